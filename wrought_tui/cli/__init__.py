@@ -1,0 +1,1 @@
+"""The `wrought-tui` command: one module for each group of commands."""

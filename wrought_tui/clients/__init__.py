@@ -1,0 +1,1 @@
+"""What differs between agent clients: payloads in, answers out, registration."""

@@ -1,0 +1,1 @@
+"""Pure readers: text in, findings out."""

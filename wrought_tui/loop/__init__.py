@@ -1,0 +1,1 @@
+"""The pure core: models, presets, transition rules and the words sent to the agent."""

@@ -1,0 +1,1 @@
+"""The files: state, capsules, documents, git checkpoints and the user's folders."""
