@@ -1,0 +1,132 @@
+"""Claude Code's hook events, and the answers that it takes."""
+
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from wrought_tui.clients.base import Caller, HookEvent, HookOutput, Moment, Tokens
+from wrought_tui.clients.claude import escalation, installed, transcript
+from wrought_tui.clients.client import Client, Environ, session_id
+from wrought_tui.clients.fields import Fields, rows, text
+from wrought_tui.loop.answer import Answer, PassReply
+from wrought_tui.loop.findings import Conversation
+from wrought_tui.loop.text import clip, one_line
+
+FINISHED_TASK = ("completed", "failed", "killed")
+ENDINGS = {"clear": "the conversation was cleared with /clear"}
+
+
+class ClaudeCode(Client):
+    name = "claude"
+    title = "Claude Code"
+    events = MappingProxyType(
+        {
+            "Stop": Moment.STOP,
+            "UserPromptSubmit": Moment.PROMPT,
+            "PreToolUse": Moment.BEFORE_TOOL,
+            "PostToolUse": Moment.AFTER_TOOL,
+            "PostToolUseFailure": Moment.AFTER_TOOL,
+            "FileChanged": Moment.WAKE,
+            "Notification": Moment.ASKING,
+            "StopFailure": Moment.FAILED,
+            "SessionEnd": Moment.ENDED,
+        }
+    )
+    resume_words = ("claude", "--resume")
+    skill_folders = (".claude/skills",)
+    can_wake = True
+    suggested_model = "fable"
+    reason_limit = 50_000
+
+    def sent(self, payload: Fields, environ: Environ) -> bool:
+        return "prompt_id" in payload
+
+    def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent | None:
+        event = event._replace(pid=_pid(environ))
+        match event.moment:
+            case Moment.STOP:
+                tasks = rows(payload, "background_tasks")
+                running = any(task.get("status") not in FINISHED_TASK for task in tasks)
+                return event._replace(background=running)
+            case Moment.PROMPT:
+                return event._replace(automated=event.text.startswith("<task-notification>"))
+            case Moment.WAKE if environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":
+                # Under -p the hook runs but wakes nobody, so what it claimed would be lost.
+                return None
+            case Moment.ASKING:
+                return _notification(event, payload)
+            case Moment.FAILED:
+                return _failure(event, text(payload, "error"))
+            case Moment.ENDED:
+                ending = ENDINGS.get(text(payload, "reason"), "the session ended")
+                return event._replace(text=ending)
+        return event
+
+    def render(self, event: HookEvent, answer: Answer, wake_file: Path) -> HookOutput:
+        if event.moment is not Moment.WAKE:
+            return super().render(event, answer, wake_file)
+        if not answer.to_agent:
+            return HookOutput()
+        return HookOutput(stderr=clip(answer.to_agent, self.reason_limit), exit_code=2)
+
+    def halt_fields(self, moment: Moment, reason: str) -> dict[str, Any]:
+        fields = super().halt_fields(moment, reason)
+        if moment is Moment.BEFORE_TOOL:
+            fields |= self.specific(
+                moment, permissionDecision="deny", permissionDecisionReason=reason
+            )
+        return fields
+
+    def caller(self, environ: Environ) -> Caller | None:
+        session = session_id(environ.get("CLAUDE_CODE_SESSION_ID", ""))
+        if session or environ.get("CLAUDECODE"):
+            return Caller(self.name, session, _pid(environ))
+        return None
+
+    def project_dir(self, environ: Environ) -> str | None:
+        return environ.get("CLAUDE_PROJECT_DIR") or None
+
+    def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
+        return escalation.command(model), escalation.environment(environ)
+
+    def read_escalation(self, stdout: str, exit_code: int) -> PassReply:
+        return escalation.read(stdout, exit_code)
+
+    def conversation(self, transcript_path: str) -> Conversation:
+        return transcript.conversation(transcript_path)
+
+    def tokens(self, transcript_path: str) -> Tokens | None:
+        return transcript.tokens(transcript_path)
+
+    def was_interrupted(self, transcript_path: str) -> bool:
+        return transcript.was_interrupted(transcript_path)
+
+    def has_skill(self, root: Path, name: str) -> bool:
+        return installed.has_skill(root, name)
+
+    def cooking_hook_registered(self, root: Path) -> bool:
+        return installed.cooking_hook_registered(root)
+
+
+def _pid(environ: Environ) -> int | None:
+    pid = environ.get("CLAUDE_PID", "")
+    return int(pid) if pid.isdecimal() and len(pid) < 10 else None
+
+
+def _notification(event: HookEvent, payload: Fields) -> HookEvent | None:
+    kind = text(payload, "notification_type")
+    if kind == "idle_prompt":
+        return event._replace(moment=Moment.IDLE, text="Claude Code waits at its prompt")
+    if kind in ("permission_prompt", "elicitation_dialog"):
+        return event._replace(text=one_line(text(payload, "message")) or "Claude needs permission")
+    return None
+
+
+def _failure(event: HookEvent, error: str) -> HookEvent:
+    # A refusal has no error code of its own. Unlike a bad request, it names no HTTP status.
+    refusal = error == "invalid_request" and not any(
+        sign in event.text for sign in ("API Error: 4", "too long")
+    )
+    if refusal:
+        return event._replace(text="the model refused to go on", refusal=True)
+    return event._replace(text=one_line(event.text) or f"API error: {error or 'unknown'}")

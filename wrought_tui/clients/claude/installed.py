@@ -1,0 +1,79 @@
+"""What else is installed in Claude Code: settings, plugins, skills and other people's hooks."""
+
+import os
+from pathlib import Path
+
+from wrought_tui.clients.fields import Fields, decoded, rows, strings, table, text
+
+
+def user_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def settings_files(root: Path) -> list[Path]:
+    """Weakest first."""
+    project = root / ".claude"
+    return [
+        user_folder() / "settings.json",
+        project / "settings.json",
+        project / "settings.local.json",
+    ]
+
+
+def plugins(root: Path) -> dict[str, Path]:
+    """The folder of each plugin that is enabled here, by `name@marketplace`."""
+    enabled: dict[str, object] = {}
+    for path in settings_files(root):
+        enabled |= table(_read(path), "enabledPlugins")
+    known = table(_read(user_folder() / "plugins/installed_plugins.json"), "plugins")
+    return {
+        name: Path(text(install, "installPath"))
+        for name, is_enabled in enabled.items()
+        for install in rows(known, name)
+        if is_enabled and text(install, "installPath")
+    }
+
+
+def has_skill(root: Path, name: str) -> bool:
+    return any(
+        os.path.isfile(folder / place)
+        for folder in (root / ".claude", user_folder(), *plugins(root).values())
+        for place in (f"skills/{name}/SKILL.md", f"commands/{name}.md")
+    )
+
+
+def cooking_hook_registered(root: Path) -> bool:
+    """Whether another Stop hook acts on the markers in ~/.claude/cooking."""
+    sources = [(path, root) for path in settings_files(root)]
+    sources += [(folder / "hooks/hooks.json", folder) for folder in plugins(root).values()]
+    return any(
+        _is_cooking(word.strip("\"'"), folder)
+        for path, folder in sources
+        for word in strings(table(_read(path), "hooks").get("Stop")).split()
+    )
+
+
+def _is_cooking(word: str, folder: Path) -> bool:
+    if Path(word).name == "gate.sh":
+        return False
+    if "cooking" in Path(word).parts or Path(word).name.startswith("cook"):
+        return True
+    # A script of any name counts if it reads the markers.
+    for variable, place in (
+        ("CLAUDE_PROJECT_DIR", folder),
+        ("CLAUDE_PLUGIN_ROOT", folder),
+        ("HOME", Path.home()),
+    ):
+        word = word.replace(f"${{{variable}}}", str(place)).replace(f"${variable}", str(place))
+    return b".claude/cooking" in _bytes(folder / os.path.expanduser(word.replace('"', "")))
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes() if path.is_file() and path.stat().st_size < 10_000_000 else b""
+    except (OSError, ValueError):
+        return b""
+
+
+def _read(path: Path) -> Fields:
+    return decoded(_bytes(path))

@@ -1,0 +1,62 @@
+"""Claude Code's transcript."""
+
+from wrought_tui.clients.base import Tokens
+from wrought_tui.clients.fields import Fields, content, count, rows, strings, table, text
+from wrought_tui.clients.transcripts import Minutes, entries
+from wrought_tui.loop.findings import Conversation
+
+INTERRUPTED = "[Request interrupted by user"
+NOT_TYPED = (
+    INTERRUPTED,
+    "<task-notification>",
+    "<system-reminder>",
+    "<local-command-",
+    "Stop hook feedback",
+)
+INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+def conversation(path: str) -> Conversation:
+    minutes = Minutes()
+    for entry in entries(path):
+        if entry.get("isMeta") or entry.get("isSidechain") or entry.get("isCompactSummary"):
+            continue
+        message = table(entry, "message")
+        if entry.get("type") == "user":
+            minutes.prompt(_typed(content(message, "content")))
+        elif entry.get("type") == "assistant" and not entry.get("isApiErrorMessage"):
+            minutes.reply(content(message, "content"))
+        elif (queued := table(entry, "attachment")).get("type") == "queued_command":
+            minutes.prompt(_typed(content(queued, "prompt")))
+        for block in rows(message, "content"):
+            if block.get("type") == "tool_use" and block.get("name") != "Skill":
+                minutes.call(text(block, "id"), strings(block.get("input")))
+            elif block.get("type") == "tool_result":
+                minutes.result(text(block, "tool_use_id"), content(block, "content"))
+    return minutes.conversation()
+
+
+def _typed(prompt: str) -> str:
+    if prompt.startswith(("<command-message>", "<command-name>")):
+        return prompt.partition("<command-args>")[2].rpartition("</command-args>")[0]
+    return "" if prompt.startswith(NOT_TYPED) else prompt
+
+
+def tokens(path: str) -> Tokens | None:
+    # Each block of a message is a line of its own, and repeats the message's usage.
+    usages: dict[str, Tokens] = {}
+    for entry in entries(path, containing=b'"usage"'):
+        message = table(entry, "message")
+        if entry.get("type") == "assistant" and (usage := table(message, "usage")):
+            read = sum(count(usage, key) for key in INPUT_COUNTS)
+            usages[text(message, "id")] = Tokens(read, count(usage, "output_tokens"))
+    return Tokens(*map(sum, zip(*usages.values(), strict=True))) if usages else None
+
+
+def was_interrupted(path: str) -> bool:
+    last: Fields = {}
+    for entry in entries(path, tail=True):
+        if entry.get("type") in ("user", "assistant"):
+            last = entry
+    said = content(table(last, "message"), "content")
+    return last.get("type") == "user" and said.startswith(INTERRUPTED)

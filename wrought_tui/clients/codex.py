@@ -1,0 +1,125 @@
+"""Codex CLI. It rejects an answer with any key that it doesn't expect at that event."""
+
+from types import MappingProxyType
+from typing import Any
+
+from wrought_tui.clients.base import Caller, HookEvent, Moment, Tokens
+from wrought_tui.clients.client import Client, Environ, last_line, session_id
+from wrought_tui.clients.fields import (
+    Fields,
+    content,
+    count,
+    decoded,
+    objects_in,
+    strings,
+    table,
+    text,
+)
+from wrought_tui.clients.transcripts import Minutes, entries
+from wrought_tui.loop.answer import PassReply
+from wrought_tui.loop.findings import Conversation
+from wrought_tui.loop.text import one_line
+
+SESSION_VARIABLES = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+
+
+class Codex(Client):
+    name = "codex"
+    title = "Codex"
+    events = MappingProxyType(
+        {
+            "Stop": Moment.STOP,
+            "UserPromptSubmit": Moment.PROMPT,
+            "PreToolUse": Moment.BEFORE_TOOL,
+            "PostToolUse": Moment.AFTER_TOOL,
+            "PermissionRequest": Moment.ASKING,
+            "SessionEnd": Moment.ENDED,
+        }
+    )
+    resume_words = ("codex", "resume")
+    skill_folders = (".codex/skills", ".agents/skills")
+
+    def sent(self, payload: Fields, environ: Environ) -> bool:
+        return "turn_id" in payload or "/rollout-" in text(payload, "transcript_path")
+
+    def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent:
+        match event.moment:
+            case Moment.PROMPT:
+                return event._replace(automated=event.text.startswith("<hook_prompt"))
+            case Moment.ASKING:
+                tool = one_line(text(payload, "tool_name")) or "a tool"
+                return event._replace(text=f"Codex needs your permission to use {tool}")
+            case Moment.ENDED:
+                return event._replace(text="the session ended")
+        return event
+
+    def halt_fields(self, moment: Moment, reason: str) -> dict[str, Any]:
+        if moment is not Moment.BEFORE_TOOL:
+            return super().halt_fields(moment, reason)
+        return self.specific(moment, permissionDecision="deny", permissionDecisionReason=reason)
+
+    def caller(self, environ: Environ) -> Caller | None:
+        for variable in SESSION_VARIABLES:
+            if session := session_id(environ.get(variable, "")):
+                return Caller(self.name, session, None)
+        return None
+
+    def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
+        command = [
+            *("codex", "exec", "--model", model, "--sandbox", "read-only", "--disable", "hooks"),
+            *("--ephemeral", "--skip-git-repo-check", "--json", "-"),
+        ]
+        return command, {k: v for k, v in environ.items() if k not in SESSION_VARIABLES}
+
+    def read_escalation(self, stdout: str, exit_code: int) -> PassReply:
+        reply, error, completed = "", "", False
+        for event in objects_in(stdout):
+            item = table(event, "item")
+            if event.get("type") == "item.completed" and item.get("type") == "agent_message":
+                reply = text(item, "text").strip()
+            elif event.get("type") in ("error", "turn.failed"):
+                error = text(event, "message") or text(table(event, "error"), "message")
+            completed |= event.get("type") == "turn.completed"
+        if exit_code or not completed:
+            return PassReply(unreachable=one_line(error) or last_line(stdout, exit_code))
+        return PassReply(text=reply, no_answer="" if reply else "the reply was empty")
+
+    def conversation(self, transcript_path: str) -> Conversation:
+        minutes = Minutes()
+        for entry in entries(transcript_path):
+            item = table(entry, "payload")
+            kind = text(item, "type")
+            if entry.get("type") != "response_item":
+                continue
+            if kind == "message" and item.get("role") == "user":
+                minutes.prompt(_typed(content(item, "content")))
+            elif kind == "message" and item.get("role") == "assistant":
+                minutes.reply(content(item, "content"))
+            elif kind in ("function_call", "custom_tool_call"):
+                given = text(item, "arguments") or text(item, "input")
+                minutes.call(text(item, "call_id"), strings(decoded(given)) or given)
+            elif kind in ("function_call_output", "custom_tool_call_output"):
+                minutes.result(text(item, "call_id"), content(item, "output"))
+        return minutes.conversation()
+
+    def tokens(self, transcript_path: str) -> Tokens | None:
+        total: Fields = {}
+        for entry in entries(transcript_path, containing=b"total_token_usage", tail=True):
+            total = table(table(table(entry, "payload"), "info"), "total_token_usage") or total
+        if not total:
+            return None
+        return Tokens(count(total, "input_tokens"), count(total, "output_tokens"))
+
+    def was_interrupted(self, transcript_path: str) -> bool:
+        interrupted = False
+        for entry in entries(transcript_path, containing=b'"event_msg"', tail=True):
+            kind = text(table(entry, "payload"), "type")
+            if kind in ("turn_aborted", "task_started", "task_complete"):
+                interrupted = kind == "turn_aborted"
+        return interrupted
+
+
+def _typed(prompt: str) -> str:
+    """Codex files its own context, skills and hook feedback as the user's messages."""
+    injected = ("<hook_prompt", "<environment_context", "<skill", "<turn_aborted", "# AGENTS.md")
+    return "" if prompt.lstrip().startswith(injected) else prompt

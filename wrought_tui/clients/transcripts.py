@@ -1,0 +1,54 @@
+"""Reading a transcript, one JSON object a line, while its client may still be writing it."""
+
+import os
+from collections.abc import Iterator
+
+from wrought_tui.clients.fields import Fields, decoded
+from wrought_tui.loop.findings import Conversation, ToolCall
+
+TAIL_BYTES = 262_144
+
+
+def entries(path: str, *, containing: bytes = b"", tail: bool = False) -> Iterator[Fields]:
+    """Oldest first. `containing` spares the parsing of lines that can't be of interest."""
+    if not os.path.isfile(path):
+        return
+    try:
+        with open(path, "rb") as file:
+            if tail:
+                file.seek(max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES))
+            for line in file:
+                if containing in line and (entry := decoded(line)):
+                    yield entry
+    except OSError:
+        return
+
+
+class Minutes:
+    """Collects a conversation, pairing each tool's result with its call."""
+
+    def __init__(self) -> None:
+        self._prompts: list[str] = []
+        self._replies: list[str] = []
+        self._inputs: dict[str, str] = {}
+        self._calls: list[ToolCall] = []
+
+    def prompt(self, text: str) -> None:
+        if text.strip():
+            self._prompts.append(text)
+
+    def reply(self, text: str) -> None:
+        if text.strip():
+            self._replies.append(text)
+
+    def call(self, call_id: str, tool_input: str) -> None:
+        self._inputs[call_id] = tool_input
+
+    def result(self, call_id: str, output: str) -> None:
+        if call_id in self._inputs:
+            self._calls.append(ToolCall(self._inputs.pop(call_id), output))
+
+    def conversation(self) -> Conversation:
+        if not (self._prompts or self._replies or self._calls):
+            return Conversation()
+        return Conversation(tuple(self._prompts), tuple(self._replies), tuple(self._calls))
