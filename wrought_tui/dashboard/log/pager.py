@@ -1,0 +1,194 @@
+"""Keeping a scroll position in a file that changes, and whose index may still be under way."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+
+from wrought_tui.dashboard.log.file import LogFile
+from wrought_tui.dashboard.log.index import LineIndex
+from wrought_tui.loop.text import one_line, plain
+
+INSTANT_BYTES = 2_000_000
+"""This much is indexed between two frames. More goes to a thread."""
+
+
+class Pager(ScrollView):
+    """Knows which lines are on screen. A subclass draws them."""
+
+    def __init__(self, *, follows: bool, id: str | None) -> None:
+        super().__init__(id=id)
+        self._follows = self._following = follows
+        self._path: Path | None = None
+        self._placeholder = self._unreadable = ""
+        self._index: LineIndex | None = None
+        self._indexing = False
+        self._new_lines = 0
+        # A byte to bring on screen as soon as the index reaches it and the pane has a size.
+        self._destination: int | None = None
+        self._placing = False
+
+    def show(self, path: Path | None, placeholder: str = "") -> None:
+        """Show this file, or the placeholder while it is missing or empty."""
+        if path != self._path:
+            self._path = path
+            self._close_file()
+        if plain(placeholder) != self._placeholder:
+            self._placeholder = plain(placeholder)
+            self.refresh()
+        self.poll()
+
+    def poll(self) -> None:
+        """Take in growth, truncation or replacement. One `stat` if nothing changed."""
+        if not self.is_attached:
+            return
+        if self._index and not self._index.file.catch_up():
+            self._close_file()
+        if self._index is None:
+            self._open_file()
+        elif not self._indexing and self._index.end < self._index.file.size:
+            self._grow(self._index)
+
+    def follow(self) -> None:
+        """Go to the end, and stay there as the file grows."""
+        self.poll()
+        self._following = self._follows
+        if self._index and not self._follows:
+            self._destination = max(0, self._index.file.size - 1)
+        else:
+            self._destination = None
+        self._place()
+
+    # Scrolling never glides: each frame of a glide would read another page of the file.
+    def scroll_to(self, x: float | None = None, y: float | None = None, **options: Any) -> None:
+        super().scroll_to(x, y, **(options | {"animate": False}))
+        if y is not None and y >= self.max_scroll_y and not self._placing:
+            self._scrolled_by_operator()
+
+    def scroll_home(self, **options: Any) -> None:
+        self._following = self._follows and not self.max_scroll_y
+        self._destination = 0
+        self._place()
+
+    def scroll_end(self, **options: Any) -> None:
+        self.follow()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if not self._placing:
+            self._scrolled_by_operator()
+
+    def on_mount(self) -> None:
+        self.poll()
+
+    def on_unmount(self) -> None:
+        if self._index:
+            self._index.file.close()
+
+    def on_show(self) -> None:
+        self._place()
+
+    def on_resize(self) -> None:
+        self._place()
+
+    def _content_changed(self, previous: LineIndex | None) -> None:
+        """For the subclass: `_index` is no longer `previous`."""
+
+    def _page_changed(self) -> None:
+        """For the subclass: other lines may be on screen, or following began or ended."""
+
+    def _arrived(self, line: int) -> None:
+        """For the subclass: the destination is on screen."""
+
+    @property
+    def _line_count(self) -> int:
+        return self._index.line_count if self._index else 0
+
+    @property
+    def _page(self) -> range:
+        """The lines on screen: none while the pane is hidden."""
+        top = self.scroll_offset.y
+        return range(top, min(top + self.scrollable_content_region.height, self._line_count))
+
+    def _open_file(self) -> None:
+        unreadable = ""
+        try:
+            file = LogFile(self._path) if self._path else None
+        except (FileNotFoundError, NotADirectoryError):
+            file = None
+        except OSError as error:
+            file, unreadable = None, one_line(f"{self._path} can't be read: {error.strerror}.", 500)
+        if unreadable != self._unreadable:
+            self._unreadable = unreadable
+            self.refresh()
+        if file:
+            self._grow(LineIndex(file))
+
+    def _close_file(self) -> None:
+        if self._index:
+            self._index.file.close()
+        self._following, self._destination, self._indexing = self._follows, None, False
+        self._adopt(None)
+
+    def _grow(self, index: LineIndex) -> None:
+        file = index.file
+        if file.size - index.end <= INSTANT_BYTES:
+            self._adopt(index.extended(file.size))
+            return
+        self._indexing = True
+        if not index.line_count:
+            # The end that opens first stands in for the file until the whole is indexed.
+            start = file.size - INSTANT_BYTES if self._following else 0
+            self._adopt(LineIndex(file, start).extended(start + INSTANT_BYTES))
+        self.run_worker(partial(self._index_in_thread, index), group="index")
+
+    async def _index_in_thread(self, index: LineIndex) -> None:
+        whole = await asyncio.to_thread(index.extended, index.file.size)
+        if not index.file.closed:
+            self._indexing = False
+            self._adopt(whole)
+            self.poll()
+
+    def _adopt(self, index: LineIndex | None) -> None:
+        previous, self._index = self._index, index
+        top = self.scroll_offset.y
+        if not (index and previous):
+            top = self._new_lines = 0
+        elif index.start == previous.start:
+            self._new_lines += index.line_count - previous.line_count
+        else:
+            top = index.line_at(previous.line_start(top))
+        self.virtual_size = Size(self.virtual_size.width if index else 0, self._line_count)
+        self._content_changed(previous)
+        self._place(top)
+
+    def _place(self, top: int | None = None) -> None:
+        """Scroll to where the view belongs: its destination, the end, or else `top`."""
+        if not self.is_attached:
+            return
+        height = self.scrollable_content_region.height
+        index, arrival = self._index, None
+        if height and index and self._destination is not None and index.covers(self._destination):
+            arrival, self._destination = index.line_at(self._destination), None
+            # A line near the bottom is moved up, because what follows it is what matters.
+            if arrival not in self._page[: max(1, height * 2 // 3)]:
+                top = max(0, arrival - height // 4)
+        if self._following:
+            top, self._new_lines = self.max_scroll_y, 0
+        self._placing = True
+        self.scroll_to(y=top, force=True)
+        self._placing = False
+        self._page_changed()
+        if arrival is not None:
+            self._arrived(arrival)
+        self.refresh()
+
+    def _scrolled_by_operator(self) -> None:
+        self._destination = None
+        self._following = self._follows and self.scroll_offset.y >= self.max_scroll_y
+        if self._following:
+            self._new_lines = 0
+        self._page_changed()

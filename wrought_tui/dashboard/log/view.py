@@ -1,0 +1,262 @@
+"""The widget that shows a log or a diff, and finds things in it."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from threading import Event
+
+from textual.cache import LRUCache
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+
+from wrought_tui.dashboard.log import drawing
+from wrought_tui.dashboard.log.decoding import Line, read_line
+from wrought_tui.dashboard.log.failures import find_detail, first_failure_in
+from wrought_tui.dashboard.log.index import LineIndex
+from wrought_tui.dashboard.log.pager import INSTANT_BYTES, Pager
+from wrought_tui.dashboard.log.palette import Palette
+from wrought_tui.dashboard.log.search import Query, Scan, first_hit
+from wrought_tui.loop.text import one_line
+
+_Finder = Callable[[Scan, int, int], int | None]
+"""Given where the current line starts and where the next one to consider does, finds a line."""
+
+
+class LogView(Pager):
+    """It has no timers and no keys of its own: the app calls `poll` and the other methods."""
+
+    DEFAULT_CSS = """
+    LogView {
+        background: $background;
+        color: $foreground;
+        /* Bars that came and went would change the page's size; a › marks a wider line. */
+        overflow: scroll scroll;
+        scrollbar-size: 0 1;
+    }
+    """
+
+    class ModeChanged(Message):
+        """`mode` holds what the operator typed, so it must not be read as markup."""
+
+        def __init__(self, view: "LogView", mode: str) -> None:
+            super().__init__()
+            self.view = view
+            self.mode = mode
+
+        @property
+        def control(self) -> "LogView":
+            return self.view
+
+    def __init__(self, *, diff: bool = False, id: str | None = None) -> None:
+        super().__init__(follows=not diff, id=id)
+        self._diff = diff
+        self._palette: Palette | None = None
+        self._rows: LRUCache[int, drawing.Row] = LRUCache(300)
+        self._query: Query | None = None
+        self._query_missing = False
+        self._mark: int | None = None  # a byte of the line that the last jump landed on
+        self._remark = ""
+        self._announced_mode = ""
+        self._jumps: deque[tuple[_Finder, str]] = deque(maxlen=20)
+        self._cancelled = Event()
+
+    @property
+    def mode(self) -> str:
+        """A few words for the pane's title."""
+        parts = []
+        if self._query:
+            missing = ": no match" if self._query_missing else ""
+            parts.append(f"/{one_line(self._query.text, 40)}{missing}")
+        if self._jumps and self._index and self._index.file.size > INSTANT_BYTES:
+            parts.append("searching")
+        elif self._remark:
+            parts.append(self._remark)
+        if self._diff or not self._line_count:
+            return " · ".join(parts)
+        if self._new_lines:
+            parts.append(f"{self._new_lines:,} new line{'s' if self._new_lines > 1 else ''}")
+        return " · ".join(parts) or self._position()
+
+    def visible_text(self) -> str:
+        """The lines on screen, uncropped and without colour; or the placeholder."""
+        if not self._line_count:
+            return self._unreadable or self._placeholder
+        lines = map(self._line, self._page)
+        return "\n".join(line.text + drawing.cut_notice(line) for line in lines)
+
+    def search(self, text: str) -> None:
+        """Highlight `text` and go to its first hit from here. An empty text clears the search."""
+        self._cancel_jumps()
+        self._query, self._query_missing = Query(text) if text else None, False
+        if query := self._query:
+            self._jump(lambda scan, current, _: scan.after(current, query.first_in))
+        else:
+            self._set_mark(None)
+            if self._page and self.is_vertical_scroll_end:
+                self.follow()
+        self._redraw()
+        self._announce_mode()
+
+    def next_match(self) -> None:
+        if query := self._query:
+            self._jump(lambda scan, _, following: scan.after(following, query.first_in))
+
+    def previous_match(self) -> None:
+        if query := self._query:
+            self._jump(lambda scan, current, _: scan.before(current, query.last_in))
+
+    def next_failure(self) -> None:
+        self._jump(
+            lambda scan, _, following: scan.after(following, first_failure_in), "no failure found"
+        )
+
+    def show_failure(self, name: str) -> None:
+        """Go to where the runner explains this test's failure."""
+        self._cancel_jumps()
+        self._jump(lambda scan, *_: find_detail(scan, name), "test not in this log")
+
+    def render_line(self, y: int) -> Strip:
+        left, top = self.scroll_offset
+        width = self.scrollable_content_region.width
+        if top + y < self._line_count:
+            return self._row(top + y).cropped(left, width)
+        if not self._line_count:
+            message = self.visible_text()
+            strips = drawing.draw_placeholder(message, self._colours(), self.app.console, width)
+            if y < len(strips):
+                return strips[y]
+        return Strip.blank(width, self.rich_style)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._palette = None
+        self._rows.clear()
+
+    def on_unmount(self) -> None:
+        self._cancel_jumps()
+
+    def _content_changed(self, previous: LineIndex | None) -> None:
+        self._rows.clear()
+        if self._index is None:
+            self._cancel_jumps()
+            self._mark, self._query_missing = None, False
+        elif previous and self._query_missing:
+            self.run_worker(self._look_again(previous), group="search")
+
+    def _page_changed(self) -> None:
+        # Only lines that were on screen are ever measured, so the width grows with scrolling.
+        widest = max((self._row(line).strip.cell_length for line in self._page), default=0)
+        if widest > self.virtual_size.width:
+            self.virtual_size = Size(widest, self.virtual_size.height)
+        self._announce_mode()
+
+    def _arrived(self, line: int) -> None:
+        start, end = self._row(line).first_hit or (0, 0)
+        width = self.scrollable_content_region.width
+        self.scroll_to(x=0 if end < width else start - width // 3, force=True)
+
+    def _scrolled_by_operator(self) -> None:
+        self._remark = ""
+        super()._scrolled_by_operator()
+
+    def _position(self) -> str:
+        if self._following:
+            return "following"
+        if self._index and self._index.start:
+            return "counting lines"
+        return f"line {self.scroll_offset.y + 1:,} of {self._line_count:,}"
+
+    def _announce_mode(self) -> None:
+        if (mode := self.mode) != self._announced_mode:
+            self._announced_mode = mode
+            self.post_message(self.ModeChanged(self, mode))
+
+    def _colours(self) -> Palette:
+        if self._palette is None:
+            _, _, background, foreground = self.colors
+            self._palette = Palette(
+                self.app.current_theme, background, foreground, coloured=not self.app.no_color
+            )
+        return self._palette
+
+    def _span(self, line: int) -> range:
+        assert self._index
+        return range(self._index.line_start(line), self._index.line_start(line + 1))
+
+    def _line(self, line: int) -> Line:
+        assert self._index
+        span = self._span(line)
+        decoded = read_line(self._index.file, span.start, span.stop)
+        return drawing.in_diff_colours(decoded) if self._diff else decoded
+
+    def _row(self, line: int) -> drawing.Row:
+        if line not in self._rows:
+            marked = self._mark is not None and self._mark in self._span(line)
+            self._rows[line] = drawing.draw_line(
+                self._line(line), self._colours(), self.app.console, self._query, marked=marked
+            )
+        return self._rows[line]
+
+    def _redraw(self) -> None:
+        self._rows.clear()
+        self.refresh()
+
+    def _set_mark(self, offset: int | None) -> None:
+        self._mark = offset
+        self._redraw()
+
+    def _current_line(self, index: LineIndex) -> tuple[int, int]:
+        """The span of the marked line if it is in view, else an empty one at the page's top."""
+        if self._mark is not None and index.covers(self._mark):
+            line = index.line_at(self._mark)
+            if line in self._page or self._destination == self._mark:
+                return index.line_start(line), index.line_start(line + 1)
+        elif self._mark is not None and self._destination == self._mark:
+            return self._mark, self._mark + 1
+        top = index.line_start(self.scroll_offset.y)
+        return top, top
+
+    def _jump(self, find: _Finder, remark_if_none: str = "") -> None:
+        """Jumps wait their turn, so that three quick presses of a key go three hits on."""
+        self.poll()
+        self._remark = ""
+        self._jumps.append((find, remark_if_none))
+        if len(self._jumps) == 1:
+            self.run_worker(self._run_jumps(self._cancelled), group="search")
+        self._announce_mode()
+
+    def _cancel_jumps(self) -> None:
+        self._cancelled.set()
+        self._cancelled, self._remark = Event(), ""
+        self._jumps.clear()
+
+    async def _run_jumps(self, cancelled: Event) -> None:
+        while self._jumps and not cancelled.is_set():
+            find, remark_if_none = self._jumps[0]
+            offset = None
+            if index := self._index:
+                scan = Scan(index.file, cancelled)
+                offset = await asyncio.to_thread(find, scan, *self._current_line(index))
+            if cancelled.is_set():
+                return
+            self._jumps.popleft()
+            if not remark_if_none:
+                self._query_missing = offset is None
+            if offset is None:
+                self._jumps.clear()
+                self._remark = remark_if_none
+            else:
+                self._set_mark(offset)
+                self._following, self._destination = False, offset
+            self._place()
+
+    async def _look_again(self, searched: LineIndex) -> None:
+        """Withdraw "no match" once the text turns up in new output, without moving the view."""
+        if query := self._query:
+            file, start = searched.file, searched.line_start(searched.line_count - 1)
+            chunks = Scan(file, self._cancelled).chunks(start, file.size)
+            hit = await asyncio.to_thread(first_hit, chunks, query.first_in)
+            if hit is not None and query is self._query:
+                self._query_missing = False
+                self._announce_mode()
