@@ -1,0 +1,66 @@
+"""Ways of taking output apart that several readers share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from wrought_tui.evidence.pattern import Pattern
+
+_TALLY = Pattern(r"(?<![\d.])(\d{1,9}) (subtests? [a-z]+|[a-z]+)")
+_PYTHON_FRAME = Pattern(r' *File "(.+)", line (\d+)')
+
+
+def blocks(
+    lines: list[str], start: Pattern, end: Pattern | None = None
+) -> Iterator[tuple[re.Match[str], list[str]]]:
+    """Each line that matches `start`, with the lines up to the next that matches either."""
+    heading: re.Match[str] | None = None
+    body: list[str] = []
+    for line in lines:
+        found = start.match(line)
+        if found or (heading and end and end.match(line)):
+            if heading:
+                yield heading, body
+            heading, body = found, []
+        elif heading:
+            body.append(line)
+    if heading:
+        yield heading, body
+
+
+def until(lines: list[str], end: Pattern) -> list[str]:
+    return next((lines[:index] for index, line in enumerate(lines) if end.match(line)), lines)
+
+
+def indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def paragraph(lines: Iterable[str]) -> str:
+    """The lines that are not blank, without their common margin."""
+    kept = [line.rstrip() for line in lines if line.strip()]
+    margin = min(map(indent, kept), default=0)
+    return "\n".join(line[margin:] for line in kept)
+
+
+def tally(summaries: Iterable[str]) -> Counter[str]:
+    """The sums of phrases such as "2 failed, 3 passed"."""
+    counts: Counter[str] = Counter()
+    for summary in summaries:
+        for number, word in _TALLY.compiled.findall(summary):
+            counts[word] += int(number)
+    return counts
+
+
+def python_exception(lines: list[str]) -> tuple[str, str, str]:
+    """The message that ends a Python traceback, and the place and source of its last own frame."""
+    start, place, source = 0, "", ""
+    for index, line in enumerate(lines):
+        if frame := _PYTHON_FRAME.match(line):
+            start = index + 1
+            while start < len(lines) and lines[start].startswith("    "):
+                start += 1
+            if not place or "/lib/python" not in frame[1]:
+                place = f"{frame[1]}:{frame[2]}"
+                source = paragraph(lines[index + 1 : start][:1])
+    return paragraph(lines[start:]), place, source

@@ -1,0 +1,197 @@
+"""pytest, at any verbosity and traceback style."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+from wrought_tui.evidence.lines import blocks, tally, until
+from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.report import Problem, Reader, Report
+from wrought_tui.evidence.runners.pytest_reasons import explained
+
+_OUTCOMES = "passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun|subtests?"
+_RESULT = Pattern(
+    rf"(?:=+ )?((?:no tests ran|\d+ (?:{_OUTCOMES})\b[\w ,]*?|(?:\d+|no)[\d/]* tests? collected.*?)"
+    r" in [\d.]+(?:s| seconds)(?: \([\d:]+\))?)(?: =+)?$"
+)
+_SECTION = Pattern(r"=+ (\w.*?) =+$")
+_HEADING = Pattern(r"_+ (?!_ _)(\S.*?) _+$")
+_CAPTURED = Pattern(r"-+ (?:Captured|generated|coverage).* -+$|!{3}")
+_PHASE = Pattern(r"ERROR (?:at (setup|teardown|call) of|(collecting)) ")
+_TEST_ID = r"(?:[^\s\[:][^\[:]*?::)[^\s\[]+(?:\[.*?\])?"
+_SUMMARY = Pattern(
+    r"(FAILED|ERROR|XFAIL|SKIPPED|PASSED|SUBFAIL(?:ED)?)(?:(?<=FAILED)[\[(].*?[\])])? "
+    rf"({_TEST_ID}|[^\s\[]+)(?: - (.*)| - ?\.*|\.\.\.)?$"
+)
+_PROGRESS = Pattern(
+    rf"({_TEST_ID})(?: <- \S+)? (PASSED|FAILED|ERROR|SKIPPED|XFAIL)\b"
+    rf"|\[gw\d+\] (?:\[[ \d%/]+\] )?(PASSED|FAILED|ERROR|SKIPPED|XFAIL) ({_TEST_ID}) *$"
+)
+_CRASH_LINE = Pattern(r"(?:/|[A-Z]:\\)[^:]+:\d+: (.*)")
+_SUBTEST = Pattern(r" [\[(].*")
+_HALTED = Pattern(r"!+ (?:Interrupted: \d+ errors? during|KeyboardInterrupt|_pytest\.outcomes)")
+
+
+def read(lines: list[str]) -> Report | None:
+    sessions = list(_sessions(lines))
+    if not sessions:
+        return None
+    reports = [_read_session(session) for session in sessions]
+    problems = [problem for report in reports for problem in report.problems]
+    failing = [name for report in reports for name in {p.name for p in report.problems if p.name}]
+    complete = all(report.ran is not None for report in reports)
+    # `pytest || pytest --last-failed` runs the failing tests twice.
+    ran = sum(report.ran or 0 for report in reports) - (len(failing) - len(set(failing)))
+    counted = any(report.result_line for report in reports)
+    return Report(
+        problems,
+        passed_names=[name for report in reports for name in report.passed_names],
+        skipped_names=[name for report in reports for name in report.skipped_names],
+        passed=sum(report.passed or 0 for report in reports) if counted else None,
+        failed=sum(report.failed or 0 for report in reports) if counted else None,
+        skipped=sum(report.skipped or 0 for report in reports) if counted else None,
+        ran=max(ran, 0) if complete else None,
+        result_line=reports[-1].result_line,
+    )
+
+
+def _sessions(lines: list[str]) -> Iterator[list[str]]:
+    """Each run of pytest, without the runs that a test made and pytest captured."""
+    session: list[str] = []
+    begun = captured = nested = False
+    for line in lines:
+        if nested:
+            nested = not _RESULT.match(line)
+            continue
+        session.append(line)
+        if _RESULT.match(line):
+            yield session
+            session, begun, captured = [], False, False
+        elif line.startswith("-") and " Captured " in line:
+            captured = True
+        elif line.startswith("=") and (section := _SECTION.match(line)):
+            begun |= section[1] in ("test session starts", "FAILURES", "short test summary info")
+            if captured and section[1] == "test session starts":
+                nested = bool(session.pop())
+    if begun:
+        yield session
+
+
+def _read_session(lines: list[str]) -> Report:
+    sections: dict[str, list[str]] = defaultdict(list)
+    for title, body in blocks(lines, _SECTION, _RESULT):
+        sections[title[1]] += body
+    summary = _SUMMARY.matches(sections["short test summary info"])
+    progress = [(m[2] or m[3], m[1] or m[4]) for m in _PROGRESS.matches(lines)]
+    outcomes = [(entry[1], entry[2]) for entry in summary] + progress
+    listed = [(entry[1], entry[2], entry[3] or "") for entry in summary]
+    if not any(outcome.startswith(("FAIL", "ERROR", "SUBFAIL")) for outcome, _, _ in listed):
+        listed = [(outcome, name, "") for outcome, name in progress]
+    failed = [(name, why) for outcome, name, why in listed if outcome.startswith(("FAIL", "SUB"))]
+    errored = [(name, why) for outcome, name, why in listed if outcome == "ERROR"]
+    problems = _problems(sections["FAILURES"], failed) + _problems(sections["ERRORS"], errored)
+    report = Report(
+        problems,
+        passed_names=[name for outcome, name in outcomes if outcome == "PASSED"],
+        skipped_names=[name for outcome, name in outcomes if outcome in ("SKIPPED", "XFAIL")],
+    )
+    if not (result := _RESULT.match(lines[-1])):
+        return report
+
+    counts = tally([result[1]])
+    headings = [heading[1] for heading in _HEADING.matches(sections["FAILURES"])]
+    subtests = max(
+        sum(entry[1].startswith("SUB") for entry in summary),
+        sum(
+            bool(_SUBTEST.search(heading)) and "[" not in heading.split()[0] for heading in headings
+        ),
+    )
+    # An error at teardown belongs to a test that is already counted, so only setup adds one.
+    not_set_up = sum(" ERROR at setup of " in line for line in sections["ERRORS"])
+    ran = counts["passed"] + counts["xpassed"] + max(counts["failed"] - subtests, 0) + not_set_up
+    errors = counts["error"] + counts["errors"]
+    unsure = any(not p.name for p in problems) or _HALTED.matches(lines) or (errors and not ran)
+    return report._replace(
+        passed=counts["passed"],
+        failed=counts["failed"] + errors,
+        skipped=counts["skipped"],
+        ran=None if unsure and (problems or errors) else ran,
+        result_line=result[1],
+    )
+
+
+def _problems(section: list[str], listed: list[tuple[str, str]]) -> list[Problem]:
+    """Tracebacks give the full reasons but only short names. The list gives the test ids."""
+    ids: dict[str, deque[str]] = defaultdict(deque)
+    for test_id, _ in listed:
+        ids[_short_name(test_id)].append(test_id)
+    problems = []
+    for heading, body in blocks(section, _HEADING):
+        phase = _PHASE.match(heading[1])
+        title = _PHASE.remove(heading[1]).removeprefix("[doctest] ")
+        body = until(body, _CAPTURED)
+        if phase and phase[2]:
+            problems.append(explained("", body)._replace(place=title))
+            continue
+        if title not in ids and "[" not in title.split(" ")[0]:
+            title = _SUBTEST.remove(title)
+        if same_name := ids.get(title):
+            problems.append(explained(same_name[0], body))
+            same_name.rotate(-1)
+        elif not listed:
+            problems.append(explained(title, body))
+    if problems:
+        explained_ids = {problem.name for problem in problems}
+        rest = [(name, why) for name, why in listed if "::" in name and name not in explained_ids]
+        return problems + [explained(name, [why]) for name, why in rest]
+
+    # --tb=line gives one line for each failure, in order. --tb=no gives none.
+    crashes = list(_crashes(section))
+    if len(crashes) != len(listed):
+        if not listed:
+            return [explained("", crash) for crash in crashes]
+        crashes = [[why] for _, why in listed]
+    return [
+        explained(name, crash) if "::" in name else explained("", crash)._replace(place=name)
+        for (name, _), crash in zip(listed, crashes, strict=True)
+    ]
+
+
+def _crashes(section: list[str]) -> Iterator[list[str]]:
+    marked: list[str] = []
+    for line in section:
+        if line.startswith("E "):
+            marked.append(line)
+        elif crash := _CRASH_LINE.match(line):
+            yield marked or [crash[1]]
+            marked = []
+
+
+def _short_name(test_id: str) -> str:
+    path, bracket, parameters = test_id.partition("::")[2].partition("[")
+    return path.replace("::", ".") + bracket + parameters
+
+
+def search_term(name: str) -> str | None:
+    path = name.partition("[")[0]
+    # A dot after the file marks a doctest, which has no name of its own.
+    function = path.rpartition("::")[2] if "::" in path else path.rpartition(".")[2]
+    return function if function.isidentifier() else None
+
+
+READER = Reader(
+    "pytest",
+    (
+        "= test session starts =",
+        "= short test summary info =",
+        "= FAILURES =",
+        "no tests ran in ",
+        "ed in ",
+        " error in ",
+        " errors in ",
+        " warning in ",
+        " warnings in ",
+        " rerun in ",
+    ),
+    read,
+    search_term,
+)

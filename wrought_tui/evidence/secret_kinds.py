@@ -1,0 +1,103 @@
+"""What counts as a secret: which variables hold one, and what well-known tokens look like."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+SHORTEST_VALUE = 8
+
+_SECRET_ENDINGS = ("SECRET", "TOKEN", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY")
+_SECRET_WORDS = frozenset({"KEY", "PASS", "PWD", "AUTH", "AUTHORIZATION", "PAT", "COOKIE", "DSN"})
+_ABOUT_A_SECRET = frozenset(
+    {"FILE", "PATH", "DIR", "SOCK", "NAME", "TYPE", "MODE", "METHOD", "URL", "URI", "ENDPOINT"}
+    | {"HOST", "USER", "USERNAME", "TTL", "LIMIT", "HELPER", "PROVIDER", "BACKEND", "TOKENS"}
+)
+_TRIVIAL = frozenset(
+    {"password", "disabled", "required", "optional", "undefined", "localhost", "postgres"}
+)
+
+
+class Shape(NamedTuple):
+    start: bytes
+    """The literal that every such secret starts with."""
+    whole: bytes
+    """Matches one. If it has a group, only that is masked."""
+    unfinished: bytes
+    """Matches what may become one when more bytes arrive."""
+    sign: bytes
+    """The rarest byte that it must hold, which rules out most output at the speed of memchr."""
+
+
+def _token(start: bytes, rest: bytes, sign: bytes) -> Shape:
+    # At the start of a word, or right after a colour code or an escaped newline. The test
+    # follows the literal because `re` is only quick for a pattern that starts with one.
+    head = rb"%b(?:(?<![A-Za-z0-9]%b)|(?<=[\d\[]m%b)|(?<=\\[nt]%b))" % ((start,) * 4)
+    return Shape(start, head + rest, head + rb"[\w.~+/=-]*+\Z", sign)
+
+
+SHAPES = (
+    _token(b"gh", rb"[pousr]_[A-Za-z0-9]{20,}", b"_"),  # GitHub
+    _token(b"github_pat_", rb"\w{20,}", b"_"),
+    _token(b"glpat-", rb"[\w-]{20,}", b"-"),  # GitLab
+    _token(b"sk-", rb"(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|\w{20}[\w-]*)", b"k"),
+    _token(b"sk_", rb"(?:live|test)_[A-Za-z0-9]{16,}", b"_"),  # Stripe
+    _token(b"rk_live_", rb"[A-Za-z0-9]{16,}", b"_"),
+    _token(b"xox", rb"[abeprs]-[A-Za-z0-9-]{10,}", b"x"),  # Slack
+    _token(b"AKIA", rb"[A-Z0-9]{16,}", b"K"),  # AWS
+    _token(b"ASIA", rb"[A-Z0-9]{16,}", b"I"),
+    _token(b"AIza", rb"[\w-]{30,}", b"z"),  # Google
+    _token(b"npm_", rb"[A-Za-z0-9]{30,}", b"_"),
+    _token(b"pypi-Ag", rb"[\w-]{30,}", b"A"),
+    _token(b"hf_", rb"[A-Za-z0-9]{30,}", b"_"),  # Hugging Face
+    _token(b"eyJ", rb"[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]*", b"J"),  # JSON Web Token
+    _token(b"Bearer ", rb"([\w.~+/=-]{20,})", b"B"),
+    # The password in a URL.
+    Shape(
+        b"://",
+        rb"://[^\s:/@]{0,200}+:([^\s/@]{3,500}+)@",
+        rb"://[^\s/@]{0,701}+\Z",
+        b"@",
+    ),
+)
+
+KEY_START = b"-----BEGIN "
+KEY_END = rb"-----END [A-Z0-9 ]{0,40}-----"
+PRIVATE_KEY = Shape(
+    KEY_START,
+    # A runner may indent, quote or prefix each line, and may cut the key off before its end.
+    KEY_START + rb"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    rb"(?:(?:(?!-----)[\s\S]){0,70}?[A-Za-z0-9+/=]{16,}+)*+"
+    rb"(?:[\s\S]{0,100}?" + KEY_END + rb")?",
+    KEY_START + rb"[A-Z0-9 ]{0,40}-{0,4}\Z",
+    b"B",
+)
+
+
+def secret_values(environ: Mapping[str, str]) -> tuple[bytes, ...]:
+    values = []
+    for name, value in environ.items():
+        if _names_a_secret(name) and _is_worth_masking(value := value.strip()):
+            # Output often shows a value of several lines indented, or with its newlines escaped.
+            lines = [line for line in map(str.strip, value.splitlines()) if len(line) >= 20]
+            values += [value, *(line for line in lines if not line.startswith("-----"))]
+    return tuple(dict.fromkeys(value.encode(errors="surrogateescape") for value in values))
+
+
+def _names_a_secret(name: str) -> bool:
+    words = name.upper().replace("-", "_").replace(".", "_").split("_")
+    if name == "PWD" or name.startswith("GIT_CONFIG_KEY_") or "PUBLIC" in words:
+        return False
+    if "WEBHOOK" in words:
+        return True
+    return words[-1] not in _ABOUT_A_SECRET and any(
+        word in _SECRET_WORDS or word.removesuffix("S").endswith(_SECRET_ENDINGS) for word in words
+    )
+
+
+def _is_worth_masking(value: str) -> bool:
+    """Masking a common word or a path would garble the output and hide nothing."""
+    # Base64 can start with a slash too, but is unlikely to go on in lower case to the next one.
+    top, slash, _ = value[1:].partition("/")
+    is_path = value.startswith(("~/", "./", "../")) or (
+        value.startswith("/") and bool(slash) and top[1:].isalpha() and top[1:].islower()
+    )
+    return len(value) >= SHORTEST_VALUE and not is_path and value.lower() not in _TRIVIAL

@@ -1,0 +1,105 @@
+"""A short name for a way of failing: the same under noise, different for another failure."""
+
+import re
+import zlib
+from collections.abc import Iterable
+
+from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.report import Problem
+
+MOST_LINES = 60
+"""Of one reason."""
+SCRUB_BUDGET = 300_000
+"""Characters. Past it, numbers are dropped wholesale, which is far quicker."""
+
+_CLOCK = r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?"
+_TIMESTAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d)?"
+_UNIT = r" ?(?:[nuµm]?s|m?secs?|(?:milli)?seconds?)\b"
+_HEX_ID = r"(?=[a-f]{0,64}\d)(?=\d{0,64}[a-f])[0-9a-f]"
+
+_NOISE = Pattern(
+    r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"  # UUID
+    r"|\b0x[0-9a-f]{9,}|(?<=at )0x[0-9a-f]+|(?<=\+)0x[0-9a-f]+"  # address
+    r"|(?<=[\w;])@[0-9a-f]{5,8}\b(?!\.)"  # Java's identity hash
+    r"|(?<=\.\.\.)[0-9a-fx]{4,}(?=>)|\b0x[0-9a-f]*(?=\.\.\.)"  # an address that pytest cut
+    r"|(?<![\w.])1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b"  # Unix time
+    r"|\bm=\+[\d.]+|datetime\((?:\d+, ){6}\d+"  # now, in Go and in Python
+    r"|\b(?:p?pid|tid|process|worker|thread|goroutine|seed|node)(?: id)?\W{1,3}\d+"
+    r"|\b(?:port\W{1,3}|localhost:|127\.0\.0\.1(?::|', )|0\.0\.0\.0:|::1?\]?:)\d{5}\b"
+    r"|\bid='?\d{9,}|==\d+=="  # a mock's id, a sanitizer's pid
+    rf"|\b(?:request|req|trace|session|run|job|txn?|id)(?:[ _-]?id)?\W{{1,3}}{_HEX_ID}{{6,}}\b"
+    rf"|\b(?:in|after|took|elapsed|time|duration)[:= ]{{1,3}}\d+(?:\.\d+)?{_UNIT}"
+    rf"|[(\[]\d+(?:\.\d+)?{_UNIT}[)\]]"
+    r"|(?<![\d.])\d+\.\d{5,}(?:e-\d+)?(?= [<>]| not less| to be (?:less|below))"  # a measurement
+    r"|(?<=\.)(?<=[\w>]\.)(?:[a-z]{1,6})(?::\d+(?::\d+)?\b|\(\d+(?:,\d+)?\))|\bline:? \d+"
+    r"|\btmp(?:\.[a-z0-9]{6,10}|[a-z0-9_]{8})\b|\.tmp[a-z0-9]{6}\b|\bpytest-\d+|\bpopen-gw\d+/"
+)
+# Where a line compares values, these are more likely the values than noise.
+_NOISE_UNLESS_COMPARED = Pattern(rf"(?<![\w.])\d+(?:\.\d+{_UNIT}| ?[nuµm]s\b)|\b{_HEX_ID}{{12,}}\b")
+_COMPARISON = Pattern(
+    r"(?i)expect|\bwant|\bgot\b|actual|received|assert|[=!]=|^\s*(?:left:|right:|[-+] ?\S)"
+)
+_TIME = Pattern(_TIMESTAMP)
+_ROUND_TIME = Pattern(r":\d\d:(?:00|59)(?:\.0+)?(?![.,]?\d)")
+_TEMP_PATH = Pattern(
+    r"(?:/private)?(?:/var/folders/[^/\s]+/[^/\s]+/T|/te?mp|/dev/shm)/([^\s'\"`:,;)\]>]+)"
+)
+_RANDOM_SUFFIX = Pattern(
+    r"(?<=[-_.])(?=[A-Za-z0-9]{0,4}(?:[a-z0-9][A-Z]|\d[a-z]))[A-Za-z0-9]{6}(?=/)"
+)
+_SET = Pattern(r"\{([^{}]+)\}")
+_DIGITS = Pattern(r"\d+")
+
+
+def signature_of(problems: Iterable[Problem]) -> str:
+    facts = sorted({(problem.name, _essence(problem)) for problem in problems})
+    stable = set()
+    spent = 0
+    for name, essence in facts:
+        spent += len(name) + len(essence)
+        text = f"{stable_name(name)}\n"
+        if spent <= SCRUB_BUDGET:
+            text += "\n".join(map(without_noise, essence.split("\n")[:MOST_LINES]))
+        else:
+            text += _DIGITS.remove(essence[:200])
+        stable.add(text)
+    # A checksum will do: nobody gains by a collision, and hashlib is slow to import.
+    return f"{zlib.crc32(chr(0).join(sorted(stable)).encode()):08x}"
+
+
+def stable_name(name: str) -> str:
+    """A test's name, without a temp path that a parameter may have put there."""
+    return _TEMP_PATH.compiled.sub(_stable_path, name) if "mp/" in name or "/T/" in name else name
+
+
+def without_noise(line: str) -> str:
+    """Without what differs between two runs of the same failure."""
+    if "/" in line:
+        line = _RANDOM_SUFFIX.remove(_TEMP_PATH.compiled.sub(_stable_path, line))
+    if "tmp" in line or any(digit in line for digit in "0123456789"):
+        compares = bool(_COMPARISON.search(line))
+        if ":" in line and not (compares and _ROUND_TIME.search(line)):
+            line = _TIME.remove(line)
+        line = _NOISE.remove(line)
+        if not compares:
+            line = _NOISE_UNLESS_COMPARED.remove(line)
+    if "{" in line:
+        line = _SET.compiled.sub(_sorted_members, line)
+    return " ".join(line.split())
+
+
+def _essence(problem: Problem) -> str:
+    return problem.reason if problem.essence is None else problem.essence
+
+
+def _stable_path(path: re.Match[str]) -> str:
+    """Only a plain file name below a temp folder is taken to be chosen by a person."""
+    folder, _, file = path[1].rpartition("/")
+    stem, dot, extension = file.partition(".")
+    chosen = folder and not _DIGITS.search(stem) and (dot or stem.isalpha()) and stem.islower()
+    return f"TEMP/{stem}{dot}{_DIGITS.remove(extension)}" if chosen else "TEMP"
+
+
+def _sorted_members(members: re.Match[str]) -> str:
+    # Sets and hash maps print in a different order on each run.
+    return "{" + ", ".join(sorted(member.strip() for member in members[1].split(","))) + "}"
