@@ -1,0 +1,173 @@
+"""Everything that can happen to a loop."""
+
+from typing import Literal, NamedTuple
+
+from wrought_tui.loop.answer import PassReply
+from wrought_tui.loop.runs import Run
+
+
+class Session(NamedTuple):
+    id: str
+    client: str = "claude"
+    pid: int | None = None
+    transcript_path: str = ""
+    tmux_pane: str = ""
+    model: str = ""
+
+
+# From a client.
+
+
+class Stopped(NamedTuple):
+    session: Session
+    message: str = ""
+    changed: tuple[str, ...] | None = None
+    """Files changed since the last run. None if that is unknown."""
+    background: bool = False
+    registration: str = ""
+    digest: str = ""
+    """Of the payload, which twin registrations get alike."""
+
+
+class Prompted(NamedTuple):
+    session: Session
+    typed: bool = True
+    changed: tuple[str, ...] | None = None
+
+
+class UsedTool(NamedTuple):
+    session: Session
+    before: bool = True
+    subagent: bool = False
+
+
+class Collect(NamedTuple):
+    """A chance to deliver what waits: in a held stop, at its end, or by a wake-up."""
+
+    session: Session
+    way: Literal["hold", "hold's end", "wake"]
+
+
+class Stalled(NamedTuple):
+    """The agent is not working, and no stop has told so."""
+
+    session: Session
+    why: str = ""
+    state: Literal["asking", "idle", "gone"] = "idle"
+    refusal: bool = False
+
+
+# From a process that the engine runs. `serial` is that of its Activity.
+
+
+class BaselineBegan(NamedTuple):
+    pass
+
+
+class RegressionBegan(NamedTuple):
+    serial: int
+
+
+class Finished(NamedTuple):
+    serial: int
+    run: Run
+    settled_tree: str = ""
+    marker_gone: bool = False
+
+
+class RerunsFinished(NamedTuple):
+    serial: int
+    runs: tuple[Run, ...]
+
+
+class PassFinished(NamedTuple):
+    serial: int
+    reply: PassReply
+
+
+class Interrupted(NamedTuple):
+    serial: int
+    cause: str = ""
+
+
+class MarkerTaken(NamedTuple):
+    pid: int
+
+
+# From the operator.
+
+
+class Cancel(NamedTuple):
+    by: Literal["operator", "agent", "state file", "marker"] = "operator"
+
+
+class Approve(NamedTuple):
+    model: str = ""
+    manual_brief: str = ""
+    """Given for a pass inside the agent's own conversation."""
+
+
+class Decline(NamedTuple):
+    pass
+
+
+class Rerun(NamedTuple):
+    pass
+
+
+class FixOracle(NamedTuple):
+    note: str
+    verifier: str = ""
+
+
+class Pause(NamedTuple):
+    pass
+
+
+class Resume(NamedTuple):
+    adopt: bool = False
+
+
+class Steer(NamedTuple):
+    text: str
+
+
+class Extend(NamedTuple):
+    iterations: int
+
+
+class Rewound(NamedTuple):
+    to: str
+    """In words, such as "iteration 2"."""
+    saved_tree: str
+
+
+class HandOver(NamedTuple):
+    session_id: str | None = None
+
+
+Event = (
+    Stopped
+    | Prompted
+    | UsedTool
+    | Collect
+    | Stalled
+    | BaselineBegan
+    | RegressionBegan
+    | Finished
+    | RerunsFinished
+    | PassFinished
+    | Interrupted
+    | MarkerTaken
+    | Cancel
+    | Approve
+    | Decline
+    | Rerun
+    | FixOracle
+    | Pause
+    | Resume
+    | Steer
+    | Extend
+    | Rewound
+    | HandOver
+)
