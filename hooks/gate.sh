@@ -70,7 +70,7 @@ project_has_work() {
 
 investigation_has_work() {
     for file in "$state"/flags/*."$flag"; do
-        raised "$file" && [ -n "$place" ] || continue
+        if ! raised "$file" || [ -z "$place" ]; then continue; fi
         case $launched/ in "$place"/*) return 0 ;; esac
         case $here/ in "$place"/*) return 0 ;; esac
     done
@@ -96,14 +96,18 @@ find_program() {
     return 1
 }
 
-missing='"systemMessage": "wrought-tui is not installed, or has moved, so no loop is verified.'
-missing="$missing"' Run pipx install with the path or git URL of wrought-tui, then wrought-tui doctor."'
+missing='wrought-tui is not installed, or has moved, so no loop is verified. Install it with'
+missing="$missing 'pipx install PATH_OR_GIT_URL', then run 'wrought-tui doctor'."
+
+say_missing() {
+    case $kind in stop | prompt) printf '{"systemMessage": "%s"}\n' "$missing" ;; esac
+}
 
 run_hook() {
     [ -z "$registration" ] || set -- --as "$registration" "$@"
     [ -z "$client" ] || set -- --client "$client" "$@"
     # This runs only if exec doesn't: Gemini would take the shell's 127 for a block.
-    trap 'case $kind in stop | prompt) printf "{%s}\n" "$missing" ;; esac; exit 0' EXIT
+    trap 'say_missing; exit 0' EXIT
     # shellcheck disable=SC3044 # without it, bash skips the trap when exec fails
     [ -z "${BASH_VERSION-}" ] || shopt -s execfail
     if find_program; then
@@ -134,7 +138,7 @@ print_watch() {
     watch_path "$state/wake"
     find_root "${launched:-$here}" || root=${launched:-$here}
     watch_path "$root/.claude/wrought/wake"
-    [ "$1" != SessionStart ] || find_program || notice="$missing, "
+    [ "$1" != SessionStart ] || find_program || notice="\"systemMessage\": \"$missing\", "
     printf '{%s"hookSpecificOutput": {"hookEventName": "%s", "watchPaths": [%s]}}\n' \
         "$notice" "$1" "$paths"
 }

@@ -1,6 +1,7 @@
 """What every client offers the engine. The defaults are what most of them share."""
 
 import json
+import os
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -9,6 +10,7 @@ from typing import Any
 
 from wrought_tui.clients.base import Caller, HookEvent, HookOutput, Moment, Tokens
 from wrought_tui.clients.fields import Fields, text
+from wrought_tui.clients.setup import Setup
 from wrought_tui.loop.answer import Answer, PassReply
 from wrought_tui.loop.findings import Conversation
 from wrought_tui.loop.text import clip, one_line
@@ -36,8 +38,7 @@ class Client(ABC):
     events: Mapping[str, Moment]
     """The hook events that we register, by the client's names for them."""
     resume_words: tuple[str, ...]
-    skill_folders: tuple[str, ...]
-    """Relative to the project and to the home folder. `init` writes to the first."""
+    setup: Setup
     can_wake = False
     suggested_model = ""
     reason_limit = CONTEXT_LIMIT
@@ -81,9 +82,9 @@ class Client(ABC):
         return HookOutput(stdout=json.dumps(fields) + "\n" if fields else "")
 
     def answer_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
-        fields: dict[str, Any] = {"systemMessage": answer.to_user} if answer.to_user else {}
         if answer.halt:
-            return self.halt_fields(moment, answer.to_user or answer.to_agent)
+            return self.halt_fields(moment, answer)
+        fields: dict[str, Any] = {"systemMessage": answer.to_user} if answer.to_user else {}
         if answer.to_agent and moment is Moment.STOP:
             fields |= {"decision": "block", "reason": clip(answer.to_agent, self.reason_limit)}
         elif answer.to_agent and moment in (Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
@@ -91,8 +92,14 @@ class Client(ABC):
             fields |= self.specific(moment, additionalContext=context)
         return fields
 
-    def halt_fields(self, moment: Moment, reason: str) -> dict[str, Any]:
-        return {"continue": False, "stopReason": reason}
+    def halt_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
+        return {"continue": False, "stopReason": answer.to_user or answer.to_agent}
+
+    def denial(self, answer: Answer) -> dict[str, Any]:
+        reason = answer.to_agent or answer.to_user
+        return self.specific(
+            Moment.BEFORE_TOOL, permissionDecision="deny", permissionDecisionReason=reason
+        )
 
     def specific(self, moment: Moment, **fields: object) -> dict[str, Any]:
         name = next(name for name, its_moment in self.events.items() if its_moment is moment)
@@ -118,11 +125,7 @@ class Client(ABC):
         return shlex.join((*self.resume_words, session_id))
 
     def has_skill(self, root: Path, name: str) -> bool:
-        return any(
-            (base / folder / name / "SKILL.md").is_file()
-            for base in (root, Path.home())
-            for folder in self.skill_folders
-        )
+        return any(map(os.path.isfile, self.setup.skill_files(root, name)))
 
     def cooking_hook_registered(self, root: Path) -> bool:
         return False

@@ -1,5 +1,7 @@
 """Codex CLI. It rejects an answer with any key that it doesn't expect at that event."""
 
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -15,12 +17,46 @@ from wrought_tui.clients.fields import (
     table,
     text,
 )
+from wrought_tui.clients.setup import Setup
 from wrought_tui.clients.transcripts import Minutes, entries
-from wrought_tui.loop.answer import PassReply
+from wrought_tui.loop.answer import Answer, PassReply
 from wrought_tui.loop.findings import Conversation
 from wrought_tui.loop.text import one_line
 
 SESSION_VARIABLES = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+
+
+class CodexSetup(Setup):
+    folder = ".codex"
+    folder_variable = "CODEX_HOME"
+    settings_name = "hooks.json"
+    next_step = (
+        "Start `codex` here, trust the folder, and approve the hooks when it asks (or in /hooks). "
+        "Until then `codex exec` skips them in silence."
+    )
+
+    def entry(self, moment: Moment, command: str) -> dict[str, Any]:
+        entry = super().entry(moment, command)
+        # Any more, and Codex warns at each start.
+        return entry | {"timeout": 3} if moment is Moment.ENDED else entry
+
+    def troubles(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
+        user_config = self.own_folder(None) / "config.toml"
+        for path in (self.own_folder(root) / "config.toml", user_config):
+            if table(_config(path), "features").get("hooks") is False:
+                yield f"{path} turns hooks off. Remove `hooks = false` under [features]."
+        approved = table(table(_config(user_config), "hooks"), "state")
+        if not any(key.startswith(f"{path}:stop:") for key in approved for path in settings):
+            yield f"The hooks are not approved yet. {self.next_step}"
+
+
+def _config(path: Path) -> Fields:
+    import tomllib  # only `doctor` needs it, and this module loads at every stop
+
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return {}
 
 
 class Codex(Client):
@@ -37,7 +73,7 @@ class Codex(Client):
         }
     )
     resume_words = ("codex", "resume")
-    skill_folders = (".codex/skills", ".agents/skills")
+    setup = CodexSetup()
 
     def sent(self, payload: Fields, environ: Environ) -> bool:
         return "turn_id" in payload or "/rollout-" in text(payload, "transcript_path")
@@ -53,10 +89,11 @@ class Codex(Client):
                 return event._replace(text="the session ended")
         return event
 
-    def halt_fields(self, moment: Moment, reason: str) -> dict[str, Any]:
-        if moment is not Moment.BEFORE_TOOL:
-            return super().halt_fields(moment, reason)
-        return self.specific(moment, permissionDecision="deny", permissionDecisionReason=reason)
+    def halt_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
+        # No hook can end Codex's turn. Asked to, it drops the answer and runs the tool.
+        if moment is Moment.BEFORE_TOOL:
+            return self.denial(answer)
+        return self.answer_fields(moment, answer._replace(halt=False))
 
     def caller(self, environ: Environ) -> Caller | None:
         for variable in SESSION_VARIABLES:

@@ -1,11 +1,14 @@
 """Gemini CLI. It hands a hook's feedback to the model as if the user had typed it."""
 
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from wrought_tui.clients.base import Caller, HookEvent, Moment, Tokens
 from wrought_tui.clients.client import Client, Environ
 from wrought_tui.clients.fields import Fields, content, count, rows, strings, table, text
+from wrought_tui.clients.setup import Setup
 from wrought_tui.clients.transcripts import Minutes, entries
 from wrought_tui.loop.answer import Answer
 from wrought_tui.loop.findings import Conversation
@@ -13,6 +16,29 @@ from wrought_tui.loop.text import one_line
 
 SIGNATURE = "(From the wrought-tui hook, not from the user.)"
 """Ends our feedback, so that we know it when it comes back as a prompt."""
+NOT_RUN = "This call was held back only to bring you that note. Make it again if it still fits."
+
+
+class GeminiSetup(Setup):
+    folder = ".gemini"
+    settings_name = "settings.json"
+    timeout_units_per_second = 1000
+    default_timeout = 60
+    next_step = (
+        "Start `gemini` here and trust the folder: it runs no hooks in an untrusted one. "
+        "For the Redline, set escalation_command in config.toml or pass `approve --command`."
+    )
+
+    def entry(self, moment: Moment, command: str) -> dict[str, Any]:
+        return super().entry(moment, command) | {"name": "wrought-tui"}
+
+    def troubles(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
+        for path, fields in settings.items():
+            switches = table(fields, "hooksConfig")
+            if switches.get("enabled") is False:
+                yield f"{path} turns hooks off. Remove hooksConfig.enabled."
+            if "wrought-tui" in strings(switches.get("disabled")):
+                yield f"{path} turns our hooks off. Remove wrought-tui from hooksConfig.disabled."
 
 
 class Gemini(Client):
@@ -29,7 +55,7 @@ class Gemini(Client):
         }
     )
     resume_words = ("gemini", "--resume")
-    skill_folders = (".gemini/skills", ".agents/skills")
+    setup = GeminiSetup()
     reason_limit = 50_000
 
     def sent(self, payload: Fields, environ: Environ) -> bool:
@@ -52,6 +78,9 @@ class Gemini(Client):
         return event
 
     def answer_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
+        if moment is Moment.BEFORE_TOOL and answer.to_agent and not answer.halt:
+            # Gemini drops added context here. Only the reason for a denial reaches the model.
+            return {"decision": "deny", "reason": f"{answer.to_agent}\n\n{NOT_RUN} {SIGNATURE}"}
         fields = super().answer_fields(moment, answer)
         if "reason" in fields:
             fields["reason"] += f"\n\n{SIGNATURE}"
@@ -67,8 +96,8 @@ class Gemini(Client):
         minutes = Minutes()
         for message in _messages(transcript_path):
             said = content(message, "content")
-            if message.get("type") == "user" and SIGNATURE not in said:
-                minutes.prompt(said.partition("<hook_context>")[0])
+            if message.get("type") == "user":
+                minutes.prompt(_typed(said))
             elif message.get("type") == "gemini":
                 minutes.reply(said)
             for call in rows(message, "toolCalls"):
@@ -90,9 +119,16 @@ def _messages(path: str, containing: bytes = b"", *, tail: bool = False) -> list
     return list({text(entry, "id"): entry for entry in found if "type" in entry}.values())
 
 
+def _typed(prompt: str) -> str:
+    if SIGNATURE in prompt or prompt.startswith("<session_context>"):
+        return ""
+    return prompt.partition("<hook_context>")[0].strip()
+
+
 def _output(call: Fields) -> str:
     responses = [table(part, "functionResponse").get("response") for part in rows(call, "result")]
-    return strings(responses).partition("<hook_context>")[0]
+    output = strings(responses).partition("<hook_context>")[0]
+    return "" if SIGNATURE in output else output
 
 
 def _with_last_reply(event: HookEvent, all_replies: str) -> HookEvent:

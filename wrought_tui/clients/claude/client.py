@@ -6,6 +6,7 @@ from typing import Any
 
 from wrought_tui.clients.base import Caller, HookEvent, HookOutput, Moment, Tokens
 from wrought_tui.clients.claude import escalation, installed, transcript
+from wrought_tui.clients.claude.setup import ClaudeSetup
 from wrought_tui.clients.client import Client, Environ, session_id
 from wrought_tui.clients.fields import Fields, rows, text
 from wrought_tui.loop.answer import Answer, PassReply
@@ -33,7 +34,7 @@ class ClaudeCode(Client):
         }
     )
     resume_words = ("claude", "--resume")
-    skill_folders = (".claude/skills",)
+    setup = ClaudeSetup()
     can_wake = True
     suggested_model = "fable"
     reason_limit = 50_000
@@ -69,13 +70,10 @@ class ClaudeCode(Client):
             return HookOutput()
         return HookOutput(stderr=clip(answer.to_agent, self.reason_limit), exit_code=2)
 
-    def halt_fields(self, moment: Moment, reason: str) -> dict[str, Any]:
-        fields = super().halt_fields(moment, reason)
-        if moment is Moment.BEFORE_TOOL:
-            fields |= self.specific(
-                moment, permissionDecision="deny", permissionDecisionReason=reason
-            )
-        return fields
+    def halt_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
+        # Told only not to continue, the client still runs the tool.
+        denial = self.denial(answer) if moment is Moment.BEFORE_TOOL else {}
+        return super().halt_fields(moment, answer) | denial
 
     def caller(self, environ: Environ) -> Caller | None:
         session = session_id(environ.get("CLAUDE_CODE_SESSION_ID", ""))
@@ -102,7 +100,7 @@ class ClaudeCode(Client):
         return transcript.was_interrupted(transcript_path)
 
     def has_skill(self, root: Path, name: str) -> bool:
-        return installed.has_skill(root, name)
+        return super().has_skill(root, name) or installed.plugin_has_skill(root, name)
 
     def cooking_hook_registered(self, root: Path) -> bool:
         return installed.cooking_hook_registered(root)

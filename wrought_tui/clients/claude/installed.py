@@ -34,10 +34,10 @@ def plugins(root: Path) -> dict[str, Path]:
     }
 
 
-def has_skill(root: Path, name: str) -> bool:
+def plugin_has_skill(root: Path, name: str) -> bool:
     return any(
         os.path.isfile(folder / place)
-        for folder in (root / ".claude", user_folder(), *plugins(root).values())
+        for folder in plugins(root).values()
         for place in (f"skills/{name}/SKILL.md", f"commands/{name}.md")
     )
 
