@@ -43,6 +43,7 @@ def find_detail(scan: Scan, name: str) -> int | None:
     """The offset of the line that best introduces this test's failure."""
     *groups, test = _parts(name)
     best: tuple[int, ...] = ()
+    fit: tuple[int, ...]
     offset = None
     for chunk in scan.chunks(0, scan.file.size):
         for start, end in _lines_naming(test, chunk.text):

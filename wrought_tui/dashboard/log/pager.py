@@ -1,7 +1,6 @@
 """Keeping a scroll position in a file that changes, and whose index may still be under way."""
 
 import asyncio
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +63,8 @@ class Pager(ScrollView):
 
     # Scrolling never glides: each frame of a glide would read another page of the file.
     def scroll_to(self, x: float | None = None, y: float | None = None, **options: Any) -> None:
-        super().scroll_to(x, y, **(options | {"animate": False}))
+        options["animate"] = False
+        super().scroll_to(x, y, **options)
         if y is not None and y >= self.max_scroll_y and not self._placing:
             self._scrolled_by_operator()
 
@@ -78,7 +78,8 @@ class Pager(ScrollView):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if not self._placing:
+        pushed_by_layout = old_value > self.max_scroll_y
+        if not (self._placing or pushed_by_layout):
             self._scrolled_by_operator()
 
     def on_mount(self) -> None:
@@ -143,7 +144,7 @@ class Pager(ScrollView):
             # The end that opens first stands in for the file until the whole is indexed.
             start = file.size - INSTANT_BYTES if self._following else 0
             self._adopt(LineIndex(file, start).extended(start + INSTANT_BYTES))
-        self.run_worker(partial(self._index_in_thread, index), group="index")
+        self.run_worker(self._index_in_thread(index), group="index")
 
     async def _index_in_thread(self, index: LineIndex) -> None:
         whole = await asyncio.to_thread(index.extended, index.file.size)
@@ -177,7 +178,7 @@ class Pager(ScrollView):
             if arrival not in self._page[: max(1, height * 2 // 3)]:
                 top = max(0, arrival - height // 4)
         if self._following:
-            top, self._new_lines = self.max_scroll_y, 0
+            top, self._new_lines = self._line_count - max(1, height), 0
         self._placing = True
         self.scroll_to(y=top, force=True)
         self._placing = False
