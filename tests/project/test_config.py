@@ -5,8 +5,7 @@ from wrought_tui.project.config import Config, config_path, read_config, remembe
 
 
 @pytest.fixture
-def path(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+def path():
     config_path().parent.mkdir(parents=True, exist_ok=True)
     return config_path()
 
@@ -16,7 +15,7 @@ def test_no_file_means_nothing_is_set(path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_reads_and_edits_what_editors_save(path, encoding, newline):
     path.write_bytes(f'theme = "café"{newline}notify_command = "say"{newline}'.encode(encoding))
     assert read_config() == Config(theme="café", notify_command="say")
@@ -61,6 +60,12 @@ def test_remembering_a_theme_keeps_every_other_line(path, before, after):
     path.write_bytes(before.encode())
     remember_theme("light")
     assert path.read_bytes().decode() == after
+
+
+def test_no_break_spaces_read_as_spaces(path):
+    path.write_bytes('notify_command = "say it"\ntheme = "dark"\n'.replace(" ", "\xa0").encode())
+    remember_theme("light")
+    assert read_config() == Config(theme="light", notify_command="say it")
 
 
 def test_remembering_a_theme_makes_the_folder(path):

@@ -12,9 +12,8 @@ from wrought_tui.project.files import read_text, replace
 from wrought_tui.project.locations import config_folder
 
 _THEME_SETTING = re.compile(
-    r"""^([ \t]*["']?theme["']?[ \t]*=[ \t]*)"""
+    r"""(?<![^\r\n])([ \t\xa0]*["']?theme["']?\s*=\s*)"""
     r"""(?:\"{3}[\s\S]*?\"{3}|'{3}[\s\S]*?'{3}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')""",
-    re.MULTILINE,
 )
 
 
@@ -61,6 +60,8 @@ def remember_theme(name: str) -> None:
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     import tomllib  # Not at the top: most stops have no config to read.
 
+    # Text pasted from a web page has no-break spaces, which nobody can see or meant to type.
+    text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -18,24 +18,25 @@ _HEADINGS = (
 )
 _OTHER_SIGNS = (
     r"(?:FAIL|FAILED|ERROR|FATAL)\b",
-    r"\S.{0,300} (?:FAILED|ERROR)(?: +\[ *\d+%\])?$",  # pytest -v, cargo
+    r"(?:test )?\S{1,300}+ (?:\.\.\. )?(?:FAILED|ERROR)(?: +\[ *\d+%\])?$",  # pytest -v, cargo
     r"[✗✘✕×] ",
     r"(?:[Ee]rror(?:\[\w{1,9}\]| TS\d{1,9})?|fatal(?: error)?|panic): ",
-    r"[^\s:]{1,300}(?::\d{1,9}){0,2}(?::| -) (?:fatal )?error\b",  # gcc, mypy, tsc
-    r"[^\s:]{1,300}:\d{1,9}:\d{1,9}: (?!warning|note)",  # go build, flake8
+    r"[^\s:]{1,300}+(?::\d{1,9}){0,2}(?::| -) (?:fatal )?error\b",  # gcc, mypy, tsc
+    r"[^\s:]{1,300}+:\d{1,9}:\d{1,9}: (?!warning|note)",  # go build, flake8
     r"\d{1,9}:\d{1,9} +error ",  # eslint
     r"--> \S{1,300}:\d",  # ruff, rustc
     r"Traceback \(most recent call last\)",
 )
 _HEADING = re.compile(rf"^[ \t]{{0,40}}(?:{'|'.join(_HEADINGS)})", re.MULTILINE)
-_FAILURE = re.compile(rf"^[ \t]{{0,40}}+(?:{'|'.join(_HEADINGS + _OTHER_SIGNS)})", re.MULTILINE)
+# Starting with a newline instead of ^ lets the regex engine skip from line to line.
+_FAILURE = re.compile(rf"\n[ \t]{{0,40}}+(?:{'|'.join(_HEADINGS + _OTHER_SIGNS)})", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]+")
 _LINE_CHARACTERS = 2000
 _DETAIL_CHARACTERS = 8000
 
 
 def first_failure_in(text: str) -> int:
-    failure = _FAILURE.search(text)
+    failure = _FAILURE.search(f"\n{text}")
     return failure.start() if failure else -1
 
 
@@ -52,7 +53,7 @@ def find_detail(scan: Scan, name: str) -> int | None:
                 detail = chunk.text[end : end + _DETAIL_CHARACTERS]
                 fit = (2, *_heading_fit(line, detail, name, groups))
             else:
-                fit = (1 if _FAILURE.match(line) else 0, sum(group in line for group in groups))
+                fit = (first_failure_in(line) == 0, sum(group in line for group in groups))
             if fit > best:
                 best, offset = fit, chunk.line_offset(start)
     return offset

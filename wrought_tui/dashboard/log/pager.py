@@ -133,6 +133,7 @@ class Pager(ScrollView):
             self._index.file.close()
         self._following, self._destination, self._indexing = self._follows, None, False
         self._adopt(None)
+        self.scroll_x = self.scroll_target_x = 0
 
     def _grow(self, index: LineIndex) -> None:
         file = index.file
