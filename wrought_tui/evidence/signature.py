@@ -27,7 +27,7 @@ _NOISE = Pattern(
     r"|\b(?:p?pid|tid|process|worker|thread|goroutine|seed|node)(?: id)?\W{1,3}\d+"
     r"|\b(?:port\W{1,3}|localhost:|127\.0\.0\.1(?::|', )|0\.0\.0\.0:|::1?\]?:)\d{5}\b"
     r"|\bid='?\d{9,}|==\d+=="  # a mock's id, a sanitizer's pid
-    rf"|\b(?:request|req|trace|session|run|job|txn?|id)(?:[ _-]?id)?\W{{1,3}}{_HEX_ID}{{6,}}\b"
+    rf"|\b(?:request|req|trace|session|run|job|txn?|id)(?:[ _-]?id)?\W{{1,3}}{_HEX_ID}{{6,}}\b(?!-)"
     rf"|\b(?:in|after|took|elapsed|time|duration)[:= ]{{1,3}}\d+(?:\.\d+)?{_UNIT}"
     rf"|[(\[]\d+(?:\.\d+)?{_UNIT}[)\]]"
     r"|(?<![\d.])\d+\.\d{5,}(?:e-\d+)?(?= [<>]| not less| to be (?:less|below))"  # a measurement

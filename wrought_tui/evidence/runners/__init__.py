@@ -4,6 +4,6 @@ from importlib import import_module
 
 from wrought_tui.evidence.report import Reader
 
-_MODULES = ("pytest",)
+_MODULES = ("pytest", "unittest", "jest", "vitest", "node", "go", "cargo", "mypy", "tsc", "ruff")
 
 READERS: tuple[Reader, ...] = tuple(import_module(f"{__name__}.{name}").READER for name in _MODULES)

@@ -1,0 +1,106 @@
+"""cargo test: unit, integration and doc tests, and the compiler's errors."""
+
+from wrought_tui.evidence.lines import blocks, paragraph, tally, until
+from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.report import Problem, Reader, Report
+
+_RESULT = Pattern(r"test result: (?:ok|FAILED)\. \d+ passed.*")
+_LISTED = Pattern(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)")
+_OUTPUT = Pattern(r"---- (.+) stdout ----$")
+_OUTPUT_END = Pattern(r"(?:failures|successes):$|test result: ")
+_FAILURES = Pattern(r"failures:$")
+_NAME = Pattern(r"    (\S.*)")
+_PANIC = Pattern(r"(?:test \S+ \.\.\. )?thread '([^']*)'(?: \(\d+\))? panicked at (.*)")
+_PANIC_END = Pattern(
+    r"note: (?:run with|Some details)|stack backtrace:|test \S+ \.\.\. |(?:FAILED|ok|failures:)$"
+    r"|---- .* ----$|test result: "
+)
+_VERDICT = Pattern(
+    r"Error: |note: (?:test did not panic|panic did not contain)|error(?:\[\w+\])?: "
+)
+_DOC_LINE = Pattern(r" ?\(line \d+\)(?: - compile(?: fail)?)?")
+_ERROR = Pattern(r"error(?:\[E\d+\])?: (?!could not compile|aborting due|test failed|\d+ target).*")
+_SHORT_ERROR = Pattern(r"(\S+\.rs:\d+):\d+: (error.*)")
+_ERROR_END = Pattern(r"$")
+_ARROW = Pattern(r" *--> (\S+:\d+):\d+")
+_LABEL = Pattern(r" *\|[ |_-]*\^+[ -]* (\w.*)")
+_UNBUILT = Pattern(r"error: could not compile .*")
+_KILLED = Pattern(r"thread '.*has overflowed its stack|  process didn't exit successfully: ")
+_BINARY = Pattern(r"`.*` | \(\d+\)")
+
+
+def read(lines: list[str]) -> Report | None:
+    results = _RESULT.matches(lines)
+    unbuilt = _UNBUILT.matches(lines)
+    killed = [Problem("", _BINARY.remove(line.string).strip()) for line in _KILLED.matches(lines)]
+    if unbuilt:
+        return Report(_compile_errors(lines), result_line=unbuilt[-1][0])
+    if not results and not killed:
+        return None
+    listed = [(test[2], _DOC_LINE.remove(test[1])) for test in _LISTED.matches(lines)]
+    counts = tally(result[0] for result in results)
+    failed = [result for result in results if "FAILED" in result[0]]
+    busy = [result for result in results if " 0 passed" not in result[0]]
+    return Report(
+        _failures(lines) + killed,
+        passed_names=[name for verdict, name in listed if verdict == "ok"],
+        skipped_names=[name for verdict, name in listed if verdict == "ignored"],
+        passed=None if killed else counts["passed"],
+        failed=None if killed else counts["failed"],
+        skipped=None if killed else counts["ignored"],
+        ran=None if killed else counts["passed"] + counts["failed"],
+        result_line=(failed or busy or results)[0][0] if results else "",
+    )
+
+
+def _failures(lines: list[str]) -> list[Problem]:
+    names = [
+        name[1] for _, body in blocks(lines, _FAILURES, _ERROR_END) for name in _NAME.matches(body)
+    ] or [test[1] for test in _LISTED.matches(lines) if test[2] == "FAILED"]
+    captured = {heading[1]: body for heading, body in blocks(lines, _OUTPUT, _OUTPUT_END)}
+    # With --nocapture the panics are loose in the output, and only the thread names the test.
+    loose = dict(_panics(lines))
+    problems = []
+    for name in names:
+        output = captured.get(name, [])
+        panic = dict(_panics(output)).popitem()[1] if _PANIC.matches(output) else loose.get(name)
+        start = next((i for i, line in enumerate(output) if _VERDICT.match(line)), None)
+        if start is not None and (not panic or output[start].startswith("note")):
+            panic = Problem("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
+        problems.append((panic or Problem("", ""))._replace(name=_DOC_LINE.remove(name)))
+    return problems
+
+
+def _panics(lines: list[str]) -> list[tuple[str, Problem]]:
+    found = []
+    for panic, message in blocks(lines, _PANIC, _PANIC_END):
+        if panic[2].endswith(":"):
+            problem = Problem("", paragraph(message), panic[2].rsplit(":", 2)[0])
+        else:  # before Rust 1.73, the message came first
+            problem = Problem("", paragraph([panic[2], *message]))
+        found.append((panic[1], problem))
+    return found
+
+
+def _compile_errors(lines: list[str]) -> list[Problem]:
+    problems = [Problem("", error[2], error[1]) for error in _SHORT_ERROR.matches(lines)]
+    for error, body in blocks(lines, _ERROR, _ERROR_END):
+        labels = [label[1] for label in _LABEL.matches(body)]
+        place = next((arrow[1] for arrow in _ARROW.matches(body)), "")
+        problems.append(Problem("", ": ".join([error[0], *labels[:1]]), place))
+    return problems
+
+
+def search_term(name: str) -> str | None:
+    function = name.rpartition("::")[2]
+    # rstest and test-case make up names such as case_1.
+    generated = function.startswith(("case_", "_")) or " " in name
+    return function if function.isidentifier() and not generated else None
+
+
+READER = Reader(
+    "cargo test",
+    ("\ntest result: ", "\nerror: could not compile ", "\nerror: test failed"),
+    read,
+    search_term,
+)

@@ -1,0 +1,154 @@
+"""go test: plain, -v and -json."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+
+from wrought_tui.evidence.lines import blocks, paragraph, until
+from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.report import Problem, Reader, Report
+from wrought_tui.loop.text import plain
+
+_PACKAGE = Pattern(r"(ok  |FAIL|\?   )\t(\S+)(?:\s.*)?$|\t\S+\t+coverage: ")
+_EVENT = Pattern(r"=== (?:RUN|CONT|NAME|PAUSE) +(\S*)| *--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
+_MESSAGE = Pattern(r" +([\w.-]+\.go:\d+): ?(.*)")
+_CRASH = Pattern(r"(?:panic|fatal error): .*")
+_RECOVERED = Pattern(r" \[recovered.*")
+_BUILD_ERROR = Pattern(r"(?:vet: )?(\S+\.go):(\d+):(?:\d+:)? (.*)")
+_OWN_FRAME = Pattern(r"\t(?!\S*/src/(?:runtime|testing|reflect|time)/)(\S+\.go:\d+)")
+_RUNNING = Pattern(r"\t+(\w\S*) \(\w+\)$")
+_TESTIFY_NOISE = Pattern(r"\s*(?:Error Trace:|Test:\s|\S+\.go:\d+$)")
+_EXAMPLE_END = Pattern(r"FAIL$|exit status ")
+
+
+def read(lines: list[str]) -> Report | None:
+    lines = _without_json(lines)
+    packages = _PACKAGE.matches(lines)
+    outcomes: list[tuple[str, str]] = []
+    problems: list[Problem] = []
+    for output in _packages(lines):
+        leaves, found = _read_package(output)
+        outcomes += leaves
+        problems += found
+    if not packages and not outcomes:
+        return None
+    if unbuilt := [line[0] for line in packages if line[0].endswith(" failed]")]:
+        errors = [Problem("", e[3], f"{e[1]}:{e[2]}") for e in _BUILD_ERROR.matches(lines)]
+        problems += errors or [Problem("", "\n".join(unbuilt))]
+
+    def named(outcome: str) -> list[str]:
+        return [name for verdict, name in outcomes if verdict == outcome]
+
+    passed, failed, skipped = named("PASS"), named("FAIL"), named("SKIP")
+    # Without -v, passing and skipped tests leave no trace.
+    idle = all(line[1] not in ("ok  ", "FAIL") or "[no tests to" in line[0] for line in packages)
+    complete = any(line.startswith("=== RUN") for line in lines) or (idle and not outcomes)
+    crashed = unbuilt or any(not problem.name for problem in problems)
+    tested = [line for line in packages if line[1] in ("ok  ", "FAIL")]
+    closing = [line for line in tested if line[1] == "FAIL"] or tested or packages
+    return Report(
+        problems,
+        passed,
+        skipped,
+        passed=len(passed) if complete else None,
+        failed=len(failed),
+        skipped=len(skipped) if complete else None,
+        ran=len(passed) + len(failed) if complete and not crashed else None,
+        result_line=closing[-1][0] if closing else "",
+    )
+
+
+def _without_json(lines: list[str]) -> list[str]:
+    """The text that -json wraps, with each package's lines together again."""
+    rest = []
+    printed: dict[str, list[str]] = defaultdict(list)
+    for line in lines:
+        if not line.startswith(('{"Time":', '{"Action":', '{"ImportPath":')):
+            rest.append(line)
+            continue
+        try:
+            event = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        printed[str(event.get("Package"))].append(str(event.get("Output", "")))
+    return rest + plain("".join(map("".join, printed.values()))).split("\n")
+
+
+def _packages(lines: list[str]) -> Iterator[list[str]]:
+    start = 0
+    for index, line in enumerate(lines):
+        if _PACKAGE.match(line):
+            yield lines[start:index]
+            start = index + 1
+    yield lines[start:]
+
+
+def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[Problem]]:
+    """The outcome of each test that has no subtests, and the problems."""
+    output: dict[str, list[str]] = defaultdict(list)
+    verdicts: dict[str, str] = {}
+    for event, body in blocks(lines, _EVENT, _CRASH):
+        name = event[1] or event[3]
+        output[name] += body
+        if event[2] and verdicts.get(name) != "FAIL":
+            verdicts[name] = event[2]
+    failing = [name for name, verdict in verdicts.items() if verdict == "FAIL"]
+    parents, failing_parents = _ancestors(list(verdicts)), _ancestors(failing)
+    problems = [_problem(name, output[name]) for name in failing]
+    problems = [p for p in problems if p.reason or p.name not in failing_parents]
+    for crash, trace in blocks(lines, _CRASH):
+        message = _RECOVERED.remove(crash[0])
+        place = next((frame[1] for frame in _OWN_FRAME.matches(trace)), "")
+        if message != crash[0] and problems:  # the test that panicked is the last one reported
+            last = problems.pop()
+            problems.append(Problem(last.name, f"{last.reason}\n{message}".strip(), place))
+        else:
+            stuck = [test[1] for test in _RUNNING.matches(trace)]
+            problems += [Problem(name, message, place) for name in stuck or [""]]
+        break
+    # A parent that fails on its own account is a failure; one that passes is only a folder.
+    blamed = set(failing) - failing_parents
+    return [(v, n) for n, v in verdicts.items() if n not in parents or n in blamed], problems
+
+
+def _ancestors(names: list[str]) -> set[str]:
+    paths = (name.split("/", 20) for name in names if "/" in name)
+    return {"/".join(path[:depth]) for path in paths for depth in range(1, len(path))}
+
+
+def _problem(name: str, output: list[str]) -> Problem:
+    # Unindented lines are what the code printed, except under an example.
+    if name.startswith("Example"):
+        return Problem(name, paragraph(until(output, _EXAMPLE_END)))
+    place = ""
+    reason = []
+    for line in output:
+        if message := _MESSAGE.match(line):
+            place = message[1]
+            reason.append(message[2])
+        elif place and line.startswith(" " * 8) and not _TESTIFY_NOISE.match(line):
+            reason.append(line.strip())
+    return Problem(name, paragraph(reason), place)
+
+
+def search_term(name: str) -> str | None:
+    # A subtest's name is rewritten or computed, so only its function can be looked for.
+    function = name.partition("/")[0]
+    is_test = function.startswith(("Test", "Example", "Fuzz")) and function.isidentifier()
+    return function if is_test else None
+
+
+READER = Reader(
+    "go test",
+    (
+        "\nok  \t",
+        "\nFAIL\t",
+        "\n?   \t",
+        "--- FAIL: ",
+        "--- PASS: ",
+        '"Action":"',
+        "\t\tcoverage: ",
+    ),
+    read,
+    search_term,
+)

@@ -1,0 +1,90 @@
+"""Python's unittest, and runners built on it such as Django's."""
+
+from wrought_tui.evidence.lines import blocks, python_exception, until
+from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.report import Problem, Reader, Report
+
+_RAN = Pattern(r"Ran (\d{1,9}) tests? in [\d.]+s$")
+_VERDICT = Pattern(r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$")
+_COUNT = Pattern(r"[(,] ?([a-z][a-z ]*)=(\d{1,9})")
+_HEADING = Pattern(r"(FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([\w.<>-]*)\)(.*)")
+_BLOCK_END = Pattern(r"={70}$|Ran \d+ tests? in ")
+_NOT_THE_REASON = Pattern(r"-{70}$|Std(?:out|err):$|Slowest test durations")
+_TEST = Pattern(r"(\w+) \(([\w.<>]+)\)")
+_OUTCOME = Pattern(r"(?:^| \.\.\. )(ok$|skipped ['\"]|expected failure$)")
+_DOTS = Pattern(r"[.sxuEF]+$")
+_FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
+
+
+def read(lines: list[str]) -> Report | None:
+    totals = list(blocks(lines, _RAN))
+    if not totals:
+        return None
+    verdicts = [verdict[0] for _, after in totals for verdict in _VERDICT.matches(after)[:1]]
+    counts = [pair for verdict in verdicts for pair in _COUNT.compiled.findall(verdict)]
+
+    def count(*labels: str) -> int:
+        return sum(int(number) for label, number in counts if label in labels)
+
+    problems = [_problem(*h.groups(), body=body) for h, body in blocks(lines, _HEADING, _BLOCK_END)]
+    failing = {p.name for p in problems if p.name and not p.name.endswith(_FIXTURES)}
+    not_loaded = sum(not problem.name for problem in problems)
+    passed_names, skipped_names = _outcomes(lines)
+    ran = sum(int(total[1]) for total, _ in totals) - count("skipped", "expected failures")
+    # A skipped class or subtest counts as skipped but was never in the total.
+    seen_to_pass = len(passed_names) or sum(dots.count(".") for dots in _progress(lines))
+    ran = max(ran - not_loaded, seen_to_pass + len(failing))
+    return Report(
+        problems,
+        passed_names,
+        skipped_names,
+        passed=ran - len(failing),
+        failed=count("failures", "errors", "unexpected successes"),
+        skipped=count("skipped"),
+        ran=None if not_loaded else ran,
+        result_line=", ".join([totals[-1][0][0], *verdicts[-1:]]),
+    )
+
+
+def _problem(kind: str, method: str, owner: str, subtest: str, *, body: list[str]) -> Problem:
+    if kind == "UNEXPECTED SUCCESS":
+        return Problem(_name(method, owner), "unexpected success")
+    # A docstring's first line may come before the rule.
+    start = next((index + 1 for index, line in enumerate(body[:2]) if line == "-" * 70), 0)
+    reason, place, source = python_exception(until(body[start:], _NOT_THE_REASON))
+    name = "" if "unittest.loader." in owner else _name(method, owner)
+    return Problem(name, f"{subtest} {reason}".strip(), place, source and f"> {source}")
+
+
+def _name(method: str, owner: str) -> str:
+    # Before Python 3.11 the brackets held only the class.
+    return owner if owner.endswith(f".{method}") else f"{owner}.{method}"
+
+
+def _outcomes(lines: list[str]) -> tuple[list[str], list[str]]:
+    """With -v. A docstring or the test's own output moves the outcome to a later line."""
+    passed: list[str] = []
+    skipped: list[str] = []
+    name = ""
+    for line in lines:
+        if test := _TEST.match(line):
+            name = _name(test[1], test[2])
+        elif line.startswith("  "):
+            continue  # a subtest
+        if name and (outcome := _OUTCOME.search(line)):
+            (passed if outcome[1] == "ok" else skipped).append(name)
+            name = ""
+    return passed, skipped
+
+
+def _progress(lines: list[str]) -> list[str]:
+    rules = (index for index, line in enumerate(lines[1:]) if line == "-" * 70)
+    return [lines[index] for index in rules if _DOTS.match(lines[index])]
+
+
+def search_term(name: str) -> str | None:
+    method = name.rpartition(".")[2]
+    return method if method.startswith("test") and method.isidentifier() else None
+
+
+READER = Reader("unittest", ("\nRan ",), read, search_term)
