@@ -230,6 +230,7 @@ def test_echoes_errors_and_near_misses_are_no_source(reply, calls):
         "Hypothesis\n----------\nCents are lost.",
         "**Hypothesis:** Cents are lost.\n\nMore",
         "**Hypothesis**\r\n\r\nCents are lost.\r\n",
+        f"# Hypothesis\nCents are lost.\n\n**{CONCLUSION}.**",
         "HYPOTHESIS — Cents are lost.",
         "- **State**: Fix\n- **Current hypothesis**: Cents are lost.\n- **Previous result**: fail",
         "State: Fix\nCurrent hypothesis: Cents are lost.\nPrevious verification result: fail",

@@ -64,6 +64,9 @@ def test_a_file_in_a_submodule_is_tracked(repo, tmp_path):
     before = fingerprint(repo)
     write(repo, {".vendor/state.json": "edited"})
     assert fingerprint(repo) != before
+    (repo / ".vendor/.git").unlink()
+    (repo / ".vendor/.git").mkdir()
+    assert fingerprint(repo)
 
 
 def test_inherited_variables_do_not_redirect_git(repo, tmp_path, monkeypatch):

@@ -60,6 +60,11 @@ def test_a_bad_value_is_named(tmp_path, key, value):
         marker(tmp_path, f"# settings\r\n{key}={value}")
 
 
+@pytest.mark.parametrize("value", ["Pytest", "pytest.", "ｐｙｔｅｓｔ"])
+def test_keywords(tmp_path, value):
+    assert marker(tmp_path, f"verifier_type={value}").verifier_type == "pytest"
+
+
 def test_utf16_without_a_bom_is_not_read_as_empty(tmp_path):
     with pytest.raises(Problem, match="Save it as UTF-8"):
         marker(tmp_path, "verifier_max_loops=7", "utf-16-le")

@@ -92,6 +92,7 @@ def test_a_finding_already_at_implementing_gains_the_capsule(root):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("---\n", "---\r\n").encode(),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace("## F1", "\x1b[1m## F1\x1b[0m").encode(),
         lambda text: f"\ufeff{text}".encode("utf-16-be"),
         lambda text: text.partition("\n\n---\n\n## Cross")[0].encode(),
         lambda text: text.replace("→", "->").encode(),

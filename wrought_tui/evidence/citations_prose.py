@@ -24,7 +24,7 @@ _NOTHING_YET = re.compile(
     r"\W*(?:(?:none|unknown|tbd|todo|n/a|pending|not known|no hypothesis)(?: yet)?\W*)?",
     re.IGNORECASE,
 )
-_CONCLUSION = re.compile(r"\b" + r"\s{1,4}".join(CONCLUSION.split()) + r"(?![^\W_])", re.IGNORECASE)
+_CONCLUSION_LINE = re.compile(rf"^[*_]*{CONCLUSION}[.!*_]*$", re.IGNORECASE | re.MULTILINE)
 _CONCLUSION_OR_DENIAL = re.compile(
     r"(?<![^\W_])I\s{1,4}(?P<denied>(?:do not|don['’]t|no longer)\s(?:yet\s)?)?"
     + r"\s{1,4}".join(CONCLUSION.split()[1:])
@@ -62,7 +62,8 @@ def hypothesis_in(text: str) -> str:
     for number in reversed(range(len(lines))):
         if label := _HYPOTHESIS.match(lines[number]):
             body = _section(lines[number], label.end(), lines[number + 1 : end])
-            if not _NOTHING_YET.fullmatch(_CONCLUSION.sub("", body[:_NEARBY])):
+            body = _CONCLUSION_LINE.sub("", body).strip()
+            if not _NOTHING_YET.fullmatch(body[:_NEARBY]):
                 return clip(plain(body[: MAX_HYPOTHESIS * 10]), MAX_HYPOTHESIS)
             end = number
     return ""

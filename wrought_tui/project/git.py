@@ -139,7 +139,9 @@ def fingerprint(root: Path) -> str | None:
     for path, listed in sorted(listing.items()):
         if work_files.is_never_work(path):
             continue
-        if listed.mode == work_files.GITLINK and os.path.exists(root / path / ".git"):
+        # A submodule whose .git is damaged lists only itself, as "./".
+        is_submodule = listed.mode == work_files.GITLINK and path != "./"
+        if is_submodule and os.path.exists(root / path / ".git"):
             content = fingerprint(root / path)
         else:
             content = _blob_id(root / path) if listed.differs else listed.blob

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ def read_marker(root: Path) -> Marker:
     if setting := settings.get("verifier_timeout"):
         marker = marker._replace(timeout=_seconds(setting))
     if setting := settings.get("verifier_type"):
-        marker = marker._replace(verifier_type=one_line(setting.value).lower())
+        marker = marker._replace(verifier_type=_keyword(setting))
     if setting := settings.get("verifier_test_path"):
         marker = marker._replace(test_path=one_line(setting.value))
     return marker
@@ -74,15 +75,19 @@ def _unwrapped(value: str) -> str:
     return re.split(r"\s[#;]", value, maxsplit=1)[0].strip()
 
 
+def _keyword(setting: _Setting) -> str:
+    return one_line(unicodedata.normalize("NFKC", setting.value)).lower().removesuffix(".")
+
+
 def _loops(setting: _Setting) -> int:
-    match = _WHOLE_NUMBER.fullmatch(setting.value)
+    match = _WHOLE_NUMBER.fullmatch(_keyword(setting))
     if not match or not 1 <= int(match[1]) <= MAX_ITERATIONS:
         raise setting.refused(f"a whole number from 1 to {MAX_ITERATIONS}")
     return int(match[1])
 
 
 def _seconds(setting: _Setting) -> float:
-    match = _DURATION.fullmatch(setting.value.lower())
+    match = _DURATION.fullmatch(_keyword(setting))
     if not match or match[2] not in _SECONDS_PER_UNIT or not float(match[1]):
         raise setting.refused("a number of seconds above 0, such as 300")
     return float(match[1]) * _SECONDS_PER_UNIT[match[2]]

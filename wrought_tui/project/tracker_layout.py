@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from wrought_tui.loop.text import plain
+
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _FINDING = re.compile(r"[*_`]*(F\d+)(?!\w|\.\d)", re.IGNORECASE)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -69,7 +71,7 @@ def _sections(lines: list[str]) -> dict[str, range]:
     sections: dict[str, range] = {}
     current, level = "", 0
     for number, line in enumerate(lines):
-        if not (heading := _HEADING.match(line)):
+        if not (heading := _HEADING.match(plain(line).lstrip("\ufeff"))):
             continue
         finding = _FINDING.match(heading[2])
         if current and len(heading[1]) <= level:
