@@ -1,8 +1,15 @@
 """How other test runners head a failure and state their totals. The fallback looks for these."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from wrought_tui.evidence.lines import until
 from wrought_tui.evidence.pattern import Pattern
+
+Refiner = Callable[[str, list[str]], tuple[str, list[str]] | None]
+
+_MOCHA_PATH = Pattern(r" {7,}\S")
+_GOOGLETEST_FAILED = Pattern(r"\[  FAILED  \]")
 
 
 class Heading(NamedTuple):
@@ -11,6 +18,8 @@ class Heading(NamedTuple):
     """Its group `name` is the test; `reason`, if it has one, starts the reason."""
     end: Pattern
     """The first line after it that is no longer about this test."""
+    refine: Refiner
+    """Corrects the name and the lines under it. None if the test did not fail after all."""
 
 
 class Totals(NamedTuple):
@@ -19,8 +28,8 @@ class Totals(NamedTuple):
     """Has some of the groups `total`, `passed`, `failed`, `errors` and `skipped`."""
 
 
-def _heading(clue: str, line: str, end: str) -> Heading:
-    return Heading(clue, Pattern(line), Pattern(end))
+def _heading(clue: str, line: str, end: str, refine: Refiner | None = None) -> Heading:
+    return Heading(clue, Pattern(line), Pattern(end), refine or (lambda name, body: (name, body)))
 
 
 def _totals(clue: str, line: str) -> Totals:
@@ -28,48 +37,62 @@ def _totals(clue: str, line: str) -> Totals:
     return Totals(clue, Pattern(line.replace("<", "(?P<").replace(">", r">\d{1,9})")))
 
 
+def _mocha(outermost: str, body: list[str]) -> tuple[str, list[str]]:
+    """Mocha indents one suite to a line, and ends the test's title with a colon."""
+    parts = [outermost]
+    for line in body:
+        if parts[-1].endswith(":") or not _MOCHA_PATH.match(line):
+            break
+        parts.append(line.strip())
+    return " ".join(parts).removesuffix(":"), body[len(parts) - 1 :]
+
+
+def _googletest(name: str, body: list[str]) -> tuple[str, list[str]] | None:
+    """The verdict comes after the test's output."""
+    output = until(body, _GOOGLETEST_FAILED)
+    return (name, output) if len(output) < len(body) else None
+
+
 # The first that finds a failure is used, so those that say most come first.
 HEADINGS = (
     # Maven Surefire
     _heading(
-        "<<< ", r"(?:\[ERROR\] )?(?!Tests run)(?P<name>\w\S*) .*<<< (?:FAILURE|ERROR)!", r"\[|$"
+        "<<< ",
+        r"(?:\[ERROR\] )?(?!Tests run)(?P<name>\w\S*) .*<<< (?:FAILURE|ERROR)!",
+        r"\[[A-Z]+\]|\tat |Results ?:",
     ),
     # JUnit's console launcher
-    _heading("\nFailures (", r"  JUnit \w+:(?P<name>.+)", r"\S"),
+    _heading("\nFailures (", r"  JUnit \w+:(?P<name>.+)", r"Test run finished"),
     # minitest
     _heading(" runs, ", r"(?P<name>\w[\w: ]*#test_[^\[]*?)(?: \[.*\])?:$", r" *\d+\) |$"),
-    # Mocha gives the name on several lines
-    _heading(" failing", r"  \d+\) (?P<name>.+)", r"\S"),
+    _heading(" failing\n", r"  \d+\) (?P<name>.+)", r" +at |npm |-{5}", _mocha),
     # RSpec, Jasmine, JUnit 4, PHPUnit, ExUnit
     _heading(
-        "1) ",
-        r" {0,2}\d+\) (?P<name>.+)",
-        r"Finished in|FAILURES!|ERRORS!|Pending:|Top \d+ slowest|\d+ specs?, |There w(?:as|ere) \d|--$",
+        "\n1) ",
+        r"\d+\) (?P<name>.+)",
+        r"FAILURES!|ERRORS!|  Stack:|\d+ specs?, |There w(?:as|ere) \d|--$",
     ),
+    _heading("\n  1) ", r"  \d+\) (?P<name>.+)", r"Finished in|Top \d+ slowest|\.+$"),
     # TAP: bats, tape, prove -v
     _heading(
         "not ok ",
         r" *not ok \d+ (?:- )?(?!.*# (?i:todo))(?P<name>.+?)(?: in \d+ms| # time=.*)?$",
-        r" *ok \d|\d+\.\.\d|# tests \d",
+        r" *ok \d|\d+\.\.\d|# tests \d|# Looks like| +(?:\.\.\.$|stack:)",
     ),
     # bats in a terminal, and Perl's Test::More
-    _heading(" ✗ ", r" ✗ (?P<name>.+?)(?: \[\d+\])?$", r" ?\S"),
+    _heading("(in test file", r".*✗ (?P<name>.+?)(?: \[\d+\])?$", r" ?\S|.*\d+/\d+"),
     _heading("#   Failed test", r"#   Failed test '(?P<name>.+)'", r"[^#]|# Looks like"),
-    # GoogleTest prints a failure between these two lines
-    _heading("[  FAILED  ]", r"\[ RUN      \] (?P<name>\S+)", r"\[ +(?:OK|FAILED|SKIPPED) +\]"),
+    _heading("[  FAILED  ]", r"\[ RUN      \] (?P<name>\S+)", r"\[(?: +OK|-+|=+) ?\]", _googletest),
     # CTest
     _heading(
-        "tests failed out of",
-        r" *\d+/\d+ Test +#\d+: (?P<name>\S+) \.* *(?:\*\*\*)?(?!Passed|Skipped|Not Run \(Dis)"
-        r"(?P<reason>[A-Z].*?) +[\d.]+ sec",
+        " failed out of",
+        r" *\d+/\d+ Test +#\d+: (?P<name>\S+) \.*+ *+(?:\*\*\*)?(?!Passed|Skipped|Not Run \(Dis)"
+        r"(?P<reason>[A-Z].{0,200}?) +[\d.]+ sec",
         r" +Start +\d+: | *\d+/\d+ Test |\d+% tests passed|test \d+$",
     ),
-    # Gradle, dotnet test, and the scripts that people write
-    _heading(" FAILED", r"(?P<name>\w\S* > .+) FAILED$", r"\S|$"),
-    _heading("  Failed ", r"  Failed (?P<name>.+) \[.*s\]$", r"  Stack Trace:|\S"),
-    _heading(
-        "FAIL", r"\[?FAIL(?:ED)?[\]:] +(?P<name>[^:]+?)(?:(?::| -| \() ?(?P<reason>.*))?$", r"\S|$"
-    ),
+    # Gradle and dotnet test
+    _heading(" FAILED\n", r"(?P<name>\w\S* > .+) FAILED$", r"\S|$"),
+    _heading("  Failed ", r"  Failed (?P<name>.+) \[[^\[]*s\]$", r"  Stack Trace:"),
 )
 
 TOTALS = (
@@ -81,7 +104,7 @@ TOTALS = (
     _totals("OK (", r"OK \(<total> tests?(?:, \d+ assertions?)?\)"),
     _totals(
         " tests successful",
-        r"\[ +(?:<passed> tests successful|<failed> tests failed|<skipped> tests (?:skipped|aborted))",
+        r"\[ +(?:<passed> tests successful|<failed> tests failed|<skipped> tests skipped)",
     ),
     _totals(" passing (", r"  (?:<passed> passing \(.*|<failed> failing|<skipped> pending)$"),
     _totals(

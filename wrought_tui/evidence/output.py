@@ -24,18 +24,19 @@ def read_output(text: str, exit_code: int | None = None) -> Reading:
     known = _known_reports(text)
     reports = [report for _, report in known]
     suites = [report for reader, report in known if reader.runs_tests]
-    if not suites and (counted := fallback.read_counts(text)):
-        suites.append(counted)
-        reports.append(counted)
+    stranger = None if suites else fallback.read_counts(text)
+    if stranger:
+        suites.append(stranger)
+        reports.append(stranger)
 
     problems = list(dict.fromkeys(problem for report in reports for problem in report.problems))
+    unexplained = exit_code != 0 and (not problems or bool(stranger and stranger.failed))
+    guessed = fallback.read_problems(text) if unexplained else []
+    problems += guessed
     result_line = "; ".join(filter(None, (report.result_line.strip() for report in reports)))
-    closing = result_line
-    if exit_code != 0 and (not problems or (suites and not any(r.runs_tests for r, _ in known))):
-        # No known runner explains the failure, or an unknown one ran beside a checker.
-        problems += fallback.read_problems(text)
-    if not any(problem.name for problem in problems) and not (known and problems):
-        closing = _tail(text)
+    # A guess may have missed the point, so the end of the output goes with it.
+    in_doubt = not problems or (guessed and not (stranger and stranger.failed))
+    closing = _tail(text) if in_doubt else result_line
 
     failing = problems or exit_code != 0
     return Reading(
@@ -44,7 +45,7 @@ def read_output(text: str, exit_code: int | None = None) -> Reading:
         failures=_failures(problems),
         skipped_names=_skipped_names(reports),
         passed=_total(suite.passed for suite in suites),
-        failed=_total(report.failed for report in reports),
+        failed=None if guessed and not suites else _total(report.failed for report in reports),
         skipped=_total(suite.skipped for suite in suites),
         ran=_total(suite.ran for suite in suites),
         excerpt=excerpt_of([p for p in problems if not _is_within(p, closing)], closing),
@@ -91,4 +92,4 @@ def _tail(text: str) -> str:
 
 
 def _is_within(problem: Problem, closing: str) -> bool:
-    return not problem.name and all(line in closing for line in problem.reason.split("\n"))
+    return problem.name in closing and all(line in closing for line in problem.reason.split("\n"))

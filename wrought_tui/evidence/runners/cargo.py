@@ -6,6 +6,7 @@ from wrought_tui.evidence.report import Problem, Reader, Report
 
 _RESULT = Pattern(r"test result: (?:ok|FAILED)\. \d+ passed.*")
 _LISTED = Pattern(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)")
+_STARTED = Pattern(r"test (.+?)(?: - should panic)? \.\.\. (.*)")
 _OUTPUT = Pattern(r"---- (.+) stdout ----$")
 _OUTPUT_END = Pattern(r"(?:failures|successes):$|test result: ")
 _FAILURES = Pattern(r"failures:$")
@@ -58,16 +59,23 @@ def _failures(lines: list[str]) -> list[Problem]:
         name[1] for _, body in blocks(lines, _FAILURES, _ERROR_END) for name in _NAME.matches(body)
     ] or [test[1] for test in _LISTED.matches(lines) if test[2] == "FAILED"]
     captured = {heading[1]: body for heading, body in blocks(lines, _OUTPUT, _OUTPUT_END)}
-    # With --nocapture the panics are loose in the output, and only the thread names the test.
+    # With --nocapture, a test's output is found by its thread's name, or follows its own line.
     loose = dict(_panics(lines))
+    inline = {test[1]: [test[2], *body] for test, body in blocks(lines, _STARTED, _OUTPUT_END)}
     problems = []
     for name in names:
-        output = captured.get(name, [])
-        panic = dict(_panics(output)).popitem()[1] if _PANIC.matches(output) else loose.get(name)
+        output = captured.get(name) or ([] if name in loose else inline.get(name, []))
+        # The test's own panic comes after those of the threads that it started.
+        panics = _panics(output)
+        panic = panics[-1][1] if panics else loose.get(name)
         start = next((i for i, line in enumerate(output) if _VERDICT.match(line)), None)
         if start is not None and (not panic or output[start].startswith("note")):
             panic = Problem("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
         problems.append((panic or Problem("", ""))._replace(name=_DOC_LINE.remove(name)))
+    if not all(problem.reason for problem in problems):
+        # When tests run side by side, nothing says which of them wrote these.
+        problems += [panic for thread, panic in loose.items() if thread not in names]
+        problems += [Problem("", line) for line in lines if line.startswith("Error: ")]
     return problems
 
 

@@ -11,11 +11,11 @@ from wrought_tui.loop.text import plain
 
 _PACKAGE = Pattern(r"(ok  |FAIL|\?   )\t(\S+)(?:\s.*)?$|\t\S+\t+coverage: ")
 _EVENT = Pattern(r"=== (?:RUN|CONT|NAME|PAUSE) +(\S*)| *--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
-_MESSAGE = Pattern(r" +([\w.-]+\.go:\d+): ?(.*)")
+_MESSAGE = Pattern(r" +([^\s:]+\.go:\d+): ?(.*)")
 _CRASH = Pattern(r"(?:panic|fatal error): .*")
 _RECOVERED = Pattern(r" \[recovered.*")
 _BUILD_ERROR = Pattern(r"(?:vet: )?(\S+\.go):(\d+):(?:\d+:)? (.*)")
-_OWN_FRAME = Pattern(r"\t(?!\S*/src/(?:runtime|testing|reflect|time)/)(\S+\.go:\d+)")
+_OWN_FRAME = Pattern(r"\t(?!_testmain|\S*/src/(?:runtime|testing|reflect|time)/)(\S+\.go:\d+)")
 _RUNNING = Pattern(r"\t+(\w\S*) \(\w+\)$")
 _TESTIFY_NOISE = Pattern(r"\s*(?:Error Trace:|Test:\s|\S+\.go:\d+$)")
 _EXAMPLE_END = Pattern(r"FAIL$|exit status ")
@@ -51,7 +51,7 @@ def read(lines: list[str]) -> Report | None:
         passed,
         skipped,
         passed=len(passed) if complete else None,
-        failed=len(failed),
+        failed=len(failed) or sum(bool(problem.name) for problem in problems),
         skipped=len(skipped) if complete else None,
         ran=len(passed) + len(failed) if complete and not crashed else None,
         result_line=closing[-1][0] if closing else "",
@@ -89,9 +89,10 @@ def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[Problem
     verdicts: dict[str, str] = {}
     for event, body in blocks(lines, _EVENT, _CRASH):
         name = event[1] or event[3]
-        output[name] += body
-        if event[2] and verdicts.get(name) != "FAIL":
-            verdicts[name] = event[2]
+        if verdicts.get(name) != "FAIL":  # with -count, the first failure stands
+            output[name] += body
+            if event[2]:
+                verdicts[name] = event[2]
     failing = [name for name, verdict in verdicts.items() if verdict == "FAIL"]
     parents, failing_parents = _ancestors(list(verdicts)), _ancestors(failing)
     problems = [_problem(name, output[name]) for name in failing]
@@ -106,9 +107,7 @@ def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[Problem
             stuck = [test[1] for test in _RUNNING.matches(trace)]
             problems += [Problem(name, message, place) for name in stuck or [""]]
         break
-    # A parent that fails on its own account is a failure; one that passes is only a folder.
-    blamed = set(failing) - failing_parents
-    return [(v, n) for n, v in verdicts.items() if n not in parents or n in blamed], problems
+    return [(verdict, name) for name, verdict in verdicts.items() if name not in parents], problems
 
 
 def _ancestors(names: list[str]) -> set[str]:

@@ -14,7 +14,7 @@ _TAP = Pattern(r"( *)(?:# Subtest: (.*)|(ok|not ok) \d+ - (.*?)(?: # (SKIP|TODO)
 _TAP_ERROR = Pattern(r" *error: (.*)")
 _TAP_PLACE = Pattern(r" *location: '(.*:\d+):\d+'")
 _TAP_CLASS = Pattern(r" *name: '(\w+)'")
-_SPEC = Pattern(r"( *)([▶✔✖﹣⚠]) (.*?)( \([\d.]+ms\))?( # .*)?$")
+_SPEC = Pattern(r"( *)([▶✔✖﹣⚠]) (.*?)(?:( \([\d.]+ms\))( # .*)?| # SKIP)?$")
 _SPEC_END = Pattern(r"\S")
 _RECAP = "✖ failing tests:"
 _FILE = Pattern(r"\S+\.[cm]?[jt]sx?$")
@@ -55,7 +55,7 @@ def read(lines: list[str]) -> Report | None:
         problems,
         passed_names=[test.name for test in tests if test.outcome == "passed"],
         skipped_names=[test.name for test in tests if test.outcome == "skipped"],
-        passed=counts["pass"],
+        passed=max(counts["pass"] - min(lines.count("1..0"), bare_files), 0),
         failed=not_passed,
         skipped=counts["skipped"] + counts["todo"],
         ran=None if crashed else max(counts["pass"] + not_passed - bare_files, 0),
@@ -105,7 +105,7 @@ def _spec(lines: list[str]) -> Iterator[_Test]:
         name = " > ".join([*suites, title])
         if mark == "▶":
             suites.append(title)
-        elif mark in "﹣⚠" or (directive and duration):
+        elif mark in "﹣⚠" or directive:
             yield _Test(name, "skipped")
         elif mark == "✔":
             yield _Test(name, "passed")

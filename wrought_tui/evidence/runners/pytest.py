@@ -17,9 +17,9 @@ _SECTION = Pattern(r"=+ (\w.*?) =+$")
 _HEADING = Pattern(r"_+ (?!_ _)(\S.*?) _+$")
 _CAPTURED = Pattern(r"-+ (?:Captured|generated|coverage).* -+$|!{3}")
 _PHASE = Pattern(r"ERROR (?:at (setup|teardown|call) of|(collecting)) ")
-_TEST_ID = r"(?:[^\s\[:][^\[:]*?::)[^\s\[]+(?:\[.*?\])?"
+_TEST_ID = r"[^\s\[(:][^\[:]{0,300}+::[^\s\[]++(?:\[.*?\])?"
 _SUMMARY = Pattern(
-    r"(FAILED|ERROR|XFAIL|SKIPPED|PASSED|SUBFAIL(?:ED)?)(?:(?<=FAILED)[\[(].*?[\])])? "
+    r"(FAILED|ERROR|XFAIL|SKIPPED|PASSED|SUBFAIL(?:ED)?(?: ?\[.{0,200}?\])?(?: ?\(.{0,200}?\))?) "
     rf"({_TEST_ID}|[^\s\[]+)(?: - (.*)| - ?\.*|\.\.\.)?$"
 )
 _PROGRESS = Pattern(
@@ -27,6 +27,8 @@ _PROGRESS = Pattern(
     rf"|\[gw\d+\] (?:\[[ \d%/]+\] )?(PASSED|FAILED|ERROR|SKIPPED|XFAIL) ({_TEST_ID}) *$"
 )
 _CRASH_LINE = Pattern(r"(?:/|[A-Z]:\\)[^:]+:\d+: (.*)")
+_TEST_FILE = Pattern(r"((?:\S*/)?(?:test_\w+|\w+_test)\.py):\d+:")
+_MARKED = Pattern(r"E   ")
 _SUBTEST = Pattern(r" [\[(].*")
 _HALTED = Pattern(r"!+ (?:Interrupted: \d+ errors? during|KeyboardInterrupt|_pytest\.outcomes)")
 
@@ -138,7 +140,7 @@ def _problems(section: list[str], listed: list[tuple[str, str]]) -> list[Problem
             problems.append(explained(same_name[0], body))
             same_name.rotate(-1)
         elif not listed:
-            problems.append(explained(title, body))
+            problems.append(explained(_guessed_id(title, body), body))
     if problems:
         explained_ids = {problem.name for problem in problems}
         rest = [(name, why) for name, why in listed if "::" in name and name not in explained_ids]
@@ -157,13 +159,22 @@ def _problems(section: list[str], listed: list[tuple[str, str]]) -> list[Problem
 
 
 def _crashes(section: list[str]) -> Iterator[list[str]]:
-    marked: list[str] = []
+    printed: list[str] = []
     for line in section:
-        if line.startswith("E "):
-            marked.append(line)
-        elif crash := _CRASH_LINE.match(line):
-            yield marked or [crash[1]]
-            marked = []
+        if crash := _CRASH_LINE.match(line):
+            # Since pytest 9 the whole message comes first, marked only on its first line.
+            whole = [body for _, body in blocks(printed, _MARKED, _CAPTURED)]
+            yield [crash[1], *(whole[-1] if whole else [])]
+            printed = []
+        else:
+            printed.append(line)
+
+
+def _guessed_id(title: str, traceback: list[str]) -> str:
+    """For when options such as -rs leave the failures out of the summary."""
+    path, bracket, parameters = title.partition("[")
+    files = _TEST_FILE.matches(traceback)
+    return f"{files[0][1]}::{path.replace('.', '::')}{bracket}{parameters}" if files else title
 
 
 def _short_name(test_id: str) -> str:

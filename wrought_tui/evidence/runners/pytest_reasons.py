@@ -3,18 +3,24 @@
 from wrought_tui.evidence.lines import paragraph, python_exception, until
 from wrought_tui.evidence.pattern import Pattern
 from wrought_tui.evidence.report import Problem
+from wrought_tui.evidence.signature import without_noise
 
 _MARKED = Pattern(r"E(?: |$)")
 _PLACE = Pattern(r"([^\s:]+:\d+):(?: in \S+| \w*)?$")
 _COMPARISON = Pattern(r"assert (.+?) (==|!=|not in|in|<=|>=|<|>) (.+)")
 _BARE = Pattern(r"assert (?:not )?(?:False|True|None)$")
-_VERBOSE_ONLY = Pattern(r"\s*(?:Full diff:|Use -v to|\.\.\.Full output truncated)")
+_FULL_DIFF = Pattern(r"\s*Full diff:")
+_TRUNCATED = Pattern(r"\.\.\.(?:Full output truncated|$)")
+_WHERE = Pattern(r"\+  +(?:where|and) ")
 _DIFFERENCE = Pattern(
-    r"At index \d+ diff|(?:Left|Right) contains|\{.*\} != \{|Obtained:|Expected:|\w+: .* != "
+    r"At index \d+ diff|(?:Left|Right) contains|Obtained:|Expected:|\w+: .* != |\d+ +\| "
 )
+_UNORDERED = Pattern(r"Differing items:|Extra items in|(?:Left|Right) contains \d+ more items?:$")
 _DOCTEST = Pattern(r"Expected|UNEXPECTED EXCEPTION")
 _ADVICE = Pattern(r"\s*(?:Use -v to get|Omitting \d+ identical)")
 _SHORT_OPERAND = 30
+_LINES_SHOWN = 8
+"""Of an explanation, before pytest may cut it."""
 
 
 def explained(name: str, body: list[str]) -> Problem:
@@ -49,21 +55,21 @@ def _last_marked_run(body: list[str]) -> list[str]:
 
 
 def _essence(lines: list[str]) -> str:
-    lines = [line.strip().removeprefix("AssertionError: ") for line in until(lines, _VERBOSE_ONLY)]
+    lines = [line.strip().removeprefix("AssertionError: ") for line in until(lines, _FULL_DIFF)]
     start = next((i for i, line in enumerate(lines) if line.startswith("assert ")), None)
     if start is None:
         return "\n".join(lines)
     message, assertion, details = lines[:start], lines[start], lines[start + 1 :]
     if _BARE.match(assertion):
-        return "\n".join([*message, assertion, *(line[:100] for line in details[:1])])
+        return "\n".join([*message, assertion, *map(_start_of, details[:2])])
     comparison = _COMPARISON.match(assertion)
     if not comparison:
-        return "\n".join([*message, assertion[:100]])
+        return "\n".join([*message, _start_of(assertion)])
     left, operator, right = comparison.groups()
     operands = [_abridged(left), _abridged(right)]
     if operands == [left, right] and "..." not in assertion:
         return "\n".join([*message, assertion])
-    return "\n".join([*message, f" {operator} ".join(operands), *_first_difference(details)])
+    return "\n".join([*message, f" {operator} ".join(operands), *_differences(details)])
 
 
 def _abridged(operand: str) -> str:
@@ -81,15 +87,27 @@ def _abridged(operand: str) -> str:
     return "{..." if operand.startswith("{") else f"{operand[:13].partition('/')[0]}..."
 
 
-def _first_difference(details: list[str]) -> list[str]:
-    if differences := [line[:60] for line in details if _DIFFERENCE.match(line)]:
-        return sorted(differences)[:3]
-    if any(line.startswith("Extra items") for line in details):
-        return sorted(line for line in details[:6] if not line.startswith("+ "))
-    changes = [line for line in details if line[:2] in ("- ", "+ ") and line[:3] != "+  "]
-    expected = next((line[2:] for line in changes if line[0] == "-"), "")
-    actual = next((line[2:] for line in changes if line[0] == "+"), "")
+def _differences(details: list[str]) -> list[str]:
+    """What pytest's explanation says about two values that are too long to show."""
+    details = until(details, _WHERE)
+    shown = until(details, _TRUNCATED)
+    if start := next((i + 1 for i, line in enumerate(shown) if _UNORDERED.match(line)), 0):
+        # These come in hash order, so of a list that is cut each run shows another part.
+        items = shown[start - 1 :]
+        whole = len(shown) == len(details) and len(items) <= _LINES_SHOWN
+        return sorted(map(_start_of, items)) if whole else items[:1]
+    if differences := [_start_of(line) for line in shown if _DIFFERENCE.match(line)]:
+        return differences[:3]
+    expected = " ".join(line[2:] for line in shown if line.startswith("- "))
+    actual = " ".join(line[2:] for line in shown if line.startswith("+ "))
     # Without -v, pytest drops what two long texts have in common at either end.
-    pairs = enumerate(zip(expected, actual, strict=False))
-    same = next((i for i, (a, b) in pairs if a != b), min(len(expected), len(actual)))
-    return [expected[same : same + 10], actual[same : same + 10]]
+    expected, actual = without_noise(expected[:2000]), without_noise(actual[:2000])
+    for _ in ("start", "end"):
+        pairs = enumerate(zip(expected, actual, strict=False))
+        same = next((i for i, (a, b) in pairs if a != b), min(len(expected), len(actual)))
+        expected, actual = expected[same:][::-1], actual[same:][::-1]
+    return [expected[:100], actual[:100]]
+
+
+def _start_of(line: str) -> str:
+    return without_noise(line[:300])[:100]

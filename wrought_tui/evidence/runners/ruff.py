@@ -43,7 +43,8 @@ def _from_text(lines: list[str]) -> Iterator[Problem]:
             if headline := _HEADLINE.match(line):
                 yield diagnostic(at[1], at[2], f"{headline[1]} {headline[2]}")
         elif concise := _CONCISE.match(line):
-            yield diagnostic(concise[1], concise[2], f"{concise[3]} {concise[4]}")
+            message = concise[4].partition("%0A")[0]  # GitHub's format appends the help
+            yield diagnostic(concise[1], concise[2], f"{concise[3]} {message}")
         elif unformatted := _UNFORMATTED.match(line):
             yield diagnostic(unformatted[1], "", "unformatted File would be reformatted")
     for file, body in blocks(lines, _GROUP):

@@ -33,12 +33,12 @@ def read(lines: list[str]) -> Report | None:
     ran = sum(int(total[1]) for total, _ in totals) - count("skipped", "expected failures")
     # A skipped class or subtest counts as skipped but was never in the total.
     seen_to_pass = len(passed_names) or sum(dots.count(".") for dots in _progress(lines))
-    ran = max(ran - not_loaded, seen_to_pass + len(failing))
+    ran = max(ran - not_loaded, seen_to_pass + len(failing) if seen_to_pass else 0)
     return Report(
         problems,
         passed_names,
         skipped_names,
-        passed=ran - len(failing),
+        passed=max(ran - len(failing), 0),
         failed=count("failures", "errors", "unexpected successes"),
         skipped=count("skipped"),
         ran=None if not_loaded else ran,
@@ -78,7 +78,7 @@ def _outcomes(lines: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _progress(lines: list[str]) -> list[str]:
-    rules = (index for index, line in enumerate(lines[1:]) if line == "-" * 70)
+    rules = (index for index, line in enumerate(lines[1:]) if line in ("-" * 70, "=" * 70))
     return [lines[index] for index in rules if _DOTS.match(lines[index])]
 
 
