@@ -99,6 +99,7 @@ find_program() {
 missing='wrought-tui is not installed, or has moved, so no loop is verified. Install it with'
 missing="$missing 'pipx install PATH_OR_GIT_URL', then run 'wrought-tui doctor'."
 
+# shellcheck disable=SC2317,SC2329 # called by a trap
 say_missing() {
     case $kind in stop | prompt) printf '{"systemMessage": "%s"}\n' "$missing" ;; esac
 }

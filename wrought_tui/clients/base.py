@@ -11,8 +11,6 @@ class Moment(Enum):
     AFTER_TOOL = auto()
     WAKE = auto()
     """The wake file changed, in a session that can be woken."""
-    WATCH = auto()
-    """The client must be told which file to watch."""
     ASKING = auto()
     """The client waits for its user, as at a permission prompt."""
     IDLE = auto()

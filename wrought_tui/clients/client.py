@@ -77,7 +77,7 @@ class Client(ABC):
         )
         return self.detailed(event, payload, environ)
 
-    def render(self, event: HookEvent, answer: Answer, wake_file: Path) -> HookOutput:
+    def render(self, event: HookEvent, answer: Answer) -> HookOutput:
         fields = self.answer_fields(event.moment, answer)
         return HookOutput(stdout=json.dumps(fields) + "\n" if fields else "")
 
@@ -102,8 +102,10 @@ class Client(ABC):
         )
 
     def specific(self, moment: Moment, **fields: object) -> dict[str, Any]:
-        name = next(name for name, its_moment in self.events.items() if its_moment is moment)
-        return {"hookSpecificOutput": {"hookEventName": name, **fields}}
+        return {"hookSpecificOutput": {"hookEventName": self.event_name(moment), **fields}}
+
+    def event_name(self, moment: Moment) -> str:
+        return next(name for name, its_moment in self.events.items() if its_moment is moment)
 
     def project_dir(self, environ: Environ) -> str | None:
         return None

@@ -35,7 +35,7 @@ class CodexSetup(Setup):
         "Until then `codex exec` skips them in silence."
     )
 
-    def entry(self, moment: Moment, command: str) -> dict[str, Any]:
+    def entry(self, moment: Moment | None, command: str) -> dict[str, Any]:
         entry = super().entry(moment, command)
         # Any more, and Codex warns at each start.
         return entry | {"timeout": 3} if moment is Moment.ENDED else entry

@@ -24,12 +24,13 @@ class GeminiSetup(Setup):
     settings_name = "settings.json"
     timeout_units_per_second = 1000
     default_timeout = 60
+    allows_comments = True
     next_step = (
         "Start `gemini` here and trust the folder: it runs no hooks in an untrusted one. "
         "For the Redline, set escalation_command in config.toml or pass `approve --command`."
     )
 
-    def entry(self, moment: Moment, command: str) -> dict[str, Any]:
+    def entry(self, moment: Moment | None, command: str) -> dict[str, Any]:
         return super().entry(moment, command) | {"name": "wrought-tui"}
 
     def troubles(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:

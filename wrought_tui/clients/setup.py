@@ -25,6 +25,7 @@ class Setup:
     """Moves the user's folder."""
     timeout_units_per_second = 1
     default_timeout = 600
+    allows_comments = False
     watch_events: tuple[str, ...] = ()
     """Events at which the gate names the wake files, without Python."""
     variables: Mapping[str, str] = MappingProxyType({})
@@ -58,7 +59,8 @@ class Setup:
     def other_skill_file(self, root: Path | None, name: str) -> Path:
         return (root or Path.home()) / ".agents/skills" / name / "SKILL.md"
 
-    def entry(self, moment: Moment, command: str) -> dict[str, Any]:
+    def entry(self, moment: Moment | None, command: str) -> dict[str, Any]:
+        """`moment` is None for one of the `watch_events`."""
         seconds = STOP_TIMEOUT if moment is Moment.STOP else OTHER_TIMEOUT
         timeout = seconds * self.timeout_units_per_second
         return {"type": "command", "command": command, "timeout": timeout}

@@ -63,9 +63,9 @@ class ClaudeCode(Client):
                 return event._replace(text=ending)
         return event
 
-    def render(self, event: HookEvent, answer: Answer, wake_file: Path) -> HookOutput:
+    def render(self, event: HookEvent, answer: Answer) -> HookOutput:
         if event.moment is not Moment.WAKE:
-            return super().render(event, answer, wake_file)
+            return super().render(event, answer)
         if not answer.to_agent:
             return HookOutput()
         return HookOutput(stderr=clip(answer.to_agent, self.reason_limit), exit_code=2)

@@ -1,9 +1,11 @@
 """What else is installed in Claude Code: settings, plugins, skills and other people's hooks."""
 
 import os
+import re
+import shlex
 from pathlib import Path
 
-from wrought_tui.clients.fields import Fields, decoded, rows, strings, table, text
+from wrought_tui.clients.fields import Fields, decoded, rows, table, text
 
 
 def user_folder() -> Path:
@@ -47,16 +49,24 @@ def cooking_hook_registered(root: Path) -> bool:
     sources = [(path, root) for path in settings_files(root)]
     sources += [(folder / "hooks/hooks.json", folder) for folder in plugins(root).values()]
     return any(
-        _is_cooking(word.strip("\"'"), folder)
+        _is_cooking(word, folder)
         for path, folder in sources
-        for word in strings(table(_read(path), "hooks").get("Stop")).split()
+        for group in rows(table(_read(path), "hooks"), "Stop")
+        for entry in rows(group, "hooks")
+        for word in _foreign_words(text(entry, "command"))
     )
 
 
+def _foreign_words(command: str) -> list[str]:
+    """Our own gate reads the markers too."""
+    try:
+        return [] if "hooks/gate.sh" in command else shlex.split(command)
+    except ValueError:
+        return []
+
+
 def _is_cooking(word: str, folder: Path) -> bool:
-    if Path(word).name == "gate.sh":
-        return False
-    if "cooking" in Path(word).parts or Path(word).name.startswith("cook"):
+    if re.search(r"\bcook(ing)?\b", "/".join(Path(word).parts[-2:])):
         return True
     # A script of any name counts if it reads the markers.
     for variable, place in (
@@ -65,7 +75,7 @@ def _is_cooking(word: str, folder: Path) -> bool:
         ("HOME", Path.home()),
     ):
         word = word.replace(f"${{{variable}}}", str(place)).replace(f"${variable}", str(place))
-    return b".claude/cooking" in _bytes(folder / os.path.expanduser(word.replace('"', "")))
+    return b".claude/cooking" in _bytes(folder / os.path.expanduser(word))
 
 
 def _bytes(path: Path) -> bytes:

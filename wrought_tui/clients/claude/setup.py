@@ -16,7 +16,7 @@ DEFAULT_BLOCK_CAP = 8
 BLOCKS_NEEDED = 12
 """An investigation's ten cycles, with a message before them and the closing note after."""
 
-EXTRA_FIELDS: dict[Moment, dict[str, Any]] = {
+EXTRA_FIELDS: dict[Moment | None, dict[str, Any]] = {
     # Shown on the spinner, and to the model in place of the command.
     Moment.STOP: {"statusMessage": "wrought-tui"},
     Moment.WAKE: {
@@ -47,7 +47,7 @@ class ClaudeSetup(Setup):
     def other_skill_file(self, root: Path | None, name: str) -> Path:
         return self.own_folder(root) / "commands" / f"{name}.md"
 
-    def entry(self, moment: Moment, command: str) -> dict[str, Any]:
+    def entry(self, moment: Moment | None, command: str) -> dict[str, Any]:
         return super().entry(moment, command) | EXTRA_FIELDS.get(moment, {})
 
     def plugins(self, root: Path) -> dict[str, Path]:

@@ -1,0 +1,112 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.clients.captured import captured, transcript
+from wrought_tui.clients.base import Caller, Moment
+from wrought_tui.clients.registry import CLIENTS, caller, parse
+from wrought_tui.loop.errors import Problem
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("claude-stop", {"moment": Moment.STOP, "text": "one", "model": "claude-opus-5-6"}),
+        ("claude-stop-background-task", {"background": True}),
+        ("claude-user-prompt-submit", {"moment": Moment.PROMPT, "automated": False}),
+        ("claude-user-prompt-submit-rewake", {"automated": True}),
+        ("claude-pre-tool-use-in-subagent", {"moment": Moment.BEFORE_TOOL, "subagent": True}),
+        ("claude-file-changed", {"moment": Moment.WAKE}),
+        ("claude-stop-failure", {"moment": Moment.FAILED, "refusal": False}),
+        ("claude-session-end-clear", {"text": "the conversation was cleared with /clear"}),
+        ("codex-stop", {"moment": Moment.STOP, "text": "one"}),
+        ("codex-user-prompt-submit", {"moment": Moment.PROMPT, "text": "go"}),
+        ("codex-session-end", {"moment": Moment.ENDED}),
+        ("gemini-after-agent-after-block", {"moment": Moment.STOP, "text": "one\ntwo"}),
+        ("gemini-before-agent", {"moment": Moment.PROMPT, "automated": False}),
+        ("gemini-session-end", {"moment": Moment.ENDED}),
+    ],
+)
+def test_captured_payloads_are_read_without_naming_the_client(name, expected):
+    event = parse(captured(name), {}, None)
+    assert event.client == name.partition("-")[0]
+    assert expected.items() <= event._asdict().items()
+
+
+def test_events_that_are_not_ours_are_ignored():
+    assert parse(captured("claude-subagent-stop"), {}, None) is None
+    assert parse(captured("claude-file-changed"), {"CLAUDE_CODE_SESSION_ATTENDED": "0"}) is None
+
+
+@pytest.mark.parametrize("session", [None, "", "null", 7, []])
+def test_a_bare_payload_is_a_stop_of_an_unknown_session(session):
+    event = parse({"session_id": session}, {}, None)
+    assert (event.client, event.moment, event.session_id) == ("claude", Moment.STOP, "unknown")
+
+
+@pytest.mark.parametrize(
+    ("kind", "moment"),
+    [("permission_prompt", Moment.ASKING), ("idle_prompt", Moment.IDLE), ("auth_success", None)],
+)
+def test_notifications(kind, moment):
+    event = parse({"hook_event_name": "Notification", "notification_type": kind}, {}, "claude")
+    assert (event and event.moment) == moment
+
+
+@pytest.mark.parametrize(
+    ("message", "refusal"),
+    [
+        ("API Error: Opus 5.6's safeguards flagged this message", True),
+        ("API Error: 400 messages: text must not be empty", False),
+        ("Prompt is too long", False),
+    ],
+)
+def test_a_refusal_is_told_from_a_bad_request(message, refusal):
+    failure = {"error": "invalid_request", "last_assistant_message": message}
+    assert parse(captured("claude-stop-failure") | failure, {}).refusal is refusal
+
+
+def test_geminis_last_reply_and_model_come_from_its_transcript(tmp_path):
+    path = transcript(tmp_path, {"id": "b", "type": "gemini", "content": "two", "model": "pro"})
+    event = parse(captured("gemini-after-agent-after-block") | {"transcript_path": path}, {})
+    assert (event.text, event.model) == ("two", "pro")
+
+
+ANYTHING = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("status"), inner),
+    max_leaves=3,
+)
+KEYS = sorted({*captured("claude-stop"), "prompt", "message", "error", "reason", "prompt_response"})
+
+
+@given(st.dictionaries(st.sampled_from(KEYS), ANYTHING))
+def test_wrong_types_never_raise(payload):
+    parse(payload, {"CLAUDE_PID": "x"}, None)
+    for name, client in CLIENTS.items():
+        for event in client.events:
+            parse(payload | {"hook_event_name": event}, {}, name)
+
+
+def test_an_unknown_client_is_a_problem():
+    with pytest.raises(Problem, match="claude, codex, gemini"):
+        parse({}, {}, "cursor")
+
+
+@pytest.mark.parametrize(
+    ("environ", "expected"),
+    [
+        ({}, None),
+        ({"CLAUDE_PROJECT_DIR": "/shop"}, None),
+        ({"CLAUDECODE": "1"}, Caller("claude", None, None)),
+        ({"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "12"}, Caller("claude", "a", 12)),
+        ({"CODEX_THREAD_ID": "b"}, Caller("codex", "b", None)),
+        ({"GEMINI_CLI": "1"}, Caller("gemini", None, None)),
+    ],
+)
+def test_caller(environ, expected):
+    assert caller(environ) == expected
+
+
+def test_the_resume_command_is_quoted():
+    assert CLIENTS["claude"].resume_command("a; b") == "claude --resume 'a; b'"

@@ -1,0 +1,88 @@
+import os
+
+import pytest
+
+from tests.clients.captured import transcript
+from wrought_tui.clients.gemini import SIGNATURE
+from wrought_tui.clients.registry import CLIENTS
+from wrought_tui.loop.findings import Conversation, ToolCall
+
+EXPECTED = Conversation(("Why?",), ("Because.",), (ToolCall("cat a", "SHOP-7"),))
+
+
+def claude(role, content, message_id="", **flags):
+    usage = {"input_tokens": 10, "cache_read_input_tokens": 90, "output_tokens": 20}
+    return {"type": role, "message": {"id": message_id, "content": content, "usage": usage}} | flags
+
+
+def codex(kind, **fields):
+    return {"type": "response_item", "payload": {"type": kind, **fields}}
+
+
+def gemini(message_id, kind, content, **fields):
+    return {"id": message_id, "type": kind, "content": content, **fields}
+
+
+GEMINI_CALL = {"id": "t", "args": {"command": "cat a"}}
+GEMINI_RESULT = {"functionResponse": {"response": {"output": "SHOP-7<hook_context>ours"}}}
+GEMINI_TOKENS = {"input": 100, "output": 20}
+CODEX_TOKENS = {"total_token_usage": {"input_tokens": 200, "output_tokens": 40}}
+SESSIONS = {
+    "claude": [
+        claude("user", "<command-name>/cook</command-name>\n<command-args>Why?</command-args>"),
+        claude("user", [{"type": "text", "text": "The skill's text"}], isMeta=True),
+        claude("assistant", [{"type": "thinking", "thinking": "Hm."}], "m1"),
+        claude("assistant", [{"type": "tool_use", "id": "t", "input": {"c": "cat a"}}], "m1"),
+        claude("user", [{"type": "tool_result", "tool_use_id": "t", "content": "SHOP-7"}]),
+        claude("user", "Stop hook feedback:\nours"),
+        claude("user", "<task-notification>ours"),
+        claude("assistant", [{"type": "text", "text": "Because."}], "m2"),
+    ],
+    "codex": [
+        codex("message", role="user", content=[{"text": "<environment_context>"}]),
+        codex("message", role="user", content=[{"text": "Why?"}]),
+        codex("message", role="developer", content=[{"text": "ours"}]),
+        codex("function_call", call_id="t", arguments='{"cmd": "cat a"}'),
+        codex("function_call_output", call_id="t", output="SHOP-7"),
+        codex("message", role="user", content=[{"text": '<hook_prompt id="1">ours'}]),
+        codex("message", role="assistant", content=[{"text": "Because."}]),
+        {"type": "event_msg", "payload": {"type": "token_count", "info": CODEX_TOKENS}},
+    ],
+    "gemini": [
+        gemini("0", "user", [{"text": "<session_context>"}]),
+        gemini("1", "user", [{"text": "Why?"}, {"text": "<hook_context>ours"}]),
+        gemini("2", "gemini", "", tokens=GEMINI_TOKENS, toolCalls=[GEMINI_CALL]),
+        gemini(
+            *("2", "gemini", ""),
+            tokens=GEMINI_TOKENS,
+            toolCalls=[GEMINI_CALL | {"result": [GEMINI_RESULT]}],
+        ),
+        gemini("3", "user", [{"text": f"ours\n\n{SIGNATURE}"}]),
+        gemini("4", "gemini", "Because.", tokens=GEMINI_TOKENS),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_a_half_written_transcript_is_read_without_what_hooks_put_there(name, tmp_path):
+    path = transcript(tmp_path, [], *SESSIONS[name], unfinished='{"type": "us')
+    assert CLIENTS[name].conversation(path) == EXPECTED
+    assert CLIENTS[name].tokens(path) == (200, 40)
+    assert not CLIENTS[name].was_interrupted(path)
+
+
+@pytest.mark.parametrize("client", CLIENTS.values())
+def test_no_transcript_means_nothing_is_known(client, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path in ("", "\0", *(str(tmp_path / name) for name in ("", "missing", "pipe"))):
+        assert client.conversation(path) == Conversation(tool_calls=None)
+        assert client.tokens(path) is None
+        assert not client.was_interrupted(path)
+
+
+def test_an_interruption_counts_until_something_else_happens(tmp_path):
+    long_reply = claude("assistant", "x" * 1_000_000)
+    escape = claude("user", [{"type": "text", "text": "[Request interrupted by user]"}])
+    was_interrupted = CLIENTS["claude"].was_interrupted
+    assert was_interrupted(transcript(tmp_path, long_reply, escape, {"type": "last-prompt"}))
+    assert not was_interrupted(transcript(tmp_path, escape, claude("user", "Go on.")))
