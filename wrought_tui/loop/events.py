@@ -42,10 +42,10 @@ class UsedTool(NamedTuple):
 
 
 class Collect(NamedTuple):
-    """A chance to deliver what waits: in a held stop, at its end, or by a wake-up."""
+    """A chance to deliver what waits: at the end of a held stop, or by a wake-up."""
 
     session: Session
-    way: Literal["hold", "hold's end", "wake"]
+    way: Literal["stop", "wake"]
 
 
 class Stalled(NamedTuple):

@@ -15,6 +15,18 @@ def task(loop: Loop) -> str:
     return joined(_heading(loop, "Investigate"), _assignment(loop))
 
 
+def baseline(loop: Loop) -> str:
+    run = loop.baseline
+    if run is None:
+        return ""
+    if run.passed:
+        return (
+            "Baseline: the verifier already passes, before any change, so it may not cover this "
+            "problem. A pass will carry a warning that it never failed."
+        )
+    return joined(f"Baseline: {run.verdict}.", _output(run))
+
+
 def _assignment(loop: Loop) -> str:
     assignment = loop.kind.task.format(subject=one_line(loop.subject, 800)).strip()
     if loop.kind.cites:

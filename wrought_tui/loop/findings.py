@@ -39,13 +39,16 @@ class Reading(Record):
 class Bar(Record):
     """What failing runs have shown to exist, and a passing run must therefore cover."""
 
+    runner: str = "unknown"
     ran: int | None = None
     once_failing: tuple[str, ...] = ()
 
     def after(self, failed: Reading) -> "Bar":
         names = tuple(dict.fromkeys(self.once_failing + failed.failing))
         # A run that reached no test says nothing about how many there are.
-        return Bar(ran=failed.ran or self.ran, once_failing=names[:MAX_REMEMBERED_NAMES])
+        ran = failed.ran or self.ran
+        runner = failed.runner if failed.failures else self.runner
+        return Bar(runner=runner, ran=ran, once_failing=names[:MAX_REMEMBERED_NAMES])
 
 
 class Citation(Record):

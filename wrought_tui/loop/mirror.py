@@ -108,6 +108,7 @@ def distrusted(loop: Loop) -> Loop:
         outbox=(),
         note_owed=None,
         halt_owed=False,
+        marker_pid=None,
     )
     return moved(loop, Status.PAUSED, UNTRUSTED) if loop.active else loop
 

@@ -135,7 +135,7 @@ class Loop(Record):
     regression_command: str = ""
     timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0, allow_inf_nan=False)
     wait: float = Field(default=0.0, ge=0, allow_inf_nan=False)
-    environment: dict[str, str] = {}
+    environment: dict[str, str] = Field(default_factory=dict)
     """The PATH and VIRTUAL_ENV that `start` saw."""
     untrusted: bool = False
     """Git tracks the state file, so its command may be a stranger's."""
@@ -153,7 +153,8 @@ class Loop(Record):
     failed_starts: int = 0
     baseline: Run | None = None
     last_run: Run | None = None
-    bars: dict[Step, Bar] = {}
+    bars: dict[Step, Bar] = Field(default_factory=dict)
+    edited_tests: tuple[str, ...] = ()
     start_tree: str = ""
     settled_tree: str = ""
     """The working tree as the last run left it. For an investigation, a fingerprint."""
@@ -190,6 +191,15 @@ class Loop(Record):
         return max([self.current_iteration, *((row.iteration or 0) + 1 for row in self.attempts)])
 
     @property
+    def trees(self) -> tuple[str, ...]:
+        """Its checkpoints, oldest first. An adopted loop has none of its start."""
+        return tuple(filter(None, (self.start_tree, *(row.tree for row in self.history))))
+
+    @property
+    def is_open_or_owes(self) -> bool:
+        return bool(self.active or self.note_owed or self.outbox or self.halt_owed)
+
+    @property
     def budget_left(self) -> bool:
         return self.current_iteration < self.max_iterations
 
@@ -201,6 +211,12 @@ class Loop(Record):
     @property
     def awaits_manual_pass(self) -> bool:
         return self.redline is Redline.GENERATING and self.escalation.manual
+
+    @property
+    def holds_stops(self) -> bool:
+        """With `--wait`, a stop stays open while the operator decides."""
+        deciding = self.status in (Status.PAUSED, Status.REDLINE) and not self.awaits_manual_pass
+        return self.wait > 0 and deciding
 
     @property
     def alert(self) -> str:

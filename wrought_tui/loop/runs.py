@@ -57,6 +57,8 @@ class Run(Record):
     """The git tree that was graded."""
     changed: tuple[str, ...] | None = None
     """Files changed since the run before. None without git."""
+    edited_tests: tuple[str, ...] = ()
+    """Those of them that are existing tests, or steer the runner."""
     added: int | None = None
     removed: int | None = None
     warnings: tuple[str, ...] = ()

@@ -62,6 +62,20 @@ def way_on(loop: Loop) -> str:
     return ""
 
 
+def redline_story(loop: Loop) -> str:
+    cost = loop.escalation.cost_usd
+    price = "" if cost is None else f"It cost ${cost:.4f}."
+    return " ".join(filter(None, (f"{loop.redline}.", loop.escalation.outcome, price)))
+
+
+def delivery(loop: Loop) -> str:
+    if not loop.outbox or loop.awaits_manual_pass:
+        return ""
+    if loop.status in (Status.PAUSED, Status.REDLINE):
+        return "A message waits for the agent until the loop goes on."
+    return "A message waits for the agent. If it can't be woken, send it any prompt."
+
+
 def steer(note: str) -> str:
     return f"wrought-tui: a note for this loop. Take it into account:\n{note}"
 

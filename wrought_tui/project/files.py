@@ -1,6 +1,7 @@
 """Reading files that people type, and writing files that survive a crash."""
 
 import codecs
+import json
 import os
 import stat
 from pathlib import Path
@@ -40,6 +41,23 @@ def decode(data: bytes) -> str:
 def read_text(path: Path) -> str | None:
     data = read_limited(path)
     return None if data is None else decode(data)
+
+
+def parse_json(data: bytes) -> object:
+    """Raises Problem, with the cause as a clause."""
+    if not data.strip():
+        raise Problem("it is empty")
+    try:
+        # Not strict: a model may type a line break inside a string.
+        return json.loads(decode(data), strict=False)
+    except json.JSONDecodeError as error:
+        raise Problem(f"it is not valid JSON (line {error.lineno}: {error.msg})") from None
+    except (RecursionError, ValueError):
+        raise Problem("it is not valid JSON") from None
+
+
+def json_bytes(data: object) -> bytes:
+    return (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 
 def replace(path: Path, data: bytes, *, mode: int | None = None, mtime_ns: int = 0) -> None:

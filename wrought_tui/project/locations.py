@@ -6,6 +6,7 @@ from pathlib import Path
 STATE_FILE = Path(".claude/wrought-loop-state.json")
 PRIVATE = Path(".claude/wrought")
 WAKE_FILE = PRIVATE / "wake"
+HANDOFF_FILE = PRIVATE / "handoff.json"
 CAPSULES = Path("docs/capsules")
 
 

@@ -155,6 +155,7 @@ def hand_over(loop: Loop, event: HandOver, now: str) -> Loop:
     loop = loop.but(
         former_session_id=loop.session_id or loop.former_session_id or "",
         session_id=event.session_id,
+        marker_pid=None,
         owner=Owner(client=loop.owner.client, idle=event.session_id is not None),
         note_owed=loop.note_owed if loop.note_owed == "generalize" else None,
     )

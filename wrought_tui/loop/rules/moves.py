@@ -27,6 +27,7 @@ def ended(loop: Loop, status: Status, reason: str, now: str) -> Loop:
         ended_at=now,
         outbox=tuple(message for message in loop.outbox if message.kind == "steer"),
         pause_requested=False,
+        marker_pid=None,
     )
 
 
@@ -84,9 +85,8 @@ def blocked(loop: Loop, text: str) -> Outcome:
 
 
 def let_go(loop: Loop, aside: str = "") -> Outcome:
-    held = loop.wait > 0 and loop.status in (Status.PAUSED, Status.REDLINE)
     line = " ".join(filter(None, (words.status_line(loop), aside, words.way_on(loop))))
-    return loop.with_owner(idle=not held), Answer(to_user=line)
+    return loop.with_owner(idle=not loop.holds_stops), Answer(to_user=line)
 
 
 def require_open(loop: Loop) -> None:

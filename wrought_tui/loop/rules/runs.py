@@ -85,7 +85,8 @@ def finished(loop: Loop, event: Finished, now: str) -> Outcome:
         return _after_run(_raised(loop, run).but(baseline=run)), Answer()
     if run.outcome == "cannot_start":
         return _cannot_start(loop.but(settled_tree=""), run)
-    loop = loop.but(failed_starts=0)
+    edited_tests = tuple(dict.fromkeys(loop.edited_tests + run.edited_tests))
+    loop = loop.but(failed_starts=0, edited_tests=edited_tests)
     if run.passed and loop.generalizing:
         return passed(loop.but(last_run=run), run, now)
 

@@ -17,7 +17,7 @@ def stopped(loop: Loop, event: Stopped, now: str) -> Outcome:
         return loop.with_owner(last_stop_seen_by=seen_by), Answer()
     if loop.status is Status.VERIFYING:
         return loop, Answer()
-    if not (loop.active or loop.note_owed or loop.outbox or loop.halt_owed):
+    if not loop.is_open_or_owes:
         return loop, Answer()
 
     loop = _present(loop, event.session).but(halt_owed=False)
@@ -118,7 +118,7 @@ def collect(loop: Loop, event: Collect, now: str) -> Outcome:
         if loop.note_owed == "audit":
             loop = loop.but(note_owed=None)
         return loop, Answer(text, words.status_line(loop))
-    if event.way == "hold's end":
+    if event.way == "stop":
         loop, answer = let_go(loop)
         return loop.with_owner(idle=True), answer
     return loop, Answer()

@@ -1,0 +1,159 @@
+"""A scratch project, driven through the real executables."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from wrought_tui.project.locations import shipped
+
+BIN = Path(sys.executable).parent
+GATE = shipped("hooks") / "gate.sh"
+FIXTURES = Path(__file__).parent / "fixtures"
+AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "A"}
+
+
+def wait_for(condition, what="the condition", seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return result
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def answer_of(process):
+    """What a hook printed: one JSON object, or {} for nothing."""
+    out, err = process.communicate(timeout=120)
+    assert (process.returncode, err) == (0, "")
+    return json.loads(out) if out else {}
+
+
+class Project:
+    def __init__(self, root, *, git=True):
+        root.mkdir(parents=True, exist_ok=True)
+        self.root = root.resolve()
+        self.state_file = self.root / ".claude/wrought-loop-state.json"
+        self.capsules = self.root / "docs/capsules"
+        if git:
+            self.git("init", "-q", "-b", "main")
+
+    def write(self, name, text):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def git(self, *arguments):
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+        return subprocess.check_output(["git", *identity, *arguments], cwd=self.root, text=True)
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Work", "--allow-empty")
+
+    def spawn(self, argv, *, env=None, stdin=subprocess.DEVNULL, cwd=None):
+        return subprocess.Popen(
+            argv,
+            cwd=cwd or self.root,
+            env={**os.environ, **(env or {})},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def spawn_cli(self, *arguments, env=None):
+        return self.spawn([BIN / "wrought-tui", *map(str, arguments)], env=env)
+
+    def cli(self, *arguments, env=None, code=0):
+        """Its stdout and stderr together."""
+        process = self.spawn_cli(*arguments, env=env)
+        out, err = process.communicate(timeout=120)
+        assert process.returncode == code, out + err
+        assert "Traceback" not in err
+        assert "a bug in wrought-tui" not in err
+        return out + err
+
+    def start(self, verifier, *arguments, preset="test-fix", baseline=False, env=None):
+        flags = () if baseline else ("--no-baseline",)
+        return self.cli("start", preset, *arguments, "--verifier", verifier, *flags, env=env)
+
+    def spawn_hook(self, event="Stop", *, session="A", argv=None, env=None, cwd=None, **fields):
+        """A stop goes through the sh gate, and any other event straight to the hook."""
+        payload = {
+            "hook_event_name": event,
+            "session_id": session,
+            "cwd": str(cwd or self.root),
+            "model": "everyday",
+            **fields,
+        }
+        argv = argv or [GATE if event == "Stop" else BIN / "wrought-tui-hook"]
+        reader, writer = os.pipe()
+        env = {"CLAUDE_PROJECT_DIR": str(self.root), **(env or {})}
+        process = self.spawn(argv, env=env, stdin=reader, cwd=cwd)
+        with open(writer, "w") as stdin:
+            json.dump(payload, stdin)
+        os.close(reader)
+        return process
+
+    def spawn_stop(self, message="Done.", **fields):
+        return self.spawn_hook(last_assistant_message=message, **fields)
+
+    def stop(self, message="Done.", **fields):
+        return answer_of(self.spawn_stop(message, **fields))
+
+    def hook(self, event, **fields):
+        return answer_of(self.spawn_hook(event, **fields))
+
+    def prompt(self, text="go on", **fields):
+        """What joins the prompt."""
+        answer = self.hook("UserPromptSubmit", prompt=text, **fields)
+        return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def wake(self, **fields):
+        """What wakes the session, or ""."""
+        process = self.spawn_hook("FileChanged", **fields)
+        _, err = process.communicate(timeout=120)
+        assert process.returncode == (2 if err else 0)
+        return err
+
+    def reach_redline(self, verifier="echo 'error: 904 != 905'; test -e fixed", *arguments):
+        self.start(verifier, "--max-iterations", 2, *arguments)
+        self.stop("First try.")
+        self.stop("Second try.")
+        if "--wait" not in arguments:
+            self.stop("The test looks right.")
+        assert self.state["status"] == "redline"
+
+    def approve(self, command="echo Round half up.", code=0):
+        flags = ("--oracle-checked", "--model", "strong", "--command", command)
+        return self.cli("approve", *flags, code=code)
+
+    def pid_in(self, name):
+        """Waits for a process to write its pid to this file."""
+        path = self.root / name
+        return int(wait_for(lambda: path.exists() and path.read_text().strip(), name))
+
+    @property
+    def state(self):
+        return json.loads(self.state_file.read_text())
+
+    def edit_state(self, **changes):
+        self.state_file.write_text(json.dumps(self.state | changes))
+
+    def loops(self):
+        return json.loads(self.cli("status", "--json"))["loops"]
+
+    def status(self):
+        return self.loops()[0]

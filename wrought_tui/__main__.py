@@ -1,0 +1,3 @@
+from wrought_tui.cli.main import main
+
+main()

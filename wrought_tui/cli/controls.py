@@ -1,0 +1,81 @@
+"""The commands that steer or end a loop."""
+
+from pathlib import Path
+
+import click
+
+from wrought_tui.cli.choosing import choose, tell
+from wrought_tui.cli.options import example, loop_option, project_option, say
+from wrought_tui.engine import controls
+
+
+@click.command(epilog=example("cancel"))
+@project_option
+@loop_option
+def cancel(project: Path, loop_id: str | None) -> None:
+    """End a loop, and kill what runs for it. Files stay as they are."""
+    tell(controls.cancel(choose(project, loop_id)))
+
+
+@click.command(epilog=example("pause"))
+@project_option
+@loop_option
+def pause(project: Path, loop_id: str | None) -> None:
+    """Let the agent stop, unverified, until you resume."""
+    tell(controls.pause(choose(project, loop_id)))
+
+
+@click.command(epilog=example("resume", "resume --adopt"))
+@click.option("--adopt", is_flag=True, help="Trust a state file that git tracks, and its command.")
+@project_option
+@loop_option
+def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
+    """Go on with a paused loop."""
+    tell(controls.resume(choose(project, loop_id), adopt=adopt))
+
+
+@click.command(epilog=example('steer "Look at the rounding, not the tax table"'))
+@click.argument("text")
+@project_option
+@loop_option
+def steer(project: Path, loop_id: str | None, text: str) -> None:
+    """Send the agent a note, which it gets once."""
+    tell(controls.steer(choose(project, loop_id), text))
+
+
+@click.command(epilog=example("extend 2"))
+@click.argument("iterations", metavar="N", type=click.IntRange(min=1))
+@project_option
+@loop_option
+def extend(project: Path, loop_id: str | None, iterations: int) -> None:
+    """Grant N more iterations. Reopens an exhausted loop."""
+    tell(controls.extend(choose(project, loop_id), iterations))
+
+
+@click.command(epilog=example("rewind 2", "rewind --undo"))
+@click.argument("number", metavar="N", type=click.IntRange(min=0), required=False)
+@click.option("--undo", is_flag=True, help="Go back to the files that the last rewind saved.")
+@project_option
+@loop_option
+def rewind(project: Path, loop_id: str | None, number: int | None, undo: bool) -> None:
+    """Restore the files of iteration N (0: the start).
+
+    Works while the loop is paused, at Redline or ended. The present files are saved first.
+    """
+    if undo == (number is not None):
+        raise click.UsageError("Give either N or --undo.")
+    loop = controls.rewind(choose(project, loop_id), number)
+    say("The files are restored. To undo that: wrought-tui rewind --undo")
+    tell(loop)
+
+
+@click.command(epilog=example("handover", "handover 368f7f3b-bd7c-4c84-a31e-56554551afea"))
+@click.argument("session", required=False)
+@project_option
+@loop_option
+def handover(project: Path, loop_id: str | None, session: str | None) -> None:
+    """Give a loop to another session.
+
+    With no SESSION, the next other session that gets a prompt or stops takes it.
+    """
+    tell(controls.hand_over(choose(project, loop_id), session))

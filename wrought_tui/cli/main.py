@@ -1,0 +1,79 @@
+"""The entry point: finds the command, and is the one place where errors are shown."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wrought_tui import __version__
+from wrought_tui.cli.options import FOLDER
+from wrought_tui.project.faults import explain
+
+_COMMANDS = {
+    "watch": ("watch", "demo"),
+    "setup": ("init", "doctor"),
+    "start": ("start",),
+    "look": ("status", "report", "explain"),
+    "controls": ("cancel", "pause", "resume", "steer", "extend", "rewind", "handover"),
+    "redline": ("approve", "decline", "fix-oracle", "rerun"),
+}
+_MODULE_OF = {name: module for module, names in _COMMANDS.items() for name in names}
+
+
+class _Commands(click.Group):
+    """Imports a command's module only when that command is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULE_OF:
+            return None
+        module = import_module(f"wrought_tui.cli.{_MODULE_OF[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            raise click.ClickException(explain(error)) from None
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Examples:
+  wrought-tui demo
+  wrought-tui init
+  wrought-tui start test-fix --verifier "pytest -q"
+  eval "$(_WROUGHT_TUI_COMPLETE=bash_source wrought-tui)"   # completion; also zsh, fish""",
+)
+@click.option("--project", type=FOLDER, help="The project. Default: the one around this folder.")
+@click.version_option(__version__, prog_name="wrought-tui", message="%(prog)s %(version)s")
+@click.pass_context
+def cli(ctx: click.Context, project: Path | None) -> None:
+    """A verified fix loop for coding agents. With no command, opens the dashboard."""
+    ctx.obj = project
+    if ctx.invoked_subcommand is None:
+        from wrought_tui.cli.watch import watch
+
+        watch.invoke(watch.make_context("watch", [], parent=ctx))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    # Bytes that are no text could be neither stored nor shown.
+    if any(os.fsencode(word).decode(errors="replace") != word for word in sys.argv[1:]):
+        click.echo("Error: an argument is not valid UTF-8. Check your locale.", err=True)
+        sys.exit(2)
+    cli(prog_name="wrought-tui")

@@ -1,0 +1,40 @@
+"""What the commands share: the project, the choice of loop, and safe printing."""
+
+from pathlib import Path
+
+import click
+
+from wrought_tui.loop.text import plain
+from wrought_tui.project.locations import find_project
+
+FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+
+
+def _project(ctx: click.Context, _: click.Parameter, given: Path | None) -> Path:
+    return given or ctx.obj or find_project(Path.cwd())
+
+
+project_option = click.option(
+    "--project",
+    type=FOLDER,
+    callback=_project,
+    help="The project. Default: the one around this folder.",
+)
+loop_option = click.option(
+    "--loop",
+    "loop_id",
+    metavar="ID",
+    help="The loop. Default: your own, else the only open one, else the last.",
+)
+
+
+def example(*lines: str) -> str:
+    """An epilog."""
+    heading = "Examples" if len(lines) > 1 else "Example"
+    return "\n".join(["\b", f"{heading}:", *(f"  wrought-tui {line}" for line in lines)])
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Much of what is printed is other people's text, which must not command the terminal."""
+    if text:
+        click.echo(plain(text), err=err)

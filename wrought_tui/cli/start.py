@@ -1,0 +1,112 @@
+"""`start`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from wrought_tui.cli.interview import Interview
+from wrought_tui.cli.options import example, project_option, say
+from wrought_tui.clients.registry import caller
+from wrought_tui.engine import starting
+from wrought_tui.engine.iteration import run_baseline
+from wrought_tui.engine.masking import masked
+from wrought_tui.engine.process import interrupt_on_signals
+from wrought_tui.loop import feedback, words
+from wrought_tui.loop.errors import Problem
+from wrought_tui.loop.model import MAX_ITERATIONS, Loop
+from wrought_tui.loop.presets import PRESETS
+
+
+def _plain_name(ctx: click.Context, _: click.Parameter, finding: str | None) -> str | None:
+    if finding is not None and Loop(finding_id=finding).capsule_name != finding:
+        raise click.BadParameter("it names a folder in docs/capsules, so use an id such as F1.")
+    return finding
+
+
+@click.command(
+    epilog=example(
+        'start rca-fix docs/RCAs/rounding.md --verifier "pytest -q"',
+        'start debug "Totals are a cent low" --verifier "pytest -k total" --regression pytest',
+        "start investigate SHOP-142",
+    )
+)
+@click.argument("preset_name", metavar="PRESET", type=click.Choice(list(PRESETS)))
+@click.argument("subject", required=False)
+@click.option("--verifier", metavar="CMD", help="The command whose exit 0 passes the loop.")
+@click.option("--regression", metavar="CMD", help='A second step that must pass too; "" for none.')
+@click.option("--finding", metavar="ID", callback=_plain_name, help="Such as F1, or F2+F3.")
+@click.option(
+    "--max-iterations", metavar="N", type=click.IntRange(1, MAX_ITERATIONS), help="The budget."
+)
+@click.option(
+    "--timeout", metavar="S", type=click.FloatRange(0, min_open=True), help="Seconds for a step."
+)
+@click.option(
+    "--wait",
+    metavar="S",
+    type=click.FloatRange(0),
+    default=0,
+    help="Hold a stop open this long when the loop needs you.",
+)
+@click.option("--no-baseline", is_flag=True, help="Don't run the verifier once at the start.")
+@click.option("--yes", is_flag=True, help="Accept what is offered.")
+@project_option
+def start(
+    project: Path,
+    preset_name: str,
+    subject: str | None,
+    verifier: str | None,
+    regression: str | None,
+    finding: str | None,
+    max_iterations: int | None,
+    timeout: float | None,
+    wait: float,
+    no_baseline: bool,
+    yes: bool,
+) -> None:
+    """Start a loop, and print the agent's task.
+
+    \b
+    PRESET       SUBJECT
+    rca-fix      an RCA report; default: the newest in docs/RCAs
+    implement    a plan; default: the newest in docs/plans
+    debug        the symptom
+    test-fix     none
+    investigate  a ticket key or a question
+    """
+    preset, agent = PRESETS[preset_name], caller(os.environ)
+    if preset.cites and (verifier or regression):
+        raise click.UsageError(f"{preset.name} checks citations, and runs no command.")
+    starting.refuse_if_busy(project, preset, agent)
+    interview = Interview(project, yes=yes, can_ask=sys.stdin.isatty() and agent is None)
+    subject = interview.subject(preset, subject or "")
+    if not preset.cites:
+        verifier = (verifier or "").strip() or interview.verifier()
+    if preset.asks_regression and regression is None:
+        regression = interview.regression()
+    interview.finish()
+
+    request = starting.Request(
+        preset,
+        subject,
+        verifier or "",
+        (regression or "").strip(),
+        finding,
+        max_iterations,
+        timeout,
+        wait,
+    )
+    ledger, loop = starting.start(project, request, agent)
+    say(f"Started {loop.label}.", err=True)
+    if max_iterations and loop.max_iterations < max_iterations:
+        say(f"{preset.name} has a hard cap of {loop.max_iterations} cycles.", err=True)
+    if not (no_baseline or preset.cites):
+        interrupt_on_signals()
+        loop = run_baseline(ledger, loop)
+    if not loop.active:
+        raise Problem(loop.reason)
+    for warning in loop.warnings:
+        say(masked(f"Warning: {warning}"), err=True)
+    say(masked(words.joined(feedback.task(loop), feedback.baseline(loop))))

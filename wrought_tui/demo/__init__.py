@@ -1,0 +1,1 @@
+"""`wrought-tui demo`: a real loop in a scratch project, with a scripted agent."""

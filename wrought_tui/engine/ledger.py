@@ -1,0 +1,198 @@
+"""Every change to a loop's files: one locked read, one step of the rules, one write."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from wrought_tui.engine import notify
+from wrought_tui.engine.masking import masked
+from wrought_tui.engine.recovery import Damaged, Recovered, recover
+from wrought_tui.loop import mirror
+from wrought_tui.loop.answer import Answer
+from wrought_tui.loop.errors import Problem
+from wrought_tui.loop.events import Event, Interrupted
+from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop.rules import step
+from wrought_tui.loop.times import stamp
+from wrought_tui.project import capsules, cooking, git, notes
+from wrought_tui.project.faults import describe
+from wrought_tui.project.locks import RunLock
+from wrought_tui.project.store import Store, digest
+
+
+def now() -> str:
+    return stamp(datetime.now(UTC))
+
+
+class Superseded(Problem):
+    """The loop that an event was meant for is no longer the current one."""
+
+
+class Change(NamedTuple):
+    before: Loop
+    after: Loop
+    answer: Answer
+    lock: RunLock | None = None
+    """Held, if the event began an activity. The caller then does it, inside `Ledger.doing`."""
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.news: list[str] = []
+        """Warnings about the files themselves that this ledger was the first to record."""
+        self._copy_is_ours = False
+
+    def read(self) -> Loop | None:
+        """The loop as the next write would leave it. Changes no file."""
+        with self.store.locked(writing=False):
+            return recover(self.store, now()).loop
+
+    def settle(self, session_id: str | None = None) -> Loop | None:
+        """Reads the loop, and records what has happened to its files.
+
+        A hand-written loop is left alone while only sessions that don't own it come by.
+        """
+        if not os.path.lexists(self.store.copy):
+            loop = self.read()
+            if not loop or loop.untrusted:
+                return loop
+            if loop.active and session_id and not loop.belongs_to(session_id):
+                return loop
+        with self._writing() as found:
+            if found.loop is None or (found.loop.untrusted and found.loop != found.saved):
+                return found.loop
+            return self._commit(found, found.loop)
+
+    def apply(self, loop_id: str, event: Event) -> Change:
+        with self._writing() as found:
+            before = found.loop
+            if before is None or before.loop_id != loop_id:
+                raise Superseded(f"Loop {loop_id} is no longer this project's current loop.")
+            after, answer = step(before, event, now())
+            if after.activities == before.activities:
+                return Change(before, self._commit(found, after), answer)
+            lock = self.store.run_lock(after)
+            lock.acquire()
+            return Change(before, self._commit(found, after), answer, lock)
+
+    def begin(self, loop: Loop, admit: Callable[[Loop | None], None]) -> Loop:
+        """Makes a new loop the current one, unless `admit` refuses in view of the last one."""
+        with self.store.locked(writing=True):
+            try:
+                found = self._recover()
+            except Damaged:
+                files = [self.store.copy, self.store.mirror]
+                kept = [self.store.set_aside(path) for path in files if path and path.exists()]
+                loop = loop.warned(f"Damaged state was set aside in {kept[0].parent}.")
+                found = Recovered(None)
+            admit(found.loop)
+            if found.displaced:
+                self._file_away(found.displaced)
+            return self._commit(found._replace(loop=loop, displaced=found.loop), loop)
+
+    @contextmanager
+    def doing(self, change: Change) -> Iterator[RunLock]:
+        """Holds an activity's lock. If the work breaks off, the loop says so."""
+        assert change.lock
+        try:
+            yield change.lock
+        except BaseException as error:
+            cause = describe(error) if isinstance(error, Exception) else ""
+            try:
+                self.apply(change.after.loop_id, Interrupted(change.after.activities, cause))
+            except (Problem, OSError):
+                # With its lock free, the activity reads as interrupted all the same.
+                raise error from None
+            raise
+        finally:
+            change.lock.release()
+
+    def notice_edits(self) -> None:
+        """Lets `active: false` in the state file cancel a running process."""
+        if self.store.mirror_is_newer():
+            self.settle()
+
+    @contextmanager
+    def _writing(self) -> Iterator[Recovered]:
+        with self.store.locked(writing=True):
+            yield self._recover()
+
+    def _recover(self) -> Recovered:
+        if not self._copy_is_ours and self.store.mirror and os.path.lexists(self.store.copy):
+            if git.is_tracked(self.store.copy):
+                raise Problem(
+                    f"Git tracks {self.store.copy}, or can't say that it doesn't, so it may have "
+                    "come with a clone. Nothing was run. Remove it: git rm -r .claude/wrought"
+                )
+            self._copy_is_ours = True
+        return recover(self.store, now())
+
+    def _commit(self, found: Recovered, loop: Loop) -> Loop:
+        store, saved = self.store, found.saved
+        is_new = saved is None or saved.loop_id != loop.loop_id or found.displaced is not None
+        if loop == saved and not (found.mirror_lags or store.mirror_is_newer()):
+            store.tidy(loop)
+            return loop
+        assert found.loop
+        before = found.loop if is_new or saved is None else saved
+        known = () if is_new else before.warnings
+        if is_new:
+            loop = self._make_room(found, loop)
+        self.news += [w for w in (loop if is_new else found.loop).warnings if w not in known]
+        command, loop = notify.command_for(before, loop)
+        if not loop.active:
+            loop = self._file_away(loop)
+        elif not before.active:
+            (store.capsules(loop) / capsules.FINISHED).unlink(missing_ok=True)
+
+        for path in found.damaged:
+            store.set_aside(path)
+        store.write(
+            loop, replaces=digest(None) if store.mirror in found.damaged else found.mirror_digest
+        )
+
+        if before.marker_pid and not loop.marker_pid:
+            cooking.remove(before.marker_pid)
+        if _gives_cause_to_wake(before, loop):
+            store.ring()
+        notes.remember_project(store.root)
+        notify.send(command, store.root, loop)
+        return loop
+
+    def _make_room(self, found: Recovered, loop: Loop) -> Loop:
+        if self.store.investigation:
+            return loop
+        folder = capsules.confined(self.store.root, self.store.capsules(loop))
+        if found.displaced:
+            self._file_away(found.displaced)
+        # A loop that is adopted midway keeps the capsules that it has.
+        if found.loop and not found.loop.history and not found.loop.activities:
+            if earlier := capsules.read_finished(folder):
+                loop = mirror.inheriting(loop, earlier)
+            capsules.archive(folder)
+        return loop
+
+    def _file_away(self, loop: Loop) -> Loop:
+        shareable = loop.but(
+            environment={},
+            verifier_command=masked(loop.verifier_command),
+            regression_command=masked(loop.regression_command),
+            warnings=tuple(map(masked, loop.warnings)),
+        )
+        try:
+            folder = capsules.confined(self.store.root, self.store.capsules(loop))
+            capsules.write_finished(folder, shareable)
+        except (Problem, OSError) as error:
+            # Capsules that can't be written must not keep a loop from being cancelled.
+            return loop.warned(f"The finished loop is missing from its capsules: {describe(error)}")
+        return loop
+
+
+def _gives_cause_to_wake(before: Loop, loop: Loop) -> bool:
+    def state(of: Loop) -> object:
+        return of.status, of.outbox, of.owner.idle
+
+    return loop.status is Status.RUNNING and bool(loop.outbox) and state(before) != state(loop)

@@ -1,0 +1,17 @@
+"""Other people's text, made fit for the state, a capsule or a brief."""
+
+import os
+
+from wrought_tui.evidence.secrets import Masker
+from wrought_tui.loop.text import clip, plain
+
+MAX_MESSAGE = 20_000
+
+
+def masked(text: str) -> str:
+    return Masker(os.environ).text(text) if text else ""
+
+
+def taken_in(text: str, limit: int = MAX_MESSAGE) -> str:
+    # Masked before it is cut, since half a secret would no longer be recognised.
+    return clip(masked(plain(text)), limit).strip()

@@ -1,0 +1,158 @@
+"""From what the files hold to the loop that they mean. Nothing is written here."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.evidence.output import read_output
+from wrought_tui.loop import mirror
+from wrought_tui.loop.errors import Problem
+from wrought_tui.loop.events import Cancel, Interrupted
+from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop.rules import step
+from wrought_tui.loop.runs import Iteration
+from wrought_tui.project import capsules, git
+from wrought_tui.project.files import parse_json, read_limited
+from wrought_tui.project.store import Store, digest
+
+_LEGACY_LOGS_READ = 20
+_LEGACY_LOG_BYTES = 1_000_000
+
+
+class Damaged(Problem):
+    """No loop can be made of the files. They are left as they are."""
+
+
+class Recovered(NamedTuple):
+    loop: Loop | None
+    saved: Loop | None = None
+    """The engine's copy as it stands."""
+    mirror_digest: str = digest(None)
+    mirror_lags: bool = False
+    damaged: tuple[Path, ...] = ()
+    displaced: Loop | None = None
+    """The loop that a hand-written one has just replaced."""
+
+
+class _File(NamedTuple):
+    path: Path
+    raw: bytes | None = None
+    data: object = None
+    fault: str = ""
+
+
+def _read(path: Path) -> _File:
+    raw = None
+    try:
+        raw = read_limited(path)
+        return _File(path, raw, None if raw is None else parse_json(raw))
+    except Problem as fault:
+        return _File(path, raw, fault=str(fault).removeprefix(f"{path} ").rstrip("."))
+
+
+def _refusal(path: Path, fault: object) -> Problem:
+    if isinstance(fault, mirror.NewerFormat):
+        return mirror.NewerFormat(f"{path} can't be used: {fault}. Upgrade wrought-tui.")
+    return Damaged(
+        f"{path} can't be used: {fault}. No loop runs. Mend the file, or begin anew with "
+        "`wrought-tui start`, which keeps it."
+    )
+
+
+def recover(store: Store, now: str) -> Recovered:
+    copy = _read(store.copy)
+    envelope = copy.data if isinstance(copy.data, dict) else {}
+    saved = None
+    if copy.raw is not None and not copy.fault:
+        try:
+            saved = mirror.parse_loop(envelope.get("loop"))
+        except mirror.NewerFormat as fault:
+            raise _refusal(copy.path, fault) from None
+        except Problem as fault:
+            copy = copy._replace(fault=str(fault))
+
+    claim = _read(store.mirror) if store.mirror else None
+    found = Recovered(saved, saved, digest(claim and claim.raw))
+    if saved is None:
+        found = _without_copy(store, found, copy, claim)
+    elif claim and claim.data != envelope["loop"]:
+        found = found._replace(mirror_lags=True)
+        if claim.fault or found.mirror_digest != envelope.get("replaces"):
+            found = _reconciled(store, found, saved, claim, now)
+
+    loop = found.loop
+    if loop and loop.activity and not store.run_lock(loop).held:
+        loop, _ = step(loop, Interrupted(loop.activity.serial), now)
+    return found._replace(loop=loop)
+
+
+def _without_copy(store: Store, found: Recovered, copy: _File, claim: _File | None) -> Recovered:
+    if claim is None or (claim.raw is None and not claim.fault):
+        if copy.fault:
+            raise _refusal(copy.path, copy.fault)
+        return found
+    if claim.fault:
+        raise _refusal(claim.path, claim.fault)
+    try:
+        loop = mirror.adopted(claim.data)
+    except Problem as fault:
+        raise _refusal(claim.path, fault) from None
+    if loop.status is Status.PASSED and isinstance(claim.data, dict) and "format" in claim.data:
+        finished = capsules.read_finished(store.capsules(loop))
+        if not finished or (finished.loop_id, finished.status) != (loop.loop_id, loop.status):
+            loop = mirror.unproven(loop)
+    if git.is_tracked(claim.path):
+        loop = mirror.distrusted(loop)
+    if copy.fault:
+        loop = loop.warned(_kept(store, copy, "The loop was recovered from the state file"))
+    loop = _with_signatures(store, loop)
+    return found._replace(loop=loop, damaged=(copy.path,) if copy.fault else ())
+
+
+def _kept(store: Store, file: _File, outcome: str) -> str:
+    kept = os.path.relpath(store.damaged_path(file.path), store.root)
+    return f"{file.path.name} was damaged: {file.fault}. {outcome}, and the file kept as {kept}."
+
+
+def _reconciled(store: Store, found: Recovered, saved: Loop, claim: _File, now: str) -> Recovered:
+    if claim.raw is None and not claim.fault:
+        return found._replace(loop=saved.warned("The state file was deleted, and is restored."))
+    try:
+        if not isinstance(claim.data, dict):
+            raise Problem(claim.fault or "it does not hold a JSON object")
+        if not mirror.starts_anew(saved, claim.data):
+            return found._replace(loop=mirror.edited(saved, claim.data, now))
+        if git.is_tracked(claim.path):
+            return _checked_out(found, saved, mirror.adopted(claim.data))
+        loop = mirror.adopted(claim.data, afresh=True)
+    except Problem as fault:
+        warning = _kept(store, claim._replace(fault=str(fault)), "It is restored")
+        return found._replace(loop=saved.warned(warning), damaged=(claim.path,))
+    if saved.active:
+        saved, _ = step(saved, Cancel("state file"), now)
+        saved = saved.but(reason="Replaced by a new loop in the state file.")
+        loop = loop.warned(f"This loop replaced {saved.label}, which was still open.")
+    return found._replace(loop=loop, displaced=saved)
+
+
+def _checked_out(found: Recovered, saved: Loop, other: Loop) -> Recovered:
+    """Git has put another loop's state file here."""
+    if saved.active:
+        return found._replace(loop=saved.warned("Git replaced the state file. It is restored."))
+    return found._replace(loop=mirror.distrusted(other), displaced=saved)
+
+
+def _with_signatures(store: Store, loop: Loop) -> Loop:
+    """wrought kept only logs. Reading them lets its failures count as seen before."""
+
+    def signed(row: Iteration) -> Iteration:
+        if row.result != "fail" or row.signature:
+            return row
+        log = store.capsules(loop) / f"iter_{row.iteration}" / capsules.LOG
+        if not (output := capsules.tail(log, _LEGACY_LOG_BYTES)):
+            return row
+        reading = read_output(output, row.exit_code)
+        return row.but(signature=reading.signature, failed=reading.failed)
+
+    older, recent = loop.history[:-_LEGACY_LOGS_READ], loop.history[-_LEGACY_LOGS_READ:]
+    return loop.but(history=(*older, *map(signed, recent)))

@@ -1,0 +1,189 @@
+"""Starting a loop."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.clients.base import Caller
+from wrought_tui.engine.ledger import Ledger, now
+from wrought_tui.engine.masking import taken_in
+from wrought_tui.engine.recovery import Damaged
+from wrought_tui.engine.survey import investigations
+from wrought_tui.engine.verifier import ENVIRONMENT_KEPT
+from wrought_tui.engine.worktree import Worktree
+from wrought_tui.loop import words
+from wrought_tui.loop.errors import Problem
+from wrought_tui.loop.events import MarkerTaken, Session, Stalled
+from wrought_tui.loop.mirror import parse_loop
+from wrought_tui.loop.model import DEFAULT_BUDGET, DEFAULT_TIMEOUT, MAX_ITERATIONS, Loop, Owner
+from wrought_tui.loop.presets import Preset
+from wrought_tui.loop.rules.moves import working
+from wrought_tui.loop.text import one_line
+from wrought_tui.project import cooking
+from wrought_tui.project.documents import document_title
+from wrought_tui.project.files import json_bytes, parse_json, read_limited, replace
+from wrought_tui.project.locations import HANDOFF_FILE
+from wrought_tui.project.marker import read_marker
+from wrought_tui.project.store import Store
+from wrought_tui.project.tracker import find_finding
+
+HOOK_TIMEOUT = 86_400
+"""The seconds that `init` allows a stop."""
+_MARGIN = 120
+_MAX_SUBJECT = 2000
+
+
+class Request(NamedTuple):
+    preset: Preset
+    subject: str = ""
+    """For a preset with documents, a path inside the project."""
+    verifier: str = ""
+    regression: str = ""
+    finding: str | None = None
+    max_iterations: int | None = None
+    timeout: float | None = None
+    wait: float = 0.0
+    marker_pid: int | None = None
+
+
+def last_loop(root: Path) -> Loop | None:
+    try:
+        return Ledger(Store(root)).read()
+    except Damaged:
+        return None
+
+
+def refuse_if_busy(root: Path, preset: Preset, caller: Caller | None) -> None:
+    """A project has one loop, and a session works on one loop or investigation at a time."""
+    session_id = caller.session_id if caller else None
+    loop = last_loop(root)
+    if loop and (not preset.cites or (session_id and loop.session_id == session_id)):
+        _refuse_if_open(loop)
+    for view in investigations(root):
+        if view.loop.session_id == session_id and (preset.cites or session_id):
+            _refuse_if_open(view.loop)
+
+
+def _refuse_if_open(loop: Loop | None) -> None:
+    if loop and loop.active:
+        go_on = words.way_on(loop) or "To continue it, let its agent work and stop."
+        raise Problem(
+            f"{loop.label} is still open: {loop.status}, {loop.current_iteration}/"
+            f"{loop.max_iterations}. {loop.reason} {go_on} "
+            f"To end it: wrought-tui cancel --loop {loop.loop_id}"
+        )
+
+
+def start(root: Path, request: Request, caller: Caller | None) -> tuple[Ledger, Loop]:
+    """Opens the loop. Its baseline is the caller's to run."""
+    refuse_if_busy(root, request.preset, caller)
+    loop = _new_loop(root, request, caller)
+    files = Worktree(root, loop)
+    files.keep("start", prune=True)
+    start_tree = "" if loop.kind.cites else files.tree
+    loop = loop.but(start_tree=start_tree, settled_tree=files.tree).warned(*files.warnings)
+    if caller and caller.session_id:
+        _expire_notes(root, caller.session_id)
+    if loop.kind.cites:
+        return _begin_investigation(root, loop, caller)
+    ledger = Ledger(Store(root))
+    return ledger, ledger.begin(loop, _refuse_if_open)
+
+
+def _new_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
+    preset = request.preset
+    budget, timeout = _limits(root, request)
+    document = root / request.subject if preset.documents else None
+    subject = request.subject if document else taken_in(request.subject, _MAX_SUBJECT)
+    finding, tracker = request.finding, ""
+    if not preset.cites and (document or finding):
+        finding, tracker = find_finding(root, document, finding)
+    loop = Loop(
+        active=True,
+        loop_id=os.urandom(4).hex(),
+        preset=preset.stored_name,
+        finding_id=finding or (document.stem if document else _slug(subject) or preset.name),
+        tracker_path=tracker,
+        verifier_command=request.verifier,
+        regression_command=request.regression,
+        max_iterations=budget,
+        timeout=timeout,
+        wait=request.wait,
+        started_at=now(),
+        started_by="agent" if caller else "operator",
+        title=one_line(taken_in(document_title(document)) if document else subject, 120),
+        subject=subject,
+        environment={name: os.environ[name] for name in ENVIRONMENT_KEPT if name in os.environ},
+        marker_pid=request.marker_pid,
+    )
+    if caller:
+        pane = os.environ.get("TMUX_PANE", "")
+        owner = Owner(client=caller.client, pid=caller.pid, tmux_pane=pane)
+        loop = loop.but(session_id=caller.session_id, owner=owner)
+    return working(loop)
+
+
+def _limits(root: Path, request: Request) -> tuple[int, float]:
+    """From the flags, then `.wrought`, then the defaults."""
+    preset = request.preset
+    budget, timeout = request.max_iterations or preset.budget, request.timeout
+    if not (budget and timeout) and not preset.cites:
+        marker = read_marker(root)
+        budget, timeout = budget or marker.max_loops, timeout or marker.timeout
+    budget, timeout = budget or DEFAULT_BUDGET, timeout or DEFAULT_TIMEOUT
+    if budget > MAX_ITERATIONS:
+        raise Problem(f"{root / '.wrought'}: set verifier_max_loops to {MAX_ITERATIONS} or less.")
+    steps = 2 if request.regression else 1
+    if not timeout * steps + request.wait + _MARGIN <= HOOK_TIMEOUT:
+        raise Problem("A stop may take one day in all. Lower --timeout or --wait.")
+    return min(budget, preset.hard_cap or budget), timeout
+
+
+def _slug(subject: str) -> str:
+    if re.fullmatch(r"[A-Z][A-Z0-9]+-\d+", subject):
+        return subject
+    return "-".join(re.findall(r"\w+", subject.lower())[:4])[:40]
+
+
+def _expire_notes(root: Path, session_id: str) -> None:
+    for store in (Store(root), *Store.open_investigations([root])):
+        with suppress(Problem, OSError):
+            loop = Ledger(store).read()
+            if loop and not loop.active and loop.is_open_or_owes:
+                Ledger(store).apply(loop.loop_id, Stalled(Session(session_id), state="gone"))
+
+
+def _begin_investigation(root: Path, loop: Loop, caller: Caller | None) -> tuple[Ledger, Loop]:
+    ledger = Ledger(Store(root, loop.loop_id))
+    try:
+        loop = ledger.begin(loop, _refuse_if_open)
+    except OSError:
+        if caller is None:
+            raise
+        # The client's sandbox keeps us in the project. Its next hook moves this file out.
+        with Store(root).locked(writing=True):
+            replace(root / HANDOFF_FILE, json_bytes(loop.as_json()))
+        return ledger, loop
+    if caller and caller.pid and not loop.marker_pid and cooking.create(caller.pid):
+        cooking.set_cycle(caller.pid, 0)
+        loop = ledger.apply(loop.loop_id, MarkerTaken(caller.pid)).after
+    return ledger, loop
+
+
+def take_handoff(root: Path) -> None:
+    """Finishes the start of an investigation that a sandbox kept out of the state folder."""
+    with Store(root).locked(writing=True):
+        data = read_limited(root / HANDOFF_FILE)
+        (root / HANDOFF_FILE).unlink(missing_ok=True)
+    if data is None:
+        return
+    left = parse_loop(parse_json(data))
+    if left.kind.cites:
+        # Only the request is taken over, since anyone could have written this file.
+        request = Request(
+            left.kind, left.subject, "", "", left.finding_id, left.max_iterations, wait=left.wait
+        )
+        loop = _new_loop(root, request, Caller(left.owner.client, left.session_id, None))
+        _begin_investigation(root, loop.but(settled_tree=left.settled_tree), None)

@@ -1,0 +1,84 @@
+"""The gate: the verifier and then, if it passes, the regression check."""
+
+import os
+import time
+from pathlib import Path
+
+from wrought_tui.engine import process
+from wrought_tui.engine.ledger import Ledger
+from wrought_tui.engine.runlog import RunLog
+from wrought_tui.engine.supervisor import Command
+from wrought_tui.evidence.oracle import refusal
+from wrought_tui.evidence.output import read_output
+from wrought_tui.loop.events import RegressionBegan
+from wrought_tui.loop.findings import Bar
+from wrought_tui.loop.model import Loop
+from wrought_tui.loop.runs import Outcome, Run, Step
+from wrought_tui.loop.words import sentence
+from wrought_tui.project import capsules
+from wrought_tui.project.locks import RunLock
+
+ENVIRONMENT_KEPT = ("PATH", "VIRTUAL_ENV")
+_CANNOT_START = (126, 127)
+_MAX_NAMES_KEPT = 500
+
+
+def run_gate(ledger: Ledger, loop: Loop, lock: RunLock, folder: Path, summary: str) -> Run:
+    """Writes `run.log` in an empty folder. Raises `process.Stopped` if there is no result."""
+    began = time.monotonic()
+    with RunLog(folder / capsules.LOG) as log:
+        log.say(f"## {loop.kind.log_heading}\n\n{summary or '(none)'}\n")
+        run = _run_step(ledger, loop, lock, log, "verifier")
+        if run.passed and loop.regression_command:
+            if loop.activity and loop.activity.kind == "iteration":
+                ledger.apply(loop.loop_id, RegressionBegan(loop.activity.serial))
+            verifier_line = run.reading.result_line or "exit 0"
+            run = _run_step(ledger, loop, lock, log, "regression").but(verifier_line=verifier_line)
+    return run.but(seconds=round(time.monotonic() - began, 2), summary=summary)
+
+
+def _run_step(ledger: Ledger, loop: Loop, lock: RunLock, log: RunLog, step: Step) -> Run:
+    script = loop.verifier_command if step == "verifier" else loop.regression_command
+    log.say(f"\n## {step.capitalize()} result\n\n$ {script}\n")
+    command = Command(process.bash(script), ledger.store.root, _environment(loop), loop.timeout)
+    try:
+        exit_code = process.run(command, lock, log.feed, ledger.notice_edits)
+    except (process.Stopped, KeyboardInterrupt):
+        log.flush()
+        log.say("\nVerdict: none. The run was stopped.\n")
+        raise
+    log.flush()
+    run = _judged(loop, step, log.output(), exit_code)
+    log.say(f"\nVerdict: {sentence(run.verdict)}\n")
+    return run
+
+
+def _environment(loop: Loop) -> dict[str, str]:
+    replaced = ENVIRONMENT_KEPT if loop.environment else ()
+    return {k: v for k, v in os.environ.items() if k not in replaced} | loop.environment
+
+
+def _judged(loop: Loop, step: Step, output: str, exit_code: int | None) -> Run:
+    reading = read_output(output, exit_code)
+    outcome: Outcome
+    cause = ""
+    if exit_code is None:
+        # How far a run got before it was killed is chance, so it is no part of the signature.
+        outcome, cause = "timeout", f"timed out after {loop.timeout:g} s"
+        reading = reading.but(signature=_signature_of(f"{step} timed out"))
+    elif exit_code:
+        outcome = "cannot_start" if exit_code in _CANNOT_START else "fail"
+    elif cause := refusal(reading, loop.bars.get(step, Bar())) or "":
+        outcome = "refused"
+        reading = reading.but(signature=_signature_of(cause))
+    else:
+        outcome = "pass"
+    reading = reading.but(
+        failures=reading.failures[:_MAX_NAMES_KEPT],
+        skipped_names=reading.skipped_names[:_MAX_NAMES_KEPT],
+    )
+    return Run(outcome=outcome, step=step, exit_code=exit_code, reading=reading, cause=cause)
+
+
+def _signature_of(cause: str) -> str:
+    return read_output(f"error: {cause}", 1).signature

@@ -1,0 +1,131 @@
+"""What git knows about a loop's work. A loop runs on without it, and says so."""
+
+from functools import cached_property
+from pathlib import Path
+
+from wrought_tui.engine.runlog import RunLog
+from wrought_tui.evidence import oracle
+from wrought_tui.evidence.edits import oracle_edits
+from wrought_tui.loop.errors import Problem
+from wrought_tui.loop.model import Loop
+from wrought_tui.loop.runs import Run
+from wrought_tui.loop.text import listed
+from wrought_tui.project import capsules, git
+from wrought_tui.project.checkpoints import Change, Checkpoints
+
+NO_GIT = "This is no git repository, so there are no diffs, and edits to tests go unseen."
+_MAX_FILES_KEPT = 200
+
+
+class Worktree:
+    """The files as they are now, which is when they are first asked about."""
+
+    def __init__(self, root: Path, loop: Loop) -> None:
+        self._root = root
+        self._loop = loop
+        self._big_files: tuple[str, ...] = ()
+        self.warnings: list[str] = []
+
+    @cached_property
+    def _checkpoints(self) -> Checkpoints | None:
+        return Checkpoints.open(self._root)
+
+    @cached_property
+    def tree(self) -> str:
+        return self.snapshot()
+
+    def snapshot(self) -> str:
+        if self._loop.kind.cites:
+            return git.fingerprint(self._root) or ""
+        if self._checkpoints is None:
+            self.warnings.append(NO_GIT)
+            return ""
+        try:
+            tree, self._big_files = self._checkpoints.snapshot()
+        except Problem as problem:
+            self.warnings.append(f"A checkpoint is missing. {problem}")
+            return ""
+        if self._big_files:
+            self.warnings.append(f"Over 5 MB, so in no checkpoint: {listed(self._big_files)}.")
+        return tree
+
+    def keep(self, name: str, *, prune: bool = False) -> None:
+        if self._loop.kind.cites or not (self._checkpoints and self.tree):
+            return
+        try:
+            self._checkpoints.keep(self.tree, self._loop.loop_id, name)
+            if prune:
+                self._checkpoints.prune()
+        except Problem as problem:
+            self.warnings.append(f"Git may discard a checkpoint. {problem}")
+
+    def _changes(self, since: str) -> list[Change] | None:
+        if not (since and self.tree):
+            return None
+        if since == self.tree:
+            return []
+        if self._loop.kind.cites:
+            return [Change("the working tree", "M", 0, 0)]
+        assert self._checkpoints
+        try:
+            return self._checkpoints.changes(since, self.tree)
+        except Problem as problem:
+            self.warnings.append(f"A diff is missing. {problem}")
+            return None
+
+    def changed_since(self, tree: str) -> tuple[str, ...] | None:
+        """None if that is not known."""
+        changes = self._changes(tree)
+        if changes is None:
+            return None
+        # The engine itself writes the tracker after a pass.
+        paths = tuple(change.path for change in changes if change.path != self._loop.tracker_path)
+        return None if self._big_files and not paths else paths
+
+    def record(self, folder: Path, name: str) -> dict[str, object]:
+        """Keeps a checkpoint and writes its diff. Returns the fields of a Run that describe it."""
+        self.keep(name)
+        previous = self._loop.trees[-1] if self._loop.trees else ""
+        changes = self._changes(previous)
+        if changes is None or self._checkpoints is None:
+            return {"tree": self.tree}
+        with RunLog(folder / capsules.DIFF) as diff:
+            for chunk in self._checkpoints.diff(previous, self.tree) if changes else ():
+                diff.feed(chunk)
+            diff.flush()
+        return {
+            "tree": self.tree,
+            "changed": tuple(change.path for change in changes[:_MAX_FILES_KEPT]),
+            "edited_tests": tuple(self._oracle_edits(changes)[:_MAX_FILES_KEPT]),
+            "added": sum(change.added for change in changes),
+            "removed": sum(change.removed for change in changes),
+        }
+
+    def _oracle_edits(self, changes: list[Change]) -> list[str]:
+        return oracle_edits(
+            edited=[change.path for change in changes if change.status != "A"],
+            added=[change.path for change in changes if change.status == "A"],
+            command=f"{self._loop.verifier_command}\n{self._loop.regression_command}",
+        )
+
+    def doubts_about(self, passed: Run) -> list[str]:
+        """Why a pass that stands deserves a second look."""
+        loop, doubts = self._loop, []
+        suspects = {*loop.edited_tests, *passed.edited_tests}
+        if suspects and loop.trees:
+            # An edit that was taken back is no reason for doubt.
+            differing = self._changes(loop.trees[0])
+            still = suspects if differing is None else suspects & {c.path for c in differing}
+            if still:
+                doubts.append(f"Passed after edits to tests or config: {listed(sorted(still))}.")
+        terms = {
+            name: term
+            for bar in loop.bars.values()
+            for name in bar.once_failing
+            if (term := oracle.search_term(name, bar.runner))
+        }
+        if terms and self._checkpoints:
+            missing = git.missing_texts(self._root, sorted(set(terms.values())))
+            if gone := [name for name, term in terms.items() if term in missing]:
+                doubts.append(f"Tests that once failed are gone from the tree: {listed(gone)}.")
+        return doubts

@@ -1,0 +1,69 @@
+"""`wrought-tui-hook`: a client's event on stdin, and the answer on stdout.
+
+Whatever goes wrong here, the agent may stop and the user is told why. So there is no argparse,
+whose usage errors exit 2, and a client takes that for a block.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from wrought_tui.loop.errors import Problem
+
+_MAX_EVENT_BYTES = 10_000_000
+_OPTIONS = ("--client", "--as", "--project")
+_USAGE = "wrought-tui-hook [--client NAME] [--as REGISTRATION] [--project DIR] < EVENT.json"
+
+
+def main() -> int:
+    try:
+        return _answer(sys.argv[1:])
+    except KeyboardInterrupt:
+        return 0
+    except Exception as error:
+        from wrought_tui.project.faults import explain
+
+        print(json.dumps({"systemMessage": f"wrought-tui verified nothing. {explain(error)}"}))
+        return 0
+
+
+def _answer(arguments: list[str]) -> int:
+    options = dict(zip(arguments[::2], arguments[1::2], strict=False))
+    if len(arguments) % 2 or options.keys() - set(_OPTIONS):
+        raise Problem(f"Usage: {_USAGE}. `wrought-tui init` registers it.")
+    raw = sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)
+
+    from wrought_tui.clients.registry import CLIENTS, parse
+    from wrought_tui.engine.dispatch import handle
+    from wrought_tui.engine.process import interrupt_on_signals
+    from wrought_tui.project.store import digest
+
+    interrupt_on_signals()
+    event = parse(_payload(raw), os.environ, options.get("--client"))
+    if event is None:
+        return 0
+    client = CLIENTS[event.client]
+    places = (options.get("--project"), client.project_dir(os.environ), event.cwd or os.getcwd())
+    folders = [Path(place).resolve() for place in places if place]
+    answer = handle(event, folders, options.get("--as", ""), digest(raw))
+    output = client.render(event, answer)
+    sys.stdout.write(output.stdout)
+    sys.stderr.buffer.write(output.stderr.encode())
+    return output.exit_code
+
+
+def _payload(raw: bytes) -> dict[str, object]:
+    if len(raw) > _MAX_EVENT_BYTES:
+        raise Problem("The client's event is larger than 10 MB. Ask the agent for a shorter reply.")
+    try:
+        payload = json.loads(raw.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise Problem("The event on stdin is no JSON object. Run `wrought-tui doctor`.")
+    return payload
+
+
+if __name__ == "__main__":
+    sys.exit(main())
