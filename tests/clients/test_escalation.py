@@ -32,7 +32,7 @@ def test_a_model_that_gave_no_candidate_spends_the_pass(case, exit_code):
 def test_an_api_error_leaves_the_offer(status):
     reply = read(status, 1)
     assert reply.unreachable
-    assert not (reply.text or reply.no_answer)
+    assert reply.text == reply.no_answer == ""
 
 
 @pytest.mark.parametrize("client", [CLAUDE, CODEX])
