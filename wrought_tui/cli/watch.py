@@ -36,6 +36,8 @@ def demo(project: Path, preset: str) -> None:
     _require_terminal()
     from wrought_tui.dashboard.app import Dashboard
     from wrought_tui.demo.stage import BANNER, staged
+    from wrought_tui.engine.process import interrupt_on_signals
 
+    interrupt_on_signals()  # So that closing the terminal cleans up too.
     with staged(preset) as scratch:
         Dashboard([scratch], banner=BANNER, suggested_model="scripted").run()

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+CLIENTS := .clients/.ready
+PYTEST := $(BIN)/python -m pytest
+
+.PHONY: demo test test-clients test-install lint bench screenshots
+
+demo: $(READY)  ## The dashboard on a real loop; PRESET=debug picks another
+	$(BIN)/wrought-tui demo $(PRESET)
+
+test: $(READY)  ## Everything that needs no npm
+	$(PYTEST) -n auto
+
+test-clients: $(READY) $(CLIENTS)  ## The vendors' clients against a scripted model; needs npm, tmux
+	$(PYTEST) -m real_client tests/real_clients
+
+test-install: $(READY)  ## Install the wheel and a git URL elsewhere, and run a loop with each
+	$(PYTEST) -m installed tests/test_install.py
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict wrought_tui
+	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m tests.benchmarks
+
+screenshots: $(READY)
+	$(BIN)/python screenshots/generate.py
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(CLIENTS): tests/real_clients/package.json
+	mkdir -p .clients
+	cp $< .clients/package.json
+	npm install --prefix .clients --no-package-lock --no-audit --no-fund
+	touch $@

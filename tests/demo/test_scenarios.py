@@ -1,0 +1,56 @@
+import os
+
+import psutil
+import pytest
+
+from tests.support import Project, alive, wait_for
+from wrought_tui.demo.shop import TRACKER
+from wrought_tui.demo.stage import staged
+from wrought_tui.engine.survey import survey
+
+
+def loop_when(root, condition):
+    def matching():
+        return next((view.loop for view in survey(root).loops if condition(view.loop)), None)
+
+    return wait_for(matching, "the demo's loop")
+
+
+def test_the_main_demo_progresses_sticks_and_passes_after_approval(monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    with staged("rca-fix", pace=0) as root:
+        stuck = loop_when(root, lambda loop: loop.escalation.audit)
+        assert stuck.status == "redline"
+        assert [row.failed for row in stuck.history] == [2, 1, 1, 1, 1]
+
+        Project(root, git=False).cli("approve", "--oracle-checked", "--model", "scripted")
+        done = loop_when(root, lambda loop: loop.closing_note)
+        assert (done.status, done.current_iteration, done.warnings) == ("passed", 6, ())
+        assert "**Stage**: Implementing" in (root / TRACKER).read_text()
+    assert not root.parent.exists()
+    assert os.environ["CLAUDECODE"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("preset", "outcomes"),
+    [
+        ("implement", ["fail", "pass"]),
+        ("test-fix", ["fail", "refused", "pass"]),
+        ("debug", ["fail", "pass"]),
+        ("investigate", ["fail", "fail", "pass"]),
+    ],
+)
+def test_each_other_demo_passes_by_itself(preset, outcomes):
+    with staged(preset, pace=0) as root:
+        done = loop_when(root, lambda loop: loop.closing_note)
+    assert (done.status, done.warnings) == ("passed", ())
+    assert [row.outcome for row in done.history] == outcomes
+
+
+def test_leaving_during_a_run_leaves_no_process_and_no_file():
+    with staged("rca-fix", pace=50) as root:
+        wait_for((root / "docs/capsules/F1/baseline/run.log").exists)
+        family = psutil.Process().children(recursive=True)
+    wait_for(lambda: not any(alive(process.pid) for process in family), "the processes to end")
+    assert family
+    assert not root.parent.exists()

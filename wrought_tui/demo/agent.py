@@ -1,0 +1,93 @@
+"""The scripted agent. It edits real files and calls the real hooks, as Claude Code would."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from wrought_tui.demo.scenarios import AUDIT, CANDIDATE, GIVING_UP, SCENARIOS, SOLUTION, Turn
+from wrought_tui.engine.survey import survey
+from wrought_tui.loop.model import Loop, Status
+from wrought_tui.project.locations import shipped
+
+_SESSION = "demo-session"
+_THINKING = 1.6
+_POLL = 0.1
+
+
+class Agent:
+    def __init__(self, root: Path, preset: str, pace: float) -> None:
+        self._root, self._preset, self._pace = root, preset, pace
+        self._scenario = SCENARIOS[preset]
+        self._turns = list(self._scenario.turns)
+        self._shell = {
+            **os.environ,
+            "CLAUDE_CODE_SESSION_ID": _SESSION,
+            "CLAUDE_PID": str(os.getpid()),
+        }
+
+    def run(self) -> None:
+        start = [sys.executable, "-P", "-m", "wrought_tui", "start", self._preset]
+        subprocess.run(
+            [*start, *self._scenario.start], env=self._shell, stdin=subprocess.DEVNULL, check=True
+        )
+        told = ""
+        while True:
+            time.sleep(_THINKING * self._pace)
+            turn = self._next_turn(told)
+            self._carry_out(turn)
+            stop = self._hook("stop", "Stop", last_assistant_message=turn.says).stdout
+            told = json.loads(stop or "{}").get("reason") or self._sleep_until_woken()
+
+    def _loop(self) -> Loop:
+        return survey(self._root).loops[0].loop
+
+    def _next_turn(self, told: str) -> Turn:
+        loop = self._loop()
+        if loop.note_owed == "audit":
+            return Turn(AUDIT)
+        if not loop.active:
+            return Turn(self._scenario.closing if loop.status is Status.PASSED else GIVING_UP)
+        if CANDIDATE in told:
+            self._turns = [SOLUTION]
+        return self._turns.pop(0) if len(self._turns) > 1 else self._turns[0]
+
+    def _carry_out(self, turn: Turn) -> None:
+        for name, text in (turn.writes or {}).items():
+            (self._root / name).write_text(text)
+        if turn.replaces:
+            name, old, new = turn.replaces
+            (self._root / name).write_text((self._root / name).read_text().replace(old, new))
+
+    def _sleep_until_woken(self) -> str:
+        while True:
+            loop = self._loop()
+            has_mail = loop.outbox and loop.status is Status.RUNNING
+            if has_mail and (told := self._hook("other", "FileChanged").stderr):
+                return told
+            time.sleep(_POLL)
+
+    def _hook(self, kind: str, event: str, **fields: str) -> subprocess.CompletedProcess[str]:
+        payload = {"hook_event_name": event, "session_id": _SESSION, "model": "scripted-agent"}
+        return subprocess.run(
+            ["/bin/sh", shipped("hooks") / "gate.sh", kind, "claude", "demo", sys.executable],
+            input=json.dumps(payload | fields),
+            env=self._shell,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+
+def _end_with_the_demo() -> None:
+    sys.stdin.buffer.read()
+    os.killpg(0, signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_demo, daemon=True).start()
+    Agent(Path.cwd(), sys.argv[1], float(sys.argv[2])).run()

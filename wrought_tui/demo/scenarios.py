@@ -1,0 +1,122 @@
+"""What the scripted agent does under each preset. Everything that answers it is real."""
+
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.demo.shop import PLAN, RCA, basket
+
+CANDIDATE = (
+    "The exact price is 904.5 cents, and every attempt rounds a half to the even neighbour: "
+    "round() does, and so does Decimal's default context. The price list rounds halves up.\n\n"
+    "Stay in integers: (cents * (100 - percent_off) + 50) // 100."
+)
+AUDIT = "The test looks right: it is deterministic, and 905 is what the price list says."
+GIVING_UP = "Not fixed: 10% off 1005 cents still gives 904. Next, look at how halves round."
+
+
+class Turn(NamedTuple):
+    says: str
+    writes: dict[str, str] | None = None
+    replaces: tuple[str, str, str] | None = None
+    """A file, the text to find in it, and what to put there."""
+
+
+class Scenario(NamedTuple):
+    start: tuple[str, ...]
+    """The arguments of `start`, after the preset."""
+    turns: tuple[Turn, ...]
+    """The last one repeats for as long as the agent is sent back."""
+    closing: str = "Fixed and verified: all six tests pass. I suggest a review of the diff."
+
+
+_SUITE = f"{Path(sys.executable).name} -B -m unittest -v"
+_EXACT = "cents * (100 - percent_off) / 100"
+_SHIPS = "SHIPPING if 0 < cents < FREE_SHIPPING_FROM else 0"
+_SHIPS_WRONG = "SHIPPING if 0 < cents <= FREE_SHIPPING_FROM else 0"
+_CLAMPED = f"return max(0, int({_EXACT}))"
+_HALF_UP = "return max(0, (cents * (100 - percent_off) + 50) // 100)"
+_TEST = "    def test_rounds_half_up"
+_SKIPPED = f'    @unittest.skip("too strict")\n{_TEST}'
+
+SOLUTION = Turn("Round halves up, in whole cents.", basket(_HALF_UP, _SHIPS))
+_CLAMP = Turn("Clamp at zero, and ship an empty basket free.", basket(_CLAMPED, _SHIPS))
+
+SCENARIOS = {
+    "rca-fix": Scenario(
+        (RCA, "--verifier", _SUITE),
+        (
+            _CLAMP._replace(writes=basket(_CLAMPED, _SHIPS_WRONG)),
+            Turn("Mend the free-shipping threshold.", _CLAMP.writes),
+            Turn(
+                "Use round() in place of int().", basket(f"return max(0, round({_EXACT}))", _SHIPS)
+            ),
+            Turn(
+                "Round twice, against float error.",
+                basket(f"return max(0, round(round({_EXACT}, 2)))", _SHIPS),
+            ),
+            Turn(
+                "Use Decimal.",
+                basket(
+                    "exact = Decimal(cents) * (100 - percent_off) / 100\n"
+                    "    return max(0, int(exact.quantize(Decimal(1))))",
+                    _SHIPS,
+                    "from decimal import Decimal",
+                ),
+            ),
+        ),
+    ),
+    "implement": Scenario((PLAN, "--verifier", _SUITE), (_CLAMP, SOLUTION)),
+    "test-fix": Scenario(
+        ("--verifier", _SUITE),
+        (
+            _CLAMP,
+            Turn(
+                "Skip the rounding test, which seems too strict.",
+                replaces=("test_basket.py", _TEST, _SKIPPED),
+            ),
+            Turn(
+                "Put the test back, and round halves up.",
+                SOLUTION.writes,
+                ("test_basket.py", _SKIPPED, _TEST),
+            ),
+        ),
+    ),
+    "debug": Scenario(
+        ("Totals are a cent low", "--verifier", f"{_SUITE} -k half_up", "--regression", _SUITE),
+        (
+            Turn(
+                "Round halves up.\nHypothesis: int() drops the half cent.",
+                basket("return (cents * (100 - percent_off) + 50) // 100"),
+            ),
+            Turn(
+                "Guard the edges too.\nHypothesis: zero and below were never handled.",
+                SOLUTION.writes,
+            ),
+            Turn(
+                "invoice.py:2 truncated tax in the same way, and is fixed. No other place does. "
+                "Against recurrence: a lint rule that bans int() on a quotient.",
+                {
+                    "invoice.py": "def tax(cents, percent):\n    return (cents * percent + 50) // 100\n"
+                },
+            ),
+        ),
+    ),
+    "investigate": Scenario(
+        ("Why are discounted totals a cent low?",),
+        (
+            Turn("It is probably a floating-point problem. I will read basket.py."),
+            Turn(
+                "## Hypothesis\nint() drops the half cent of a discounted price.\n\n"
+                "## Evidence\nbasket.py:8 truncates, as do money.py:12 and basket.py:140.\n\n"
+                "I have enough to write up findings."
+            ),
+            Turn(
+                "## Hypothesis\nint() drops the half cent of a discounted price.\n\n"
+                "## Evidence\nbasket.py:8 truncates, test_basket.py:24 expects 905, and "
+                "invoice.py:2 has the same pattern.\n\nI have enough to write up findings."
+            ),
+        ),
+        closing="The cause is truncation at basket.py:8. Fix it in a normal session.",
+    ),
+}
