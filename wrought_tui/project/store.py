@@ -64,10 +64,6 @@ class Store(NamedTuple):
     def mirror(self) -> Path | None:
         return None if self.investigation else self.root / STATE_FILE
 
-    @property
-    def wake_file(self) -> Path:
-        return state_folder() / "wake" if self.investigation else self.root / WAKE_FILE
-
     def capsules(self, loop: Loop) -> Path:
         if self.investigation:
             return self.private.parent
@@ -138,8 +134,15 @@ class Store(NamedTuple):
         return self.private / name
 
     def ring(self) -> None:
-        """Every client that watches the project looks whether a message waits for it."""
-        replace(self.wake_file, b"%d\n" % time.time_ns())
+        """Every client that watches looks whether a message waits for it.
+
+        A client that began before `.claude/wrought/` existed watches only the user's file.
+        """
+        stamp = b"%d\n" % time.time_ns()
+        if not self.investigation:
+            replace(self.root / WAKE_FILE, stamp)
+        with suppress(OSError):
+            replace(state_folder() / "wake", stamp)
 
     def damaged_path(self, path: Path) -> Path:
         """Where a file that can't be read is kept for inspection."""
