@@ -65,6 +65,7 @@ HEADINGS = (
     _heading("\nFailures (", r"  JUnit \w+:(?P<name>.+)", r"Test run finished"),
     # minitest
     _heading(" runs, ", r"(?P<name>\w[\w: ]*#test_[^\[]*?)(?: \[.*\])?:$", r" *\d+\) |$"),
+    # Mocha
     _heading(" failing\n", r"  \d+\) (?P<name>.+)", r" +at |npm |-{5}", _mocha),
     # RSpec, Jasmine, JUnit 4, PHPUnit, ExUnit
     _heading(
@@ -73,15 +74,17 @@ HEADINGS = (
         r"FAILURES!|ERRORS!|  Stack:|\d+ specs?, |There w(?:as|ere) \d|--$",
     ),
     _heading("\n  1) ", r"  \d+\) (?P<name>.+)", r"Finished in|Top \d+ slowest|\.+$"),
-    # TAP: bats, tape, prove -v
+    # Perl's Test::More
+    _heading("#   Failed test", r"#   Failed test '(?P<name>.+)'", r"[^#]|# Looks like"),
+    # TAP: bats, tape
     _heading(
         "not ok ",
         r" *not ok \d+ (?:- )?(?!.*# (?i:todo))(?P<name>.+?)(?: in \d+ms| # time=.*)?$",
         r" *ok \d|\d+\.\.\d|# tests \d|# Looks like| +(?:\.\.\.$|stack:)",
     ),
-    # bats in a terminal, and Perl's Test::More
-    _heading("(in test file", r".*✗ (?P<name>.+?)(?: \[\d+\])?$", r" ?\S|.*\d+/\d+"),
-    _heading("#   Failed test", r"#   Failed test '(?P<name>.+)'", r"[^#]|# Looks like"),
+    # bats in a terminal
+    _heading("(in test file", r".*✗ (?P<name>.+?)(?: \[\d+\])?$", r" ?\S|.*\d/\d+ [✓-]"),
+    # GoogleTest
     _heading("[  FAILED  ]", r"\[ RUN      \] (?P<name>\S+)", r"\[(?: +OK|-+|=+) ?\]", _googletest),
     # CTest
     _heading(
@@ -95,7 +98,12 @@ HEADINGS = (
     _heading("  Failed ", r"  Failed (?P<name>.+) \[[^\[]*s\]$", r"  Stack Trace:"),
 )
 
+CTEST_TOTALS = _totals(
+    "failed out of", r"\d{1,3}% tests passed, <failed> tests? failed out of <total>"
+)
+
 TOTALS = (
+    CTEST_TOTALS,
     _totals(
         "Tests run: ",
         r"(?:\[\w+\] )?Tests run: <total>, +Failures: <failed>"
@@ -109,7 +117,8 @@ TOTALS = (
     _totals(" passing (", r"  (?:<passed> passing \(.*|<failed> failing|<skipped> pending)$"),
     _totals(
         " failure",
-        r"<total> (?:example|spec|test)s?, <failed> failures?(?:, <skipped> (?:pending|skipped))?.*",
+        r"<total> (?:example|spec|test)s?, <failed> failures?"
+        r"(?:, <skipped> (?:pending|skipped))?.*",
     ),
     _totals(
         " runs, ",
@@ -123,7 +132,6 @@ TOTALS = (
     _totals(
         "Total: ", r"\w+! +- Failed: +<failed>, Passed: +<passed>, Skipped: +<skipped>, Total.*"
     ),
-    _totals("failed out of", r"\d+% tests passed, <failed> tests? failed out of <total>"),
     _totals(
         "[  PASSED  ]",
         r"\[  (?:PASSED  \] <passed>|FAILED  \] <failed>|SKIPPED \] <skipped>) tests?\b.*",

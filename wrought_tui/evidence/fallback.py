@@ -6,7 +6,7 @@ trouble. Without those, all that is left is how the output ends.
 
 from collections import Counter
 
-from wrought_tui.evidence.dialects import HEADINGS, TOTALS, Heading
+from wrought_tui.evidence.dialects import CTEST_TOTALS, HEADINGS, TOTALS, Heading
 from wrought_tui.evidence.lines import blocks, paragraph, until
 from wrought_tui.evidence.pattern import Pattern
 from wrought_tui.evidence.report import Problem, Report
@@ -22,6 +22,11 @@ _TAP_POINT = Pattern(r"(ok|not ok) \d+ ?(?:- )?(.*?)(?: in \d+ms)?(?: # ((?i:ski
 _NOTHING_RAN = Pattern(r"No tests were found!!!|No tests executed!|No specs found")
 # Some runners count a failing hook as a failed test, and a file that fails to load as none.
 _MISCOUNTED = ("outside of examples", '" hook', "initializationError")
+
+
+def wraps_other_runners(text: str) -> bool:
+    """CTest shows a runner's output only when it fails, so that runner's counts would mislead."""
+    return CTEST_TOTALS.clue in text and bool(CTEST_TOTALS.line.search(text[-WINDOW:]))
 
 
 def read_counts(text: str) -> Report | None:
@@ -59,7 +64,7 @@ def ending(text: str, exit_code: int | None) -> Problem:
     """All that is left to go by when no line speaks of a failure."""
     last_lines = text[-4000:].strip().splitlines()[-20:]
     telling = sorted({line for line in last_lines if not is_chatter(line)})
-    return Problem("", "\n".join([f"exit {exit_code or 1}", *telling]))
+    return Problem(f"exit {exit_code or 1}", "\n".join(telling))
 
 
 def _window(text: str) -> str:

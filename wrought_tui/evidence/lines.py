@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from wrought_tui.evidence.pattern import Pattern
 
 _TALLY = Pattern(r"(?<![\d.])(\d{1,9}) (subtests? [a-z]+|[a-z]+)")
+_GROUP_MEMBER = Pattern(r" +\| (?!Traceback|Exception Group)(\S.*)")
 _PYTHON_FRAME = Pattern(r' *File "(.+)", line (\d+)')
 
 
@@ -54,6 +55,8 @@ def tally(summaries: Iterable[str]) -> Counter[str]:
 
 def python_exception(lines: list[str]) -> tuple[str, str, str]:
     """The message that ends a Python traceback, and the place and source of its last own frame."""
+    if any("+ Exception Group Traceback" in line for line in lines):
+        return paragraph(found[1] for found in _GROUP_MEMBER.matches(lines)), "", ""
     start, place, source = 0, "", ""
     for index, line in enumerate(lines):
         if frame := _PYTHON_FRAME.match(line):

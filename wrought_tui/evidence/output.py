@@ -61,8 +61,15 @@ def _tidy(text: str) -> str:
 
 def _known_reports(text: str) -> list[tuple[Reader, Report]]:
     likely = [reader for reader in READERS if any(clue in text for clue in reader.clues)]
+    if fallback.wraps_other_runners(text):
+        likely = [reader for reader in likely if not reader.runs_tests]
     lines = text.split("\n") if likely else []
-    return [(reader, report) for reader in likely if (report := reader.read(lines)) is not None]
+    known = []
+    for reader in likely:
+        if (report := reader.read(lines)) is not None:
+            known.append((reader, report))
+            lines = report.rest or lines
+    return known
 
 
 def _failures(problems: list[Problem]) -> tuple[Failure, ...]:

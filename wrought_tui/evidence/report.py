@@ -28,6 +28,8 @@ class Report(NamedTuple):
     skipped: int | None = None
     ran: int | None = None
     result_line: str = ""
+    rest: list[str] | None = None
+    """The lines that later readers get, if some only quote what a test printed."""
 
 
 class Reader(NamedTuple):

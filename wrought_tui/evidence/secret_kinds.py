@@ -24,7 +24,14 @@ class Shape(NamedTuple):
     unfinished: bytes
     """Matches what may become one when more bytes arrive."""
     sign: bytes
-    """The rarest byte that it must hold, which rules out most output at the speed of memchr."""
+    """Matches somewhere in every such secret. Shapes share these, to save passes over the data."""
+
+
+# Each starts with one literal byte, which `re` finds ten times faster than one of a set.
+_UNDERSCORE = rb"_[A-Za-z0-9]{16}"
+_HYPHEN = rb"-(?<=[ktiabeprs]-)(?:(?<=sk-)|(?<=glpat-)|(?<=pypi-)|(?<=xox.-))"
+_CAPITAL_A = rb"A(?:KIA|SIA|Iza)"
+_CAPITAL_B = rb"B(?:earer |EGIN )"
 
 
 def _token(start: bytes, rest: bytes, sign: bytes) -> Shape:
@@ -35,21 +42,21 @@ def _token(start: bytes, rest: bytes, sign: bytes) -> Shape:
 
 
 SHAPES = (
-    _token(b"gh", rb"[pousr]_[A-Za-z0-9]{20,}", b"_"),  # GitHub
-    _token(b"github_pat_", rb"\w{20,}", b"_"),
-    _token(b"glpat-", rb"[\w-]{20,}", b"-"),  # GitLab
-    _token(b"sk-", rb"(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|\w{20}[\w-]*)", b"k"),
-    _token(b"sk_", rb"(?:live|test)_[A-Za-z0-9]{16,}", b"_"),  # Stripe
-    _token(b"rk_live_", rb"[A-Za-z0-9]{16,}", b"_"),
-    _token(b"xox", rb"[abeprs]-[A-Za-z0-9-]{10,}", b"x"),  # Slack
-    _token(b"AKIA", rb"[A-Z0-9]{16,}", b"K"),  # AWS
-    _token(b"ASIA", rb"[A-Z0-9]{16,}", b"I"),
-    _token(b"AIza", rb"[\w-]{30,}", b"z"),  # Google
-    _token(b"npm_", rb"[A-Za-z0-9]{30,}", b"_"),
-    _token(b"pypi-Ag", rb"[\w-]{30,}", b"A"),
-    _token(b"hf_", rb"[A-Za-z0-9]{30,}", b"_"),  # Hugging Face
-    _token(b"eyJ", rb"[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]*", b"J"),  # JSON Web Token
-    _token(b"Bearer ", rb"([\w.~+/=-]{20,})", b"B"),
+    _token(b"gh", rb"[pousr]_[A-Za-z0-9]{20,}", _UNDERSCORE),  # GitHub
+    _token(b"github_pat_", rb"[A-Za-z0-9]{16}\w{4,}", _UNDERSCORE),
+    _token(b"glpat-", rb"[\w-]{20,}", _HYPHEN),  # GitLab
+    _token(b"sk-", rb"(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|\w{20}[\w-]*)", _HYPHEN),
+    _token(b"sk_", rb"(?:live|test)_[A-Za-z0-9]{16,}", _UNDERSCORE),  # Stripe
+    _token(b"rk_live_", rb"[A-Za-z0-9]{16,}", _UNDERSCORE),
+    _token(b"xox", rb"[abeprs]-[A-Za-z0-9-]{10,}", _HYPHEN),  # Slack
+    _token(b"AKIA", rb"[A-Z0-9]{16,}", _CAPITAL_A),  # AWS
+    _token(b"ASIA", rb"[A-Z0-9]{16,}", _CAPITAL_A),
+    _token(b"AIza", rb"[\w-]{30,}", _CAPITAL_A),  # Google
+    _token(b"npm_", rb"[A-Za-z0-9]{30,}", _UNDERSCORE),
+    _token(b"pypi-Ag", rb"[\w-]{30,}", _HYPHEN),
+    _token(b"hf_", rb"[A-Za-z0-9]{30,}", _UNDERSCORE),  # Hugging Face
+    _token(b"eyJ", rb"[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]*", rb"J(?<=eyJ)"),  # JSON Web Token
+    _token(b"Bearer ", rb"([\w.~+/=-]{20,})", _CAPITAL_B),
     # The password in a URL.
     Shape(
         b"://",
@@ -68,7 +75,7 @@ PRIVATE_KEY = Shape(
     rb"(?:(?:(?!-----)[\s\S]){0,70}?[A-Za-z0-9+/=]{16,}+)*+"
     rb"(?:[\s\S]{0,100}?" + KEY_END + rb")?",
     KEY_START + rb"[A-Z0-9 ]{0,40}-{0,4}\Z",
-    b"B",
+    _CAPITAL_B,
 )
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from wrought_tui.evidence.secret_kinds import (
     KEY_END,
     KEY_START,
     PRIVATE_KEY,
     SHAPES,
-    Shape,
     secret_values,
 )
 
@@ -19,6 +19,14 @@ _KEY_GAP = 200
 """A private key has broken off when this many bytes follow with no more of it."""
 _CONTEXT = 2
 """Bytes before a token that tell whether it starts a word."""
+_SIGNS = {shape.sign for shape in (*SHAPES, PRIVATE_KEY)}
+
+
+class _Secret(NamedTuple):
+    first: int
+    last: int
+    """The extent of all that shows it to be a secret, which may be more than is masked."""
+    masked: tuple[int, int]
 
 
 class Masker:
@@ -32,41 +40,39 @@ class Masker:
     def feed(self, chunk: bytes) -> bytes:
         """The stream so far, masked, but for an end that may turn out to start a secret."""
         data, start = self._context + self._held + chunk, len(self._context)
-        spans = self._spans(data, start)
+        found = self._secrets(data, start)
         cut = min(self._possible_starts(data, start), default=len(data))
-        for begin, end in reversed(spans):
-            if begin < cut < end and cut - begin <= LONGEST_KEY:
-                cut = begin
-                break
-        spans = [span for span in spans if span[0] < cut]
+        floor = len(data) - LONGEST_KEY
+        for secret in reversed(found):
+            if floor <= secret.first < cut < secret.last:
+                cut = secret.first
         self._context, self._held = data[max(cut - _CONTEXT, 0) : cut], data[cut:]
-        return _masked(data[:cut], start, spans)
+        return _masked(data[:cut], start, [secret for secret in found if secret.first < cut])
 
     def flush(self) -> bytes:
         """What `feed` held back. Call it when the stream ends."""
         data, start = self._context + self._held, len(self._context)
         self._context = self._held = b""
-        return _masked(data, start, self._spans(data, start))
+        return _masked(data, start, self._secrets(data, start))
 
     def text(self, s: str) -> str:
         """A whole text, masked. The stream is not affected."""
         data = s.encode(errors="surrogatepass")
-        return _masked(data, 0, self._spans(data, 0)).decode(errors="surrogatepass")
+        return _masked(data, 0, self._secrets(data, 0)).decode(errors="surrogatepass")
 
-    def _spans(self, data: bytes, start: int) -> list[tuple[int, int]]:
-        """Where the secrets are, in order, with overlapping ones merged."""
+    def _secrets(self, data: bytes, start: int) -> list[_Secret]:
         found = [
-            (at, at + len(value)) for value in self._values for at in _find(value, data, start)
+            _Secret(at, at + len(value), (at, at + len(value)))
+            for value in self._values
+            for at in _find(value, data, start)
         ]
+        # Testing for the first byte usually spares small outputs the compile.
+        signs = {sign for sign in _SIGNS if sign[:1] in data and re.search(sign, data)}
         for shape in (*SHAPES, PRIVATE_KEY):
-            found += (match.span(match.lastindex or 0) for match in _matches(shape, data, start))
-        merged: list[tuple[int, int]] = []
-        for begin, end in sorted(found):
-            if merged and begin < merged[-1][1]:
-                merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-            else:
-                merged.append((begin, end))
-        return merged
+            if shape.sign in signs:
+                matches = re.compile(shape.whole).finditer(data, start)
+                found += (_Secret(*m.span(), m.span(m.lastindex or 0)) for m in matches)
+        return sorted(found)
 
     def _possible_starts(self, data: bytes, start: int) -> Iterator[int]:
         """Places from which the rest of `data` may be the first part of a secret."""
@@ -93,13 +99,6 @@ def _key_may_go_on(data: bytes, start: int) -> bool:
     return len(data) - key.end() < _KEY_GAP and not re.search(KEY_END + rb"\Z", key[0][-80:])
 
 
-def _matches(shape: Shape, data: bytes, start: int) -> Iterator[re.Match[bytes]]:
-    # Looking for the literal first is several times quicker, and usually spares the compile.
-    first = data.find(shape.start, start) if shape.sign in data else -1
-    if first >= 0:
-        yield from re.compile(shape.whole).finditer(data, first)
-
-
 def _find(literal: bytes, data: bytes, start: int) -> Iterator[int]:
     at = data.find(literal, start)
     while at >= 0:
@@ -107,9 +106,10 @@ def _find(literal: bytes, data: bytes, start: int) -> Iterator[int]:
         at = data.find(literal, at + len(literal))
 
 
-def _masked(data: bytes, start: int, spans: list[tuple[int, int]]) -> bytes:
+def _masked(data: bytes, start: int, secrets: list[_Secret]) -> bytes:
     kept = []
-    for begin, end in spans:
-        kept.append(data[start:begin])
-        start = end
+    for begin, end in sorted(secret.masked for secret in secrets):
+        if begin >= start:  # one that overlaps the last shares its mask
+            kept.append(data[start:begin])
+        start = max(start, end)
     return MASK.join([*kept, data[start:]])

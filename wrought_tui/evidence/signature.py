@@ -7,13 +7,15 @@ from collections.abc import Iterable
 from wrought_tui.evidence.pattern import Pattern
 from wrought_tui.evidence.report import Problem
 
-MOST_LINES = 60
+MOST_LINES = 200
 """Of one reason."""
 SCRUB_BUDGET = 300_000
-"""Characters. Past it, numbers are dropped wholesale, which is far quicker."""
+"""Characters of reasons. Taking the noise out of more would hold up a stop."""
+MOST_REASONS = 2000
 
 _CLOCK = r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?"
-_TIMESTAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d)?"
+_DATE = r"\d{4}[-/]\d\d[-/]\d\d[T ]|(?:[A-Z][a-z]{2} ){1,2} ?\d\d? (?:\d{4} )?"
+_TIMESTAMP = rf"(?:{_DATE})?{_CLOCK}(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d)?"
 _UNIT = r" ?(?:[nuµm]?s|m?secs?|(?:milli)?seconds?)\b"
 _HEX_ID = r"(?=[a-f]{0,64}\d)(?=\d{0,64}[a-f])[0-9a-f]"
 
@@ -26,9 +28,11 @@ _NOISE = Pattern(
     r"|\bm=\+[\d.]+|datetime\((?:\d+, ){6}\d+"  # now, in Go and in Python
     r"|\b(?:p?pid|tid|process|worker|thread|goroutine|seed|node)(?: id)?\W{1,3}\d+"
     r"|\b(?:port\W{1,3}|localhost:|127\.0\.0\.1(?::|', )|0\.0\.0\.0:|::1?\]?:)\d{5}\b"
-    r"|\bid='?\d{9,}|==\d+=="  # a mock's id, a sanitizer's pid
+    r"|\bid='?\d{9,}|\b1[2-4]\d{13}\b"  # the id of a Python object or thread
+    r"|==\d+==|(?<=\w)\[\d{3,7}\](?=: )|(?<=: )\d{3,7}(?= +(?:Segm|Abort|Killed))"  # a pid
     rf"|\b(?:request|req|trace|session|run|job|txn?|id)(?:[ _-]?id)?\W{{1,3}}{_HEX_ID}{{6,}}\b(?!-)"
     rf"|\b(?:in|after|took|elapsed|time|duration)[:= ]{{1,3}}\d+(?:\.\d+)?{_UNIT}"
+    r"|\b(?:took|elapsed|duration(?:_ms)?)[:= ]{1,3}\d+\.\d+"
     rf"|[(\[]\d+(?:\.\d+)?{_UNIT}[)\]]"
     r"|(?<![\d.])\d+\.\d{5,}(?:e-\d+)?(?= [<>]| not less| to be (?:less|below))"  # a measurement
     r"|(?<=\.)(?<=[\w>]\.)(?:[a-z]{1,6})(?::\d+(?::\d+)?\b|\(\d+(?:,\d+)?\))|\bline:? \d+"
@@ -52,17 +56,16 @@ _DIGITS = Pattern(r"\d+")
 
 
 def signature_of(problems: Iterable[Problem]) -> str:
-    facts = sorted({(problem.name, _essence(problem)) for problem in problems})
-    stable = set()
-    spent = 0
-    for name, essence in facts:
-        spent += len(name) + len(essence)
-        text = f"{stable_name(name)}\n"
-        if spent <= SCRUB_BUDGET:
-            text += "\n".join(map(without_noise, essence.split("\n")[:MOST_LINES]))
-        else:
-            text += _DIGITS.remove(essence[:200])
-        stable.add(text)
+    facts = sorted({(stable_name(problem.name), _essence(problem)) for problem in problems})
+    if sum(len(essence) for _, essence in facts) > SCRUB_BUDGET:
+        share = SCRUB_BUDGET // min(len(facts), MOST_REASONS)
+        facts = [
+            (name, _first_lines(essence, share) if index < MOST_REASONS else "")
+            for index, (name, essence) in enumerate(facts)
+        ]
+    stable = {
+        "\n".join([name, *map(without_noise, essence.split("\n"))]) for name, essence in facts
+    }
     # A checksum will do: nobody gains by a collision, and hashlib is slow to import.
     return f"{zlib.crc32(chr(0).join(sorted(stable)).encode()):08x}"
 
@@ -89,7 +92,13 @@ def without_noise(line: str) -> str:
 
 
 def _essence(problem: Problem) -> str:
-    return problem.reason if problem.essence is None else problem.essence
+    essence = problem.reason if problem.essence is None else problem.essence
+    return "\n".join(essence.split("\n", MOST_LINES)[:MOST_LINES])
+
+
+def _first_lines(text: str, limit: int) -> str:
+    """Whole lines, since noise that is cut in two is no longer recognised."""
+    return text if len(text) <= limit else text[:limit].rpartition("\n")[0]
 
 
 def _stable_path(path: re.Match[str]) -> str:

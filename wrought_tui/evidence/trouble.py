@@ -13,7 +13,8 @@ _TROUBLE = Pattern(
     r"(?i)(?<![\w/.-])(?:fail(?:s|ed|ures?|ing)?|errors?|fatal|panic\w*|abort(?:ed|ing)?|expected"
     r"|unexpected|want(?:ed)?|got|mismatch\w*|differs?|denied|refused|missing|invalid|cannot|can't"
     r"|could(?: not|n't)|unable to|not (?:ok|found|equal|match)|no such|undefined|unbound|wrong"
-    r"|timed out|segmentation fault|killed|assert(?:ion)?|should (?:be|have)|broken|bad)"
+    r"|timed out|segmentation fault|killed|assert(?:ion)?|should (?:be|have)|broken|bad"
+    r"|actual|difference)"
     r"(?![\w/-]|\.\w)"
     r"|(?-i:[a-z](?:Error|Exception)\b)|[✗✘✖✕×❌]"
 )
@@ -22,14 +23,16 @@ _DIAGNOSTIC = Pattern(
     r"(?:\./)?([^\s:]+\.[a-z]\w{0,4}):(\d+)(?::\d+)?:? +(?!note|warning|in |\w*Warning)(\S.*)"
 )
 _VERDICT = Pattern(
-    r"\s*(?:\[ ?FAIL(?:ED)? ?\]:?|FAIL(?:ED)?:?|not ok(?: -)?|[✗✘✖✕❌]) +(\w[^:(]{0,120}?)"
-    r"(?:: | - | \(|$)"
-    r"|\s*(\w[^:]{0,120}?)(?::| ?\.{3,}+) *\[?FAIL(?:ED)?\b"
+    r"\s*+(?:\[ *FAIL(?:ED)? *\]:?|FAIL(?:ED)?:?|not ok(?: -)?|[✗✘✖✕❌](?: \[fail\]:)?)"
+    r" +(\w[^:(]{0,120}?)(?:: | - | \(|$)"
+    r"|\s*+(\w[^:]{0,120}?)(?::| ?\.{3,}+) *\[?FAIL(?:ED)?\b"
 )
-_PASSED = Pattern(r"(?i)[#\s]*(?:[✓✔√✅]|\[? *(?:pass(?:ed)?|ok|skip(?:ped)?) *[\]: ])")
+_PASSED = Pattern(r"(?i)[#\s]*+(?:[✓✔√✅]|\[? *+(?:pass(?:ed)?|ok|skip(?:ped)?) *[\]: ])")
 _ROUTINE = Pattern(
-    r"(?i)[#\s]*(?:\[? *(?:info|debug|warn(?:ing)?|run) *[\]: ]|(?:runn|test|check|start)ing\b)"
-    r"|.*(?:\b(?:ok|passed|pass)\]?(?: \([^()]*\))?$|(?-i:\b(?:INFO|DEBUG|TRACE)\b)|\bwarning: )"
+    r"(?i)[#\s]*+(?:\[? *(?:info|debug|warn(?:ing)?|run) *[\]: ]"
+    r"|(?:runn|test|check|start)ing\b)"
+    r"|.*(?:\b(?:ok|passed|pass|done)\]?(?: \([^()]*\))?$"
+    r"|(?-i:\b(?:INFO|DEBUG|TRACE)\b)|\bwarning: )"
 )
 _ALARM = Pattern(
     r"FAIL|ERROR|FATAL|not ok|Error\b|[✗✘✖✕❌]|(?i:expected|\bgot\b|\bwant|failed\W*$)"
@@ -44,7 +47,7 @@ _FRAME = Pattern(
     r"\s*+(?:at \S.*[\d)](?: \{)?$|(?:# |from )?\S+:\d+:in |File \".*\", line \d"
     r"|\.\.\. \d+ (?:more|trimmed)|[\w$./]+(?:\.<\w+>)?\([\w. ]+(?::\d+)?\)$|\[\.\.\.\]$"
     r"|[^\s:]+\.\w+:\d+$|(?:> *)?\d* *\|(?: |$)|[\^~]+$|MethodSource |(?:---|\+\+\+) \S+\t"
-    r"|at:|duration_ms|---$)"
+    r"|at:|\d+: .*[;{}] *$|› |duration_ms|---$)"
 )
 _DETAIL = Pattern(r"(?i)[-+<> \t]|(?:but|actual|received|found|left|right|output)\b")
 _POSITION = Pattern(r"^\s*\d+:\d+\s|\[\d+/\d+\]|^\s*\d+\) ")
@@ -59,8 +62,11 @@ def troubles(lines: list[str]) -> Iterator[Problem]:
         if index < end or line not in suspects:
             continue
         end = index + 1
-        while end < min(len(lines), index + MOST_DETAIL) and _is_detail(lines[end], line):
-            end += 1
+        for following in range(end, min(len(lines), end + MOST_DETAIL)):
+            if _is_detail(lines[following], line):
+                end = following + 1
+            elif lines[following].strip() or following > end:  # one blank line may come between
+                break
         yield _problem(line, without_frames(lines[index + 1 : end]))
 
 
@@ -88,7 +94,7 @@ def _is_detail(line: str, trouble: str) -> bool:
         return line.startswith((" ", "+", "-", "<", ">"))
     if indent(line) <= indent(trouble):
         line = line.lstrip()
-    return bool(_DETAIL.match(line)) and not is_chatter(line)
+    return bool(_DETAIL.match(line)) and bool(line.strip()) and not is_chatter(line)
 
 
 def _problem(line: str, detail: list[str]) -> Problem:

@@ -1,21 +1,16 @@
 """pytest, at any verbosity and traceback style."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 
 from wrought_tui.evidence.lines import blocks, tally, until
 from wrought_tui.evidence.pattern import Pattern
 from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.evidence.runners.pytest_reasons import explained
+from wrought_tui.evidence.runners.pytest_sessions import DOTS, RESULT, SECTION, split_sessions
 
-_OUTCOMES = "passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun|subtests?"
-_RESULT = Pattern(
-    rf"(?:=+ )?((?:no tests ran|\d+ (?:{_OUTCOMES})\b[\w ,]*?|(?:\d+|no)[\d/]* tests? collected.*?)"
-    r" in [\d.]+(?:s| seconds)(?: \([\d:]+\))?)(?: =+)?$"
-)
-_SECTION = Pattern(r"=+ (\w.*?) =+$")
 _HEADING = Pattern(r"_+ (?!_ _)(\S.*?) _+$")
-_CAPTURED = Pattern(r"-+ (?:Captured|generated|coverage).* -+$|!{3}")
+_CAPTURED = Pattern(r"-+ (?:Captured|generated|coverage).* -+$|!{3}|={3,}+ .* ={3}")
 _PHASE = Pattern(r"ERROR (?:at (setup|teardown|call) of|(collecting)) ")
 _TEST_ID = r"[^\s\[(:][^\[:]{0,300}+::[^\s\[]++(?:\[.*?\])?"
 _SUMMARY = Pattern(
@@ -31,10 +26,18 @@ _TEST_FILE = Pattern(r"((?:\S*/)?(?:test_\w+|\w+_test)\.py):\d+:")
 _MARKED = Pattern(r"E   ")
 _SUBTEST = Pattern(r" [\[(].*")
 _HALTED = Pattern(r"!+ (?:Interrupted: \d+ errors? during|KeyboardInterrupt|_pytest\.outcomes)")
+_DOT_MEANINGS = {
+    ".": "passed",
+    "F": "failed",
+    "u": "failed",
+    "E": "errors",
+    "s": "skipped",
+    "X": "xpassed",
+}
 
 
 def read(lines: list[str]) -> Report | None:
-    sessions = list(_sessions(lines))
+    sessions, rest = split_sessions(lines)
     if not sessions:
         return None
     reports = [_read_session(session) for session in sessions]
@@ -43,7 +46,7 @@ def read(lines: list[str]) -> Report | None:
     complete = all(report.ran is not None for report in reports)
     # `pytest || pytest --last-failed` runs the failing tests twice.
     ran = sum(report.ran or 0 for report in reports) - (len(failing) - len(set(failing)))
-    counted = any(report.result_line for report in reports)
+    counted = all(report.passed is not None for report in reports)
     return Report(
         problems,
         passed_names=[name for report in reports for name in report.passed_names],
@@ -53,34 +56,13 @@ def read(lines: list[str]) -> Report | None:
         skipped=sum(report.skipped or 0 for report in reports) if counted else None,
         ran=max(ran, 0) if complete else None,
         result_line=reports[-1].result_line,
+        rest=rest,
     )
-
-
-def _sessions(lines: list[str]) -> Iterator[list[str]]:
-    """Each run of pytest, without the runs that a test made and pytest captured."""
-    session: list[str] = []
-    begun = captured = nested = False
-    for line in lines:
-        if nested:
-            nested = not _RESULT.match(line)
-            continue
-        session.append(line)
-        if _RESULT.match(line):
-            yield session
-            session, begun, captured = [], False, False
-        elif line.startswith("-") and " Captured " in line:
-            captured = True
-        elif line.startswith("=") and (section := _SECTION.match(line)):
-            begun |= section[1] in ("test session starts", "FAILURES", "short test summary info")
-            if captured and section[1] == "test session starts":
-                nested = bool(session.pop())
-    if begun:
-        yield session
 
 
 def _read_session(lines: list[str]) -> Report:
     sections: dict[str, list[str]] = defaultdict(list)
-    for title, body in blocks(lines, _SECTION, _RESULT):
+    for title, body in blocks(lines, SECTION, RESULT):
         sections[title[1]] += body
     summary = _SUMMARY.matches(sections["short test summary info"])
     progress = [(m[2] or m[3], m[1] or m[4]) for m in _PROGRESS.matches(lines)]
@@ -96,10 +78,11 @@ def _read_session(lines: list[str]) -> Report:
         passed_names=[name for outcome, name in outcomes if outcome == "PASSED"],
         skipped_names=[name for outcome, name in outcomes if outcome in ("SKIPPED", "XFAIL")],
     )
-    if not (result := _RESULT.match(lines[-1])):
+    result = RESULT.match(lines[-1])
+    counts = tally([result[1]]) if result else _counted_dots(lines)
+    if counts is None:
         return report
 
-    counts = tally([result[1]])
     headings = [heading[1] for heading in _HEADING.matches(sections["FAILURES"])]
     subtests = max(
         sum(entry[1].startswith("SUB") for entry in summary),
@@ -117,8 +100,16 @@ def _read_session(lines: list[str]) -> Report:
         failed=counts["failed"] + errors,
         skipped=counts["skipped"],
         ran=None if unsure and (problems or errors) else ran,
-        result_line=result[1],
+        result_line=result[1] if result else "",
     )
+
+
+def _counted_dots(lines: list[str]) -> Counter[str] | None:
+    """-qq, which is often -q given twice by accident, prints no totals."""
+    rows = DOTS.matches(lines)
+    if not rows or rows[-1][2] != "100":
+        return None
+    return Counter(_DOT_MEANINGS.get(dot, "") for row in rows for dot in row[1])
 
 
 def _problems(section: list[str], listed: list[tuple[str, str]]) -> list[Problem]:
@@ -195,6 +186,7 @@ READER = Reader(
         "= test session starts =",
         "= short test summary info =",
         "= FAILURES =",
+        "[100%]\n",
         "no tests ran in ",
         "ed in ",
         " error in ",

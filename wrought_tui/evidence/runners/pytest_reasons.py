@@ -9,15 +9,15 @@ _MARKED = Pattern(r"E(?: |$)")
 _PLACE = Pattern(r"([^\s:]+:\d+):(?: in \S+| \w*)?$")
 _COMPARISON = Pattern(r"assert (.+?) (==|!=|not in|in|<=|>=|<|>) (.+)")
 _BARE = Pattern(r"assert (?:not )?(?:False|True|None)$")
-_FULL_DIFF = Pattern(r"\s*Full diff:")
-_TRUNCATED = Pattern(r"\.\.\.(?:Full output truncated|$)")
+_FULL_DIFF = Pattern(r"\s*(?:Full diff:|\.\.\.$)")
+_TRUNCATED = Pattern(r"\.\.\.Full output truncated")
 _WHERE = Pattern(r"\+  +(?:where|and) ")
 _DIFFERENCE = Pattern(
     r"At index \d+ diff|(?:Left|Right) contains|Obtained:|Expected:|\w+: .* != |\d+ +\| "
 )
 _UNORDERED = Pattern(r"Differing items:|Extra items in|(?:Left|Right) contains \d+ more items?:$")
 _DOCTEST = Pattern(r"Expected|UNEXPECTED EXCEPTION")
-_ADVICE = Pattern(r"\s*(?:Use -v to get|Omitting \d+ identical)")
+_ASIDE = Pattern(r"\s*(?:Use -v to get|Omitting \d+ identical|\[gw\d+\] )")
 _SHORT_OPERAND = 30
 _LINES_SHOWN = 8
 """Of an explanation, before pytest may cut it."""
@@ -30,13 +30,14 @@ def explained(name: str, body: list[str]) -> Problem:
         own = [place for place in places if "/lib/python" not in place]
         place = (own or places or [""])[-1]
         source = next((line[1:].strip() for line in body if line.startswith(">")), "")
+        source = "" if source.startswith("available fixtures") else source
         reason = paragraph(line[1:] for line in marked)
         if reason.lstrip().startswith('File "'):
             reason, place, source = python_exception(reason.split("\n"))
     else:
         start = next((index for index, line in enumerate(body) if _DOCTEST.match(line)), 0)
         reason, place, source = python_exception(until(body[start:], _PLACE))
-    lines = [line for line in reason.split("\n") if not _ADVICE.match(line)]
+    lines = [line for line in reason.split("\n") if not _ASIDE.match(line)]
     return Problem(name, "\n".join(lines), place, source and f"> {source}", _essence(lines))
 
 

@@ -1,0 +1,46 @@
+"""Finding the runs of pytest in an output, and telling them from what their tests printed."""
+
+from wrought_tui.evidence.pattern import Pattern
+
+_OUTCOMES = "passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun|subtests?"
+RESULT = Pattern(
+    rf"(?:=+ )?((?:no tests ran|\d+ (?:{_OUTCOMES})\b[\w ,]*?|(?:\d+|no)[\d/]* tests? collected.*?)"
+    r" in [\d.]+(?:s| seconds)(?: \([\d:]+\))?)(?: =+)?$"
+)
+SECTION = Pattern(
+    r"=+ (test session starts|FAILURES|ERRORS|PASSES|XFAILURES|XPASSES|short test summary info"
+    r"|warnings summary|rerun test summary info) =+$"
+)
+DOTS = Pattern(r"(?:\S+\.py )?([.sxXFERu,-]+) *\[ *(\d+)%\]$")
+_TRACEBACKS = ("FAILURES", "ERRORS", "PASSES", "XFAILURES", "XPASSES")
+
+
+def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
+    """The lines of each run, and the lines that may be another tool's.
+
+    A test may itself run a tool, pytest included. What pytest captured of that is in neither.
+    """
+    sessions: list[list[str]] = [[]]
+    rest = []
+    title = ""
+    has_header = nested = False
+    for line in lines:
+        if nested:
+            nested = not RESULT.match(line)
+            continue
+        if line.startswith("=") and (section := SECTION.match(line)):
+            nested = title in _TRACEBACKS and section[1] == "test session starts"
+            if nested:
+                continue
+            title = section[1]
+            has_header |= title == "test session starts"
+        sessions[-1].append(line)
+        if title not in _TRACEBACKS:
+            rest.append(line)
+        # Only -q, which prints no header, leaves the rule off the closing line.
+        if RESULT.match(line) and (line.startswith("=") or not has_header):
+            sessions.append([])
+            title, has_header = "", False
+    if not title and not DOTS.matches(sessions[-1]):
+        sessions.pop()
+    return sessions, rest
