@@ -89,7 +89,8 @@ HEADINGS = (
     # CTest
     _heading(
         " failed out of",
-        r" *\d+/\d+ Test +#\d+: (?P<name>\S+) \.*+ *+(?:\*\*\*)?(?!Passed|Skipped|Not Run \(Dis)"
+        r" *\d+/\d+ Test +#\d+: (?P<name>.+?) \.{2,}+ *+(?:\*\*\*)?"
+        r"(?!Passed|Skipped|Not Run \(Dis)"
         r"(?P<reason>[A-Z].{0,200}?) +[\d.]+ sec",
         r" +Start +\d+: | *\d+/\d+ Test |\d+% tests passed|test \d+$",
     ),

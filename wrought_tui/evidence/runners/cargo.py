@@ -65,9 +65,7 @@ def _failures(lines: list[str]) -> list[Problem]:
     problems = []
     for name in names:
         output = captured.get(name) or ([] if name in loose else inline.get(name, []))
-        # The test's own panic comes after those of the threads that it started.
-        panics = _panics(output)
-        panic = panics[-1][1] if panics else loose.get(name)
+        panic = _together([panic for _, panic in _panics(output)]) or loose.get(name)
         start = next((i for i, line in enumerate(output) if _VERDICT.match(line)), None)
         if start is not None and (not panic or output[start].startswith("note")):
             panic = Problem("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
@@ -88,6 +86,12 @@ def _panics(lines: list[str]) -> list[tuple[str, Problem]]:
             problem = Problem("", paragraph([panic[2], *message]))
         found.append((panic[1], problem))
     return found
+
+
+def _together(panics: list[Problem]) -> Problem | None:
+    """Threads that a test started panic in any order, and often hold the real reason."""
+    reasons = sorted({panic.reason for panic in panics})
+    return panics[0]._replace(reason="\n".join(reasons)) if panics else None
 
 
 def _compile_errors(lines: list[str]) -> list[Problem]:

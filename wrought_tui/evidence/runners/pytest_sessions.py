@@ -34,11 +34,14 @@ def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
                 continue
             title = section[1]
             has_header |= title == "test session starts"
+        closes = bool(RESULT.match(line))
+        # Only -q, which prints no header, leaves the rule off the closing line.
+        if closes and has_header and not line.startswith("="):
+            continue
         sessions[-1].append(line)
         if title not in _TRACEBACKS:
             rest.append(line)
-        # Only -q, which prints no header, leaves the rule off the closing line.
-        if RESULT.match(line) and (line.startswith("=") or not has_header):
+        if closes:
             sessions.append([])
             title, has_header = "", False
     if not title and not DOTS.matches(sessions[-1]):
