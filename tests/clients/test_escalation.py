@@ -19,6 +19,11 @@ def test_an_answer_names_the_model_that_gave_it_and_the_cost():
     assert reply[1:] == ("claude-fable-5-2", 0.0032, "", "")
 
 
+def test_the_result_is_found_in_the_list_that_a_verbose_client_prints():
+    output = json.dumps([{"type": "system"}, captured("claude-result-success")], indent=2)
+    assert CLAUDE.read_escalation(output, 0) == read("success", 0)
+
+
 @pytest.mark.parametrize(
     ("case", "exit_code"), [("empty", 0), ("refusal", 1), ("max-turns", 1), ("max-budget", 1)]
 )

@@ -1,10 +1,15 @@
 """Taking values out of a client's JSON, whatever shape it turns out to have."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 Fields = Mapping[str, Any]
+
+MAX_FALSE_STARTS = 1000
+"""Each costs a pass over the output, to find the line number for its error."""
+_OBJECT_START = re.compile(r'\{\s*"')
 
 
 def text(fields: Fields, key: str) -> str:
@@ -58,8 +63,12 @@ def decoded(line: str | bytes) -> Fields:
 
 
 def objects_in(output: str) -> Iterator[Fields]:
-    """The one-line JSON objects in a command's output, among whatever else it printed."""
-    for line in output.split("\n"):
-        start = line.find('{"')
-        if start >= 0 and (found := decoded(line[start : line.rfind("}") + 1])):
+    """The outermost JSON objects in a command's output, among whatever else it printed."""
+    decoder, position, failures = json.JSONDecoder(), 0, 0
+    while failures < MAX_FALSE_STARTS and (start := _OBJECT_START.search(output, position)):
+        try:
+            found, position = decoder.raw_decode(output, start.start())
+        except (ValueError, RecursionError):
+            position, failures = start.end(), failures + 1
+        else:
             yield found

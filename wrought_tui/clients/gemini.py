@@ -12,7 +12,6 @@ from wrought_tui.clients.setup import Setup
 from wrought_tui.clients.transcripts import Minutes, entries
 from wrought_tui.loop.answer import Answer
 from wrought_tui.loop.findings import Conversation
-from wrought_tui.loop.text import one_line
 
 SIGNATURE = "(From the wrought-tui hook, not from the user.)"
 """Ends our feedback, so that we know it when it comes back as a prompt."""
@@ -72,8 +71,7 @@ class Gemini(Client):
             case Moment.PROMPT:
                 return event._replace(automated=SIGNATURE in event.text)
             case Moment.ASKING:
-                asked = one_line(text(payload, "message"))
-                return event._replace(text=asked or "Gemini needs your permission")
+                return event._replace(text="Gemini needs your permission")
             case Moment.ENDED:
                 return event._replace(text="the session ended")
         return event

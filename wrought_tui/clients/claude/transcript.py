@@ -23,7 +23,10 @@ def conversation(path: str) -> Conversation:
             continue
         message = table(entry, "message")
         if entry.get("type") == "user":
-            minutes.prompt(_typed(content(message, "content")))
+            # The client may put a reminder of its own in the same message.
+            blocks = [text(block, "text") for block in rows(message, "content")]
+            for block_text in blocks or [text(message, "content")]:
+                minutes.prompt(_typed(block_text))
         elif entry.get("type") == "assistant" and not entry.get("isApiErrorMessage"):
             minutes.reply(content(message, "content"))
         elif (queued := table(entry, "attachment")).get("type") == "queued_command":
