@@ -4,7 +4,7 @@ from wrought_tui.evidence.pattern import Pattern
 
 _OUTCOMES = "passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun|subtests?"
 RESULT = Pattern(
-    rf"(?:=+ )?((?:no tests ran|\d+ (?:{_OUTCOMES})\b[\w ,]*?|(?:\d+|no)[\d/]* tests? collected.*?)"
+    rf"(?:=+ )?((?:no tests ran|\d+ (?:{_OUTCOMES})\b[\w ,]*?|(?:\d|no)[\d/]*+ tests? collected.*?)"
     r" in [\d.]+(?:s| seconds)(?: \([\d:]+\))?)(?: =+)?$"
 )
 SECTION = Pattern(
