@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from wrought_tui.project import checkpoints_restore
+from wrought_tui.project import checkpoints_restore, checkpoints_spool
 from wrought_tui.project.checkpoints_trees import (
     Change,
     Comparison,
@@ -44,20 +44,27 @@ class Checkpoints:
         """None without git, outside a repository, or in a folder that the repository ignores."""
         root = root.resolve()
         questions = ("--is-inside-work-tree", "--show-object-format", "--show-cdup")
-        answer = ask_git(root, "rev-parse", *questions, "--git-path", "index")
+        paths = ("--git-path", "objects", "--git-path", "index")
+        answer = ask_git(root, "rev-parse", *questions, *paths)
         if answer is None or not answer.startswith("true\n") or is_ignored_folder(root):
             return None
-        _, object_format, way_up, index = answer.split("\n", 3)
+        _, object_format, way_up, objects, index = answer.split("\n", 4)
         top = (root / way_up).resolve()
         prefix = f"{root.relative_to(top)}/" if way_up else ""
-        return cls(Place(root, top, prefix, root / index, 64 if object_format == "sha256" else 40))
+        id_length = 64 if object_format == "sha256" else 40
+        spool = checkpoints_spool.variables(root, root / objects)
+        return cls(Place(root, top, prefix, root / index, id_length, spool))
 
     def snapshot(self) -> Snapshot:
+        if not self._place.spool:
+            checkpoints_spool.take_in(self._place.root)
         tree, left_out = write_tree(self._place)
         return Snapshot(tree, tuple(map(_displayable, left_out)))
 
     def keep(self, tree: str, loop_id: str, name: str) -> None:
         """Protect the tree from garbage collection, as refs/wrought/LOOP/NAME."""
+        if self._place.spool:
+            return  # no ref can be written, but git spares new objects for two weeks
         ref = REFS + "/".join(re.sub(r"[^A-Za-z0-9_-]", "-", part) for part in (loop_id, name))
         options = (
             "--no-gpg-sign",
@@ -86,7 +93,7 @@ class Checkpoints:
             process = subprocess.Popen(
                 command,
                 cwd=self._place.top,
-                env=environment(),
+                env=environment() | self._place.spool,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -123,7 +130,7 @@ class Checkpoints:
             if last_used[loop_id] < time.time() - KEPT_SECONDS
             for ref in refs[loop_id]
         )
-        if deletions:
+        if deletions and not self._place.spool:
             git(
                 self._place.top, "update-ref", "--no-deref", "--stdin", stdin=os.fsencode(deletions)
             )

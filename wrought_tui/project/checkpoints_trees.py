@@ -38,6 +38,8 @@ class Place(NamedTuple):
     """From `top` to `root` with a final slash, or empty."""
     index_file: Path
     id_length: int
+    spool: dict[str, str]
+    """Variables for git. Empty unless the repository is read-only."""
 
 
 class Snapshot(NamedTuple):
@@ -79,6 +81,7 @@ def scratch_index(seed: Path | None = None) -> Iterator[dict[str, str]]:
 
 def write_tree(place: Place) -> Snapshot:
     with scratch_index(place.index_file) as variables:
+        variables |= place.spool
         fates: dict[_Fate, list[str]] = defaultdict(list)
         dropped = _conflicts_elsewhere(place, variables)
         for path, listed in list_files(place.root, variables).items():
@@ -156,9 +159,8 @@ def _placeholder(path: str) -> str:
 
 def compare(place: Place, old_tree: str, new_tree: str) -> Comparison:
     options = ("-r", "-z", "--raw", "--numstat", "--no-renames", "--no-textconv")
-    output = records(
-        git(place.top, "diff-tree", *options, "--end-of-options", old_tree, new_tree, "--")
-    )
+    trees = ("--end-of-options", old_tree, new_tree, "--")
+    output = records(git(place.top, "diff-tree", *options, *trees, variables=place.spool))
     # First two records for each path, its modes and its name; then one each with line counts.
     count = len(output) // 3
     summaries, paths = output[: 2 * count : 2], output[1 : 2 * count : 2]
