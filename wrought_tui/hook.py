@@ -35,14 +35,16 @@ def _answer(arguments: list[str]) -> int:
     raw = sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)
 
     from wrought_tui.clients.registry import CLIENTS, parse
+
+    event = parse(_payload(raw), os.environ, options.get("--client"))
+    if event is None:
+        return 0
+
     from wrought_tui.engine.dispatch import handle
     from wrought_tui.engine.process import interrupt_on_signals
     from wrought_tui.project.store import digest
 
     interrupt_on_signals()
-    event = parse(_payload(raw), os.environ, options.get("--client"))
-    if event is None:
-        return 0
     client = CLIENTS[event.client]
     places = (options.get("--project"), client.project_dir(os.environ), event.cwd or os.getcwd())
     folders = [Path(place).resolve() for place in places if place]

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tests.clients.captured import captured, transcript
 from wrought_tui.clients.base import Caller, Moment
+from wrought_tui.clients.claude.setup import WAKE_SUMMARY
 from wrought_tui.clients.registry import CLIENTS, caller, parse
 from wrought_tui.loop.errors import Problem
 
@@ -36,6 +37,9 @@ def test_captured_payloads_are_read_without_naming_the_client(name, expected):
 def test_events_that_are_not_ours_are_ignored():
     assert parse(captured("claude-subagent-stop"), {}, None) is None
     assert parse(captured("claude-file-changed"), {"CLAUDE_CODE_SESSION_ATTENDED": "0"}) is None
+    wake_up = captured("claude-user-prompt-submit-rewake")
+    wake_up["prompt"] = wake_up["prompt"].replace("Stop hook feedback", WAKE_SUMMARY)
+    assert parse(wake_up, {}) is None
 
 
 @pytest.mark.parametrize("session", [None, "", "null", 7, []])

@@ -6,13 +6,14 @@ from typing import Any
 
 from wrought_tui.clients.base import Caller, HookEvent, HookOutput, Moment, Tokens
 from wrought_tui.clients.claude import escalation, installed, transcript
-from wrought_tui.clients.claude.setup import ClaudeSetup
+from wrought_tui.clients.claude.setup import WAKE_SUMMARY, ClaudeSetup
 from wrought_tui.clients.client import Client, Environ, session_id
 from wrought_tui.clients.fields import Fields, rows, text
 from wrought_tui.loop.answer import Answer, PassReply
 from wrought_tui.loop.findings import Conversation
 from wrought_tui.loop.text import clip, one_line
 
+OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
 FINISHED_TASK = ("completed", "failed", "killed")
 ENDINGS = {"clear": "the conversation was cleared with /clear"}
 
@@ -49,6 +50,9 @@ class ClaudeCode(Client):
                 tasks = rows(payload, "background_tasks")
                 running = any(task.get("status") not in FINISHED_TASK for task in tasks)
                 return event._replace(background=running)
+            case Moment.PROMPT if event.text.startswith(OUR_WAKE_UP):
+                # It tells us nothing, and the model is not called until this hook has ended.
+                return None
             case Moment.PROMPT:
                 return event._replace(automated=event.text.startswith("<task-notification>"))
             case Moment.WAKE if environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":

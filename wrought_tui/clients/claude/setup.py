@@ -15,13 +15,14 @@ BLOCK_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 DEFAULT_BLOCK_CAP = 8
 BLOCKS_NEEDED = 12
 """An investigation's ten cycles, with a message before them and the closing note after."""
+WAKE_SUMMARY = "wrought-tui: the loop goes on"
 
 EXTRA_FIELDS: dict[Moment | None, dict[str, Any]] = {
     # Shown on the spinner, and to the model in place of the command.
     Moment.STOP: {"statusMessage": "wrought-tui"},
     Moment.WAKE: {
         "asyncRewake": True,
-        "rewakeSummary": "wrought-tui: the loop goes on",
+        "rewakeSummary": WAKE_SUMMARY,
         "rewakeMessage": "The wrought-tui loop in this session goes on:",
     },
 }
