@@ -2,16 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, ValidationError
+from textual.app import App
 from textual.color import Color
 from textual.theme import Theme
 
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.record import Record
 from wrought_tui.loop.text import listed, one_line, plain
-from wrought_tui.project.config import parse_toml
+from wrought_tui.project.config import config_path, parse_toml, read_config
 from wrought_tui.project.files import read_text
 from wrought_tui.project.locations import config_folder, shipped
 
@@ -62,6 +63,29 @@ def load_themes() -> tuple[dict[str, Theme], list[str]]:
     return themes, problems
 
 
+def install_themes(app: App[Any]) -> list[str]:
+    """Puts our themes in place of Textual's, and wears the chosen one. Returns what is broken."""
+    themes, problems = load_themes()
+    try:
+        chosen = read_config().theme or DEFAULT_THEME
+    except Problem as problem:
+        chosen = DEFAULT_THEME
+        problems.append(str(problem))
+    if chosen not in themes:
+        problems.append(
+            f"{config_path()}: `theme` is {one_line(chosen, 40)}, which can't be loaded. "
+            f"Press t to choose one of {listed(list(themes))}."
+        )
+        chosen = DEFAULT_THEME
+    built_in = set(app.available_themes) - set(themes)
+    for theme in themes.values():
+        app.register_theme(theme)
+    app.theme = chosen
+    for name in built_in:
+        app.unregister_theme(name)
+    return problems
+
+
 def _read(path: Path) -> ThemeFile:
     # Textual makes a CSS class of the name.
     if not re.fullmatch(r"[A-Za-z0-9_-]+", path.stem):
@@ -102,6 +126,7 @@ def _textual_theme(name: str, colours: ThemeFile) -> Theme:
             "text": colours.foreground,
             "text-muted": colours.muted,
             "foreground-muted": colours.muted,
+            "selection": colours.selection,
             "border": colours.primary,
             "border-blurred": colours.border,
             "block-cursor-foreground": colours.foreground,

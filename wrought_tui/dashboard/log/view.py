@@ -78,6 +78,15 @@ class LogView(Pager):
             parts.append(f"{self._new_lines:,} new line{'s' if self._new_lines > 1 else ''}")
         return " · ".join(parts) or self._position()
 
+    @property
+    def filter(self) -> str:
+        """What is being searched for."""
+        return self._query.text if self._query else ""
+
+    @property
+    def is_detached(self) -> bool:
+        return bool(self._line_count) and not self._following
+
     def visible_text(self) -> str:
         """The lines on screen, uncropped and without colour; or the placeholder."""
         if not self._line_count:

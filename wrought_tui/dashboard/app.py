@@ -1,0 +1,78 @@
+"""The dashboard: joins the feed, the themes and the alerts to the screen."""
+
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.screen import Screen
+
+from wrought_tui.dashboard import keys
+from wrought_tui.dashboard.alerts import NAME, Alerts, toast
+from wrought_tui.dashboard.feed.feed import Feed
+from wrought_tui.dashboard.screen import MainScreen
+from wrought_tui.dashboard.settings import Settings
+from wrought_tui.dashboard.themes import install_themes
+
+
+class Dashboard(App[None]):
+    TITLE = NAME
+    CSS_PATH = "dashboard.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+
+    class FilesChanged(Message):
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, Dashboard.FilesChanged)
+
+    def __init__(
+        self,
+        projects: list[Path],
+        *,
+        everywhere: bool = False,
+        read_only: bool = False,
+        banner: str = "",
+        suggested_model: str = "",
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        self._complaints = install_themes(self)
+        self._alerts = Alerts(self, clock())
+        self.feed = Feed(
+            projects, lambda: self.post_message(self.FilesChanged()), everywhere=everywhere
+        )
+        self._settings = Settings(read_only, banner, suggested_model, clock)
+
+    def get_default_screen(self) -> MainScreen:
+        self.feed.start()
+        self.main = MainScreen(self.feed, self._settings)
+        return self.main
+
+    def on_ready(self) -> None:
+        self.feed.go_on()
+        for complaint in self._complaints:
+            toast(self, complaint, "error")
+
+    def on_unmount(self) -> None:
+        self.feed.stop()
+        self._alerts.close()
+
+    def on_dashboard_files_changed(self) -> None:
+        board = self.feed.board
+        if not self.main.is_running:
+            return
+        if board is not self.main.board:
+            self._alerts.consider(board)
+        self.main.show(board)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if screen is not self.main:
+            return
+        named = {key.action: key for key in keys.SCREEN_KEYS if key.action not in keys.UNNAMED}
+        for action, key in named.items():
+            run = partial(self.main.run_action, action)
+            yield SystemCommand(f"{key.label} ({key.shown})", key.help, run)

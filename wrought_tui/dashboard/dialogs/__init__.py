@@ -1,0 +1,1 @@
+"""Modal screens. None is imported before its key is pressed."""

@@ -1,0 +1,1 @@
+"""From files to immutable snapshots, off the UI thread."""

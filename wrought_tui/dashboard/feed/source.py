@@ -1,0 +1,105 @@
+"""One project's entries, read again only when something about them has changed."""
+
+import os
+from pathlib import Path
+
+from wrought_tui.dashboard.feed.board import Entry
+from wrought_tui.dashboard.feed.stamps import Tripwire
+from wrought_tui.engine.survey import LoopView, past_loops, staleness, survey
+from wrought_tui.project import git
+from wrought_tui.project.faults import explain
+from wrought_tui.project.git_command import ask_git
+from wrought_tui.project.locations import CAPSULES, PRIVATE, STATE_FILE
+from wrought_tui.project.store import Store, investigations_folder
+
+
+class Source:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.entries: tuple[Entry, ...] = ()
+        self.folders = [root / STATE_FILE.parent, root / PRIVATE]
+        """Where a file event is a cue to refresh."""
+        head, self.worktree_list = _git_files(root)
+        self._investigations = investigations_folder(root)
+        self._head = Tripwire(head)
+        self._archive = Tripwire(root / CAPSULES)
+        self._state = Tripwire(*self._state_files())
+        self._current: list[LoopView] = []
+        self._past: list[LoopView] = []
+        self._problems: tuple[str, ...] = ()
+        self._branch = ""
+        self._revision = 0
+
+    def refresh(self, *, past: bool = True) -> bool:
+        """True if `entries` are new."""
+        try:
+            state_moved = self._state.tripped() or any(map(_outdated, self._current))
+            # What could not be read leaves no trace by which to notice that it now can be.
+            if state_moved or self._problems:
+                state_moved |= self._read_state()
+            archive_moved = past and self._archive.tripped()
+            if archive_moved:
+                self._past = past_loops(self.root)
+            branch_moved = bool(self._current) and self._head.tripped()
+            if branch_moved:
+                self._branch = git.branch(self.root)
+        except Exception as error:
+            # One project's fault must not blind the operator to the others.
+            self._current, self._problems = [], (explain(error),)
+        else:
+            if not (state_moved or archive_moved or branch_moved):
+                return False
+        self._revision += 1
+        self.entries = self._entries()
+        return True
+
+    def _state_files(self) -> list[Path]:
+        store = Store(self.root)
+        return [self.root / STATE_FILE, store.copy, store.private, self._investigations]
+
+    def _read_state(self) -> bool:
+        found = survey(self.root)
+        before = self._current, self._problems
+        self._current, self._problems = list(found.loops), found.problems
+        if {v.loop.loop_id for v in before[0]} - {v.loop.loop_id for v in found.loops}:
+            # The loop that has just given way is now among the past ones.
+            self._archive = Tripwire(self.root / CAPSULES)
+        # An investigation's folder is made a moment before its state.
+        private = [folder / "state" for folder in self._investigations.glob("*")]
+        capsules = [view.capsules for view in found.loops]
+        running = [v.capsules / v.loop.activity.folder for v in found.loops if v.loop.activity]
+        vanishing = [] if found.loops else [self.root]
+        self._state.lay(*self._state_files(), *private, *capsules, *running, *vanishing)
+        inquiries = [v.store.private for v in found.loops if v.loop.active and v.loop.kind.cites]
+        self.folders = [self.root / STATE_FILE.parent, self.root / PRIVATE, *inquiries]
+        return before != (self._current, self._problems)
+
+    def _entries(self) -> tuple[Entry, ...]:
+        shown = {view.loop.loop_id: view for view in (*self._past, *self._current)}
+        entries = [
+            Entry(self.root, view, branch=self._branch, revision=self._revision)
+            if view.current
+            else Entry(self.root, view)
+            for view in shown.values()
+        ]
+        if self._problems:
+            entries.append(Entry(self.root, problem=" ".join(self._problems)))
+        return tuple(entries)
+
+
+def _outdated(view: LoopView) -> bool:
+    """An agent can go quiet, and a run can die, with no file the wiser."""
+    loop = view.loop
+    if not loop.active:
+        return False
+    died = loop.activity is not None and not view.store.run_lock(loop).held
+    return died or staleness(loop) != view.stale
+
+
+def _git_files(root: Path) -> tuple[Path, Path]:
+    """Those that change with the branch, and with the set of worktrees."""
+    if os.path.isdir(root) and not os.path.isdir(root / ".git"):
+        answer = ask_git(root, "rev-parse", "--git-path", "HEAD", "--git-path", "worktrees") or ""
+        if len(lines := answer.splitlines()) == 2:
+            return root / lines[0], root / lines[1]
+    return root / ".git" / "HEAD", root / ".git" / "worktrees"

@@ -1,0 +1,33 @@
+"""Telling cheaply that files have changed."""
+
+import os
+from pathlib import Path
+
+Stamp = tuple[int, int, int] | None
+
+
+def stamp(path: str | Path) -> Stamp:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    # The engine backdates mtimes, and a change of permissions moves only the ctime.
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+class Tripwire:
+    """Ask it before reading the files, so that a write during the read trips it again."""
+
+    def __init__(self, *paths: Path) -> None:
+        self._stamps: dict[str, Stamp] = {}
+        self._unasked = True
+        self.lay(*paths)
+
+    def lay(self, *paths: Path) -> None:
+        """A path that is new to it, and exists, counts as changed."""
+        self._stamps = {name: self._stamps.get(name) for name in map(str, paths)}
+
+    def tripped(self) -> bool:
+        before, self._stamps = self._stamps, {name: stamp(name) for name in self._stamps}
+        first, self._unasked = self._unasked, False
+        return first or before != self._stamps

@@ -1,0 +1,1 @@
+"""The five views of the selected loop and run."""

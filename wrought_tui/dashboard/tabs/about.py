@@ -1,0 +1,35 @@
+"""What a loop checks, and where its agent and its files are."""
+
+from wrought_tui.dashboard.feed.board import Entry
+from wrought_tui.dashboard.looks import homely, line
+from wrought_tui.dashboard.widgets.page import Block
+from wrought_tui.engine.masking import masked
+from wrought_tui.loop.model import Loop
+from wrought_tui.loop.text import one_line
+
+
+def resume_command(loop: Loop) -> str:
+    if not loop.session_id:
+        return ""
+    from wrought_tui.clients.registry import CLIENTS
+
+    client = CLIENTS.get(loop.owner.client)
+    return client.resume_command(one_line(loop.session_id)) if client else ""
+
+
+def about(entry: Entry) -> list[Block]:
+    if entry.view is None:
+        return []
+    loop, capsules = entry.view.loop, entry.view.capsules
+    inside = capsules.is_relative_to(entry.project)
+    facts = {
+        "Subject": "" if loop.subject == loop.title else loop.subject,
+        "Verifier": masked(loop.verifier_command),
+        "Regression": masked(loop.regression_command),
+        "Branch": entry.branch,
+        "tmux": loop.owner.tmux_pane if loop.active else "",
+        "Resume": resume_command(loop),
+        "Capsules": str(capsules.relative_to(entry.project)) if inside else "",
+        "Loop": f"{loop.loop_id} ({loop.kind.name})",
+    }
+    return [Block(line(homely(text), limit=600), label) for label, text in facts.items() if text]

@@ -1,0 +1,149 @@
+"""The Tests tab: tests by run. The column under the cursor is the selected run."""
+
+import asyncio
+import re
+
+from textual import events
+from textual.content import Content
+from textual.message import Message
+
+from wrought_tui.dashboard.feed.board import Entry
+from wrought_tui.dashboard.looks import BAD, DOUBT, GOOD, MUTED, fitted, line
+from wrought_tui.dashboard.tabs import histories
+from wrought_tui.dashboard.tabs.histories import History
+from wrought_tui.dashboard.timeline import Selection, Slot, run_of
+from wrought_tui.dashboard.widgets.rows import Rows
+from wrought_tui.engine.survey import LoopView
+
+_MARKS = {histories.FAILED: BAD, histories.PASSED: GOOD, histories.VALID: GOOD}
+_VERDICTS = {"fixed": GOOD, "broken, then fixed": GOOD, "valid": GOOD}
+_VERDICTS |= dict.fromkeys(("flaky", "skipped", "unknown", "unchecked"), DOUBT)
+_LEAST_NAME = 24
+
+
+class Grid(Rows):
+    HEADED = True
+
+    class ColumnChosen(Message):
+        def __init__(self, index: int) -> None:
+            super().__init__()
+            self.index = index
+
+    def __init__(self) -> None:
+        super().__init__(id="Tests")
+        self.filter = ""
+        self._entry: Entry | None = None
+        self._slots: tuple[Slot, ...] = ()
+        self._column = 0
+        self._all: list[History] = []
+        self._shown: list[History] = []
+        self._names: list[Content] = []
+
+    @property
+    def selected(self) -> History | None:
+        return self._shown[self.cursor] if self._shown else None
+
+    def show(self, selection: Selection) -> None:
+        self._column = selection.slots.index(selection.slot) if selection.slot else 0
+        if selection.entry != self._entry:
+            if not (self._entry and selection.entry and self._entry.key == selection.entry.key):
+                self._slots, self._all = (), []
+                self.search(self.filter)
+                self.placeholder = ""
+            self._entry = selection.entry
+            self.run_worker(self._load(selection), group="grid", exclusive=True)
+        self.refresh()
+
+    def search(self, text: str) -> None:
+        self.filter, selected = text, self.selected
+        self._shown = [test for test in self._all if text.casefold() in test.name.casefold()]
+        self._names = _short_names([test.name for test in self._shown])
+        if self._all:
+            self.placeholder = "No test matches. esc clears the filter."
+        places = {test.name: n for n, test in enumerate(self._shown)}
+        self.set_rows(len(self._shown), places.get(selected.name, 0) if selected else 0)
+
+    async def _load(self, selection: Selection) -> None:
+        view, slots = selection.view, selection.slots
+        self._all = await asyncio.to_thread(_histories, view, slots) if view else []
+        self._slots = slots
+        if not any(slot.row for slot in slots):
+            self.placeholder = "No run yet. Tests appear here once they have failed."
+        elif view and view.loop.kind.cites:
+            self.placeholder = "Nothing has been cited yet."
+        else:
+            self.placeholder = "No run has named a failing test. Press 2 for the output."
+        self.search(self.filter)
+
+    def _plan(self, width: int) -> tuple[int, int, range]:
+        """The width of the names and of a cell, and the runs that fit."""
+        cell = 2 + max(len(slot.label) for slot in self._slots[-2:])
+        verdicts = 2 + max(len(test.verdict) for test in self._shown)
+        longest = max(name.cell_length for name in self._names) + 2
+        room = width - verdicts
+        names = min(longest, max(_LEAST_NAME, room - cell * len(self._slots), room // 3))
+        fit = max(1, (room - names) // cell)
+        first = max(0, min(self._column - fit // 2, len(self._slots) - fit))
+        return names, cell, range(first, min(first + fit, len(self._slots)))
+
+    def heading(self, width: int) -> Content:
+        names, cell, columns = self._plan(width)
+        cells = [
+            Content.styled(
+                _label(self._slots[n], cell).center(cell), "bold $text" if n == self._column else ""
+            )
+            for n in columns
+        ]
+        earlier = "‹" if columns.start else ""
+        later = "›" if columns.stop < len(self._slots) else ""
+        return Content.assemble(fitted(earlier, names, right=True), *cells, later)
+
+    def row(self, index: int, width: int) -> Content:
+        test = self._shown[index]
+        names, cell, columns = self._plan(width)
+        cells = []
+        for n in columns:
+            mark = test.marks[n]
+            boxed = f"[{mark}]" if (index, n) == (self.cursor, self._column) else mark
+            cells.append(Content.styled(boxed.center(cell), _MARKS.get(mark, DOUBT)))
+        verdicts = max(len(other.verdict) for other in self._shown)
+        verdict = fitted(line(test.verdict, _VERDICTS.get(test.verdict, BAD)), verdicts)
+        row = Content.assemble(_tail(self._names[index], names - 2), "  ", *cells, "  ", verdict)
+        roomy = width - row.cell_length > _LEAST_NAME // 2
+        return Content.assemble(row, "  ", line(test.reason, MUTED)) if roomy else row
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if self._shown and (offset := event.get_content_offset(self)):
+            names, cell, columns = self._plan(self.scrollable_content_region.width - 2)
+            if (column := columns.start + (offset.x - 1 - names) // cell) in columns:
+                self.post_message(self.ColumnChosen(column))
+
+    def action_scroll_left(self) -> None:
+        self.post_message(self.ColumnChosen(self._column - 1))
+
+    def action_scroll_right(self) -> None:
+        self.post_message(self.ColumnChosen(self._column + 1))
+
+
+def _histories(view: LoopView, slots: tuple[Slot, ...]) -> list[History]:
+    tell = histories.citation_histories if view.loop.kind.cites else histories.failure_histories
+    return tell([run_of(view, slot) for slot in slots])
+
+
+def _label(slot: Slot, cell: int) -> str:
+    return slot.label if len(slot.label) < cell else slot.label[0]
+
+
+def _short_names(names: list[str]) -> list[Content]:
+    """Without the file or class that all of them share."""
+    first = names[0].partition("[")[0] if names else ""
+    prefixes = [first[: match.end()] for match in re.finditer(r"::| [>›] |\.(?=test)", first)]
+    shared = [prefix for prefix in prefixes if all(name.startswith(prefix) for name in names)]
+    return [line(name.removeprefix(shared[-1] if shared else "")) for name in names]
+
+
+def _tail(name: Content, width: int) -> Content:
+    """A test's own name comes last, so a long one loses its start."""
+    if name.cell_length > width:
+        name = Content("…") + name[-max(1, width - 1) :]
+    return fitted(name, width)

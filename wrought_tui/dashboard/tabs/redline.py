@@ -1,0 +1,57 @@
+"""The Redline tab: the evidence, the brief, the candidate and what came of it."""
+
+from wrought_tui.dashboard.looks import DOUBT, MUTED, dotted, line, prose
+from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
+from wrought_tui.engine.details import oracle_evidence
+from wrought_tui.engine.survey import LoopView
+from wrought_tui.loop.model import Loop, Redline, Status
+from wrought_tui.project import capsules
+
+_LONGEST_BRIEF = 200_000
+_STATES = {
+    Redline.OFFERED: "On offer. Rule out a fault in the test first: press a.",
+    Redline.GENERATING: "The one pass is under way. It goes on if you quit.",
+    Redline.DECLINED: "Declined. No other model was asked.",
+}
+
+
+def evidence(loop: Loop) -> list[Block]:
+    return [
+        Block(prose(f"! {fact.text}", DOUBT) if fact.suspect else prose(fact.text), fact.label)
+        for fact in oracle_evidence(loop)
+    ]
+
+
+def redline(view: LoopView | None) -> list[Block]:
+    if view is None:
+        return [Block(line("No loop, so no Redline.", MUTED))]
+    loop, story = view.loop, view.loop.escalation
+    if not loop.kind.has_redline:
+        return [Block(line(f"The {loop.kind.name} preset has no Redline.", MUTED))]
+    if loop.redline is Redline.UNUSED:
+        rule = "Not reached. One pass by a stronger model is offered when the budget is spent"
+        return [Block(line(f"{rule} on a failure that was seen before.", MUTED))]
+    cost = "" if story.cost_usd is None else f"${story.cost_usd:.4f}"
+    model = dotted(line(story.model or story.requested_model), line(cost, MUTED))
+    sent = capsules.tail(view.capsules / "redline" / "brief.md", _LONGEST_BRIEF)
+    reply_label = "Candidate" if loop.redline is Redline.CANDIDATE else "Reply"
+    facts = {"Outcome": line(_outcome(loop)), "Model": model}
+    return paragraphs(
+        [Block(text, label) for label, text in facts.items() if text],
+        [Block(prose(story.reply), reply_label)] if story.reply else [],
+        # The evidence speaks of the last run, which after a pass has no failure to show.
+        [] if loop.last_run and loop.last_run.passed else evidence(loop),
+        [heading("The brief that was sent"), Block(prose(sent, MUTED))] if sent else [],
+    )
+
+
+def _outcome(loop: Loop) -> str:
+    if loop.redline is Redline.CANDIDATE and not loop.active:
+        endings = {Status.PASSED: "the verifier then passed", Status.EXHAUSTED: "it did not pass"}
+        ending = endings.get(loop.status, "the loop was cancelled")
+        return f"{loop.escalation.model} gave a candidate, and {ending}."
+    if loop.redline is Redline.OFFERED and not loop.active:
+        return "It was on offer when the loop ended."
+    if loop.awaits_manual_pass:
+        return loop.reason
+    return f"{loop.escalation.outcome} {_STATES.get(loop.redline, '')}"

@@ -1,0 +1,127 @@
+"""The Summary tab: what the selected run found, what the agent said, and how the loop ended."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from wrought_tui.dashboard import looks
+from wrought_tui.dashboard.looks import BAD, DOUBT, GOOD, KEY, MUTED, dotted, line, prose
+from wrought_tui.dashboard.tabs.about import about
+from wrought_tui.dashboard.timeline import Selection, Slot, run_of
+from wrought_tui.dashboard.widgets.iterations import changed
+from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
+from wrought_tui.engine.masking import masked
+from wrought_tui.engine.survey import LoopView
+from wrought_tui.loop import words
+from wrought_tui.loop.findings import Inquiry
+from wrought_tui.loop.runs import Run
+from wrought_tui.loop.text import listed
+
+CITATION_MARKS = {"valid": ("✓", GOOD), "invalid": ("✗", BAD), "unchecked": ("?", DOUBT)}
+_MOST_FAILURES = 8
+_WAYS_TO_START = {
+    "Set up once": "wrought-tui init",
+    "In your agent": "/wrought-test-fix  or  /wrought-rca-fix  or  /wrought-debug",
+    "From a shell": 'wrought-tui start test-fix --verifier "pytest -q"',
+    "Just looking": "wrought-tui demo",
+}
+
+
+def summary(selection: Selection, *, with_about: bool) -> list[Block]:
+    entry, view = selection.entry, selection.view
+    if entry is None:
+        return []
+    if view is None:
+        return _unreadable(entry.problem) if entry.problem else _how_to_start()
+    return paragraphs(
+        [Block(line(masked(text), DOUBT, 700), "! Warning", DOUBT) for text in view.warnings],
+        *([_ending(view)] if selection.slot in (None, *selection.slots[-1:]) else []),
+        *(_run(view, selection.slot) if selection.slot else []),
+        about(entry) if with_about else [],
+    ) or [Block(line("The agent's message and the verdict appear here after each run.", MUTED))]
+
+
+def _how_to_start() -> list[Block]:
+    return paragraphs(
+        [heading("Start a loop, and it appears here by itself.")],
+        [Block(Content.styled(command, KEY), label) for label, command in _WAYS_TO_START.items()],
+    )
+
+
+def _unreadable(problem: str) -> list[Block]:
+    return paragraphs(
+        [Block(line(looks.homely(problem), BAD, 2000))],
+        [Block(line("This row mends itself as soon as the files can be read.", MUTED))],
+    )
+
+
+def _ending(view: LoopView) -> Iterator[Block]:
+    loop = view.loop
+    if loop.closing_note:
+        yield Block(prose(loop.closing_note), "Closing note")
+    if loop.generalize_findings:
+        yield Block(prose(loop.generalize_findings), "Generalize")
+    if waiting := words.delivery(loop):
+        yield Block(line(waiting, MUTED), "Outbox")
+
+
+def _run(view: LoopView, slot: Slot) -> list[list[Block]]:
+    if slot.row is None:
+        return [[Block(line("Under way. Press 2 to watch its output."), "Result")]]
+    if slot.row.result == "cancelled":
+        return [[Block(line("⊘ Cancelled, so there is no verdict.", MUTED), "Result")]]
+    run = run_of(view, slot)
+    if run is None:
+        gone = line(f"{slot.row.result}. Its capsule is gone, so only the table's row is known.")
+        return [[Block(gone, "Result")]]
+    if run.inquiry:
+        return [[_verdict(run)], *_inquiry(run.inquiry), [*_agent(run, slot)]]
+    return [[_verdict(run), *_findings(run)], [*_agent(run, slot)]]
+
+
+def _verdict(run: Run) -> Block:
+    glyph, colour = ("✓", GOOD) if run.passed else ("✗", BAD)
+    return Block(line(f"{glyph} {words.sentence(run.verdict)}", colour, 700), "Result")
+
+
+def _findings(run: Run) -> Iterator[Block]:
+    reading = run.reading
+    if run.verifier_line:
+        yield Block(line(f"✓ {run.verifier_line}", GOOD), "Verifier")
+    if reading.result_line:
+        yield Block(line(reading.result_line), "Regression" if run.verifier_line else " ")
+    for n, failure in enumerate(reading.failures[:_MOST_FAILURES]):
+        yield Block(line(failure.name), " " if n else "Failing")
+        if failure.reason:
+            yield Block(line(failure.reason, MUTED), " ")
+    if (more := len(reading.failures) - _MOST_FAILURES) > 0:
+        yield Block(line(f"and {more} more. Press 4 for all.", MUTED), " ")
+    if not (run.passed or reading.failures) and reading.excerpt:
+        yield Block(prose(reading.excerpt, MUTED), "Output")
+
+
+def _inquiry(inquiry: Inquiry) -> list[list[Block]]:
+    table = []
+    for n, citation in enumerate(inquiry.citations):
+        glyph, colour = CITATION_MARKS[citation.verdict]
+        verdict = looks.fitted(line(f"{glyph} {citation.verdict}", colour), 12)
+        cited = dotted(line(citation.text), line(citation.detail, MUTED))
+        table.append(Block(verdict + cited, " " if n else "Citations"))
+    hypothesis = prose(inquiry.hypothesis) or line("none stated yet", MUTED)
+    return [[Block(hypothesis, "Hypothesis")], table]
+
+
+def _agent(run: Run, slot: Slot) -> Iterator[Block]:
+    assert slot.row
+    if run.hypothesis and not run.inquiry:
+        yield Block(prose(run.hypothesis), "Hypothesis")
+    if run.summary and slot.kind != "rerun":
+        yield Block(prose(run.summary), "Agent")
+    if run.changed is not None:
+        files = dotted(line(listed(run.changed), limit=1000), changed(slot.row))
+        yield Block(files if run.changed else line("nothing", MUTED), "Changed")
+    if run.edited_tests:
+        yield Block(line(listed(run.edited_tests), DOUBT), "Tests edited", DOUBT)
+    tokens = f"{run.tokens[0]:,} tokens in, {run.tokens[1]:,} out" if run.tokens else ""
+    if usage := dotted(line(run.model), line(tokens, MUTED)):
+        yield Block(usage, "Model")

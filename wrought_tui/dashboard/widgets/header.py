@@ -1,0 +1,153 @@
+"""The lines that answer "does anything need me?" and "why did it stop?"."""
+
+from textual.content import Content
+from textual.widget import Widget
+
+from wrought_tui.dashboard import looks
+from wrought_tui.dashboard.feed.board import Board, Entry
+from wrought_tui.dashboard.keys import CONTROLS
+from wrought_tui.dashboard.looks import DOUBT, KEY, MUTED, dotted, line, look_of
+from wrought_tui.dashboard.settings import Settings
+from wrought_tui.engine.survey import LoopView
+from wrought_tui.loop.model import Loop, Redline, Status
+from wrought_tui.loop.text import counted
+from wrought_tui.loop.times import parse_time, span
+
+_LONGEST_GAUGE = 10
+
+
+class Header(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.auto_links = False
+        self._settings = settings
+        self._board = Board()
+        self._entry: Entry | None = None
+        self._can_act = False
+        self._content = Content()
+
+    def show(self, board: Board, entry: Entry | None, *, can_act: bool) -> None:
+        self._board, self._entry, self._can_act = board, entry, can_act
+        self.tick()
+
+    def tick(self) -> None:
+        """Repaints only if a word has changed, which keeps an idle dashboard idle."""
+        width = self.size.width or self.app.size.width - 2
+        content = Content("\n").join([self._title(width), self._news(width)])
+        if not content.is_same(self._content):
+            reflow = self._news_lines(content, width) != self._news_lines(self._content, width)
+            self._content = content
+            self.refresh(layout=reflow)
+
+    def _news_lines(self, content: Content, width: int) -> int:
+        return content.get_height(self.styles.get_rules(), width)
+
+    def on_resize(self) -> None:
+        self.tick()
+
+    def render(self) -> Content:
+        return self._content
+
+    def _title(self, width: int) -> Content:
+        entry = self._entry
+        if entry is None:
+            return line("wrought-tui", "bold")
+        look = look_of(entry)
+        state = line(f"{look.glyph} {look.word.upper()}", f"bold {look.colour}")
+        name = line(entry.project.name, "bold", 30)
+        if entry.view is None:
+            return looks.spread(name, state, width)
+        loop = entry.view.loop
+        title = "" if loop.title == loop.finding_id else loop.title
+        name = dotted(name, line(f"{loop.finding_id} {title}"))
+        count = Content(f"{loop.current_iteration}/{loop.max_iterations}")
+        times = _times(loop, self._settings.clock())
+        state = Content.assemble(state, "  ", _gauge(loop, look.colour), " ", dotted(count, times))
+        whole = dotted(name, line(loop.kind.name, MUTED))
+        fits = whole.cell_length + state.cell_length + 2 <= width
+        return looks.spread(whole if fits else name, state, width)
+
+    def _news(self, width: int) -> Content:
+        entry = self._entry
+        if entry is None:
+            return line("No loop matches the filter." if self._board.complete else "", MUTED)
+        if entry.view is None:
+            news = line("It can't be read." if entry.problem else "No loop has run here yet.")
+            return dotted(news, self._others())
+        view = entry.view
+        stale = line(f"Stale: {view.stale}.", DOUBT) if view.stale else None
+        offers = _offers(view) if self._can_act else None
+        parts = (stale, line(view.loop.reason), offers, _warnings(view), self._others())
+        news = Content("  ").join(part for part in parts if part)
+        pane = view.loop.owner.tmux_pane if view.loop.active else ""
+        place = dotted(line(entry.branch, MUTED, 40), line(pane and f"tmux {pane}", MUTED, 20))
+        fits = news.cell_length + place.cell_length + 2 <= width
+        return looks.spread(news, place, width) if fits else news
+
+    def _others(self) -> Content | None:
+        key = self._entry.key if self._entry else None
+        others = sum(entry.needs_operator and entry.key != key for entry in self._board.entries)
+        words = f"▲ {counted(others, 'other')} need{'s' if others == 1 else ''} you"
+        return line(words, f"bold {DOUBT}") if others else None
+
+
+def _gauge(loop: Loop, colour: str) -> Content:
+    cells = min(loop.max_iterations, _LONGEST_GAUGE)
+    spent = min(cells, -(-loop.current_iteration * cells // loop.max_iterations))
+    return Content.assemble(("■" * spent, colour), ("□" * (cells - spent), MUTED))
+
+
+def _times(loop: Loop, now: float) -> Content:
+    def moment(text: str) -> float | None:
+        parsed = parse_time(text)
+        return parsed.timestamp() if parsed else None
+
+    began, ended = moment(loop.started_at), moment(loop.ended_at)
+    until = now if loop.active else ended
+    elapsed = line(span(until - began), MUTED) if began and until else None
+    if loop.activity and (since := moment(loop.activity.started_at)):
+        running = max(0, int(now - since))
+        if loop.activity.kind in ("redline", "rerun"):
+            return dotted(elapsed, line(f"{loop.activity.kind} {running}s"))
+        style = DOUBT if running > 0.8 * loop.timeout else ""
+        return dotted(elapsed, line(f"run {running}s of {loop.timeout:g}s", style))
+    last_row = loop.history[-1].timestamp if loop.history else ""
+    last = moment(loop.owner.last_stop_at or last_row) if loop.active else ended
+    word = "last stop" if loop.active else "ended"
+    return dotted(elapsed, line(f"{word} {span(now - last)} ago", MUTED) if last else None)
+
+
+def _warnings(view: LoopView) -> Content | None:
+    count = len(view.warnings) - bool(view.stale)
+    words = line(f"! {counted(count, 'warning')}", DOUBT)
+    return looks.clickable(words, "tab('Summary')") if count else None
+
+
+def _offers(view: LoopView) -> Content:
+    """The keys that move on a loop that won't move by itself."""
+    loop = view.loop
+    offers = {}
+    if not view.current:
+        pass
+    elif loop.untrusted:
+        offers = {"pause": "adopt"}
+    elif loop.status is Status.REDLINE and loop.redline is Redline.OFFERED and not loop.activity:
+        offers = {"approve": "review and approve", "cancel": "cancel"}
+    elif loop.status is Status.PAUSED:
+        offers = {"pause": "resume"} | (
+            {"fix_oracle": "fix verifier"} if loop.failed_starts else {}
+        )
+    elif loop.status is Status.EXHAUSTED and loop.max_iterations != loop.kind.hard_cap:
+        offers = {"extend": "extend"}
+    elif view.stale or loop.alert == "waiting":
+        offers = {"hand_over": "hand over"}
+    return dotted(
+        *(
+            looks.clickable(
+                Content.assemble((CONTROLS[name].shown, KEY), f" {words}"), CONTROLS[name].action
+            )
+            for name, words in offers.items()
+        )
+    )

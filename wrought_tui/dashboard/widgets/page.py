@@ -1,0 +1,107 @@
+"""Scrolling text, with labels in a margin."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.visual import Visual
+
+from wrought_tui.dashboard.looks import MUTED, fitted
+
+_WIDEST_TEXT = 130
+
+
+class Block(NamedTuple):
+    text: Content
+    label: str = ""
+    """Our own words. A space keeps the text in line with labelled ones."""
+    label_style: str = MUTED
+
+
+GAP = Block(Content())
+
+
+def heading(text: str) -> Block:
+    return Block(Content.styled(text, "bold"))
+
+
+def paragraphs(*groups: Iterable[Block]) -> list[Block]:
+    """The groups that hold anything, with a blank line between."""
+    filled = [blocks for blocks in map(list, groups) if blocks]
+    return [block for blocks in filled for block in (GAP, *blocks)][1:]
+
+
+class Page(ScrollView, can_focus=True):
+    ALLOW_SELECT = False
+
+    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._blocks = list(blocks)
+        self._strips: list[Strip] = []
+        self._laid_out_for = 0
+
+    @property
+    def text(self) -> str:
+        return "\n".join(f"{block.label} {block.text.plain}".strip() for block in self._blocks)
+
+    def show(self, blocks: Iterable[Block]) -> None:
+        blocks = list(blocks)
+        if _spelled(blocks) != _spelled(self._blocks):
+            self._blocks = blocks
+            self._lay_out_anew()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._lay_out(width)
+        return len(self._strips)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._laid_out_for = 0
+
+    def on_resize(self) -> None:
+        self._lay_out(self.scrollable_content_region.width)
+
+    def render_line(self, y: int) -> Strip:
+        width = self.scrollable_content_region.width
+        self._lay_out(width)
+        if (index := self.scroll_offset.y + y) < len(self._strips):
+            return self._strips[index].crop_extend(0, width, self.rich_style)
+        return Strip.blank(width, self.rich_style)
+
+    def _lay_out_anew(self) -> None:
+        self._laid_out_for = 0
+        self._lay_out(self.scrollable_content_region.width)
+        self.refresh(layout=self.styles.is_auto_height)
+
+    def _lay_out(self, width: int) -> None:
+        if width <= 0 or width == self._laid_out_for:
+            return
+        self._laid_out_for = width
+        margin = max((len(block.label) + 2 for block in self._blocks), default=0)
+        self._strips = [
+            strip for block in self._blocks for strip in self._draw(block, margin, width)
+        ]
+        self.virtual_size = Size(0, len(self._strips))
+
+    def _draw(self, block: Block, margin: int, width: int) -> list[Strip]:
+        margin = margin if block.label else 0
+        room = max(1, min(width - margin, _WIDEST_TEXT))
+        lines = self._wrapped(block.text or Content(" "), room)
+        if not margin:
+            return lines
+        label = self._wrapped(
+            fitted(Content.styled(block.label, block.label_style), margin), margin
+        )
+        blank = Strip.blank(margin, self.rich_style)
+        return [Strip.join([blank if n else label[0], line]) for n, line in enumerate(lines)]
+
+    def _wrapped(self, content: Content, width: int) -> list[Strip]:
+        return Visual.to_strips(self, content, width, None, self.visual_style, pad=True)
+
+
+def _spelled(blocks: list[Block]) -> list[object]:
+    # Contents are equal if their text is, whatever their colours.
+    return [(block, block.text.spans) for block in blocks]

@@ -1,0 +1,38 @@
+"""The line in which a search is typed. It stands in for the footer meanwhile."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widget import Widget
+from textual.widgets import Input, Label
+
+
+class Prompt(Horizontal):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "abandon")]
+
+    def __init__(self, purpose: str, search: Callable[[str], None], back_to: Widget) -> None:
+        super().__init__()
+        self.input = Input(placeholder=purpose, compact=True, max_length=200)
+        self._search = search
+        self._back_to = back_to
+
+    def compose(self) -> ComposeResult:
+        yield Label("/")
+        yield self.input
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._search(event.value)
+
+    def on_input_submitted(self) -> None:
+        self.screen.set_focus(self._back_to)
+
+    def on_descendant_blur(self) -> None:
+        if self.screen.focused is not self.input and self.app.app_focus:
+            self.remove()
+
+    def action_abandon(self) -> None:
+        self._search("")
+        self.screen.set_focus(self._back_to)

@@ -1,0 +1,107 @@
+"""A list with a cursor that draws only the rows on screen."""
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.visual import Visual
+
+from wrought_tui.dashboard.looks import BUSY, MUTED, fitted, line
+
+
+class Rows(ScrollView, can_focus=True):
+    COMPONENT_CLASSES = {"rows--cursor"}  # noqa: RUF012
+    HEADED = False
+    ALLOW_SELECT = False
+
+    class Moved(Message):
+        """The operator has moved the cursor."""
+
+    class Opened(Message):
+        """The operator has double-clicked a row."""
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.cursor = 0
+        self.count = 0
+        self.placeholder = ""
+
+    def heading(self, width: int) -> Content:
+        return Content()
+
+    def row(self, index: int, width: int) -> Content:
+        raise NotImplementedError
+
+    def set_rows(self, count: int, cursor: int) -> None:
+        moved = cursor != self.cursor
+        self.count, self.cursor = count, max(0, min(cursor, count - 1))
+        self.virtual_size = Size(0, count + self.HEADED)
+        if moved:
+            self._reveal()
+        self.refresh()
+
+    def move_to(self, index: int) -> None:
+        index = max(0, min(index, self.count - 1))
+        if index != self.cursor:
+            self.cursor = index
+            self.post_message(self.Moved())
+        self._reveal()
+        self.refresh()
+
+    @property
+    def _page(self) -> int:
+        return max(1, self.scrollable_content_region.height - self.HEADED)
+
+    def _reveal(self) -> None:
+        if self.size.height:
+            top = max(min(self.scroll_offset.y, self.cursor), self.cursor - self._page + 1)
+            self.scroll_to(y=top, animate=False, force=True, immediate=True)
+
+    def render_line(self, y: int) -> Strip:
+        width, style = self.scrollable_content_region.width, self.visual_style
+        index = self.scroll_offset.y + y - self.HEADED
+        if not self.count:
+            content = Content(" ") + line(self.placeholder if y == 0 else "", MUTED)
+        elif self.HEADED and y == 0:
+            content = Content(" ") + self.heading(width - 2).stylize_before(MUTED)
+        elif index >= self.count:
+            return Strip.blank(width, style.rich_style)
+        else:
+            marker = "▸" if index == self.cursor else " "
+            content = Content.assemble((marker, BUSY), self.row(index, width - 2))
+            if index == self.cursor:
+                style = self.get_visual_style("rows--cursor")
+        strips = Visual.to_strips(self, fitted(content, width), width, 1, style, pad=True)
+        return strips[0] if strips else Strip.blank(width, style.rich_style)
+
+    def on_resize(self) -> None:
+        self._reveal()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is None or offset.y < self.HEADED:
+            return
+        if (index := self.scroll_offset.y + offset.y - self.HEADED) < self.count:
+            self.move_to(index)
+            if event.chain == 2:
+                self.post_message(self.Opened())
+
+    def action_scroll_up(self) -> None:
+        self.move_to(self.cursor - 1)
+
+    def action_scroll_down(self) -> None:
+        self.move_to(self.cursor + 1)
+
+    def action_scroll_home(self) -> None:
+        self.move_to(0)
+
+    def action_scroll_end(self) -> None:
+        self.move_to(self.count - 1)
+
+    def action_page_up(self) -> None:
+        self.move_to(self.cursor - self._page)
+
+    def action_page_down(self) -> None:
+        self.move_to(self.cursor + self._page)
