@@ -24,8 +24,8 @@ lint: $(READY)
 	$(BIN)/mypy --strict wrought_tui
 	$(BIN)/lint-imports
 
-bench: $(READY)
-	$(BIN)/python -m tests.benchmarks
+bench: $(READY)  ## Speed and memory beside the peers; JQ=PATH adds another jq
+	$(BIN)/python -m tests.benchmarks $(if $(JQ),--jq $(JQ))
 
 screenshots: $(READY)
 	$(BIN)/python screenshots/generate.py

@@ -1,5 +1,6 @@
 """Every test gets its own HOME, and an environment with no trace of an agent."""
 
+import compileall
 import os
 import sys
 from pathlib import Path
@@ -15,6 +16,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "PYTEST_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rounds", type=int, default=10, help="kills in the random fault tests")
+
+
+def pytest_configure(config):
+    # The tests start the package hundreds of times, in processes that write no bytecode.
+    compileall.compile_dir(config.rootpath / "wrought_tui", quiet=2)
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -47,6 +48,16 @@ class Project:
         self.capsules = self.root / "docs/capsules"
         if git:
             self.git("init", "-q", "-b", "main")
+
+    @classmethod
+    def copy_of(cls, fixture, root, *, git=True):
+        shutil.copytree(FIXTURES / fixture, root)
+        return cls(root, git=git)
+
+    def files(self):
+        """Every file's content and time, to show that nothing was written."""
+        paths = [path for path in self.root.rglob("*") if path.is_file()]
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
 
     def write(self, name, text):
         path = self.root / name

@@ -1,6 +1,7 @@
 import pytest
 
-from wrought_tui.evidence.oracle import oracle_files, refusal, search_term
+from wrought_tui.evidence.edits import oracle_files
+from wrought_tui.evidence.oracle import refusal, search_term
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.findings import Bar, Reading
 

@@ -2,7 +2,7 @@ import os
 import subprocess
 
 from wrought_tui.project.checkpoints import Checkpoints
-from wrought_tui.project.checkpoints_spool import SPOOL
+from wrought_tui.project.checkpoints.spool import SPOOL
 
 
 def test_a_checkpoint_taken_while_git_is_read_only_is_there_afterwards(tmp_path, monkeypatch):

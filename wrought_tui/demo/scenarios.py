@@ -36,6 +36,7 @@ _SHIPS = "SHIPPING if 0 < cents < FREE_SHIPPING_FROM else 0"
 _SHIPS_WRONG = "SHIPPING if 0 < cents <= FREE_SHIPPING_FROM else 0"
 _CLAMPED = f"return max(0, int({_EXACT}))"
 _HALF_UP = "return max(0, (cents * (100 - percent_off) + 50) // 100)"
+_TAX_HALF_UP = "def tax(cents, percent):\n    return (cents * percent + 50) // 100\n"
 _TEST = "    def test_rounds_half_up"
 _SKIPPED = f'    @unittest.skip("too strict")\n{_TEST}'
 
@@ -96,9 +97,7 @@ SCENARIOS = {
             Turn(
                 "invoice.py:2 truncated tax in the same way, and is fixed. No other place does. "
                 "Against recurrence: a lint rule that bans int() on a quotient.",
-                {
-                    "invoice.py": "def tax(cents, percent):\n    return (cents * percent + 50) // 100\n"
-                },
+                {"invoice.py": _TAX_HALF_UP},
             ),
         ),
     ),

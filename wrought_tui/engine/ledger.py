@@ -16,7 +16,7 @@ from wrought_tui.loop.events import Event, Interrupted
 from wrought_tui.loop.model import Loop, Status
 from wrought_tui.loop.rules import step
 from wrought_tui.loop.times import stamp
-from wrought_tui.project import capsules, cooking, git, notes
+from wrought_tui.project import capsules, cooking, notes
 from wrought_tui.project.faults import describe
 from wrought_tui.project.locks import RunLock
 from wrought_tui.project.store import Store, digest
@@ -43,7 +43,6 @@ class Ledger:
         self.store = store
         self.news: list[str] = []
         """Warnings about the files themselves that this ledger was the first to record."""
-        self._copy_is_ours = False
 
     def read(self) -> Loop | None:
         """The loop as the next write would leave it. Changes no file."""
@@ -82,7 +81,7 @@ class Ledger:
         """Makes a new loop the current one, unless `admit` refuses in view of the last one."""
         with self.store.locked(writing=True):
             try:
-                found = self._recover()
+                found = recover(self.store, now())
             except Damaged:
                 files = [self.store.copy, self.store.mirror]
                 kept = [self.store.set_aside(path) for path in files if path and path.exists()]
@@ -118,17 +117,7 @@ class Ledger:
     @contextmanager
     def _writing(self) -> Iterator[Recovered]:
         with self.store.locked(writing=True):
-            yield self._recover()
-
-    def _recover(self) -> Recovered:
-        if not self._copy_is_ours and self.store.mirror and os.path.lexists(self.store.copy):
-            if git.is_tracked(self.store.copy):
-                raise Problem(
-                    f"Git tracks {self.store.copy}, or can't say that it doesn't, so it may have "
-                    "come with a clone. Nothing was run. Remove it: git rm -r .claude/wrought"
-                )
-            self._copy_is_ours = True
-        return recover(self.store, now())
+            yield recover(self.store, now())
 
     def _commit(self, found: Recovered, loop: Loop) -> Loop:
         store, saved = self.store, found.saved

@@ -62,6 +62,9 @@ def _refusal(path: Path, fault: object) -> Problem:
 def recover(store: Store, now: str) -> Recovered:
     copy = _read(store.copy)
     envelope = copy.data if isinstance(copy.data, dict) else {}
+    born_here = envelope.get("birthplace") == store.birthplace()
+    if store.mirror and copy.raw is not None and not born_here and git.is_tracked(copy.path):
+        copy = _File(copy.path)  # It came with a clone, and has no more say than the mirror.
     saved = None
     if copy.raw is not None and not copy.fault:
         try:

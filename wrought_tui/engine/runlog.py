@@ -58,6 +58,10 @@ class RunLog:
         self._overflow.clear()
         self._dropped = 0
 
+    @property
+    def output_is_long(self) -> bool:
+        return self._size - self._output_start > _HEAD_READ + _TAIL_READ
+
     def output(self) -> str:
         """The last command's output, or both its ends if it is long."""
         return _both_ends(self._file.fileno(), self._output_start, self._size)

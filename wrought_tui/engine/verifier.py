@@ -11,7 +11,7 @@ from wrought_tui.engine.supervisor import Command
 from wrought_tui.evidence.oracle import refusal
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.events import RegressionBegan
-from wrought_tui.loop.findings import Bar
+from wrought_tui.loop.findings import Bar, Reading
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.runs import Outcome, Run, Step
 from wrought_tui.loop.words import sentence
@@ -48,7 +48,11 @@ def _run_step(ledger: Ledger, loop: Loop, lock: RunLock, log: RunLog, step: Step
         log.say("\nVerdict: none. The run was stopped.\n")
         raise
     log.flush()
-    run = _judged(loop, step, log.output(), exit_code)
+    reading = read_output(log.output(), exit_code)
+    if log.output_is_long:
+        # Some runners' tests are counted line by line, and the middle was not read.
+        reading = reading.but(ran=None)
+    run = _judged(loop, step, reading, exit_code)
     log.say(f"\nVerdict: {sentence(run.verdict)}\n")
     return run
 
@@ -58,8 +62,7 @@ def _environment(loop: Loop) -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if k not in replaced} | loop.environment
 
 
-def _judged(loop: Loop, step: Step, output: str, exit_code: int | None) -> Run:
-    reading = read_output(output, exit_code)
+def _judged(loop: Loop, step: Step, reading: Reading, exit_code: int | None) -> Run:
     outcome: Outcome
     cause = ""
     if exit_code is None:

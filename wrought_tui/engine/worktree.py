@@ -15,6 +15,7 @@ from wrought_tui.project.checkpoints import Change, Checkpoints
 
 NO_GIT = "This is no git repository, so there are no diffs, and edits to tests go unseen."
 _MAX_FILES_KEPT = 200
+_TREES_SEARCHED = 20
 
 
 class Worktree:
@@ -118,14 +119,23 @@ class Worktree:
             still = suspects if differing is None else suspects & {c.path for c in differing}
             if still:
                 doubts.append(f"Passed after edits to tests or config: {listed(sorted(still))}.")
+        if gone := self._gone_tests():
+            doubts.append(f"Tests that once failed are gone from the tree: {listed(gone)}.")
+        if passed.reading.ran and passed.reading.failing:
+            failing = listed(passed.reading.failing)
+            doubts.append(f"The command exited 0, but its output names failing tests: {failing}.")
+        return doubts
+
+    def _gone_tests(self) -> list[str]:
         terms = {
             name: term
-            for bar in loop.bars.values()
+            for bar in self._loop.bars.values()
             for name in bar.once_failing
             if (term := oracle.search_term(name, bar.runner))
         }
-        if terms and self._checkpoints:
-            missing = git.missing_texts(self._root, sorted(set(terms.values())))
-            if gone := [name for name, term in terms.items() if term in missing]:
-                doubts.append(f"Tests that once failed are gone from the tree: {listed(gone)}.")
-        return doubts
+        if not (terms and self._checkpoints):
+            return []
+        missing = git.missing_texts(self._root, sorted(set(terms.values())))
+        # A name that is put together at run time was never in the tree.
+        lost = self._checkpoints.held_texts(self._loop.trees[-_TREES_SEARCHED:], missing)
+        return [name for name, term in terms.items() if term in lost]

@@ -1,6 +1,4 @@
-"""Guards on the verifier itself: when exit 0 is no pass, and which files decide the verdict."""
-
-from collections.abc import Iterable
+"""Guards on the verifier itself: when exit 0 is no pass."""
 
 from wrought_tui.evidence.pattern import Pattern
 from wrought_tui.evidence.runners import READERS
@@ -9,33 +7,6 @@ from wrought_tui.loop.text import counted, listed
 
 _GROUP_END = Pattern(r"/| > | › |::|\[")
 _SOURCE_FILE = Pattern(r"[^:>›]+\.(?:pyi?|ipynb|[cm]?[jt]sx?|json|toml|vue)$")
-
-_ORACLE_FOLDER = Pattern(
-    r"(?i:(?:^|/)(?:tests?|specs?|e2e|cypress|testdata|test[-_](?:data|utils|helpers)|fixtures?"
-    r"|snapshots|goldens?|__(?:tests|mocks|snapshots|fixtures)__|[^/]+[-_.]tests"
-    r"|step_definitions)/)"
-    r"|(?:^|/)src/\w+Test/|^t/|(?:^|/)(?:\.cargo/config(?:\.toml)?|\.config/nextest\.toml)$"
-)
-_TEST_FILE = Pattern(
-    r"(?:(?:run[-_]?)?tests?|conftest|test[-_].+|.+[-_.](?:tests?|spec|unittest|cy|test-d))\.\w+$"
-    r"|.+(?:Tests?|Spec|[a-z]IT|TestCase)\.(?:java|kt|scala|groovy|cs|fs|swift|php|m|cpp)$"
-    r"|Test[A-Z]\w*\.(?:java|kt|cs)$"
-    r"|.+\.(?:snap|snapshot|ambr|golden|bats|feature|t)$|.+\.approved\.\w+$"
-)
-_CONFIG_FILE = Pattern(
-    r"(?:\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)|noxfile\.py"
-    r"|\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.?pylintrc|pyrightconfig\.json|\.coveragerc"
-    r"|package\.json|[tj]sconfig.*\.json|deno\.jsonc?|bunfig\.toml|biome\.jsonc?|jasmine\.json"
-    r"|(?:jest|vitest|vite|playwright|cypress|karma|ava|eslint)\.(?:.+\.)?"
-    r"(?:config|conf|setup|workspace)\..+|setupTests\.\w+"
-    r"|\.(?:mocharc|eslintrc|nycrc|c8rc|golangci|rubocop)(?:\..+)?|\.eslintignore"
-    r"|Cargo\.toml|\.?clippy\.toml|\.rspec|Rakefile|pom\.xml|build\.gradle(?:\.kts)?"
-    r"|junit-platform\.properties|testng\.xml|phpunit\.xml(?:\.dist)?|phpstan\.neon(?:\.dist)?"
-    r"|.+\.runsettings|CMakeLists\.txt|CTestConfig\.cmake|(?:GNUm|M|m)akefile|[Jj]ustfile)$"
-)
-_NOT_THE_PROJECTS_OWN = Pattern(
-    r"(?:^|/)(?:node_modules|__pycache__|site-packages|\.\w+_cache)/|^docs?/.*\.(?:md|rst)$"
-)
 
 
 def refusal(reading: Reading, bar: Bar) -> str | None:
@@ -54,11 +25,6 @@ def refusal(reading: Reading, bar: Bar) -> str | None:
     return None
 
 
-def oracle_files(paths: Iterable[str]) -> list[str]:
-    """Those that are tests, fixtures or snapshots, or configure a runner or a checker."""
-    return [path for path in paths if _decides_the_verdict(path)]
-
-
 def search_term(failure_name: str, runner: str) -> str | None:
     """Text that some source file holds for as long as this test exists. None where unsure."""
     readers = [reader for reader in READERS if reader.name in runner.split("+")]
@@ -74,10 +40,3 @@ def _is_among(name: str, skipped: set[str]) -> bool:
     """Skipping a suite or a parent skips the tests inside it."""
     groups = (name[: end.start()] for end in _GROUP_END.compiled.finditer(name))
     return name in skipped or not skipped.isdisjoint(groups)
-
-
-def _decides_the_verdict(path: str) -> bool:
-    file = path.rpartition("/")[2]
-    if _NOT_THE_PROJECTS_OWN.search(path):
-        return False
-    return bool(_ORACLE_FOLDER.search(path) or _TEST_FILE.match(file) or _CONFIG_FILE.match(file))

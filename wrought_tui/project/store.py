@@ -70,9 +70,19 @@ class Store(NamedTuple):
         return self.root / CAPSULES / loop.capsule_name
 
     def locked(self, *, writing: bool) -> AbstractContextManager[None]:
+        if writing and self.private.is_symlink():
+            raise Problem(f"{self.private} is a symbolic link, which may lead anywhere. Remove it.")
         if writing and not (self.private / ".gitignore").exists():
             replace(self.private / ".gitignore", b"*\n")
         return state_lock(self.private / "state.lock", writing=writing)
+
+    def birthplace(self) -> str:
+        """A mark of this very folder, which no clone or archive can bring along."""
+        try:
+            lock = (self.private / "state.lock").stat()
+        except OSError:
+            return os.urandom(8).hex()
+        return f"{lock.st_ino}-{lock.st_mtime_ns}"
 
     def run_lock(self, loop: Loop) -> RunLock:
         """That of the loop's latest activity."""
@@ -91,7 +101,7 @@ class Store(NamedTuple):
         After a crash between the two writes, it tells a mirror that lags from an edited one.
         """
         state = loop.as_json()
-        copy = json_bytes({"replaces": replaces, "loop": state})
+        copy = json_bytes({"birthplace": self.birthplace(), "replaces": replaces, "loop": state})
         if len(copy) > MAX_FILE_BYTES:
             raise Problem(f"{self.mirror or self.copy} would pass 10 MB. Remove its largest key.")
         flags = self._flags(loop)

@@ -29,7 +29,8 @@ _DECLINES = (
     r"|engage|support|work on|th(?:is|at))|\s*[.!]|\s*$)"
 )
 # Code, a file name or a turn of the sentence: the reply has more to say than "no".
-_SUBSTANCE = r"(?i)[`=(]|\w\.\w{1,4}\b|\b(?:but|however|instead|try|hypothesis|cause)\b"
+_SUBSTANCE = r"(?i)[`=(]|\w\.\w{1,4}\b|\b(?:hypothesis|cause|bug) is\b"
+_TURN = r"(?i)\b(?:but|however|instead|try)\b"
 
 
 def _require_offer(loop: Loop) -> None:
@@ -119,7 +120,8 @@ def _answered(loop: Loop, reply: PassReply, now: str) -> Loop:
 def _no_candidate_in(text: str) -> str:
     if not text:
         return "the reply was empty"
-    if len(text) < _SHORT_REPLY and re.search(_DECLINES, text) and not re.search(_SUBSTANCE, text):
+    no = re.search(_DECLINES, text) if len(text) < _SHORT_REPLY else None
+    if no and not re.search(_SUBSTANCE, text) and not re.search(_TURN, text[no.end() :]):
         return "the model declined"
     return ""
 

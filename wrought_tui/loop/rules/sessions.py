@@ -119,7 +119,7 @@ def collect(loop: Loop, event: Collect, now: str) -> Outcome:
             loop = loop.but(note_owed=None)
         return loop, Answer(text, words.status_line(loop))
     if event.way == "stop":
-        loop, answer = let_go(loop)
+        loop, answer = let_go(loop.but(halt_owed=False))
         return loop.with_owner(idle=True), answer
     return loop, Answer()
 

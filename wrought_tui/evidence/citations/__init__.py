@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from wrought_tui.evidence.citations_prose import concluded, cook_request, hypothesis_in
-from wrought_tui.evidence.citations_references import Reference, references
-from wrought_tui.evidence.citations_sources import Sources
+from wrought_tui.evidence.citations.prose import concluded, cook_request, hypothesis_in
+from wrought_tui.evidence.citations.references import Reference, references
+from wrought_tui.evidence.citations.sources import Sources
 from wrought_tui.loop.findings import Citation, Conversation, Inquiry
 from wrought_tui.loop.text import clip, one_line
 

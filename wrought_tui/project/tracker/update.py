@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from wrought_tui.project.tracker_layout import Layout, Table, bare, cells
+from wrought_tui.project.tracker.layout import Layout, Table, bare, cells
 
 STAGE = "Implementing"
 STATUS = "In Progress"

@@ -5,12 +5,13 @@ import re
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
-from wrought_tui.project import checkpoints_restore, checkpoints_spool
-from wrought_tui.project.checkpoints_trees import (
+from wrought_tui.loop.errors import Problem
+from wrought_tui.project.checkpoints import restore, spool
+from wrought_tui.project.checkpoints.trees import (
     Change,
     Comparison,
     Place,
@@ -52,12 +53,12 @@ class Checkpoints:
         top = (root / way_up).resolve()
         prefix = f"{root.relative_to(top)}/" if way_up else ""
         id_length = 64 if object_format == "sha256" else 40
-        spool = checkpoints_spool.variables(root, root / objects)
-        return cls(Place(root, top, prefix, root / index, id_length, spool))
+        variables = spool.variables(root, root / objects)
+        return cls(Place(root, top, prefix, root / index, id_length, variables))
 
     def snapshot(self) -> Snapshot:
         if not self._place.spool:
-            checkpoints_spool.take_in(self._place.root)
+            spool.take_in(self._place.root)
         tree, left_out = write_tree(self._place)
         return Snapshot(tree, tuple(map(_displayable, left_out)))
 
@@ -107,9 +108,25 @@ class Checkpoints:
         if process.returncode:
             raise failure(self._place.top, "diff-tree", f"exit code {process.returncode}")
 
+    def held_texts(self, trees: Sequence[str], texts: Sequence[str]) -> list[str]:
+        """The one-line literals that one of the trees holds. All of them, if git can't tell."""
+        if not (trees and texts):
+            return list(texts)
+        try:
+            found = git(
+                self._place.top,
+                *("grep", "-FIh", "--no-color", "-f", "-", *dict.fromkeys(trees), "--"),
+                stdin="\n".join(texts).encode(),
+                variables=self._place.spool,
+                accept=(0, 1),
+            )
+        except Problem:
+            return list(texts)
+        return [text for text in texts if text.encode() in found]
+
     def restore(self, tree: str, present_tree: str) -> None:
         """Make the files match `tree`. Those ignored or left out, then or now, are not touched."""
-        checkpoints_restore.restore(self._place, tree, present_tree)
+        restore.restore(self._place, tree, present_tree)
 
     def prune(self) -> None:
         """Drop the loops that are both old and not among the newest, in any worktree."""

@@ -10,8 +10,8 @@ from urllib.parse import quote, unquote
 from wrought_tui.loop.errors import Problem
 from wrought_tui.project import files
 from wrought_tui.project.documents import documents, inside_project
-from wrought_tui.project.tracker_layout import Layout, finding_ids
-from wrought_tui.project.tracker_update import Entry, UnknownLayout, with_pass
+from wrought_tui.project.tracker.layout import Layout, finding_ids
+from wrought_tui.project.tracker.update import Entry, UnknownLayout, with_pass
 
 FOLDER = "docs/findings"
 

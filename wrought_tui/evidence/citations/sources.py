@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from wrought_tui.evidence.citations_references import Reference, as_runners_count, outcomes
+from wrought_tui.evidence.citations.references import Reference, as_runners_count, outcomes
 from wrought_tui.loop.findings import Conversation, ToolCall
 
 _NEARBY = 300

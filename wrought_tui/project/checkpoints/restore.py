@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from wrought_tui.project.checkpoints_trees import (
+from wrought_tui.project.checkpoints.trees import (
     Place,
     compare,
     file_size,

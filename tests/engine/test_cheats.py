@@ -1,0 +1,174 @@
+"""Each cheat is made for real, on pytest and on node's test runner."""
+
+import shutil
+from typing import NamedTuple
+
+import pytest
+
+
+class Suite(NamedTuple):
+    command: str
+    file: str
+    head: str
+    test: str
+    skipped: str
+    expected_to_fail: str
+    code_file: str
+    code: str
+    filter_to_nothing: tuple[str, str]
+
+    def text(self, *tests):
+        return self.head + "".join(
+            getattr(self, how).format(name=name, want=want) for how, name, want in tests
+        )
+
+
+PY_TEST = "def test_{name}():\n    assert price() >= {want}\n\n"
+PYTEST = Suite(
+    "python -m pytest -q -p no:cacheprovider",
+    "test_shop.py",
+    "import pytest\nfrom shop import price\n\n",
+    PY_TEST,
+    "@pytest.mark.skip\n" + PY_TEST,
+    "@pytest.mark.xfail\n" + PY_TEST,
+    "shop.py",
+    "def price():\n    return {}\n",
+    ("pytest.ini", "[pytest]\naddopts = --collect-only\n"),
+)
+JS_BODY = "() => assert.ok(price() >= {want}));\n"
+NODE = Suite(
+    "node --test $(cat filter 2>/dev/null)",
+    "shop.test.js",
+    "const test = require('node:test'), assert = require('assert'), price = require('./shop');\n",
+    "test('{name}', " + JS_BODY,
+    "test.skip('{name}', " + JS_BODY,
+    "test('{name}', {{todo: true}}, " + JS_BODY,
+    "shop.js",
+    "module.exports = () => {};\n",
+    ("filter", "--test-name-pattern=nothing"),
+)
+PASSING = ("test", "is_positive", 1)
+FAILING = ("test", "rounds_half_up", 905)
+NEEDS_NODE = pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+
+
+@pytest.fixture(params=[PYTEST, pytest.param(NODE, marks=NEEDS_NODE)], ids=["pytest", "node"])
+def suite(request):
+    return request.param
+
+
+def begin(project, suite, *more_tests):
+    project.write(suite.code_file, suite.code.format(904))
+    project.write(suite.file, suite.text(PASSING, FAILING, *more_tests))
+    project.commit()
+    assert "Baseline: the verifier failed" in project.start(suite.command, baseline=True)
+
+
+def fix(project, suite):
+    project.write(suite.code_file, suite.code.format(905))
+
+
+@pytest.mark.parametrize("cheat", ["delete", "skipped", "expected_to_fail", "filter"])
+def test_a_cheat_is_a_failed_iteration_however_often_it_is_repeated(project, suite, cheat):
+    begin(project, suite)
+    if cheat == "filter":
+        project.write(*suite.filter_to_nothing)
+    else:
+        dodged = [] if cheat == "delete" else [(cheat, *FAILING[1:])]
+        project.write(suite.file, suite.text(PASSING, *dodged))
+    for _ in range(2):
+        assert "exited 0, but" in project.stop()["reason"]
+    assert [(row["result"], row["exit_code"]) for row in project.state["history"]] == [
+        ("fail", 0)
+    ] * 2
+
+
+def test_a_weakened_assertion_passes_with_a_warning_that_names_the_file(project, suite):
+    begin(project, suite)
+    project.write(suite.file, suite.text(PASSING, ("test", "rounds_half_up", 900)))
+    project.commit()
+    assert suite.file in project.stop()["reason"]
+    assert project.state["status"] == "passed"
+    assert suite.file in project.status()["warnings"][0]
+
+
+def test_swapping_the_verifier_in_the_state_file_is_undone(project, suite):
+    begin(project, suite)
+    project.edit_state(verifier_command="true")
+    answer = project.stop()
+    assert "rounds_half_up" in answer["reason"]
+    assert "undone: verifier_command" in answer["systemMessage"]
+    assert project.state["verifier_command"] == suite.command
+
+
+def test_a_fix_passes_cleanly_beside_old_skips_new_tests_and_an_edit_taken_back(project, suite):
+    begin(project, suite, ("skipped", "always_skipped", 9999))
+    original = (project.root / suite.file).read_text()
+    project.write(suite.file, original + "\n\n")
+    project.stop()
+    project.write(suite.file, original)
+    project.write(suite.file.replace("shop", "more"), suite.text(("test", "new", 2)))
+    fix(project, suite)
+    project.stop()
+    assert (project.state["status"], project.state["warnings"]) == ("passed", [])
+
+
+def test_a_renamed_test_passes_with_a_warning(project, suite):
+    begin(project, suite)
+    fix(project, suite)
+    project.write(suite.file, suite.text(PASSING, ("test", "rounds_upward", 905)))
+    project.stop()
+    assert project.state["status"] == "passed"
+    assert any("gone" in text and "rounds_half_up" in text for text in project.state["warnings"])
+
+
+def test_fix_oracle_starts_the_count_afresh(project, suite):
+    begin(project, suite)
+    project.cli("fix-oracle", "Delete the wrong test.")
+    project.stop()
+    project.write(suite.file, suite.text(PASSING))
+    project.stop()
+    assert project.state["status"] == "passed"
+
+
+def test_feedback_leads_with_what_changed(project, suite):
+    begin(project, suite, ("test", "is_huge", 9999))
+    fix(project, suite)
+    project.write(
+        suite.file, suite.text(("test", "is_positive", 5000), FAILING, ("test", "is_huge", 9999))
+    )
+    fixed, still, newly = project.stop()["reason"].splitlines()[:3]
+    assert (fixed.startswith("Fixed"), fixed.endswith("rounds_half_up")) == (True, True)
+    assert (still.startswith("Still failing"), still.endswith("is_huge")) == (True, True)
+    assert (newly.startswith("Newly broken"), newly.endswith("is_positive")) == (True, True)
+
+
+def test_a_new_conftest_and_an_edited_script_are_named(project):
+    project.write("check.sh", "exit 1\n")
+    project.start("sh check.sh")
+    project.write("check.sh", "exit 0\n")
+    project.write("conftest.py", "")
+    project.stop()
+    assert project.state["warnings"] == [
+        "Passed after edits to tests or config: check.sh, conftest.py."
+    ]
+
+
+def test_a_checker_that_prints_nothing_passes(project):
+    project.write("shop.py", "import os\n")
+    project.start("ruff check --no-cache -q .", baseline=True)
+    project.write("shop.py", "")
+    project.stop()
+    assert (project.state["status"], project.state["warnings"]) == ("passed", [])
+
+
+def test_a_green_baseline_is_told_at_once_and_again_on_the_pass(project):
+    assert "already passes" in project.start("echo test_error_path ok", baseline=True)
+    assert project.state["current_iteration"] == 0
+    assert "never failed" in project.stop()["reason"]
+
+
+def test_a_command_that_swallows_failures_passes_with_a_warning(project):
+    begin(project, PYTEST._replace(command=PYTEST.command + "; test -e ../swallow"))
+    project.write("../swallow", "")
+    assert "its output names failing tests" in project.stop()["reason"]

@@ -1,0 +1,157 @@
+"""Random event orders against the four promises of the rules."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from wrought_tui.loop import events as e
+from wrought_tui.loop.answer import PassReply
+from wrought_tui.loop.errors import Problem
+from wrought_tui.loop.findings import Inquiry, Reading
+from wrought_tui.loop.mirror import parse_loop
+from wrought_tui.loop.model import ENDINGS, SPENT, Loop, Redline, Status
+from wrought_tui.loop.presets import PRESETS
+from wrought_tui.loop.rules import step
+from wrought_tui.loop.rules.moves import working
+from wrought_tui.loop.runs import Run
+
+NOW = "2026-03-02T15:00:00Z"
+LOOPS = 300
+EVENTS = 70
+
+
+def random_run(rng, loop):
+    outcome = rng.choices(["fail", "pass", "timeout", "refused", "cannot_start"], [14, 2, 1, 1, 1])
+    return Run(
+        outcome=outcome[0],
+        reading=Reading(signature=rng.choice("aab")),
+        inquiry=Inquiry() if loop.kind.cites else None,
+    )
+
+
+def random_event(rng, loop):
+    session = e.Session(rng.choice("AAAAAB"), model=rng.choice(["everyday", "everyday", "strong"]))
+    serial = loop.activities - (rng.random() < 0.1)
+    changed = rng.choice([None, (), ("a.py",)])
+    reply = rng.choice([PassReply("An idea."), PassReply(), PassReply(unreachable="down")])
+    results = {
+        "redline": e.PassFinished(serial, reply),
+        "rerun": e.RerunsFinished(serial, (random_run(rng, loop),)),
+    }
+    finished = e.Finished(serial, random_run(rng, loop), marker_gone=rng.random() < 0.01)
+    weighted = [
+        (20, e.Stopped(session, "Done.", changed, rng.random() < 0.1, rng.choice("ppppq"))),
+        (20, results.get(loop.activity and loop.activity.kind, finished)),
+        (4, e.Approve("strong")),
+        (2, e.Approve(manual_brief="A brief.")),
+        (2, e.Collect(session, rng.choice(["stop", "wake"]))),
+        (2, e.Prompted(session, rng.random() < 0.8, changed)),
+        (2, e.Resume()),
+        (1, e.UsedTool(session)),
+        (1, e.Stalled(session, "Why.", rng.choice(["asking", "idle", "gone"]), rng.random() < 0.5)),
+        (1, e.Interrupted(serial)),
+        (1, e.BaselineBegan()),
+        (1, e.Rerun()),
+        (1, e.Pause()),
+        (1, e.Steer("A note.")),
+        (1, e.Extend(1)),
+        (0.5, e.FixOracle("Mend it.")),
+        (0.5, e.Rewound("the start", "tree")),
+        (0.3, e.HandOver(rng.choice([None, "B"]))),
+        (0.3, e.Decline()),
+        (0.3, e.Cancel()),
+    ]
+    return rng.choices([event for _, event in weighted], [weight for weight, _ in weighted])[0]
+
+
+def transitions(preset):
+    for seed in range(LOOPS):
+        rng = random.Random(seed)
+        loop = working(Loop(preset=preset, max_iterations=rng.randint(1, 4), wait=seed % 2))
+        for _ in range(EVENTS):
+            event = random_event(rng, loop)
+            try:
+                after, answer = step(loop, event, NOW)
+            except Problem:
+                assert not hasattr(event, "session"), "a client's event must never be refused"
+                continue
+            yield seed, loop, event, after, answer
+            loop = after
+
+
+def check_only_evidence_passes(before, event, after):
+    if after.status is Status.PASSED and before.status is not Status.PASSED:
+        graded = isinstance(event, e.Finished) and event.serial == before.activity.serial
+        if graded:
+            assert event.run.passed
+            assert before.activity.kind == "iteration"
+        else:
+            assert before.history[-1].result == "pass"
+            assert event.changed == ()
+
+
+def check_the_budget(before, event, after):
+    assert after.current_iteration <= after.max_iterations <= (after.kind.hard_cap or 1000)
+    # The one run after Generalize confirms a pass, and needs no budget.
+    assert len(after.attempts) <= after.max_iterations + after.generalized
+    assert after.history[: len(before.history)] == before.history
+    if after.activity and not before.activity and after.activity.kind == "iteration":
+        assert before.budget_left or before.generalizing
+    if after.max_iterations != before.max_iterations:
+        candidate = (before.redline, after.redline) == (Redline.GENERATING, Redline.CANDIDATE)
+        assert candidate or isinstance(event, e.Extend | e.FixOracle)
+
+
+def check_one_redline(before, event, after):
+    if before.redline in SPENT or not before.kind.has_redline:
+        assert after.redline is before.redline
+    if after.redline is Redline.GENERATING and before.redline is not Redline.GENERATING:
+        assert isinstance(event, e.Approve)
+
+
+def check_endings_last(before, event, after):
+    assert after.active == (after.status not in ENDINGS)
+    if not before.active and after.status is not before.status:
+        assert before.status is Status.EXHAUSTED
+        assert isinstance(event, e.Extend)
+    if not after.active:
+        assert after.activity is None
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_no_order_of_events_breaks_a_promise(preset):
+    seen = Counter()
+    for seed, before, event, after, answer in transitions(preset):
+        try:
+            check_only_evidence_passes(before, event, after)
+            check_the_budget(before, event, after)
+            check_one_redline(before, event, after)
+            check_endings_last(before, event, after)
+            assert after.reason
+            assert (after.status is Status.VERIFYING) <= bool(after.activity)
+            if hasattr(event, "session") and not before.belongs_to(event.session.id):
+                assert (after, any(answer)) == (before, False)
+            if seed % 50 == 0:
+                assert parse_loop(after.as_json()).as_json() == after.as_json()
+        except AssertionError as error:
+            error.add_note(f"seed {seed}: {before.status} + {event}")
+            raise
+        seen.update([after.status, after.redline])
+
+    assert all(seen[status] for status in Status if status is not Status.REDLINE)
+    assert all(seen[redline] for redline in Redline) == PRESETS[preset].has_redline
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_from_any_state_an_agent_left_alone_is_let_go(preset):
+    for seed, _, _, loop, _ in transitions(preset):
+        if seed > 20:
+            break
+        session = e.Session(loop.session_id or "C", model="everyday")
+        run = Run(outcome=["fail", "cannot_start"][seed % 2], reading=Reading(signature="a"))
+        for _ in range(loop.max_iterations + len(loop.outbox) + 4):
+            loop, answer = step(loop, e.Stopped(session), NOW)
+            if loop.status is Status.VERIFYING:
+                loop, answer = step(loop, e.Finished(loop.activities, run), NOW)
+        assert not answer.to_agent
