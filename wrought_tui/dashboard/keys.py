@@ -109,6 +109,8 @@ ANYWHERE = (
     *(Key(str(n), f"tab('{tab}')", tab, f"Show the {tab} tab") for n, tab in enumerate(TABS, 1)),
     Key("left_square_bracket", "step(-1)", "Earlier", "Select the run before"),
     Key("right_square_bracket", "step(1)", "Later", "Select the run after"),
+    Key("K", "next_loop(-1)", "Loop above", "Select the loop above"),
+    Key("J", "next_loop(1)", "Loop below", "Select the loop below"),
     _COPY,
     _ZOOM,
     Key("o", "errand('edit')", "Edit", "Open a file in $EDITOR"),
@@ -133,9 +135,11 @@ GLOBAL = {"Act on the loop": tuple(CONTROLS.values()), "Anywhere": ANYWHERE, "Mo
 SCREEN_KEYS = tuple(key for keys in (*GLOBAL.values(), *PANES.values()) for key in keys)
 
 
-def bindings(keys: tuple[Key, ...]) -> list[BindingType]:
+def bindings(keys: tuple[Key, ...], *, priority: bool = True) -> list[BindingType]:
     # A key that several panes share has one action, which asks where the focus is.
-    return list({key.keys: Binding(key.keys, key.action, key.label) for key in keys}.values())
+    unique = {key.keys: key for key in keys}.values()
+    # With priority, a key has had its effect before the next is delivered, however fast they come.
+    return [Binding(key.keys, key.action, key.label, priority=priority) for key in unique]
 
 
 def groups(pane: str = "") -> dict[str, tuple[Key, ...]]:

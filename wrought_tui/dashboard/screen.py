@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container, Vertical
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
     from wrought_tui.dashboard.actions.operator import Operator
 
 WIDE = 120
+_VERY_WIDE = 170
 _TABLE_FRAME = 3
 
 
@@ -113,6 +113,7 @@ class MainScreen(Screen[None]):
         (width, height), view = self.app.size, self.selection.view
         several = len(self.board.entries) > 1
         self.set_class(width >= WIDE, "-wide")
+        self.set_class(width >= _VERY_WIDE, "-very-wide")
         self.set_class(several, "-several")
         self.set_class(view is None, "-loopless")
         self.detail.with_about = width < WIDE or self.has_class("-zoomed")
@@ -127,7 +128,7 @@ class MainScreen(Screen[None]):
         if view is None and self.detail.tab != "Summary":
             self.detail.switch("Summary")
 
-    def on_resize(self, event: events.Resize) -> None:
+    def on_resize(self) -> None:
         self._select()
 
     def on_rows_moved(self) -> None:
@@ -142,13 +143,18 @@ class MainScreen(Screen[None]):
     def on_grid_column_chosen(self, message: Grid.ColumnChosen) -> None:
         self.iterations.move_to(message.index)
 
-    def action_control(self, name: str) -> None:
-        self.operator.begin(name, self.selection)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While a search is being typed, the keys are the prompt's."""
+        return self.pane != "search"
 
-    def action_errand(self, name: str) -> None:
+    async def action_control(self, name: str) -> None:
+        await self.operator.begin(name, self.selection)
+
+    async def action_errand(self, name: str) -> None:
         from wrought_tui.dashboard.actions.errands import ERRANDS
 
-        ERRANDS[name](self)
+        if opening := ERRANDS[name](self):
+            await opening
 
     async def action_move(self, how: str) -> None:
         if self.focused:
@@ -156,6 +162,9 @@ class MainScreen(Screen[None]):
 
     def action_step(self, by: int) -> None:
         self.iterations.move_to(self.iterations.cursor + by)
+
+    def action_next_loop(self, by: int) -> None:
+        self.loops.move_to(self.loops.cursor + by)
 
     def action_tab(self, name: str) -> None:
         if self.selection.view is None:
@@ -176,6 +185,7 @@ class MainScreen(Screen[None]):
         elif self.focused is self.iterations:
             self.action_tab("Log")
         elif self.focused is self.detail.grid and (test := self.detail.grid.selected):
+            self.iterations.move_to(test.failure_near(self.iterations.cursor))
             self.action_tab("Log")
             self.detail.output.show_failure(test.name)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual.app import App, SuspendNotSupported
 from textual.content import Content
+from textual.widget import AwaitMount
 
 from wrought_tui.dashboard import keys
 from wrought_tui.dashboard.actions.operator import READ_ONLY
@@ -39,13 +40,13 @@ _LEGEND = {
 }
 
 
-def _help(screen: "MainScreen") -> None:
+def _help(screen: "MainScreen") -> AwaitMount | None:
     groups = [
         [heading(title), *(Block(Content(k.help), " ".join(k.spellings), KEY) for k in group)]
         for title, group in keys.groups(screen.pane).items()
     ]
     legend = [heading("Signs"), *(Block(Content(text), sign) for sign, text in _LEGEND.items())]
-    screen.app.push_screen(Reader("Keys", paragraphs(*groups, legend)))
+    return screen.app.push_screen(Reader("Keys", paragraphs(*groups, legend)))
 
 
 def _files(selection: Selection) -> dict[str, Path]:
@@ -70,12 +71,12 @@ def _brief_path(text: str, selection: Selection) -> str:
     return homely(text.replace(f"{selection.entry.project}/", ""))
 
 
-def _copy(screen: "MainScreen") -> None:
+def _copy(screen: "MainScreen") -> AwaitMount | None:
     app, selection, tab = screen.app, screen.selection, screen.detail.current
     view = selection.view
     if view is None:
         toast(app, "There is no loop here to copy from.", "warning")
-        return
+        return None
     run = run_of(view, selection.slot) if selection.slot else None
     files = _files(selection)
     texts = {
@@ -97,10 +98,10 @@ def _copy(screen: "MainScreen") -> None:
         for label, text in texts.items()
         if text
     ]
-    app.push_screen(Picker("Copy", options))
+    return app.push_screen(Picker("Copy", options))
 
 
-def _edit(screen: "MainScreen") -> None:
+def _edit(screen: "MainScreen") -> AwaitMount | None:
     app, files = screen.app, _files(screen.selection)
     if screen.settings.read_only:
         toast(app, READ_ONLY, "warning")
@@ -112,7 +113,8 @@ def _edit(screen: "MainScreen") -> None:
             place = _brief_path(str(path), screen.selection)
             detail = "changed in this run" if place == label else place
             options.append(Option(label, detail, partial(_run_editor, app, path)))
-        app.push_screen(Picker("Open", options))
+        return app.push_screen(Picker("Open", options))
+    return None
 
 
 def _run_editor(app: App[Any], path: Path) -> None:
@@ -138,7 +140,7 @@ def _editor_fault(command: list[str]) -> str:
     return f"exit {code}" if code else ""
 
 
-def _theme(screen: "MainScreen") -> None:
+def _theme(screen: "MainScreen") -> AwaitMount | None:
     app = screen.app
     before, names = app.theme, sorted(app.available_themes)
 
@@ -155,11 +157,11 @@ def _theme(screen: "MainScreen") -> None:
             toast(app, f"The theme is now {name}.")
 
     options = [Option(name, "", partial(keep, name), partial(wear, name)) for name in names]
-    picker = Picker("Theme", options, cursor=names.index(before))
-    app.push_screen(picker, lambda done: None if done else wear(before))
+    picker = Picker("Use theme", options, cursor=names.index(before))
+    return app.push_screen(picker, lambda done: None if done else wear(before))
 
 
-ERRANDS: dict[str, Callable[["MainScreen"], None]] = {
+ERRANDS: dict[str, Callable[["MainScreen"], AwaitMount | None]] = {
     "help": _help,
     "copy": _copy,
     "edit": _edit,

@@ -76,7 +76,7 @@ class Operator:
             self._offers = view, [key for name, key in keys.items() if not self.why_not(name, view)]
         return self._offers[1]
 
-    def begin(self, name: str, selection: Selection) -> None:
+    async def begin(self, name: str, selection: Selection) -> None:
         view = selection.view
         if refusal := self.why_not(name, view):
             toast(self._app, refusal, "warning")
@@ -91,7 +91,7 @@ class Operator:
 
         # A toast would cover part of the dialog.
         self._app.clear_notifications()
-        self._app.push_screen(QUESTIONS[name](self, view, selection.slot))
+        await self._app.push_screen(QUESTIONS[name](self, view, selection.slot))
 
     def reported(self, control: Callable[..., Loop | None], done: str = "") -> Callable[..., None]:
         """The control, followed by a toast, for running on a thread."""

@@ -13,12 +13,14 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from wrought_tui.dashboard import keys
-from wrought_tui.dashboard.looks import KEY, homely, line
+from wrought_tui.dashboard.looks import BUSY, KEY, homely, line
 from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.model import Loop
 from wrought_tui.project.faults import explain
 
-SCROLLING = keys.bindings(tuple(key for key in keys.MOVING if key.action.startswith("move")))
+SCROLLING = keys.bindings(
+    tuple(key for key in keys.MOVING if key.action.startswith("move")), priority=False
+)
 
 
 class Choice(Static, can_focus=True):
@@ -32,8 +34,16 @@ class Choice(Static, can_focus=True):
     ]
 
     def __init__(self, key: str, label: str, action: str) -> None:
-        super().__init__(Content.assemble((key, KEY), f" {label}"), id=action)
+        super().__init__(id=action)
+        self._words = Content.assemble((f" {key}", KEY), f" {label} ")
         self._action = action
+
+    def render(self) -> Content:
+        return (
+            Content.styled(self._words.plain, f"bold reverse {BUSY}")
+            if self.has_focus
+            else self._words
+        )
 
     async def on_click(self) -> None:
         await self.action_choose()
@@ -72,6 +82,10 @@ class Dialog(ModalScreen[bool]):
     def compose(self) -> ComposeResult:
         with self._frame:
             yield from self.body()
+
+    def on_mount(self) -> None:
+        # Sooner than Textual would, so that keys typed ahead land in the right place.
+        self.set_focus(self.query(self.AUTO_FOCUS).first())
 
     def say(self, text: str) -> None:
         self.notice.update(line(text and f"! {homely(text)}", limit=600))

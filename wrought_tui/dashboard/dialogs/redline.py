@@ -16,13 +16,14 @@ from wrought_tui.dashboard import keys
 from wrought_tui.dashboard.dialogs.base import SCROLLING, Choice, Dialog, buttons
 from wrought_tui.dashboard.dialogs.confirm import Confirm
 from wrought_tui.dashboard.dialogs.reader import Reader
-from wrought_tui.dashboard.looks import GOOD, KEY, MUTED
+from wrought_tui.dashboard.looks import GOOD, KEY, MUTED, prose
 from wrought_tui.dashboard.tabs.redline import evidence
-from wrought_tui.dashboard.widgets.page import Block, Page
+from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
 from wrought_tui.engine import detached, escalation
 from wrought_tui.engine.brief import DISCLOSURE, brief
 from wrought_tui.engine.details import ORACLE_CHECKS
 from wrought_tui.engine.survey import LoopView
+from wrought_tui.loop.model import Loop
 from wrought_tui.loop.text import plain
 from wrought_tui.project.faults import explain
 
@@ -58,6 +59,11 @@ class Tick(Static, can_focus=True):
         self.post_message(self.Toggled())
 
 
+def _facts(loop: Loop) -> list[Block]:
+    excerpt = loop.last_run.reading.excerpt if loop.last_run else ""
+    return paragraphs(evidence(loop), [Block(prose(excerpt, MUTED), "Output")] if excerpt else [])
+
+
 class RedlineDialog(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING, *keys.bindings(keys.REDLINE_DIALOG)]
     AUTO_FOCUS = "Tick"
@@ -73,7 +79,7 @@ class RedlineDialog(Dialog):
         """`reported` adds a toast to a control. `dialog_for` makes another control's dialog."""
         super().__init__("Redline", view)
         self._reported, self._dialog_for = reported, dialog_for
-        self._evidence = Page(evidence(view.loop))
+        self._evidence = Page(_facts(view.loop))
         self._ticks = [Tick(number, claim) for number, claim in enumerate(ORACLE_CHECKS, 1)]
         self._model = Input(model, placeholder="a stronger model", compact=True, max_length=100)
         self._choices = [
@@ -98,7 +104,7 @@ class RedlineDialog(Dialog):
         before = self.view.loop
         super().loop_is_now(view)
         loop = self.view.loop
-        self._evidence.show(evidence(loop))
+        self._evidence.show(_facts(loop))
         if loop.status is before.status and loop.reason != before.reason:
             self.say(loop.reason)
         if loop.attempts != before.attempts:
@@ -116,8 +122,6 @@ class RedlineDialog(Dialog):
             if choice.id in ("approve", "manual"):
                 choice.set_class(not self._checked, "-unready")
         self._choices[0].set_class(self._checked, "-ready")
-        if self._checked:
-            self.say("")
 
     def on_input_submitted(self) -> None:
         # Not an approval: a habit of pressing enter must not spend the one pass.
@@ -131,6 +135,7 @@ class RedlineDialog(Dialog):
 
     def action_tick(self, index: int) -> None:
         self._ticks[index].action_toggle_tick()
+        self.say("")
 
     def action_name_model(self) -> None:
         self.set_focus(self._model)
@@ -166,6 +171,7 @@ class RedlineDialog(Dialog):
 
     def action_rerun(self) -> None:
         self.attempt(partial(detached.rerun, self.view), stay=True)
+        self.say("Starting the reruns…")
 
     async def action_brief(self) -> None:
         try:

@@ -54,7 +54,7 @@ class Detail(Container):
         """The operator has scrolled, searched or picked a cell, and would lose the place."""
         if self.current is self.output:
             return self.output.is_detached
-        return self.current.scroll_offset.y > 0
+        return self.grid.has_focus or bool(self.searched) or self.current.scroll_offset.y > 0
 
     @property
     def searched(self) -> str:

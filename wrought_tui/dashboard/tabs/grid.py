@@ -18,7 +18,8 @@ from wrought_tui.engine.survey import LoopView
 _MARKS = {histories.FAILED: BAD, histories.PASSED: GOOD, histories.VALID: GOOD}
 _VERDICTS = {"fixed": GOOD, "broken, then fixed": GOOD, "valid": GOOD}
 _VERDICTS |= dict.fromkeys(("flaky", "skipped", "unknown", "unchecked"), DOUBT)
-_LEAST_NAME = 24
+_LEAST_NAME = _LEAST_REASON = 24
+_ROOMY_CELL = 5
 
 
 class Grid(Rows):
@@ -81,6 +82,8 @@ class Grid(Rows):
         verdicts = 2 + max(len(test.verdict) for test in self._shown)
         longest = max(name.cell_length for name in self._names) + 2
         room = width - verdicts
+        if longest + _ROOMY_CELL * len(self._slots) <= room:
+            cell = max(cell, _ROOMY_CELL)
         names = min(longest, max(_LEAST_NAME, room - cell * len(self._slots), room // 3))
         fit = max(1, (room - names) // cell)
         first = max(0, min(self._column - fit // 2, len(self._slots) - fit))
@@ -109,7 +112,7 @@ class Grid(Rows):
         verdicts = max(len(other.verdict) for other in self._shown)
         verdict = fitted(line(test.verdict, _VERDICTS.get(test.verdict, BAD)), verdicts)
         row = Content.assemble(_tail(self._names[index], names - 2), "  ", *cells, "  ", verdict)
-        roomy = width - row.cell_length > _LEAST_NAME // 2
+        roomy = width - row.cell_length > _LEAST_REASON
         return Content.assemble(row, "  ", line(test.reason, MUTED)) if roomy else row
 
     def on_mouse_down(self, event: events.MouseDown) -> None:

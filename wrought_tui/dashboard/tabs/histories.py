@@ -18,6 +18,11 @@ class History(NamedTuple):
     verdict: str
     reason: str = ""
 
+    def failure_near(self, run: int) -> int:
+        """That run if the test failed in it, else the last one before, else the first after."""
+        found = (self.marks.rfind(FAILED, 0, run + 1), self.marks.find(FAILED), run)
+        return next(index for index in found if index >= 0)
+
 
 def failure_histories(runs: Sequence[Run | None]) -> list[History]:
     """Of the tests that ever failed, the worst off first. Runners don't name the others."""

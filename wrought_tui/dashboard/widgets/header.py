@@ -37,12 +37,9 @@ class Header(Widget):
         width = self.size.width or self.app.size.width - 2
         content = Content("\n").join([self._title(width), self._news(width)])
         if not content.is_same(self._content):
-            reflow = self._news_lines(content, width) != self._news_lines(self._content, width)
+            reflow = _height(content, width) != _height(self._content, width)
             self._content = content
             self.refresh(layout=reflow)
-
-    def _news_lines(self, content: Content, width: int) -> int:
-        return content.get_height(self.styles.get_rules(), width)
 
     def on_resize(self) -> None:
         self.tick()
@@ -64,7 +61,9 @@ class Header(Widget):
         name = dotted(name, line(f"{loop.finding_id} {title}"))
         count = Content(f"{loop.current_iteration}/{loop.max_iterations}")
         times = _times(loop, self._settings.clock())
-        state = Content.assemble(state, "  ", _gauge(loop, look.colour), " ", dotted(count, times))
+        state = Content.assemble(
+            state, "  ", _gauge(loop, look.colour, width), " ", dotted(count, times)
+        )
         whole = dotted(name, line(loop.kind.name, MUTED))
         fits = whole.cell_length + state.cell_length + 2 <= width
         return looks.spread(whole if fits else name, state, width)
@@ -74,13 +73,16 @@ class Header(Widget):
         if entry is None:
             return line("No loop matches the filter." if self._board.complete else "", MUTED)
         if entry.view is None:
-            news = line("It can't be read." if entry.problem else "No loop has run here yet.")
-            return dotted(news, self._others())
+            news = line(looks.homely(entry.problem) or "No loop has run here yet.", limit=2 * width)
+            return Content("  ").join(filter(None, (news, self._others())))
         view = entry.view
         stale = line(f"Stale: {view.stale}.", DOUBT) if view.stale else None
         offers = _offers(view) if self._can_act else None
-        parts = (stale, line(view.loop.reason), offers, _warnings(view), self._others())
-        news = Content("  ").join(part for part in parts if part)
+        reason = Content(" ").join(filter(None, (stale, line(view.loop.reason))))
+        asides = Content("  ").join(filter(None, (offers, _warnings(view), self._others())))
+        on_last_line = reason.wrap(width)[-1].cell_length if reason and width > 0 else 0
+        gap = "  " if on_last_line + asides.cell_length + 2 <= width else "\n"
+        news = Content(gap).join(filter(None, (reason, asides)))
         pane = view.loop.owner.tmux_pane if view.loop.active else ""
         place = dotted(line(entry.branch, MUTED, 40), line(pane and f"tmux {pane}", MUTED, 20))
         fits = news.cell_length + place.cell_length + 2 <= width
@@ -93,8 +95,12 @@ class Header(Widget):
         return line(words, f"bold {DOUBT}") if others else None
 
 
-def _gauge(loop: Loop, colour: str) -> Content:
-    cells = min(loop.max_iterations, _LONGEST_GAUGE)
+def _height(content: Content, width: int) -> int:
+    return content.get_height({}, width)
+
+
+def _gauge(loop: Loop, colour: str, width: int) -> Content:
+    cells = min(loop.max_iterations, _LONGEST_GAUGE, max(1, width // 13))
     spent = min(cells, -(-loop.current_iteration * cells // loop.max_iterations))
     return Content.assemble(("■" * spent, colour), ("□" * (cells - spent), MUTED))
 
@@ -110,7 +116,8 @@ def _times(loop: Loop, now: float) -> Content:
     if loop.activity and (since := moment(loop.activity.started_at)):
         running = max(0, int(now - since))
         if loop.activity.kind in ("redline", "rerun"):
-            return dotted(elapsed, line(f"{loop.activity.kind} {running}s"))
+            doing = "asking" if loop.activity.kind == "redline" else "rerunning"
+            return dotted(elapsed, line(f"{doing} for {span(running)}"))
         style = DOUBT if running > 0.8 * loop.timeout else ""
         return dotted(elapsed, line(f"run {running}s of {loop.timeout:g}s", style))
     last_row = loop.history[-1].timestamp if loop.history else ""
@@ -141,7 +148,7 @@ def _offers(view: LoopView) -> Content:
         )
     elif loop.status is Status.EXHAUSTED and loop.max_iterations != loop.kind.hard_cap:
         offers = {"extend": "extend"}
-    elif view.stale or loop.alert == "waiting":
+    elif view.stale:
         offers = {"hand_over": "hand over"}
     return dotted(
         *(

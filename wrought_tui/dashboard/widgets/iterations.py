@@ -66,8 +66,14 @@ class Iterations(Rows):
     def show(self, entry: Entry | None, *, hold: bool) -> None:
         """A cursor on the newest run stays on the newest, unless the operator is reading."""
         before = self.selection
-        if entry == before.entry:
-            return
+        if entry != before.entry:
+            self._replace(entry, before, hold)
+        active = entry and entry.view and entry.view.loop.active
+        on_newest = self.cursor == self.count - 1
+        mode = "following" if on_newest else f"{self.count - 1 - self.cursor} later · G follows"
+        self.border_subtitle = mode if active and self.count else ""
+
+    def _replace(self, entry: Entry | None, before: Selection, hold: bool) -> None:
         view = entry.view if entry else None
         self._entry, self._slots = entry, slots_of(view) if view else ()
         cursor = len(self._slots) - 1

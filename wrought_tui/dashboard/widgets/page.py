@@ -54,7 +54,7 @@ class Page(ScrollView, can_focus=True):
             self._lay_out_anew()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        self._lay_out(width)
+        self._lay_out(width - self.scrollbar_size_vertical)
         return len(self._strips)
 
     def notify_style_update(self) -> None:
@@ -74,6 +74,7 @@ class Page(ScrollView, can_focus=True):
     def _lay_out_anew(self) -> None:
         self._laid_out_for = 0
         self._lay_out(self.scrollable_content_region.width)
+        self.clear_cached_dimensions()
         self.refresh(layout=self.styles.is_auto_height)
 
     def _lay_out(self, width: int) -> None:

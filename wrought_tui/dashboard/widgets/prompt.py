@@ -15,7 +15,7 @@ class Prompt(Horizontal):
 
     def __init__(self, purpose: str, search: Callable[[str], None], back_to: Widget) -> None:
         super().__init__()
-        self.input = Input(placeholder=purpose, compact=True, max_length=200)
+        self.input = Input(placeholder=purpose, compact=True, id="search", max_length=200)
         self._search = search
         self._back_to = back_to
 

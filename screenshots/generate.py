@@ -1,0 +1,72 @@
+"""Draws the screenshots: the real dashboard, on the demo's loops."""
+
+import asyncio
+import os
+import re
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from textual.pilot import Pilot
+
+from wrought_tui.dashboard.app import Dashboard
+from wrought_tui.demo.stage import BANNER, staged
+from wrought_tui.loop.model import Loop
+
+HERE = Path(__file__).parent
+SIZE = (120, 30)
+# The demo's own pace would take a minute, and none at all would leave every duration at zero.
+PACE = 0.3
+
+
+class Camera:
+    def __init__(self, app: Dashboard, pilot: Pilot[None]) -> None:
+        self.app, self.pilot = app, pilot
+
+    async def wait_for(self, condition: Callable[[Loop], object]) -> None:
+        async with asyncio.timeout(120):
+            while not ((view := self.app.main.selection.view) and condition(view.loop)):
+                await asyncio.sleep(0.1)
+
+    async def shoot(self, name: str, *keys: str) -> None:
+        await self.pilot.press(*keys)
+        self.app.clear_notifications()
+        await self.pilot.pause(0.5)
+        svg = self.app.export_screenshot(title="wrought-tui", simplify=True)
+        # Without its remote font, a viewer uses its own monospace one and fetches nothing.
+        svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL)
+        svg = re.sub(r"terminal-\d+", name, svg)
+        if os.environ["HOME"] in svg:
+            raise SystemExit(f"{name}.svg would show a path of this machine.")
+        (HERE / f"{name}.svg").write_text(svg)
+        print(f"{HERE.name}/{name}.svg", file=sys.__stdout__)
+
+
+async def fixing(camera: Camera) -> None:
+    await camera.wait_for(lambda loop: loop.escalation.audit)
+    await camera.shoot("overview", "4")
+    await camera.shoot("log", "enter")
+    await camera.shoot("redline", "a", "1", "2", "3")
+    await camera.pilot.press("a")
+    await camera.wait_for(lambda loop: loop.closing_note)
+    camera.app.theme = "light"
+    await camera.shoot("light", "G", "3", "d", "escape", "G")
+
+
+async def investigating(camera: Camera) -> None:
+    await camera.wait_for(lambda loop: loop.closing_note)
+    await camera.shoot("investigate", "g")
+
+
+async def film(root: Path, script: Callable[[Camera], Awaitable[None]]) -> None:
+    app = Dashboard([root], banner=BANNER, suggested_model="scripted")
+    async with app.run_test(size=SIZE) as pilot:
+        await script(Camera(app, pilot))
+
+
+if __name__ == "__main__":
+    for name in ("NO_COLOR", "TMUX_PANE"):
+        os.environ.pop(name, None)
+    for preset, script in {"rca-fix": fixing, "investigate": investigating}.items():
+        with staged(preset, pace=PACE) as root:
+            asyncio.run(film(root, script))

@@ -1,0 +1,215 @@
+"""Loops in every state, made by the real rules and store but with fixed times and ids."""
+
+from datetime import UTC, datetime, timedelta
+from zlib import crc32
+
+from tests.support import Project
+from wrought_tui.evidence.output import read_output
+from wrought_tui.loop import events
+from wrought_tui.loop.answer import PassReply
+from wrought_tui.loop.findings import Citation, Inquiry
+from wrought_tui.loop.model import Loop
+from wrought_tui.loop.rules import step
+from wrought_tui.loop.rules.moves import working
+from wrought_tui.loop.runs import Run
+from wrought_tui.loop.times import stamp
+from wrought_tui.project import capsules
+from wrought_tui.project.store import Store
+
+NOW = datetime(2026, 3, 2, 14, 30, tzinfo=UTC)
+ROUNDS, EMPTY, SHIPPING = "test_total_rounds", "test_empty_basket", "test_free_shipping"
+DIFF = """\
+diff --git a/basket.py b/basket.py
+--- a/basket.py
++++ b/basket.py
+@@ -3,3 +3,3 @@ def total(cents, percent):
+     share = (100 - percent) / 100
+-    return int(cents * share)
++    return round(cents * share)
+"""
+
+
+def pytest_output(failing):
+    lines = ["============ test session starts ============", "collected 6 items", ""]
+    lines += ["============ FAILURES ============"] if failing else []
+    for name in failing:
+        lines += [f"____________ {name} ____________", "", ">   assert total(1005, 10) == 905"]
+        lines += ["\x1b[31mE   assert 904 == 905\x1b[0m", "", "test_basket.py:9: AssertionError"]
+    lines += ["============ short test summary info ============"] if failing else []
+    lines += [f"FAILED test_basket.py::{name} - assert 904 == 905" for name in failing]
+    failed = f"{len(failing)} failed, " if failing else ""
+    return "\n".join(
+        [*lines, f"============ {failed}{6 - len(failing)} passed in 4.10s ============\n"]
+    )
+
+
+class Scene:
+    """One loop. Each method moves it on by a minute, and returns the scene."""
+
+    def __init__(self, root, minutes_ago=12, **fields):
+        self.project = Project(root)
+        self.root = self.project.root
+        self._time = NOW - timedelta(minutes=minutes_ago)
+        defaults = {
+            "loop_id": "5eed0001",
+            "finding_id": "F1",
+            "title": "Discount rounding",
+            "verifier_command": "pytest -q",
+            "start_tree": "start",
+            "started_at": stamp(self._time),
+        }
+        self.loop = working(Loop(**defaults | fields))
+        self.store = Store(self.root, self.loop.loop_id if self.loop.kind.cites else "")
+        # Staleness goes by the real clock, and a fresh transcript keeps it away.
+        self.transcript = self.project.write("transcript", "")
+        self.session = events.Session(
+            "368f7f3b", "claude", None, str(self.transcript), "%3", "everyday"
+        )
+        self.lock = None
+        self.save()
+
+    def save(self, **changes):
+        self.loop = self.loop.but(**changes)
+        if self.lock:
+            self.lock.release()
+        with self.store.locked(writing=True):
+            if self.loop.activity:
+                self.lock = self.store.run_lock(self.loop)
+                self.lock.acquire()
+            self.store.write(self.loop, replaces="")
+        if not self.loop.active:
+            capsules.write_finished(self.store.capsules(self.loop), self.loop)
+        return self
+
+    def then(self, event):
+        self._time += timedelta(seconds=30)
+        self.loop, _ = step(self.loop, event, stamp(min(self._time, NOW)))
+        return self.save()
+
+    def stops(self, message="Done."):
+        return self.then(events.Stopped(self.session, message))
+
+    def writes(self, name, text):
+        path = self.store.capsules(self.loop) / self.loop.activity.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def finishes(self, *failing, **fields):
+        output, code = pytest_output(failing), int(bool(failing))
+        reading = read_output(output, code)
+        # A signature's value is not promised to stay the same.
+        reading = reading.but(signature=f"{crc32(repr(failing).encode()):x}" if failing else "")
+        outcome = "fail" if failing else "pass"
+        run = Run(
+            **{"outcome": outcome, "exit_code": code, "reading": reading, "seconds": 4.1} | fields
+        )
+        log = self.writes(capsules.LOG, f"## Verifier result\n\n$ pytest -q\n{output}")
+        capsules.write_result(log.parent, run)
+        return self.then(events.Finished(self.loop.activities, run, run.tree))
+
+    def baseline(self, *failing):
+        return self.then(events.BaselineBegan()).finishes(*failing, tree="start")
+
+    def attempt(self, summary, *failing, **fields):
+        self.stops(summary).writes(capsules.DIFF, DIFF)
+        defaults = {"changed": ("basket.py",), "added": 1, "removed": 1, "tokens": (48200, 3150)}
+        tree = f"tree{self.loop.activities}"
+        return self.finishes(
+            *failing, summary=summary, tree=tree, model="everyday", **defaults | fields
+        )
+
+
+def running(root, **fields):
+    scene = Scene(root, **fields).baseline(ROUNDS, EMPTY)
+    scene.attempt("Guard the empty basket.", ROUNDS, SHIPPING, added=12, removed=3)
+    return scene.attempt("Mend the shipping threshold, which the guard had moved.", ROUNDS)
+
+
+def verifying(root):
+    scene = running(root, minutes_ago=4).stops()
+    scene.writes(capsules.LOG, "## Verifier result\n\n$ pytest -q\ncollected 6 items\n...")
+    return scene
+
+
+def paused(root):
+    return running(root).then(events.Pause())
+
+
+def redline(root, **fields):
+    scene = running(root, **fields)
+    for summary in ("Round each line.", "Use Decimal.", "Round twice."):
+        scene.attempt(summary, ROUNDS)
+    return scene.stops("The test looks right: 905 is what the price list says.")
+
+
+def generating(root):
+    scene = redline(root).then(events.Approve("strong"))
+    scene.writes("brief.md", "# Redline brief\n\nA coding agent has spent its budget.\n")
+    return scene
+
+
+def passed(root):
+    scene = generating(root)
+    reply = PassReply("round() sends halves to the even cent. Round halves up.", "strong", 0.42)
+    scene.then(events.PassFinished(scene.loop.activities, reply))
+    scene.then(events.Collect(scene.session, "wake")).attempt("Round halves up.")
+    return scene.stops("The fix was applied and verified after 6 iterations.")
+
+
+def exhausted(root):
+    return redline(root).then(events.Decline())
+
+
+def cancelled(root):
+    return running(root).then(events.Cancel())
+
+
+def stale(root):
+    scene = running(root)
+    scene.transcript.unlink()
+    return scene.save(owner=scene.loop.owner.but(pid=2**22 + 1))
+
+
+def waiting(root):
+    scene = running(root)
+    return scene.then(events.Stalled(scene.session, "The agent asks for permission.", "asking"))
+
+
+def untrusted(root):
+    scene = Scene(root, verifier_command="./check.sh && make test")
+    scene.store.copy.unlink()
+    scene.project.git("add", "-f", str(scene.store.mirror))
+    return scene
+
+
+def debugging(root):
+    fields = {"regression_command": "make test", "max_iterations": 3, "title": "Totals are off"}
+    scene = Scene(root, preset="debug", finding_id="debug-totals", **fields)
+    scene.attempt("Round once.", ROUNDS, hypothesis="Each line is rounded by itself.")
+    checked = {"step": "regression", "verifier_line": "6 passed in 4.10s"}
+    return scene.attempt("Round up.", SHIPPING, hypothesis="Halves go to even.", **checked)
+
+
+def investigating(root):
+    fields = {"max_iterations": 10, "verifier_command": "", "title": "Why are totals off?"}
+    scene = Scene(root, preset="investigate", finding_id="SHOP-41", **fields)
+    citations = (
+        Citation(
+            text="basket.py:4", kind="file", verdict="valid", detail="return int(cents * share)"
+        ),
+        Citation(text="tax.py:90", kind="file", verdict="invalid", detail="the file has 12 lines"),
+        Citation(text="SHOP-7", kind="ticket", verdict="unchecked", detail="no transcript"),
+    )
+    hypothesis = "int() drops the half cent."
+    inquiry = Inquiry(hypothesis=hypothesis, citations=citations)
+    found = {"outcome": "fail", "cause": "2 more citations are needed", "hypothesis": hypothesis}
+    return scene.stops().finishes(inquiry=inquiry, **found)
+
+
+def several(root):
+    """Returns the projects' folders."""
+    Scene(root, 600, loop_id="5eed0000", finding_id="F0").attempt("Escape the name.")
+    redline(root)
+    running(root.with_name("api"), finding_id="F3", title="Retry storm", minutes_ago=4)
+    return [root.with_name(name) for name in ("api", "gone", "shop")]

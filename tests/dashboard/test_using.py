@@ -1,0 +1,149 @@
+"""Moving about, searching, copying, themes, and text that means harm."""
+
+import pytest
+
+from tests.dashboard import scenes
+from tests.dashboard.driving import until, watching
+from wrought_tui.loop import events
+from wrought_tui.loop.model import Redline, Status
+from wrought_tui.project.config import config_folder, config_path, read_config
+from wrought_tui.project.files import replace
+
+HOSTILE = "[/x][b]\x1b]0;owned\x07\x1b[2J\x9b1m[@click=app.quit]z"
+
+
+async def test_enter_on_a_cell_opens_the_log_at_that_failure(tmp_path):
+    async with watching(scenes.redline(tmp_path).root, size=(80, 24)) as ui:
+        await ui.press("4")
+        await ui.sees("stuck", "fixed", "broken, then fixed")
+        await ui.press("G", "enter")
+        await ui.sees("_ test_free_shipping _", "iteration 1")
+
+
+async def test_search_takes_every_key_and_escape_backs_out_by_steps(tmp_path):
+    async with watching(scenes.running(tmp_path).root) as ui:
+        await ui.press("/", *"qacp", "enter")
+        await ui.sees("/qacp: no match")
+        assert (ui.main.pane, ui.app.toasts) == ("Log", [])
+        await ui.press("/", *"assert", "enter", "n", "N", "z")
+        await ui.sees("/assert")
+        assert "Iterations" not in ui.text
+        await ui.press("escape")
+        assert "/assert" not in ui.text
+        await ui.press("escape")
+        await ui.sees("Iterations")
+        for pane in ("Iterations", "Loops", "Loops"):
+            await ui.press("escape")
+            assert ui.main.pane == pane
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)])
+async def test_filtering_loops_and_tests(tmp_path, size):
+    async with watching(*scenes.several(tmp_path / "shop"), size=size) as ui:
+        await ui.press("4", "/", *"ship", "enter")
+        await ui.sees("/ship", "test_free_shipping")
+        assert ui.main.detail.grid.count == 1
+        await ui.press("tab", "/", *"retry", "enter")
+        await ui.sees("Loops /retry", "Retry storm")
+        await ui.press("/", *"zz", "enter")
+        await ui.sees("No match")
+        await ui.press("escape")
+        await until(lambda: ui.main.loops.count == 4)
+
+
+async def test_the_mouse_reaches_rows_tabs_and_the_footer(tmp_path):
+    scene = scenes.running(tmp_path)
+    async with watching(scene.root) as ui:
+        await ui.pilot.click("#Iterations", (10, 3))
+        await ui.sees("iteration 1")
+        await ui.pilot.click("Detail", (24, 0))
+        await ui.sees("+++ b/basket.py")
+        await ui.pilot.click("Footer", (3, 0))
+        await ui.sees("can't be reopened")
+        await ui.pilot.click("#confirm")
+        await ui.sees("CANCELLED")
+
+
+async def test_the_palette_runs_an_action_by_name(tmp_path):
+    async with watching(scenes.running(tmp_path).root) as ui:
+        await ui.press("ctrl+p", *"steer")
+        await ui.sees("Steer (s)")
+        await until(lambda: "Cancel (c)" not in ui.text and "Steer (s)" in ui.text)
+        await ui.press("enter")
+        await ui.sees("gets this note once")
+
+
+async def test_copying_and_opening_in_the_editor(tmp_path, monkeypatch):
+    scene = scenes.running(tmp_path)
+    async with watching(scene.root) as ui:
+        await ui.press("y", "j", "enter")
+        await until(lambda: ui.app.clipboard == "claude --resume 368f7f3b")
+        await ui.press("o", "enter")
+        await ui.is_told("Set $EDITOR")
+        monkeypatch.setenv("EDITOR", """sh -c 'echo edited >> "$0"'""")
+        await ui.press("o", "enter")
+        log = scene.project.capsules / "F1/iter_1/run.log"
+        await until(lambda: log.read_text().endswith("edited\n"))
+        monkeypatch.setenv("EDITOR", "no-such-editor")
+        await ui.press("o", "enter")
+        await ui.is_told("no-such-editor")
+
+
+async def test_a_theme_is_previewed_and_only_a_choice_is_remembered(project):
+    async with watching(project.root) as ui:
+        await ui.press("t", "G")
+        await until(lambda: ui.app.theme == "light")
+        await ui.press("escape")
+        await until(lambda: ui.app.theme == "dark")
+        await ui.press("t", "G", "enter")
+        await ui.is_told("The theme is now light")
+        assert (ui.app.theme, read_config().theme) == ("light", "light")
+
+
+@pytest.mark.parametrize(
+    ("config", "complaint"), [('theme = "mine"', "`theme` is mine"), ("them = 1", "`them`")]
+)
+async def test_broken_themes_and_configs_are_named_and_the_app_opens(project, config, complaint):
+    replace(config_folder() / "themes/mine.toml", b"backgrund = '#000'")
+    replace(config_path(), config.encode())
+    async with watching(project.root) as ui:
+        await ui.is_told("mine.toml: unknown key `backgrund`")
+        await ui.is_told(complaint)
+        assert ui.app.theme == "dark"
+
+
+async def test_hostile_text_is_only_text_everywhere(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_API_TOKEN", "hunter2hunter2")
+    fields = dict.fromkeys(("title", "finding_id", "subject"), HOSTILE)
+    scene = scenes.running(
+        tmp_path / "[red]\x1b[31m", verifier_command=f"{HOSTILE} hunter2hunter2", **fields
+    )
+    for _ in range(3):
+        scene.attempt(HOSTILE, "test_a[/x]", hypothesis=HOSTILE, changed=(HOSTILE,))
+    scene.stops(HOSTILE).save(warnings=(f"{HOSTILE} hunter2hunter2",))
+    async with watching(scene.root) as ui:
+        await ui.sees("[/x][b]")
+        scene.then(events.Decline()).save(reason=HOSTILE, closing_note=HOSTILE)
+        await ui.sees("EXHAUSTED")
+        scene.save(active=True, status=Status.REDLINE, redline=Redline.OFFERED)
+        await ui.is_told("[/x][b]")
+        for keys in ("1", "2", "3", "4", "5", "a", "b", *(f"escape escape {k}" for k in "csFrHyo")):
+            await ui.press(*keys.split())
+            await ui.settles()
+            shown = "".join((ui.text, ui.app.title, *ui.app.toasts))
+            assert not {"\x1b", "\x07", "\x9b"} & set(shown)
+            assert "owned" not in shown
+            assert "hunter2" not in shown
+
+
+async def test_a_thousand_iterations_and_a_tiny_terminal(tmp_path):
+    scene = scenes.running(tmp_path)
+    rows = tuple(scene.loop.history[-1].but(iteration=n) for n in range(1000))
+    scene.save(history=rows, current_iteration=1000, max_iterations=1000)
+    async with watching(scene.root) as ui:
+        await ui.press("4")
+        await ui.sees("1000/1000", "‹", "test_total_rounds")
+        await ui.pilot.resize_terminal(12, 6)
+        await ui.press(*"1235c", "escape", "?", "escape")
+        await ui.pilot.resize_terminal(80, 24)
+        await ui.sees("1000/1000", "q Quit")
