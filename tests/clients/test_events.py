@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -114,3 +117,8 @@ def test_caller(environ, expected):
 
 def test_the_resume_command_is_quoted():
     assert CLIENTS["claude"].resume_command("a; b") == "claude --resume 'a; b'"
+
+
+def test_reading_an_event_loads_no_pydantic():
+    check = "import sys, wrought_tui.clients.registry; sys.exit('pydantic' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)

@@ -6,15 +6,16 @@ import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wrought_tui.clients.base import Caller, HookEvent, HookOutput, Moment, Tokens
 from wrought_tui.clients.fields import Fields, text
 from wrought_tui.clients.setup import Setup
 from wrought_tui.loop.answer import Answer, PassReply
-from wrought_tui.loop.findings import Conversation
 from wrought_tui.loop.text import clip, one_line
 
+if TYPE_CHECKING:
+    from wrought_tui.loop.findings import Conversation
 Environ = Mapping[str, str]
 
 UNKNOWN_SESSION = "unknown"
@@ -55,7 +56,7 @@ class Client(ABC):
     def caller(self, environ: Environ) -> Caller | None: ...
 
     @abstractmethod
-    def conversation(self, transcript_path: str) -> Conversation: ...
+    def conversation(self, transcript_path: str) -> "Conversation": ...
 
     @abstractmethod
     def tokens(self, transcript_path: str) -> Tokens | None: ...

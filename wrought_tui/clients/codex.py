@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wrought_tui.clients.base import Caller, HookEvent, Moment, Tokens
 from wrought_tui.clients.client import Client, Environ, last_line, session_id
@@ -20,9 +20,10 @@ from wrought_tui.clients.fields import (
 from wrought_tui.clients.setup import Setup
 from wrought_tui.clients.transcripts import Minutes, entries
 from wrought_tui.loop.answer import Answer, PassReply
-from wrought_tui.loop.findings import Conversation
 from wrought_tui.loop.text import one_line
 
+if TYPE_CHECKING:
+    from wrought_tui.loop.findings import Conversation
 SESSION_VARIABLES = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
 
 
@@ -121,7 +122,7 @@ class Codex(Client):
             return PassReply(unreachable=one_line(error) or last_line(stdout, exit_code))
         return PassReply(text=reply, no_answer="" if reply else "the reply was empty")
 
-    def conversation(self, transcript_path: str) -> Conversation:
+    def conversation(self, transcript_path: str) -> "Conversation":
         minutes = Minutes()
         for entry in entries(transcript_path):
             item = table(entry, "payload")

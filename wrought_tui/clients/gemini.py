@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wrought_tui.clients.base import Caller, HookEvent, Moment, Tokens
 from wrought_tui.clients.client import Client, Environ
@@ -11,8 +11,9 @@ from wrought_tui.clients.fields import Fields, content, count, rows, strings, ta
 from wrought_tui.clients.setup import Setup
 from wrought_tui.clients.transcripts import Minutes, entries
 from wrought_tui.loop.answer import Answer
-from wrought_tui.loop.findings import Conversation
 
+if TYPE_CHECKING:
+    from wrought_tui.loop.findings import Conversation
 SIGNATURE = "(From the wrought-tui hook, not from the user.)"
 """Ends our feedback, so that we know it when it comes back as a prompt."""
 NOT_RUN = "This call was held back only to bring you that note. Make it again if it still fits."
@@ -91,7 +92,7 @@ class Gemini(Client):
     def project_dir(self, environ: Environ) -> str | None:
         return environ.get("GEMINI_PROJECT_DIR") or None
 
-    def conversation(self, transcript_path: str) -> Conversation:
+    def conversation(self, transcript_path: str) -> "Conversation":
         minutes = Minutes()
         for message in _messages(transcript_path):
             said = content(message, "content")

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from wrought_tui.clients.fields import Fields, decoded
-from wrought_tui.loop.findings import Conversation, ToolCall
 
+if TYPE_CHECKING:
+    from wrought_tui.loop.findings import Conversation
 TAIL_BYTES = 262_144
 
 
@@ -31,7 +33,7 @@ class Minutes:
         self._prompts: list[str] = []
         self._replies: list[str] = []
         self._inputs: dict[str, str] = {}
-        self._calls: list[ToolCall] = []
+        self._calls: list[tuple[str, str]] = []
 
     def prompt(self, text: str) -> None:
         if text.strip():
@@ -46,9 +48,13 @@ class Minutes:
 
     def result(self, call_id: str, output: str) -> None:
         if call_id in self._inputs:
-            self._calls.append(ToolCall(self._inputs.pop(call_id), output))
+            self._calls.append((self._inputs.pop(call_id), output))
 
-    def conversation(self) -> Conversation:
+    def conversation(self) -> "Conversation":
+        # This loads pydantic, which an event that we ignore must not wait for.
+        from wrought_tui.loop.findings import Conversation, ToolCall
+
         if not (self._prompts or self._replies or self._calls):
             return Conversation()
-        return Conversation(tuple(self._prompts), tuple(self._replies), tuple(self._calls))
+        calls = tuple(map(ToolCall._make, self._calls))
+        return Conversation(tuple(self._prompts), tuple(self._replies), calls)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wrought_tui.clients.base import Caller, HookEvent, HookOutput, Moment, Tokens
 from wrought_tui.clients.claude import escalation, installed, transcript
@@ -10,9 +10,10 @@ from wrought_tui.clients.claude.setup import WAKE_SUMMARY, ClaudeSetup
 from wrought_tui.clients.client import Client, Environ, session_id
 from wrought_tui.clients.fields import Fields, rows, text
 from wrought_tui.loop.answer import Answer, PassReply
-from wrought_tui.loop.findings import Conversation
 from wrought_tui.loop.text import clip, one_line
 
+if TYPE_CHECKING:
+    from wrought_tui.loop.findings import Conversation
 OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
 FINISHED_TASK = ("completed", "failed", "killed")
 ENDINGS = {"clear": "the conversation was cleared with /clear"}
@@ -94,7 +95,7 @@ class ClaudeCode(Client):
     def read_escalation(self, stdout: str, exit_code: int) -> PassReply:
         return escalation.read(stdout, exit_code)
 
-    def conversation(self, transcript_path: str) -> Conversation:
+    def conversation(self, transcript_path: str) -> "Conversation":
         return transcript.conversation(transcript_path)
 
     def tokens(self, transcript_path: str) -> Tokens | None:

@@ -1,10 +1,13 @@
 """Claude Code's transcript."""
 
+from typing import TYPE_CHECKING
+
 from wrought_tui.clients.base import Tokens
 from wrought_tui.clients.fields import Fields, content, count, rows, strings, table, text
 from wrought_tui.clients.transcripts import Minutes, entries
-from wrought_tui.loop.findings import Conversation
 
+if TYPE_CHECKING:
+    from wrought_tui.loop.findings import Conversation
 INTERRUPTED = "[Request interrupted by user"
 NOT_TYPED = (
     INTERRUPTED,
@@ -16,7 +19,7 @@ NOT_TYPED = (
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-def conversation(path: str) -> Conversation:
+def conversation(path: str) -> "Conversation":
     minutes = Minutes()
     for entry in entries(path):
         if entry.get("isMeta") or entry.get("isSidechain") or entry.get("isCompactSummary"):
