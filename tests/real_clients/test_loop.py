@@ -33,6 +33,14 @@ def test_fail_fail_pass_within_one_prompt(rig):
     assert "First try." not in log
 
 
+@pytest.mark.parametrize("client", ["codex"])
+def test_a_start_inside_the_sandbox_keeps_its_checkpoint(rig):
+    rig.model.will(starts(), *FIX)
+    rig.agent()
+    assert rig.loop()["warnings"] == []
+    assert "b/fixed" in next(rig.project.glob("docs/capsules/*/iter_0/changes.diff")).read_text()
+
+
 def test_a_budget_above_the_clients_own_block_cap_is_spent_in_full(rig):
     rig.model.will(starts("--max-iterations 12"))
     rig.agent()

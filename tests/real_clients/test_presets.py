@@ -1,10 +1,14 @@
 """Each preset, started by its skill."""
 
+import time
+
+import psutil
 import pytest
 
 from tests.real_clients.model import Turn
 from tests.real_clients.script import FIX, on_every_client, starts
 from tests.real_clients.terminal import Terminal
+from tests.real_clients.vendors import write
 
 pytestmark = pytest.mark.real_client
 
@@ -81,6 +85,18 @@ def test_an_investigation_ends_at_the_cap(rig):
     rig.model.will(*["Probably the rounding."] * 12)
     rig.agent("/wrought-investigate Why is the total 9?")
     assert (rig.loop()["status"], rig.loop()["current_iteration"]) == ("exhausted", 10)
+    assert not list(rig.home.glob(".claude/cooking/*"))
+
+
+def test_a_marker_made_by_hand_is_adopted(rig):
+    def make_marker():
+        started = time.ctime(psutil.Process(agent.pid).create_time())
+        write(rig.home / f".claude/cooking/active-{agent.pid}", {"start_epoch": started})
+
+    rig.model.will(Turn("Probably the rounding.", first=make_marker), SOUND)
+    agent = rig.launch_agent("Investigate in cook mode why the total is 9.")
+    rig.finish(agent)
+    assert rig.results() == ["fail", "pass"]
     assert not list(rig.home.glob(".claude/cooking/*"))
 
 

@@ -47,6 +47,9 @@ def codex(home, project, url):
 model = "mock-model"
 model_provider = "mock"
 check_for_update_on_startup = false
+# Otherwise this home, being under /tmp, could be written from the sandbox.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
 [model_providers.mock]
 name = "mock"
 base_url = "{url}/v1"
