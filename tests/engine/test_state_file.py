@@ -51,7 +51,7 @@ def test_wroughts_active_loop_continues_where_it_stood(tmp_path):
     project = Project.copy_of("wrought/active", tmp_path / "shop")
     old_log = project.capsules / "F1/iter_1/run.log"
     before = old_log.read_text()
-    project.edit_state(verifier_command=f"cat {old_log}; test -e fixed", theirs={"kept": 1})
+    project.edit_state(verifier_command=f"test -e fixed || ! cat {old_log}", theirs={"kept": 1})
     assert "Same failure as iteration 2" in project.stop()["reason"]
     project.write("fixed", "")
     assert "RCA fix was applied and verified after 4 iterations" in project.stop()["reason"]

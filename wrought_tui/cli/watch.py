@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from wrought_tui.cli.options import FOLDER, example, project_option
+from wrought_tui.demo.scenarios import SCENARIOS
 from wrought_tui.loop.errors import Problem
-from wrought_tui.loop.presets import PRESETS
 
 
 def _require_terminal() -> None:
@@ -29,7 +29,7 @@ def watch(project: Path, folders: tuple[Path, ...], everywhere: bool, read_only:
 
 
 @click.command(epilog=example("demo", "demo debug"))
-@click.argument("preset", type=click.Choice(list(PRESETS)), default="rca-fix", metavar="[PRESET]")
+@click.argument("preset", type=click.Choice(list(SCENARIOS)), default="rca-fix", metavar="[PRESET]")
 @project_option
 def demo(project: Path, preset: str) -> None:
     """Watch a real loop in a scratch project, with a scripted agent."""

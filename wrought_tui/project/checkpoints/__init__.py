@@ -109,13 +109,14 @@ class Checkpoints:
             raise failure(self._place.top, "diff-tree", f"exit code {process.returncode}")
 
     def held_texts(self, trees: Sequence[str], texts: Sequence[str]) -> list[str]:
-        """The one-line literals that one of the trees holds. All of them, if git can't tell."""
+        """The one-line literals that a tree holds outside docs/. All, if git can't tell."""
         if not (trees and texts):
             return list(texts)
         try:
             found = git(
                 self._place.top,
-                *("grep", "-FIh", "--no-color", "-f", "-", *dict.fromkeys(trees), "--"),
+                *("grep", "-FIh", "--no-color", "-f", "-", *dict.fromkeys(trees)),
+                *("--", ".", ":(exclude)docs", ":(exclude).claude"),
                 stdin="\n".join(texts).encode(),
                 variables=self._place.spool,
                 accept=(0, 1),
