@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.cli.test_setup import CAP, LOCAL, WROUGHTS, init, snapshot, with_stop_hooks, write
-from wrought_tui.engine.setup_hooks import gate_path
+from wrought_tui.engine.setup.hooks import gate_path
 
 
 @pytest.fixture

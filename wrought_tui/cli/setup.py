@@ -7,8 +7,8 @@ import click
 
 from wrought_tui.cli.options import example, project_option, say
 from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT
-from wrought_tui.engine import setup
-from wrought_tui.engine.doctor import examine
+from wrought_tui.engine.setup import install
+from wrought_tui.engine.setup.doctor import examine
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.text import counted
 
@@ -32,9 +32,9 @@ def init(project: Path, client: str, user: bool, remove: bool, yes: bool) -> Non
     """
     chosen = CLIENTS[client]
     if remove:
-        lines = setup.remove(chosen, project, user=user)
+        lines = install.remove(chosen, project, user=user)
     else:
-        lines = setup.install(chosen, project, user=user, confirm=lambda q: yes or _ask(q))
+        lines = install.install(chosen, project, user=user, confirm=lambda q: yes or _ask(q))
     say("\n".join(lines))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.clients.base import Caller
+from wrought_tui.clients.setup import STOP_TIMEOUT
 from wrought_tui.engine.ledger import Ledger, now
 from wrought_tui.engine.masking import taken_in
 from wrought_tui.engine.recovery import Damaged
@@ -29,8 +30,6 @@ from wrought_tui.project.marker import read_marker
 from wrought_tui.project.store import Store
 from wrought_tui.project.tracker import find_finding
 
-HOOK_TIMEOUT = 86_400
-"""The seconds that `init` allows a stop."""
 _MARGIN = 120
 _MAX_SUBJECT = 2000
 
@@ -136,7 +135,7 @@ def _limits(root: Path, request: Request) -> tuple[int, float]:
     if budget > MAX_ITERATIONS:
         raise Problem(f"{root / '.wrought'}: set verifier_max_loops to {MAX_ITERATIONS} or less.")
     steps = 2 if request.regression else 1
-    if not timeout * steps + request.wait + _MARGIN <= HOOK_TIMEOUT:
+    if not timeout * steps + request.wait + _MARGIN <= STOP_TIMEOUT:
         raise Problem("A stop may take one day in all. Lower --timeout or --wait.")
     return min(budget, preset.hard_cap or budget), timeout
 

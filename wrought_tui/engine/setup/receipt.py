@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from wrought_tui.clients.fields import Fields, table
-from wrought_tui.engine import setup_hooks as hooks
-from wrought_tui.engine.setup_settings import Settings
+from wrought_tui.engine.setup import hooks
+from wrought_tui.engine.setup.settings import Settings
 from wrought_tui.project import files, locations
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from wrought_tui.clients.client import Client
 from wrought_tui.clients.fields import Fields, decoded, rows, text
-from wrought_tui.engine import setup_hooks as hooks
-from wrought_tui.engine.setup_survey import Registration
+from wrought_tui.engine.setup import hooks
+from wrought_tui.engine.setup.survey import Registration
 from wrought_tui.loop.text import one_line
 from wrought_tui.project import files, locations
 

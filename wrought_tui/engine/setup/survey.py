@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from wrought_tui.clients.client import Client
 from wrought_tui.clients.fields import Fields, table
-from wrought_tui.engine import setup_hooks as hooks
-from wrought_tui.engine.setup_settings import Settings
+from wrought_tui.engine.setup import hooks
+from wrought_tui.engine.setup.settings import Settings
 from wrought_tui.loop.errors import Problem
 
 

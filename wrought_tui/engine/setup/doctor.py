@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from wrought_tui.clients.fields import text
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine import doctor_probe
-from wrought_tui.engine import setup_hooks as hooks
 from wrought_tui.engine.ledger import Ledger
-from wrought_tui.engine.setup_survey import Registration, Survey
+from wrought_tui.engine.setup import hooks, probe
+from wrought_tui.engine.setup.survey import Registration, Survey
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import DEFAULT_TIMEOUT
 from wrought_tui.project import config, git
@@ -86,7 +85,7 @@ def _examine_registration(survey: Survey, found: Registration) -> Iterator[Findi
 
     if _may_have_come_with_a_clone(survey, found):
         yield Finding(f"git tracks {found.path}, so its command was not tried. {remedy}")
-    elif failure := doctor_probe.failure(client, found):
+    elif failure := probe.failure(client, found):
         yield Finding(f"The hook in {found.path} fails on a scratch loop ({failure}). {remedy}")
     else:
         yield Finding(f"The hook in {found.path} failed, then passed, a scratch loop.", ok=True)

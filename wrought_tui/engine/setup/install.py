@@ -8,11 +8,10 @@ from pathlib import Path
 from wrought_tui.clients.client import Client
 from wrought_tui.clients.fields import table
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine import setup_hooks as hooks
-from wrought_tui.engine import setup_skills as skills
-from wrought_tui.engine.setup_receipt import Receipt
-from wrought_tui.engine.setup_settings import Settings
-from wrought_tui.engine.setup_survey import Survey
+from wrought_tui.engine.setup import hooks, skills
+from wrought_tui.engine.setup.receipt import Receipt
+from wrought_tui.engine.setup.settings import Settings
+from wrought_tui.engine.setup.survey import Survey
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.text import counted
 from wrought_tui.project import git, locations
