@@ -205,7 +205,7 @@ def test_the_plugin_has_the_programs_version():
 
 @pytest.mark.parametrize("client", CLIENTS.values())
 def test_a_missing_gate_never_blocks_and_says_so_at_a_stop(client, monkeypatch, tmp_path):
-    monkeypatch.setattr(setup_hooks, "gate_path", lambda: tmp_path / "it's gone/gate.sh")
+    monkeypatch.setattr(hooks, "gate_path", lambda: tmp_path / "it's gone/gate.sh")
     for event, entry in hooks.entries(client, "project").items():
         printed = subprocess.check_output(["/bin/sh", "-c", entry["command"]], env={})
         expected = ["systemMessage"] if event == hooks.stop_event(client) else []
