@@ -4,10 +4,13 @@ Whatever goes wrong here, the agent may stop and the user is told why. So there 
 whose usage errors exit 2, and a client takes that for a block.
 """
 
+import gc
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from wrought_tui.loop.errors import Problem
 
@@ -16,7 +19,17 @@ _OPTIONS = ("--client", "--as", "--project")
 _USAGE = "wrought-tui-hook [--client NAME] [--as REGISTRATION] [--project DIR] < EVENT.json"
 
 
-def main() -> int:
+def main() -> NoReturn:
+    # Collecting garbage during the imports, and at the exit, would be a fifth of a stop's time.
+    gc.disable()
+    exit_code = _answer_or_explain()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(exit_code)
+
+
+def _answer_or_explain() -> int:
     try:
         return _answer(sys.argv[1:])
     except KeyboardInterrupt:
@@ -44,6 +57,8 @@ def _answer(arguments: list[str]) -> int:
     from wrought_tui.engine.process import interrupt_on_signals
     from wrought_tui.project.store import digest
 
+    gc.freeze()
+    gc.enable()
     interrupt_on_signals()
     client = CLIENTS[event.client]
     places = (options.get("--project"), client.project_dir(os.environ), event.cwd or os.getcwd())
@@ -68,4 +83,4 @@ def _payload(raw: bytes) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -71,8 +71,8 @@ def test_capsules_deleted_between_runs_and_during_one(project):
 def test_a_bug_of_our_own(project, home):
     project.start("true")
     buggy = (
-        "import sys, wrought_tui.engine.verifier as v, wrought_tui.hook as h;"
-        "v.read_output = None; sys.exit(h.main())"
+        "import wrought_tui.engine.verifier as v, wrought_tui.hook as h;"
+        "v.read_output = None; h.main()"
     )
     message = only_message(project.stop(argv=[sys.executable, "-c", buggy]))
     assert "bug in wrought-tui" in message
