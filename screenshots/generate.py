@@ -14,7 +14,7 @@ from wrought_tui.demo.stage import BANNER, staged
 from wrought_tui.loop.model import Loop
 
 HERE = Path(__file__).parent
-SIZE = (120, 30)
+SIZE = (124, 27)
 # The demo's own pace would take a minute, and none at all would leave every duration at zero.
 PACE = 0.3
 
@@ -45,17 +45,17 @@ class Camera:
 async def fixing(camera: Camera) -> None:
     await camera.wait_for(lambda loop: loop.escalation.audit)
     await camera.shoot("overview", "4")
-    await camera.shoot("log", "enter")
+    await camera.shoot("diff", "3", "d")
     await camera.shoot("redline", "a", "1", "2", "3")
     await camera.pilot.press("a")
     await camera.wait_for(lambda loop: loop.closing_note)
     camera.app.theme = "light"
-    await camera.shoot("light", "G", "3", "d", "escape", "G")
+    await camera.shoot("light", "5", "escape", "G")
 
 
 async def investigating(camera: Camera) -> None:
     await camera.wait_for(lambda loop: loop.closing_note)
-    await camera.shoot("investigate", "g")
+    await camera.shoot("investigate", "k")
 
 
 async def film(root: Path, script: Callable[[Camera], Awaitable[None]]) -> None:

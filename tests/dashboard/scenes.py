@@ -18,6 +18,7 @@ from wrought_tui.project.store import Store
 
 NOW = datetime(2026, 3, 2, 14, 30, tzinfo=UTC)
 ROUNDS, EMPTY, SHIPPING = "test_total_rounds", "test_empty_basket", "test_free_shipping"
+EXCERPT = "test_basket.py:9\n>   assert total(1005, 10) == 905\nE   assert 904 == 905"
 DIFF = """\
 diff --git a/basket.py b/basket.py
 --- a/basket.py
@@ -98,8 +99,9 @@ class Scene:
     def finishes(self, *failing, **fields):
         output, code = pytest_output(failing), int(bool(failing))
         reading = read_output(output, code)
-        # A signature's value is not promised to stay the same.
+        # Neither a signature's value nor an excerpt's layout is promised to stay the same.
         reading = reading.but(signature=f"{crc32(repr(failing).encode()):x}" if failing else "")
+        reading = reading.but(excerpt=EXCERPT if failing else "")
         outcome = "fail" if failing else "pass"
         run = Run(
             **{"outcome": outcome, "exit_code": code, "reading": reading, "seconds": 4.1} | fields

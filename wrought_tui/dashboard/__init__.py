@@ -1,1 +1,7 @@
-"""The Textual app. It reads snapshots and acts only through the engine's controls."""
+"""The Textual app."""
+
+import gc
+
+# Importing Textual makes a great many objects and no garbage. At the default threshold of 700,
+# looking for some takes a tenth of the time to the first frame.
+gc.set_threshold(50_000)

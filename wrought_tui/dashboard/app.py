@@ -1,13 +1,14 @@
 """The dashboard: joins the feed, the themes and the alerts to the screen."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.filter import LineFilter, NoColor
 from textual.message import Message
 from textual.screen import Screen
 
@@ -40,6 +41,7 @@ class Dashboard(App[None]):
     ) -> None:
         super().__init__()
         self.animation_level = "none"
+        self._colourless = [NoColor()] if self.no_color else []
         self._complaints = install_themes(self)
         self._alerts = Alerts(self, clock())
         self.feed = Feed(
@@ -51,6 +53,10 @@ class Dashboard(App[None]):
         self.feed.start()
         self.main = MainScreen(self.feed, self._settings)
         return self.main
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        # Textual's own answer to NO_COLOR is shades of grey, which are colours all the same.
+        return self._colourless or super().get_line_filters()
 
     def on_ready(self) -> None:
         self.feed.go_on()

@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.style import Style
 
 from wrought_tui.dashboard.feed.board import Entry
-from wrought_tui.loop.model import Status
+from wrought_tui.loop.model import Loop, Status
 from wrought_tui.loop.text import clip, one_line, plain
 
 MUTED = "$text-muted"
@@ -50,6 +50,16 @@ def look_of(entry: Entry) -> Look:
     if entry.view.stale and loop.status is Status.RUNNING:
         return Look("!", "stale", DOUBT)
     return _STATUSES[loop.status]
+
+
+def naming(loop: Loop) -> tuple[str, str]:
+    """The finding id and the title, or the title alone if the id was only made from it."""
+    made_from = [word for word in loop.finding_id.lower().split("-") if word != loop.kind.name]
+    if len(made_from) > 1 and all(
+        word.isalpha() and word in loop.title.lower() for word in made_from
+    ):
+        return loop.title, ""
+    return loop.finding_id, "" if loop.title == loop.finding_id else loop.title
 
 
 def line(text: str, style: str = "", limit: int = 400) -> Content:

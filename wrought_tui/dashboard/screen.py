@@ -25,6 +25,7 @@ from wrought_tui.dashboard.widgets.header import Header
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
+from wrought_tui.loop.model import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
     from wrought_tui.dashboard.actions.operator import Operator
@@ -94,7 +95,7 @@ class MainScreen(Screen[None]):
         self.iterations.show(entry, hold=self.detail.is_being_read)
         self._arrange()
         self.detail.show(self.selection)
-        self._about.show(about(entry) if entry else [])
+        self._about.show(about(entry) if entry and self.board.complete else [])
         self.header.show(
             self.board, entry, can_act=self.board.complete and not self.operator.barred
         )
@@ -116,11 +117,15 @@ class MainScreen(Screen[None]):
         self.set_class(width >= _VERY_WIDE, "-very-wide")
         self.set_class(several, "-several")
         self.set_class(view is None, "-loopless")
-        self.detail.with_about = width < WIDE or self.has_class("-zoomed")
+        # About needs the clients, which are loaded after the first frame.
+        cramped = width < WIDE or self.has_class("-zoomed")
+        self.detail.with_about = cramped and self.board.complete
         # Room for the whole budget, so that the panes don't move as runs arrive.
-        rows = max(self.iterations.count, view.loop.max_iterations + 1) if view else 0
-        if several and width < WIDE:
-            rows = max(rows, 5)
+        budget = view.loop.max_iterations + 1 if view and view.loop.active else 1
+        rows = max(self.iterations.count, budget)
+        if several:
+            # Nor as the operator goes through the list, which in a narrow window is as high.
+            rows = max(rows, DEFAULT_BUDGET + 1) if width >= WIDE else height
         table = min(rows + _TABLE_FRAME, max(5, height * 3 // 8))
         bare = self.has_class("-zoomed") or (view is None and not several)
         self.set_class(bare, "-bare")

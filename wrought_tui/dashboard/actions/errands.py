@@ -60,13 +60,17 @@ def _files(selection: Selection) -> dict[str, Path]:
     files = {"Log": selection.file(capsules.LOG), "Diff": selection.file(capsules.DIFF)}
     for label, name in named.items():
         # These names come from files that the agent can write.
-        if "\0" not in name and (view.project / name).resolve().is_relative_to(view.project):
+        if "\0" not in name and _is_inside(view.project / name, view.project):
             files.setdefault(label, view.project / name)
     files["Brief"] = view.capsules / "redline" / "brief.md"
     return {label: path for label, path in files.items() if path and os.path.isfile(path)}
 
 
-def _brief_path(text: str, selection: Selection) -> str:
+def _is_inside(path: Path, project: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(project)
+
+
+def _shortened(text: str, selection: Selection) -> str:
     assert selection.entry
     return homely(text.replace(f"{selection.entry.project}/", ""))
 
@@ -94,7 +98,7 @@ def _copy(screen: "MainScreen") -> AwaitMount | None:
         toast(app, f"Copied: {label.lower()}.")
 
     options = [
-        Option(label, _brief_path(text, selection), partial(copy, label))
+        Option(label, _shortened(text, selection), partial(copy, label))
         for label, text in texts.items()
         if text
     ]
@@ -110,7 +114,7 @@ def _edit(screen: "MainScreen") -> AwaitMount | None:
     else:
         options = []
         for label, path in files.items():
-            place = _brief_path(str(path), screen.selection)
+            place = _shortened(str(path), screen.selection)
             detail = "changed in this run" if place == label else place
             options.append(Option(label, detail, partial(_run_editor, app, path)))
         return app.push_screen(Picker("Open", options))

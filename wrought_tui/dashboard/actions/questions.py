@@ -1,5 +1,6 @@
 """The dialog that each control opens."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -67,6 +68,7 @@ def _adopt(operator: Operator, view: LoopView, slot: Slot | None) -> Dialog:
 
 
 def _spelled_out(script: str) -> str:
+    script = re.sub(" {20,}", lambda gap: f" ‹{len(gap[0])} spaces› ", script)
     return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in script)
 
 

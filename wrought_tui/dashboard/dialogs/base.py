@@ -13,6 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from wrought_tui.dashboard import keys
+from wrought_tui.dashboard.alerts import toast
 from wrought_tui.dashboard.looks import BUSY, KEY, homely, line
 from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.model import Loop
@@ -105,13 +106,17 @@ class Dialog(ModalScreen[bool]):
         if not self._busy:
             self._busy = True
             self.say("")
-            self.run_worker(self._attempt(work, stay))
+            # The app's worker, so that a failure is told even if the dialog was closed meanwhile.
+            self.app.run_worker(self._attempt(work, stay))
 
     async def _attempt(self, work: Callable[[], object], stay: bool) -> None:
         try:
             await asyncio.to_thread(work)
         except Exception as error:
-            self.say(explain(error))
+            if self._outcome is None:
+                self.say(explain(error))
+            else:
+                toast(self.app, explain(error), "error")
         else:
             if not stay:
                 self.leave(done=True)

@@ -16,14 +16,14 @@ from wrought_tui.dashboard import keys
 from wrought_tui.dashboard.dialogs.base import SCROLLING, Choice, Dialog, buttons
 from wrought_tui.dashboard.dialogs.confirm import Confirm
 from wrought_tui.dashboard.dialogs.reader import Reader
-from wrought_tui.dashboard.looks import GOOD, KEY, MUTED, prose
+from wrought_tui.dashboard.looks import GOOD, KEY, MUTED
 from wrought_tui.dashboard.tabs.redline import evidence
+from wrought_tui.dashboard.tabs.summary import excerpt
 from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
 from wrought_tui.engine import detached, escalation
 from wrought_tui.engine.brief import DISCLOSURE, brief
 from wrought_tui.engine.details import ORACLE_CHECKS
 from wrought_tui.engine.survey import LoopView
-from wrought_tui.loop.model import Loop
 from wrought_tui.loop.text import plain
 from wrought_tui.project.faults import explain
 
@@ -59,9 +59,8 @@ class Tick(Static, can_focus=True):
         self.post_message(self.Toggled())
 
 
-def _facts(loop: Loop) -> list[Block]:
-    excerpt = loop.last_run.reading.excerpt if loop.last_run else ""
-    return paragraphs(evidence(loop), [Block(prose(excerpt, MUTED), "Output")] if excerpt else [])
+def _facts(view: LoopView) -> list[Block]:
+    return paragraphs(evidence(view.loop), excerpt(view, view.loop.last_run))
 
 
 class RedlineDialog(Dialog):
@@ -79,7 +78,7 @@ class RedlineDialog(Dialog):
         """`reported` adds a toast to a control. `dialog_for` makes another control's dialog."""
         super().__init__("Redline", view)
         self._reported, self._dialog_for = reported, dialog_for
-        self._evidence = Page(_facts(view.loop))
+        self._evidence = Page(_facts(view))
         self._ticks = [Tick(number, claim) for number, claim in enumerate(ORACLE_CHECKS, 1)]
         self._model = Input(model, placeholder="a stronger model", compact=True, max_length=100)
         self._choices = [
@@ -104,7 +103,7 @@ class RedlineDialog(Dialog):
         before = self.view.loop
         super().loop_is_now(view)
         loop = self.view.loop
-        self._evidence.show(_facts(loop))
+        self._evidence.show(_facts(self.view))
         if loop.status is before.status and loop.reason != before.reason:
             self.say(loop.reason)
         if loop.attempts != before.attempts:

@@ -1,7 +1,9 @@
 """The thread that keeps the board current."""
 
+import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
@@ -12,6 +14,7 @@ from wrought_tui.dashboard.feed.watcher import Watcher
 from wrought_tui.project import git, notes
 
 CHECK_EVERY = 1.0
+_REFRESHED_PER_CHECK = 10
 _AFTER_NEW_WATCH = 0.05
 _FIRST_READ_PATIENCE = 0.5
 
@@ -21,7 +24,7 @@ class Feed:
 
     def __init__(self, projects: list[Path], changed: Callable[[], object], *, everywhere: bool):
         self.board = Board()
-        self._projects = list(dict.fromkeys(project.resolve() for project in projects))
+        self._projects = list(dict.fromkeys(Path(os.path.realpath(p)) for p in projects))
         self._changed = changed
         self._everywhere = everywhere
         self._sources: dict[Path, Source] = {}
@@ -30,6 +33,7 @@ class Feed:
         self._followed_wire = Tripwire()
         self._cue, self._first_read, self._go_on = Event(), Event(), Event()
         self._stopped = False
+        self._round = 0
         self._watcher = Watcher(self._cue.set)
         self._thread = Thread(target=self._run, daemon=True)
 
@@ -70,20 +74,22 @@ class Feed:
         while not self._stopped:
             self._cue.clear()
             began, followed = time.monotonic(), self._followed
-            pause = CHECK_EVERY
-            if self._check(followed) or watched != followed:
-                watched = followed
-                if not self._stopped and self._watcher.watch(self._folders(followed)):
-                    pause = _AFTER_NEW_WATCH
-            self._cue.wait(max(_AFTER_NEW_WATCH, pause - (time.monotonic() - began)))
+            if followed != watched:
+                watched, self._followed_wire = followed, Tripwire(*filter(None, [followed]))
+            moved = self._check() and not self._stopped
+            restarted = moved and self._watcher.watch(self._folders(followed))
+            pause = 0 if restarted else CHECK_EVERY - (time.monotonic() - began)
+            self._cue.wait(max(_AFTER_NEW_WATCH, pause))
 
-    def _check(self, followed: Path | None) -> bool:
+    def _check(self) -> bool:
         moved = self._roster.tripped() and self._enrol()
-        for source in self._sources.values():
-            moved |= not self._stopped and source.refresh()
+        self._round += 1
+        turns = -(-len(self._sources) // _REFRESHED_PER_CHECK)
+        for n, source in enumerate(self._sources.values()):
+            if not self._stopped and (source.stirs() or n % turns == self._round % turns):
+                moved |= source.refresh()
         if moved := moved or not self.board.complete:
             self.board = Board(self._entries(), complete=True)
-        self._followed_wire.lay(*([followed] if followed else []))
         if moved := self._followed_wire.tripped() or moved:
             self._changed()
         return moved
@@ -91,7 +97,10 @@ class Feed:
     def _enrol(self) -> bool:
         """True if the set of projects is another."""
         roots = [*self._projects, *(notes.known_projects() if self._everywhere else ())]
-        roots += [other for root in self._projects for other in git.worktrees(root)]
+        for root in self._projects:
+            # A project that can't be entered says so in its own row.
+            with suppress(OSError, ValueError):
+                roots += git.worktrees(root)
         before = self._sources
         self._sources = {root: before.get(root) or Source(root) for root in dict.fromkeys(roots)}
         lists = (self._sources[root].worktree_list for root in self._projects)
@@ -107,4 +116,5 @@ class Feed:
 
     def _folders(self, followed: Path | None) -> list[Path]:
         folders = [folder for source in self._sources.values() for folder in source.folders]
+        folders += [notes.known_projects_folder()] if self._everywhere else []
         return [*folders, followed.parent] if followed else folders

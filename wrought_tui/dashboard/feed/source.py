@@ -24,11 +24,16 @@ class Source:
         self._head = Tripwire(head)
         self._archive = Tripwire(root / CAPSULES)
         self._state = Tripwire(*self._state_files())
+        self._loops = Tripwire(root / STATE_FILE, self._investigations)
         self._current: list[LoopView] = []
         self._past: list[LoopView] = []
         self._problems: tuple[str, ...] = ()
         self._branch = ""
         self._revision = 0
+
+    def stirs(self) -> bool:
+        """A glance, for when there are too many projects to refresh each at every check."""
+        return self._loops.tripped() or any(view.loop.activity for view in self._current)
 
     def refresh(self, *, past: bool = True) -> bool:
         """True if `entries` are new."""
@@ -58,14 +63,16 @@ class Source:
         return [self.root / STATE_FILE, store.copy, store.private, self._investigations]
 
     def _read_state(self) -> bool:
+        # An investigation's folder is made a moment before its state.
+        private = [folder / "state" for folder in self._investigations.glob("*")]
+        self._loops.lay(self.root / STATE_FILE, self._investigations, *private)
+        self._state.lay(*self._state_files(), *private, self.root)
         found = survey(self.root)
         before = self._current, self._problems
         self._current, self._problems = list(found.loops), found.problems
         if {v.loop.loop_id for v in before[0]} - {v.loop.loop_id for v in found.loops}:
             # The loop that has just given way is now among the past ones.
             self._archive = Tripwire(self.root / CAPSULES)
-        # An investigation's folder is made a moment before its state.
-        private = [folder / "state" for folder in self._investigations.glob("*")]
         capsules = [view.capsules for view in found.loops]
         running = [v.capsules / v.loop.activity.folder for v in found.loops if v.loop.activity]
         vanishing = [] if found.loops else [self.root]

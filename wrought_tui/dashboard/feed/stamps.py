@@ -24,8 +24,8 @@ class Tripwire:
         self.lay(*paths)
 
     def lay(self, *paths: Path) -> None:
-        """A path that is new to it, and exists, counts as changed."""
-        self._stamps = {name: self._stamps.get(name) for name in map(str, paths)}
+        known = self._stamps
+        self._stamps = {n: known[n] if n in known else stamp(n) for n in map(str, paths)}
 
     def tripped(self) -> bool:
         before, self._stamps = self._stamps, {name: stamp(name) for name in self._stamps}

@@ -7,8 +7,8 @@ from pathlib import Path
 from threading import Event, Thread
 
 # Each step wakes the thread, so this trades idle cost against delay.
-_STEP_MS = 40
-_LONGEST_BATCH_MS = 50
+_STEP_MS = 25
+_LONGEST_BATCH_MS = 20
 
 
 class Watcher:

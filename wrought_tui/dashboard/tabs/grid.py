@@ -115,6 +115,10 @@ class Grid(Rows):
         roomy = width - row.cell_length > _LEAST_REASON
         return Content.assemble(row, "  ", line(test.reason, MUTED)) if roomy else row
 
+    def below(self, width: int) -> list[Content]:
+        test = self._shown[self.cursor]
+        return [Content(), line(test.name), *line(test.reason, MUTED).wrap(max(1, width))]
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if self._shown and (offset := event.get_content_offset(self)):
             names, cell, columns = self._plan(self.scrollable_content_region.width - 2)

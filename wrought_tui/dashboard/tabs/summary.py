@@ -76,7 +76,7 @@ def _run(view: LoopView, slot: Slot) -> list[list[Block]]:
         return [[Block(gone, "Result")]]
     if run.inquiry:
         return [[_verdict(run)], *_inquiry(run.inquiry), [*_agent(run, slot)]]
-    return [[_verdict(run), *_findings(run)], [*_agent(run, slot)]]
+    return [[_verdict(run), *_findings(run)], [*_agent(run, slot)], excerpt(view, run)]
 
 
 def _verdict(run: Run) -> Block:
@@ -96,8 +96,11 @@ def _findings(run: Run) -> Iterator[Block]:
             yield Block(line(failure.reason, MUTED), " ")
     if (more := len(reading.failures) - _MOST_FAILURES) > 0:
         yield Block(line(f"and {more} more. Press 4 for all.", MUTED), " ")
-    if not (run.passed or reading.failures) and reading.excerpt:
-        yield Block(prose(reading.excerpt, MUTED), "Output")
+
+
+def excerpt(view: LoopView, run: Run | None) -> list[Block]:
+    text = "" if run is None or run.passed else run.reading.excerpt
+    return [Block(prose(text.replace(f"{view.project}/", ""), MUTED), "Output")] if text else []
 
 
 def _inquiry(inquiry: Inquiry) -> list[list[Block]]:

@@ -14,6 +14,8 @@ from wrought_tui.loop.text import counted
 from wrought_tui.loop.times import parse_time, span
 
 _LONGEST_GAUGE = 10
+_Phrase = tuple[str, str]
+"""Words and their style."""
 
 
 class Header(Widget):
@@ -27,13 +29,20 @@ class Header(Widget):
         self._entry: Entry | None = None
         self._can_act = False
         self._content = Content()
+        self._times: list[_Phrase] = []
 
     def show(self, board: Board, entry: Entry | None, *, can_act: bool) -> None:
         self._board, self._entry, self._can_act = board, entry, can_act
-        self.tick()
+        self._redraw()
 
     def tick(self) -> None:
-        """Repaints only if a word has changed, which keeps an idle dashboard idle."""
+        """Does next to nothing unless a time reads otherwise, to keep an idle dashboard idle."""
+        view = self._entry.view if self._entry else None
+        if view and (times := _times(view.loop, self._settings.clock())) != self._times:
+            self._times = times
+            self._redraw()
+
+    def _redraw(self) -> None:
         width = self.size.width or self.app.size.width - 2
         content = Content("\n").join([self._title(width), self._news(width)])
         if not content.is_same(self._content):
@@ -42,7 +51,7 @@ class Header(Widget):
             self.refresh(layout=reflow)
 
     def on_resize(self) -> None:
-        self.tick()
+        self._redraw()
 
     def render(self) -> Content:
         return self._content
@@ -57,12 +66,11 @@ class Header(Widget):
         if entry.view is None:
             return looks.spread(name, state, width)
         loop = entry.view.loop
-        title = "" if loop.title == loop.finding_id else loop.title
-        name = dotted(name, line(f"{loop.finding_id} {title}"))
+        name = dotted(name, line(" ".join(looks.naming(loop))))
         count = Content(f"{loop.current_iteration}/{loop.max_iterations}")
-        times = _times(loop, self._settings.clock())
+        times = (line(*phrase) for phrase in _times(loop, self._settings.clock()))
         state = Content.assemble(
-            state, "  ", _gauge(loop, look.colour, width), " ", dotted(count, times)
+            state, "  ", _gauge(loop, look.colour, width), " ", dotted(count, *times)
         )
         whole = dotted(name, line(loop.kind.name, MUTED))
         fits = whole.cell_length + state.cell_length + 2 <= width
@@ -105,25 +113,26 @@ def _gauge(loop: Loop, colour: str, width: int) -> Content:
     return Content.assemble(("■" * spent, colour), ("□" * (cells - spent), MUTED))
 
 
-def _times(loop: Loop, now: float) -> Content:
-    def moment(text: str) -> float | None:
-        parsed = parse_time(text)
-        return parsed.timestamp() if parsed else None
-
-    began, ended = moment(loop.started_at), moment(loop.ended_at)
+def _times(loop: Loop, now: float) -> list[_Phrase]:
+    """How long the loop has taken, and then how long its run has, or since it last moved."""
+    began, ended = _moment(loop.started_at), _moment(loop.ended_at)
     until = now if loop.active else ended
-    elapsed = line(span(until - began), MUTED) if began and until else None
-    if loop.activity and (since := moment(loop.activity.started_at)):
+    elapsed = [(span(until - began), MUTED)] if began and until else []
+    if loop.activity and (since := _moment(loop.activity.started_at)):
         running = max(0, int(now - since))
-        if loop.activity.kind in ("redline", "rerun"):
-            doing = "asking" if loop.activity.kind == "redline" else "rerunning"
-            return dotted(elapsed, line(f"{doing} for {span(running)}"))
+        if doing := {"redline": "asking", "rerun": "rerunning"}.get(loop.activity.kind):
+            return [*elapsed, (f"{doing} for {span(running)}", "")]
         style = DOUBT if running > 0.8 * loop.timeout else ""
-        return dotted(elapsed, line(f"run {running}s of {loop.timeout:g}s", style))
+        return [*elapsed, (f"run {running}s of {loop.timeout:g}s", style)]
     last_row = loop.history[-1].timestamp if loop.history else ""
-    last = moment(loop.owner.last_stop_at or last_row) if loop.active else ended
+    last = _moment(loop.owner.last_stop_at or last_row) if loop.active else ended
     word = "last stop" if loop.active else "ended"
-    return dotted(elapsed, line(f"{word} {span(now - last)} ago", MUTED) if last else None)
+    return [*elapsed, (f"{word} {span(now - last)} ago", MUTED)] if last else elapsed
+
+
+def _moment(text: str) -> float | None:
+    parsed = parse_time(text)
+    return parsed.timestamp() if parsed else None
 
 
 def _warnings(view: LoopView) -> Content | None:

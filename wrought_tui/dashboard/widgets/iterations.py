@@ -69,9 +69,10 @@ class Iterations(Rows):
         if entry != before.entry:
             self._replace(entry, before, hold)
         active = entry and entry.view and entry.view.loop.active
-        on_newest = self.cursor == self.count - 1
-        mode = "following" if on_newest else f"{self.count - 1 - self.cursor} later · G follows"
-        self.border_subtitle = mode if active and self.count else ""
+        if (later := self.count - 1 - self.cursor) > 0:
+            self.border_subtitle = f"{later} later"
+        else:
+            self.border_subtitle = "following" if active and self.count else ""
 
     def _replace(self, entry: Entry | None, before: Selection, hold: bool) -> None:
         view = entry.view if entry else None
@@ -127,7 +128,7 @@ class Iterations(Rows):
             "changed": changed(row),
             "took": line("" if row.seconds is None else looks.duration(row.seconds), MUTED),
             "summary": note,
-            "hypothesis": line(row.hypothesis) or note,
+            "hypothesis": line(row.hypothesis) or note.stylize(MUTED),
         }
         if view.loop.kind.cites and (run := run_of(view, slot)) and run.inquiry:
             valid = run.inquiry.valid_citations

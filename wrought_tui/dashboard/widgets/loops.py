@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from wrought_tui.dashboard.feed.board import Entry
-from wrought_tui.dashboard.looks import MUTED, fitted, line, look_of, spread
+from wrought_tui.dashboard.looks import MUTED, fitted, line, look_of, naming, spread
 from wrought_tui.dashboard.widgets.rows import Rows
 
 _ROOM_FOR_WORDS = 28
@@ -49,11 +49,14 @@ class Loops(Rows):
         name, state = line(entry.project.name), Content.styled(look.word, look.colour)
         if view := entry.view:
             loop = view.loop
+            label, title = naming(loop)
             if self._several_projects:
                 name = fitted(name, min(name.cell_length, width // 3)).stylize(MUTED)
-                name = Content.assemble(name, " ", line(loop.finding_id))
+                name = Content.assemble(name, " ", line(label))
+                if width >= _ROOM_FOR_WORDS:
+                    name = Content.assemble(name, " ", line(title, MUTED))
             else:
-                name = Content(" ").join([line(loop.finding_id), line(loop.title, MUTED)])
+                name = Content(" ").join([line(label), line(title, MUTED)])
             budget = Content.styled(f"{loop.current_iteration}/{loop.max_iterations}", MUTED)
             if width < _ROOM_FOR_WORDS:
                 state = budget if loop.active else state

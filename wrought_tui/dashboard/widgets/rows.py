@@ -34,6 +34,10 @@ class Rows(ScrollView, can_focus=True):
     def row(self, index: int, width: int) -> Content:
         raise NotImplementedError
 
+    def below(self, width: int) -> list[Content]:
+        """Lines for the room that the rows leave, if they leave any."""
+        return []
+
     def set_rows(self, count: int, cursor: int) -> None:
         moved = cursor != self.cursor
         self.count, self.cursor = count, max(0, min(cursor, count - 1))
@@ -67,7 +71,9 @@ class Rows(ScrollView, can_focus=True):
         elif self.HEADED and y == 0:
             content = Content(" ") + self.heading(width - 2).stylize_before(MUTED)
         elif index >= self.count:
-            return Strip.blank(width, style.rich_style)
+            content = Content(" ").join(
+                [Content(), *self.below(width - 2)[index - self.count :][:1]]
+            )
         else:
             marker = "▸" if index == self.cursor else " "
             content = Content.assemble((marker, BUSY), self.row(index, width - 2))
