@@ -75,7 +75,7 @@ HEADINGS = (
     ),
     _heading("\n  1) ", r"  \d+\) (?P<name>.+)", r"Finished in|Top \d+ slowest|\.+$"),
     # Perl's Test::More
-    _heading("#   Failed test", r"#   Failed test '(?P<name>.+)'", r"[^#]|# Looks like"),
+    _heading("#   Failed test", r" *#   Failed test '(?P<name>.+)'", r" *+(?:[^#]|# Looks like)"),
     # TAP: bats, tape
     _heading(
         "not ok ",

@@ -16,6 +16,8 @@ WINDOW = 200_000
 """Characters read at each end. These expressions are too slow for all of a huge log."""
 
 _FAILURE_LIST = Pattern(r"Failures:$|  \d+ failing$")
+_MARGIN = Pattern(r"^ *(?:#|\d+\.\d+\) )")
+"""TAP's comment mark, and RSpec's numbering, which follows the order of the tests."""
 _PENDING_LIST = Pattern(r"Pending:")
 _TAP_PLAN = Pattern(r"1\.\.(\d{1,9})$")
 _TAP_POINT = Pattern(r"(ok|not ok) \d+ ?(?:- )?(.*?)(?: in \d+ms)?(?: # ((?i:skip|todo)).*)?$")
@@ -96,6 +98,6 @@ def _under_headings(heading: Heading, lines: list[str]) -> list[Problem]:
         if refined := heading.refine(line["name"].strip(), body):
             name, body = refined
             said = [line.groupdict().get("reason") or "", *without_frames(body)]
-            essence = paragraph(part.removeprefix("#") for part in said if not is_chatter(part))
+            essence = paragraph(_MARGIN.remove(part) for part in said if not is_chatter(part))
             problems.append(Problem(name, paragraph(said), essence=essence))
     return problems

@@ -17,6 +17,7 @@ _CLOCK = r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?"
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d[T ]|(?:[A-Z][a-z]{2} ){1,2} ?\d\d? (?:\d{4} )?"
 _TIMESTAMP = rf"(?:{_DATE})?{_CLOCK}(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d)?"
 _UNIT = r" ?(?:[nuµm]?s|m?secs?|(?:milli)?seconds?)\b"
+_WORKER = r"\b(?i:process|worker|thread|job|seed)(?: id)?\W{1,3}"
 _HEX_ID = r"(?=[a-f]{0,64}\d)(?=\d{0,64}[a-f])[0-9a-f]"
 
 _NOISE = Pattern(
@@ -26,7 +27,8 @@ _NOISE = Pattern(
     r"|(?<=\.\.\.)[0-9a-fx]{4,}(?=>)|\b0x[0-9a-f]*(?=\.\.\.)"  # an address that pytest cut
     r"|(?<![\w.])1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b"  # Unix time
     r"|\bm=\+[\d.]+|datetime\((?:\d+, ){6}\d+"  # now, in Go and in Python
-    r"|\b(?:p?pid|tid|process|worker|thread|goroutine|seed|node)(?: id)?\W{1,3}\d+"
+    r"|\b(?:p?pid|tid|goroutine)(?: id)?\W{1,3}\d+|\(node:\d+"
+    rf"|{_WORKER}\d{{3,}}"
     r"|\b(?:port\W{1,3}|localhost:|127\.0\.0\.1(?::|', )|0\.0\.0\.0:|::1?\]?:)\d{5}\b"
     r"|\bid='?\d{9,}|\b1[2-4]\d{13}\b"  # the id of a Python object or thread
     r"|==\d+==|(?<=\w)\[\d{3,7}\](?=: )|(?<=: )\d{3,7}(?= +(?:Segm|Abort|Killed))"  # a pid
@@ -35,16 +37,24 @@ _NOISE = Pattern(
     r"|\b(?:took|elapsed|duration(?:_ms)?)[:= ]{1,3}\d+\.\d+"
     rf"|[(\[]\d+(?:\.\d+)?{_UNIT}[)\]]"
     r"|(?<![\d.])\d+\.\d{5,}(?:e-\d+)?(?= [<>]| not less| to be (?:less|below))"  # a measurement
-    r"|(?<=\.)(?<=[\w>]\.)(?:[a-z]{1,6})(?::\d+(?::\d+)?\b|\(\d+(?:,\d+)?\))|\bline:? \d+"
+    # A place in a file, but neither a host's port nor a method's argument.
+    r"|(?<=[\w>]\.)(?:(?!com:|org:|net:|io:|local:)[a-z]{1,6}:\d+(?::\d+)?\b"
+    r"|(?:[ch](?:pp)?|cc|cs|tsx?)\(\d+(?:,\d+)?\))|\bline:? \d+"
     r"|\btmp(?:\.[a-z0-9]{6,10}|[a-z0-9_]{8})\b|\.tmp[a-z0-9]{6}\b|\bpytest-\d+|\bpopen-gw\d+/"
 )
 # Where a line compares values, these are more likely the values than noise.
-_NOISE_UNLESS_COMPARED = Pattern(rf"(?<![\w.])\d+(?:\.\d+{_UNIT}| ?[nuµm]s\b)|\b{_HEX_ID}{{12,}}\b")
+_NOISE_UNLESS_COMPARED = Pattern(
+    rf"(?<![\w.])\d+(?:\.\d+{_UNIT}| ?[nuµm]s\b)|\b{_HEX_ID}{{12,}}\b|{_WORKER}\d+"
+)
 _COMPARISON = Pattern(
     r"(?i)expect|\bwant|\bgot\b|actual|received|assert|[=!]=|^\s*(?:left:|right:|[-+] ?\S)"
 )
 _TIME = Pattern(_TIMESTAMP)
-_ROUND_TIME = Pattern(r":\d\d:(?:00|59)(?:\.0+)?(?![.,]?\d)")
+# A round time, or one with no date that stands where a value would, such as a formatted duration.
+_CHOSEN_TIME = Pattern(
+    r"(?::\d\d:(?:00|59)(?:\.0+)?|(?:['\"<]|(?i:got|want|expected|actual|=):? +)\d\d?:\d\d:\d\d)"
+    r"(?![.,]?\d)"
+)
 _TEMP_PATH = Pattern(
     r"(?:/private)?(?:/var/folders/[^/\s]+/[^/\s]+/T|/te?mp|/dev/shm)/([^\s'\"`:,;)\]>]+)"
 )
@@ -81,7 +91,7 @@ def without_noise(line: str) -> str:
         line = _RANDOM_SUFFIX.remove(_TEMP_PATH.compiled.sub(_stable_path, line))
     if "tmp" in line or any(digit in line for digit in "0123456789"):
         compares = bool(_COMPARISON.search(line))
-        if ":" in line and not (compares and _ROUND_TIME.search(line)):
+        if ":" in line and not (compares and _CHOSEN_TIME.search(line)):
             line = _TIME.remove(line)
         line = _NOISE.remove(line)
         if not compares:

@@ -47,7 +47,7 @@ _FRAME = Pattern(
     r"\s*+(?:at \S.*[\d)](?: \{)?$|(?:# |from )?\S+:\d+:in |File \".*\", line \d"
     r"|\.\.\. \d+ (?:more|trimmed)|[\w$./]+(?:\.<\w+>)?\([\w. ]+(?::\d+)?\)$|\[\.\.\.\]$"
     r"|[^\s:]+\.\w+:\d+$|(?:> *)?\d* *\|(?: |$)|[\^~]+$|MethodSource |(?:---|\+\+\+) \S+\t"
-    r"|at:|\d+: .*[;{}] *$|› |duration_ms|---$)"
+    r"|at:|\d+: .*[;{}] *$|› |duration_ms|---$|message: \|$)"
 )
 _DETAIL = Pattern(r"(?i)[-+<> \t]|(?:but|actual|received|found|left|right|output)\b")
 _POSITION = Pattern(r"^\s*\d+:\d+\s|\[\d+/\d+\]|^\s*\d+\) ")

@@ -70,11 +70,15 @@ def _failures(lines: list[str]) -> list[Problem]:
         if start is not None and (not panic or output[start].startswith("note")):
             panic = Problem("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
         problems.append((panic or Problem("", ""))._replace(name=_DOC_LINE.remove(name)))
-    if not all(problem.reason for problem in problems):
-        # When tests run side by side, nothing says which of them wrote these.
-        problems += [panic for thread, panic in loose.items() if thread not in names]
-        problems += [Problem("", line) for line in lines if line.startswith("Error: ")]
-    return problems
+    if all(problem.reason for problem in problems):
+        return problems
+    # When tests run side by side, nothing says which of them wrote these, unless only one can have.
+    strays = [panic for thread, panic in loose.items() if thread not in names]
+    strays += [Problem("", line) for line in lines if line.startswith("Error: ")]
+    silent = [problem for problem in problems if not problem.reason]
+    if len(silent) == len(strays) == 1:
+        return [p if p.reason else strays[0]._replace(name=p.name) for p in problems]
+    return problems + strays
 
 
 def _panics(lines: list[str]) -> list[tuple[str, Problem]]:

@@ -10,7 +10,10 @@ from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.loop.text import plain
 
 _PACKAGE = Pattern(r"(ok  |FAIL|\?   )\t(\S+)(?:\s.*)?$|\t\S+\t+coverage: ")
-_EVENT = Pattern(r"=== (?:RUN|CONT|NAME|PAUSE) +(\S*)| *--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
+# A verdict follows on the same line when a test prints without a newline.
+_EVENT = Pattern(
+    r"=== (?:RUN|CONT|NAME|PAUSE) +(\S*)|(?: *+|\S.*?)--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)"
+)
 _MESSAGE = Pattern(r" +([^\s:]+\.go:\d+): ?(.*)")
 _CRASH = Pattern(r"(?:panic|fatal error): .*")
 _RECOVERED = Pattern(r" \[recovered.*")
@@ -62,6 +65,7 @@ def _without_json(lines: list[str]) -> list[str]:
     """The text that -json wraps, with each package's lines together again."""
     rest = []
     printed: dict[str, list[str]] = defaultdict(list)
+    speaker: dict[str, object] = {}
     for line in lines:
         if not line.startswith(('{"Time":', '{"Action":', '{"ImportPath":')):
             rest.append(line)
@@ -70,7 +74,12 @@ def _without_json(lines: list[str]) -> list[str]:
             event = json.loads(line)
         except (ValueError, RecursionError):
             continue
-        printed[str(event.get("Package"))].append(str(event.get("Output", "")))
+        package, test = str(event.get("Package")), event.get("Test")
+        if test and "Output" in event and speaker.get(package) != test:
+            # Parallel tests take turns, and only the plain form says so in a line.
+            printed[package].append(f"\n=== NAME  {test}\n")
+            speaker[package] = test
+        printed[package].append(str(event.get("Output", "")))
     return rest + plain("".join(map("".join, printed.values()))).split("\n")
 
 

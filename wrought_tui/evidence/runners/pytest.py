@@ -26,6 +26,7 @@ _TEST_FILE = Pattern(r"((?:\S*/)?(?:test_\w+|\w+_test)\.py):\d+:")
 _MARKED = Pattern(r"E   ")
 _SUBTEST = Pattern(r" [\[(].*")
 _HALTED = Pattern(r"!+ (?:Interrupted: \d+ errors? during|KeyboardInterrupt|_pytest\.outcomes)")
+_NO_CONFTEST = Pattern(r"ImportError while loading conftest '")
 _DOT_MEANINGS = {
     ".": "passed",
     "F": "failed",
@@ -39,7 +40,8 @@ _DOT_MEANINGS = {
 def read(lines: list[str]) -> Report | None:
     sessions, rest = split_sessions(lines)
     if not sessions:
-        return None
+        unloaded = [explained("", body) for _, body in blocks(lines, _NO_CONFTEST)]
+        return Report(unloaded) if unloaded else None
     reports = [_read_session(session) for session in sessions]
     problems = [problem for report in reports for problem in report.problems]
     failing = [name for report in reports for name in {p.name for p in report.problems if p.name}]
@@ -187,6 +189,7 @@ READER = Reader(
         "= short test summary info =",
         "= FAILURES =",
         "[100%]\n",
+        "while loading conftest",
         "no tests ran in ",
         "ed in ",
         " error in ",

@@ -96,12 +96,29 @@ def _differences(details: list[str]) -> list[str]:
         # These come in hash order, so of a list that is cut each run shows another part.
         items = shown[start - 1 :]
         whole = len(shown) == len(details) and len(items) <= _LINES_SHOWN
-        return sorted(map(_start_of, items)) if whole else items[:1]
-    if differences := [_start_of(line) for line in shown if _DIFFERENCE.match(line)]:
-        return differences[:3]
+        return sorted(map(_gist, items)) if whole else items[:1]
+    if differences := [_gist(line) for line in shown if _DIFFERENCE.match(line)]:
+        # Of two records, only the first attribute that differs escapes the cut.
+        return differences[: 1 if "Differing attributes:" in shown else 3]
     expected = " ".join(line[2:] for line in shown if line.startswith("- "))
     actual = " ".join(line[2:] for line in shown if line.startswith("+ "))
     # Without -v, pytest drops what two long texts have in common at either end.
+    return _unshared(expected, actual)
+
+
+def _gist(line: str) -> str:
+    """Two long values may differ only far from their start."""
+    line = line.removesuffix("...")  # marks the last line before a cut
+    left, unequal, right = line.partition(" != ")
+    if not unequal or len(line) <= 100:
+        return _start_of(line)
+    label, _, value = left.partition(": ")
+    if not left.startswith("{"):  # an item of a dict has its key on both sides
+        left = value
+    return " ".join([_start_of(label), *_unshared(left, right)])
+
+
+def _unshared(expected: str, actual: str) -> list[str]:
     expected, actual = without_noise(expected[:2000]), without_noise(actual[:2000])
     for _ in ("start", "end"):
         pairs = enumerate(zip(expected, actual, strict=False))

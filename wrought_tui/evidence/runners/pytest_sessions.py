@@ -24,7 +24,8 @@ def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
     rest = []
     title = ""
     has_header = nested = False
-    for line in lines:
+    quoted = _quoted_results(lines)
+    for index, line in enumerate(lines):
         if nested:
             nested = not RESULT.match(line)
             continue
@@ -38,6 +39,8 @@ def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
         # Only -q, which prints no header, leaves the rule off the closing line.
         if closes and has_header and not line.startswith("="):
             continue
+        if closes and title in _TRACEBACKS and index in quoted:
+            continue
         sessions[-1].append(line)
         if title not in _TRACEBACKS:
             rest.append(line)
@@ -47,3 +50,18 @@ def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
     if not title and not DOTS.matches(sessions[-1]):
         sessions.pop()
     return sessions, rest
+
+
+def _quoted_results(lines: list[str]) -> set[int]:
+    """The closing lines that the same run goes on after. Among tracebacks, a test printed them."""
+    quoted: set[int] = set()
+    pending: list[int] = []
+    for index, line in enumerate(lines):
+        if "test session starts" in line or line.endswith("%]"):
+            pending = []
+        elif line.startswith("=") and SECTION.match(line):
+            quoted.update(pending)
+            pending = []
+        elif " in " in line and RESULT.match(line):
+            pending.append(index)
+    return quoted

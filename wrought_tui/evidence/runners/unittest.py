@@ -8,7 +8,7 @@ _RAN = Pattern(r"Ran (\d{1,9}) tests? in [\d.]+s$")
 _VERDICT = Pattern(r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$")
 _COUNT = Pattern(r"[(,] ?([a-z][a-z ]*)=(\d{1,9})")
 _HEADING = Pattern(r"(FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([\w.<>-]*)\)(.*)")
-_BLOCK_END = Pattern(r"={70}$|Ran \d+ tests? in ")
+_RULE = Pattern(r"={70}$")
 _NOT_THE_REASON = Pattern(r"-{70}$|Std(?:out|err):$|Slowest test durations")
 _TEST = Pattern(r"(\w+) \(([\w.<>]+)\)")
 _OUTCOME = Pattern(r"(?:^| \.\.\. )(ok$|skipped ['\"]|expected failure$)")
@@ -26,7 +26,13 @@ def read(lines: list[str]) -> Report | None:
     def count(*labels: str) -> int:
         return sum(int(number) for label, number in counts if label in labels)
 
-    problems = [_problem(*h.groups(), body=body) for h, body in blocks(lines, _HEADING, _BLOCK_END)]
+    # A heading counts only under its rule, since a test may print or log a line like one.
+    problems = [
+        _problem(*heading.groups(), body=[] if index else body[1:])
+        for _, body in blocks(lines, _RULE, _RAN)
+        for index, line in enumerate(body)
+        if (heading := _HEADING.match(line)) and (index == 0 or heading[1].startswith("UNEX"))
+    ]
     failing = {p.name for p in problems if p.name and not p.name.endswith(_FIXTURES)}
     not_loaded = sum(not problem.name for problem in problems)
     passed_names, skipped_names = _outcomes(lines)
