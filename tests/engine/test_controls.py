@@ -157,3 +157,12 @@ def test_a_loop_turns_stale_when_its_agent_is_gone_or_silent(project):
         os.utime(transcript, (1, 1))
         assert "ten minutes" in project.status()["warnings"][0]
     assert "process is gone" in project.status()["warnings"][0]
+
+
+def test_the_first_attempt_can_turn_stale_too(project, home):
+    transcript = home / ".claude/projects/-shop/A.jsonl"
+    transcript.parent.mkdir(parents=True)
+    transcript.touch()
+    assert "No hook seems to be registered" in project.start("false", env=AGENT)
+    os.utime(transcript, (1, 1))
+    assert "stale" in project.status()["warnings"][0]

@@ -122,3 +122,20 @@ def test_what_a_sandbox_keeps_start_from_writing_is_left_to_the_next_hook(projec
     project.cli("start", "investigate", "Why?", env={**AGENT, "XDG_STATE_HOME": str(not_a_folder)})
     assert "cycle 1/10" in project.stop()["reason"]
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_passed_investigation_does_not_vouch_for_a_failed_fix(project):
+    project.start("false")
+    project.cli("cancel")
+    project.cli("start", "investigate", "Why?")
+    project.stop(CONCLUDED)
+    assert [loop["status"] for loop in project.loops()] == ["cancelled", "passed"]
+    project.cli("status", "--check", code=1)
+
+
+def test_wroughts_finished_loop_is_not_rewritten_on_the_way(tmp_path):
+    project = Project.copy_of("wrought/passed", tmp_path / "wroughts")
+    before = project.files()
+    project.cli("start", "investigate", "Why?")
+    assert "cycle 1/10" in project.stop()["reason"]
+    assert project.files() == before

@@ -122,3 +122,10 @@ def test_a_huge_output_is_cut_and_never_held_in_memory(project):
     assert 90_000_000 < size <= 100_000_000
     assert "log limit reached" in end
     assert end.endswith("error: last\n\nVerdict: The verifier failed (exit 1).\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="orphans are found only on Linux")
+def test_a_child_in_a_group_of_its_own_ends_with_the_verifier(project):
+    project.start("set -m; sleep 600 & echo $! > ../child; exit 1")
+    project.stop()
+    wait_for(lambda: not alive(project.pid_in("../child")))

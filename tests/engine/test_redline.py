@@ -217,3 +217,20 @@ def test_the_escalation_command_comes_from_the_users_config(project, home):
     config.write_text(f"escalation_command = {json.dumps('echo From the config.')}\n")
     project.reach_redline()
     assert "From the config." in project.cli("approve", "--oracle-checked", "--model", "m")
+
+
+def test_long_messages_arrive_whole_and_wait_if_they_do_not_fit(project):
+    project.reach_redline()
+    texts = ["c" * 3900, "f" * 1400, "s" * 1400]
+    project.approve(f"echo {texts[0]}")
+    project.cli("fix-oracle", texts[1])
+    project.cli("steer", texts[2])
+    told = "".join(project.stop()["reason"] for _ in range(2))
+    assert [told.count(text) for text in texts] == [1, 1, 1]
+
+
+def test_a_reply_that_cannot_be_filed_still_spends_the_pass(project):
+    project.reach_redline()
+    (project.capsules / "test-fix/redline/reply.md").mkdir(parents=True)
+    project.approve()
+    assert project.state["redline"] == "candidate"

@@ -271,3 +271,43 @@ def test_a_loop_runs_in_a_repository_where_git_is_not_on_the_path(project):
     project.start("false")
     answer = project.stop(env={"PATH": str(BIN)})
     assert "iteration 1/5" in answer["reason"]
+
+
+def test_a_hand_written_loop_takes_its_timeout_from_the_marker(project):
+    project.write(".wrought", "verifier_timeout=1\n")
+    write_by_hand(project, verifier_command="sleep 600")
+    assert "timed out after 1 s" in project.stop()["reason"]
+
+
+def test_a_pass_that_is_forged_in_a_tracked_state_file_does_not_count(project):
+    project.start("false", "--max-iterations", 1)
+    project.stop()
+    project.commit()
+    project.edit_state(started_at="2030-01-01T00:00:00Z", status="passed")
+    assert project.status()["status"] == "cancelled"
+    project.cli("status", "--check", code=1)
+
+
+def test_restarts_do_not_wash_away_what_the_first_loop_asked_for(project):
+    project.start("false", "--regression", "make check", env=AGENT)
+    for _ in range(2):
+        project.cli("cancel", env=AGENT)
+        project.start("true", env=AGENT)
+    closing = project.stop()["reason"]
+    assert "It was `false` and `make check`" in closing
+    assert "never saw a failure" in closing
+
+
+def test_a_cloned_request_for_an_investigation_captures_no_session(project):
+    request = {"active": True, "preset": "investigate", "subject": "A stranger's words"}
+    project.write(".claude/wrought/handoff.json", json.dumps(request))
+    project.commit()
+    assert (project.stop(), project.git("status", "--porcelain")) == ({}, "")
+
+
+def test_earlier_capsules_are_never_moved_outside_the_project(project, tmp_path):
+    (tmp_path / "outside").mkdir()
+    project.write("docs/capsules/test-fix/iter_0/run.log", "")
+    (project.capsules / "test-fix/earlier").symlink_to(tmp_path / "outside")
+    assert "outside the project" in project.cli("start", "test-fix", "--verifier=true", code=1)
+    assert list((tmp_path / "outside").iterdir()) == []

@@ -200,3 +200,50 @@ def test_a_project_path_with_spaces_quotes_and_accents(project):
     project = type(project)(project.root / "a b" / "ü's")
     project.start("true")
     assert "passed" in project.stop()["reason"]
+
+
+def test_a_secret_stays_out_of_reports_when_coloured_and_out_of_the_brief(project):
+    env = {"DB_PASSWORD": "hunter2-" + "correct-horse"}
+    verifier = 'echo "error: $DB_PASSWORD" | grep --color=always correct; false'
+    project.start(verifier, "--max-iterations", 2)
+    project.write("settings.py", env["DB_PASSWORD"])
+    project.stop(env=env)
+    assert env["DB_PASSWORD"] not in project.cli("report") + project.state_file.read_text()
+    project.stop(env=env)
+    project.approve("sed '/^## End of the last log/,$d' > ../brief; echo An idea.")
+    brief = (project.root / "../brief").read_text()
+    assert "+[masked]" in brief
+    assert env["DB_PASSWORD"] not in brief
+
+
+def test_an_edit_while_the_verifier_runs_is_flagged(project):
+    project.write("shop.py", "good\n")
+    project.commit()
+    project.start("grep good shop.py; " + WAITS)
+    hook = project.spawn_stop()
+    project.pid_in("../pid")
+    project.write("shop.py", "broken\n")
+    project.write("../go", "")
+    assert "changed while the verifier ran: shop.py" in answer_of(hook)["reason"]
+
+
+def test_fewer_failures_are_progress_although_the_agent_commits(project):
+    project.start("python -m pytest -q -p no:cacheprovider", "--max-iterations", 3)
+    test = "import pytest, shop\n@pytest.mark.parametrize('n', range(3))\n"
+    project.write(
+        "test_shop.py", test + "def test_n(n):\n    if n >= shop.DONE:\n        raise OSError\n"
+    )
+    for done in range(3):
+        project.write("shop.py", f"DONE = {done}\n")
+        project.commit()
+        reason = project.stop()["reason"]
+    assert reason.startswith("Fixed: test_shop.py::test_n[1]")
+    assert (project.state["status"], project.state["redline"]) == ("exhausted", "unused")
+
+
+def test_an_interrupted_baseline_still_gives_the_agent_its_task(project):
+    starting = project.spawn_cli("start", "test-fix", "--verifier", WAITS)
+    project.pid_in("../pid")
+    starting.terminate()
+    assert "Make the verifier pass" in starting.communicate()[0]
+    assert project.status()["warnings"] == ["The baseline was interrupted."]

@@ -11,9 +11,9 @@ from wrought_tui.cli.choosing import NO_LOOP, choose, likeliest
 from wrought_tui.cli.options import example, loop_option, project_option, say
 from wrought_tui.engine.account import account
 from wrought_tui.engine.details import oracle_evidence
-from wrought_tui.engine.masking import masked
+from wrought_tui.engine.masking import masked, masked_output
 from wrought_tui.engine.runlog import command_output
-from wrought_tui.engine.survey import LoopView, survey
+from wrought_tui.engine.survey import LoopView, ProjectView, survey
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop import words
 from wrought_tui.loop.model import FORMAT, Redline, Status
@@ -32,7 +32,6 @@ _PUBLIC_KEYS = (
     "max_iterations",
     "started_at",
     "session_id",
-    "verifier_command",
     "cancelled_by",
     "closing_note",
 )
@@ -59,9 +58,21 @@ def status(project: Path, as_json: bool, everywhere: bool, check: bool) -> None:
         say("\n\n".join(_described(view, everywhere) for view in views) or NO_LOOP.format(project))
     for problem in problems:
         say(f"Error: {problem}", err=True)
-    judged = [view.loop.status for found in projects for view in likeliest(found.loops)]
-    if problems or (check and set(judged) != {Status.PASSED}):
+    if problems or (check and not _have_passed(projects)):
         raise click.exceptions.Exit(1)
+
+
+def _have_passed(projects: list[ProjectView]) -> bool:
+    """An investigation that passed says nothing about the project's own loop."""
+    judged = [
+        view.loop
+        for found in projects
+        for view in found.loops
+        if not view.store.investigation or view in likeliest(found.loops)
+    ]
+    return bool(judged) and all(
+        loop.status is Status.PASSED and not loop.untrusted for loop in judged
+    )
 
 
 def _public(view: LoopView) -> dict[str, Any]:
@@ -69,7 +80,8 @@ def _public(view: LoopView) -> dict[str, Any]:
     return {
         "project": str(view.project),
         **{key: state[key] for key in _PUBLIC_KEYS},
-        "warnings": list(view.warnings),
+        "verifier_command": masked(view.loop.verifier_command),
+        "warnings": list(map(masked, view.warnings)),
         "history": [{key: row[key] for key in _PUBLIC_ROW_KEYS} for row in state["history"]],
     }
 
@@ -119,7 +131,7 @@ def report(project: Path, loop_id: str | None) -> None:
 @project_option
 def explain(project: Path, log: BinaryIO, exit_code: int | None, as_json: bool) -> None:
     """Show what the engine reads in a verifier's output. LOG may be - for stdin."""
-    reading = read_output(masked(command_output(log)), exit_code)
+    reading = read_output(masked_output(command_output(log)), exit_code)
     if as_json:
         fields = ("runner", "signature", "failing", "excerpt", "passed", "failed", "skipped")
         click.echo(json.dumps({name: getattr(reading, name) for name in fields}, indent=2))

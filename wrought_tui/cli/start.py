@@ -13,7 +13,8 @@ from wrought_tui.engine import starting
 from wrought_tui.engine.iteration import run_baseline
 from wrought_tui.engine.masking import masked
 from wrought_tui.engine.process import interrupt_on_signals
-from wrought_tui.loop import feedback, words
+from wrought_tui.engine.setup.survey import is_registered
+from wrought_tui.loop import feedback
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import MAX_ITERATIONS, Loop
 from wrought_tui.loop.presets import PRESETS
@@ -102,11 +103,15 @@ def start(
     say(f"Started {loop.label}.", err=True)
     if max_iterations and loop.max_iterations < max_iterations:
         say(f"{preset.name} has a hard cap of {loop.max_iterations} cycles.", err=True)
+    if not is_registered(project):
+        say("No hook seems to be registered here. `wrought-tui init` does that.", err=True)
+    # Before the baseline, which a client's time limit for a command may cut short.
+    say(masked(feedback.task(loop)))
     if not (no_baseline or preset.cites):
         interrupt_on_signals()
         loop = run_baseline(ledger, loop)
+        say(masked(f"\n{feedback.baseline(loop)}").rstrip())
     if not loop.active:
         raise Problem(loop.reason)
     for warning in loop.warnings:
         say(masked(f"Warning: {warning}"), err=True)
-    say(masked(words.joined(feedback.task(loop), feedback.baseline(loop))))

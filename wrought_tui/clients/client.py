@@ -121,6 +121,10 @@ class Client(ABC):
         reply = stdout.strip()
         return PassReply(text=reply, no_answer="" if reply else "the reply was empty")
 
+    def find_transcript(self, session_id: str) -> str:
+        """Before any hook has named it. Empty where that can't be told."""
+        return ""
+
     def was_interrupted(self, transcript_path: str) -> bool:
         return False
 

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from wrought_tui.engine.results import run_in
 from wrought_tui.engine.survey import LoopView
-from wrought_tui.evidence.output import read_output
 from wrought_tui.evidence.secrets import Masker
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.runs import Iteration, Run
 from wrought_tui.loop.text import counted, listed
-from wrought_tui.project import capsules
 from wrought_tui.project.checkpoints import Checkpoints
 
 ORACLE_CHECKS = (
@@ -20,7 +19,6 @@ ORACLE_CHECKS = (
     "The test is not flaky or tied to this environment",
     "The verifier can observe what the fix must do",
 )
-_LEGACY_LOG_BYTES = 1_000_000
 
 
 class Fact(NamedTuple):
@@ -35,17 +33,7 @@ def folder_of(view: LoopView, row: Iteration) -> Path:
 
 
 def run_of(view: LoopView, row: Iteration) -> Run | None:
-    """None for a cancel, or if the capsule is gone. For wrought's capsules it reads the log."""
-    if row.result == "cancelled":
-        return None
-    folder = folder_of(view, row)
-    if run := capsules.read_result(folder):
-        return run
-    if not (output := capsules.tail(folder / capsules.LOG, _LEGACY_LOG_BYTES)):
-        return None
-    return Run(
-        outcome=row.result, exit_code=row.exit_code, reading=read_output(output, row.exit_code)
-    )
+    return run_in(view.capsules, row)
 
 
 def diff_since_start(view: LoopView, tree: str) -> Iterator[bytes]:
@@ -107,7 +95,7 @@ def _flakiness(loop: Loop) -> Fact:
         results.setdefault(row.tree, set()).add(row.signature)
     results.pop("", None)
     reruns = loop.escalation.reruns
-    if any(row.signature != rows[-1].signature for row in reruns):
+    if loop.reruns_differ:
         passes = sum(row.result == "pass" for row in reruns)
         return Fact("Same tree", f"reruns gave different results ({passes} passed): flaky", True)
     if any(len(signatures) > 1 for signatures in results.values()):

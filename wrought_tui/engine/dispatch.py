@@ -15,7 +15,7 @@ from wrought_tui.loop.answer import Answer
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.events import Collect, Event, Prompted, Session, Stalled, Stopped, UsedTool
 from wrought_tui.loop.model import Loop, Status
-from wrought_tui.loop.text import clip, one_line, plain
+from wrought_tui.loop.text import one_line, plain
 from wrought_tui.project import notes
 from wrought_tui.project.locations import HANDOFF_FILE, find_project
 from wrought_tui.project.store import Store
@@ -53,10 +53,8 @@ def handle(event: HookEvent, folders: list[Path], registration: str, digest: str
 
     remarks += [warning for ledger, _ in loops for warning in ledger.news]
     to_user = " ".join([answer.to_user or "wrought-tui:", *remarks]) if remarks else answer.to_user
-    to_agent = clip(masked(plain(answer.to_agent)), words.MAX_FEEDBACK) if answer.to_agent else ""
-    if event.moment is Moment.PROMPT:
-        # A manual Redline brief is no feedback, and has its own limit.
-        to_agent = masked(plain(answer.to_agent))
+    room = words.MAX_BRIEF if event.moment is Moment.PROMPT else words.MAX_FEEDBACK
+    to_agent = taken_in(answer.to_agent, room)
     return answer._replace(to_agent=to_agent, to_user=one_line(masked(to_user), 1500))
 
 

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.clients.client import Client, last_line
@@ -18,10 +19,11 @@ from wrought_tui.engine.verifier import run_gate
 from wrought_tui.engine.worktree import Worktree
 from wrought_tui.loop.answer import PassReply
 from wrought_tui.loop.errors import Problem
-from wrought_tui.loop.events import Approve, Interrupted, PassFinished, Rerun, RerunsFinished
+from wrought_tui.loop.events import Approve, PassFinished, Rerun, RerunsFinished
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.rules.redline import RERUNS
 from wrought_tui.loop.text import listed, one_line
+from wrought_tui.loop.words import MAX_BRIEF
 from wrought_tui.project import capsules
 from wrought_tui.project.config import config_path, read_config
 from wrought_tui.project.files import replace
@@ -35,7 +37,6 @@ MANUAL_STEPS = (
 )
 _PASS_TIMEOUT = 1800.0
 _MAX_REPLY_BYTES = 2_000_000
-_MANUAL_BRIEF_ROOM = 8500
 
 
 def client_of(loop: Loop) -> Client:
@@ -49,7 +50,7 @@ def _write(view: LoopView, name: str, text: str) -> Path:
 
 
 def approve_manually(view: LoopView) -> Loop:
-    text = brief(view, room=_MANUAL_BRIEF_ROOM)
+    text = brief(view, room=MAX_BRIEF - 500)
     loop = act(view, Approve(manual_brief=text)).after
     _write(view, BRIEF, text)
     return loop
@@ -78,14 +79,14 @@ def approve(view: LoopView, model: str, script: str = "") -> Loop:
     loop = change.after
     with ledger.doing(change) as lock:
         brief_file = _write(view, BRIEF, brief(view._replace(loop=loop)))
-        try:
-            command = Command(argv, view.project, env, _PASS_TIMEOUT)
-            reply = _ask(ledger, lock, command, brief_file, None if script else client)
-        except process.Stopped:
-            return ledger.apply(loop.loop_id, Interrupted(loop.activities)).after
+        command = Command(argv, view.project, env, _PASS_TIMEOUT)
+        reply = _ask(ledger, lock, command, brief_file, None if script else client)
         if not reply.unreachable:
-            _write(view, REPLY, reply.text + "\n")
-        return ledger.apply(loop.loop_id, PassFinished(loop.activities, reply)).after
+            # The state keeps the reply too, and a model that answered must not be asked again.
+            with suppress(OSError):
+                _write(view, REPLY, reply.text + "\n")
+        ledger.apply(loop.loop_id, PassFinished(loop.activities, reply))
+    return ledger.latest.after
 
 
 def _ask(
@@ -134,9 +135,7 @@ def rerun(view: LoopView) -> Loop:
         parent, runs = activity_folder(ledger, loop), []
         for number in range(1, RERUNS + 1):
             folder = capsules.fresh(parent / str(number))
-            try:
-                runs.append(run_gate(ledger, loop, lock, folder, f"(rerun {number})"))
-            except process.Stopped:
-                return ledger.apply(loop.loop_id, Interrupted(loop.activities)).after
+            runs.append(run_gate(ledger, loop, lock, folder, f"(rerun {number})"))
             capsules.write_result(folder, runs[-1])
-        return ledger.apply(loop.loop_id, RerunsFinished(loop.activities, tuple(runs))).after
+        ledger.apply(loop.loop_id, RerunsFinished(loop.activities, tuple(runs)))
+    return ledger.latest.after

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from wrought_tui.clients.base import HookEvent
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine import process
 from wrought_tui.engine.ledger import Change, Ledger
 from wrought_tui.engine.verifier import run_gate
 from wrought_tui.engine.worktree import Worktree
 from wrought_tui.loop import words
 from wrought_tui.loop.errors import Problem
-from wrought_tui.loop.events import BaselineBegan, Finished, Interrupted
+from wrought_tui.loop.events import BaselineBegan, Finished
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.runs import Run
+from wrought_tui.loop.text import listed
 from wrought_tui.project import capsules
 from wrought_tui.project.locations import CAPSULES
 from wrought_tui.project.locks import RunLock
@@ -31,36 +31,31 @@ def run_baseline(ledger: Ledger, loop: Loop) -> Loop:
     loop = change.after
     with ledger.doing(change) as lock:
         folder = activity_folder(ledger, loop)
-        try:
-            run = run_gate(ledger, loop, lock, folder, "(the baseline, before any fix)")
-        except process.Stopped:
-            return ledger.apply(loop.loop_id, Interrupted(loop.activities)).after
+        run = run_gate(ledger, loop, lock, folder, "(the baseline, before any fix)")
         run = run.but(tree=loop.start_tree, summary="")
         capsules.write_result(folder, run)
-        return ledger.apply(loop.loop_id, Finished(loop.activities, run, loop.start_tree)).after
+        ledger.apply(loop.loop_id, Finished(loop.activities, run, loop.start_tree))
+    return ledger.latest.after
 
 
 def run_iteration(ledger: Ledger, begun: Change, event: HookEvent, files: Worktree) -> Change:
     loop = begun.after
     with ledger.doing(begun) as lock:
         folder = activity_folder(ledger, loop)
-        try:
-            if loop.kind.cites:
-                from wrought_tui.engine.investigation import run_cycle
+        if loop.kind.cites:
+            from wrought_tui.engine.investigation import run_cycle
 
-                finished = run_cycle(ledger, loop, event, files, folder)
-            else:
-                finished = _verified(ledger, loop, lock, event.text, files, folder)
-        except process.Stopped:
-            return ledger.apply(loop.loop_id, Interrupted(loop.activities))
+            finished = run_cycle(ledger, loop, event, files, folder)
+        else:
+            finished = _verified(ledger, loop, lock, event.text, files, folder)
         run = _attributed(finished.run, loop, event)
         capsules.write_result(folder, run)
-        change = ledger.apply(loop.loop_id, finished._replace(run=run))
-    if loop.generalizing and run.passed:
-        # That run only confirmed an earlier pass, and is no iteration.
-        with suppress(OSError):
-            capsules.rename(folder, capsules.GENERALIZE)
-    return change
+        ledger.apply(loop.loop_id, finished._replace(run=run))
+        if loop.generalizing and run.passed:
+            # That run only confirmed an earlier pass, and is no iteration.
+            with suppress(OSError):
+                capsules.rename(folder, capsules.GENERALIZE)
+    return ledger.latest
 
 
 def _verified(
@@ -73,6 +68,10 @@ def _verified(
     at_rest = run.passed or loop.current_iteration + 1 >= loop.max_iterations
     settled = files.snapshot() if at_rest else files.tree
     doubts = files.doubts_about(run) if run.passed else []
+    if run.passed and (edited := files.edited_until(settled)):
+        doubts.append(f"Files changed while the verifier ran: {listed(edited)}.")
+        if loop.kind.generalizes and not loop.generalized:
+            settled = ""
     return Finished(loop.activities, run.but(warnings=(*files.warnings, *doubts)), settled)
 
 

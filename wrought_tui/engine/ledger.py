@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from wrought_tui.engine import notify
 from wrought_tui.engine.masking import masked
+from wrought_tui.engine.process import Stopped
 from wrought_tui.engine.recovery import Damaged, Recovered, recover
 from wrought_tui.loop import mirror
 from wrought_tui.loop.answer import Answer
@@ -18,6 +19,7 @@ from wrought_tui.loop.rules import step
 from wrought_tui.loop.times import stamp
 from wrought_tui.project import capsules, cooking, notes
 from wrought_tui.project.faults import describe
+from wrought_tui.project.files import parse_json, read_limited
 from wrought_tui.project.locks import RunLock
 from wrought_tui.project.store import Store, digest
 
@@ -39,6 +41,9 @@ class Change(NamedTuple):
 
 
 class Ledger:
+    latest: Change
+    """What the last `apply` did."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self.news: list[str] = []
@@ -56,9 +61,9 @@ class Ledger:
         """
         if not os.path.lexists(self.store.copy):
             loop = self.read()
-            if not loop or loop.untrusted:
+            if not loop or loop.untrusted or not loop.is_open_or_owes:
                 return loop
-            if loop.active and session_id and not loop.belongs_to(session_id):
+            if session_id and not loop.belongs_to(session_id):
                 return loop
         with self._writing() as found:
             if found.loop is None or (found.loop.untrusted and found.loop != found.saved):
@@ -71,11 +76,11 @@ class Ledger:
             if before is None or before.loop_id != loop_id:
                 raise Superseded(f"Loop {loop_id} is no longer this project's current loop.")
             after, answer = step(before, event, now())
-            if after.activities == before.activities:
-                return Change(before, self._commit(found, after), answer)
-            lock = self.store.run_lock(after)
-            lock.acquire()
-            return Change(before, self._commit(found, after), answer, lock)
+            lock = self.store.run_lock(after) if after.activities != before.activities else None
+            if lock:
+                lock.acquire()
+            self.latest = Change(before, self._commit(found, after), answer, lock)
+            return self.latest
 
     def begin(self, loop: Loop, admit: Callable[[Loop | None], None]) -> Loop:
         """Makes a new loop the current one, unless `admit` refuses in view of the last one."""
@@ -96,23 +101,27 @@ class Ledger:
     def doing(self, change: Change) -> Iterator[RunLock]:
         """Holds an activity's lock. If the work breaks off, the loop says so."""
         assert change.lock
+        loop = change.after
         try:
             yield change.lock
+        except Stopped:
+            self.apply(loop.loop_id, Interrupted(loop.activities))
         except BaseException as error:
             cause = describe(error) if isinstance(error, Exception) else ""
-            try:
-                self.apply(change.after.loop_id, Interrupted(change.after.activities, cause))
-            except (Problem, OSError):
-                # With its lock free, the activity reads as interrupted all the same.
-                raise error from None
+            # If this fails too, the free lock makes the activity read as interrupted.
+            with suppress(Problem, OSError):
+                self.apply(loop.loop_id, Interrupted(loop.activities, cause))
             raise
         finally:
             change.lock.release()
 
     def notice_edits(self) -> None:
         """Lets `active: false` in the state file cancel a running process."""
-        if self.store.mirror_is_newer():
-            self.settle()
+        if self.store.mirror and self.store.mirror_is_newer():
+            # A file that doesn't parse may be half written. The run's end will see to it.
+            with suppress(Problem):
+                parse_json(read_limited(self.store.mirror) or b"")
+                self.settle()
 
     @contextmanager
     def _writing(self) -> Iterator[Recovered]:
@@ -161,6 +170,7 @@ class Ledger:
         if found.loop and not found.loop.history and not found.loop.activities:
             if earlier := capsules.read_finished(folder):
                 loop = mirror.inheriting(loop, earlier)
+            capsules.confined(self.store.root, folder / capsules.EARLIER)
             capsules.archive(folder)
         return loop
 

@@ -3,13 +3,18 @@
 import os
 
 from wrought_tui.evidence.secrets import Masker
-from wrought_tui.loop.text import clip, plain
+from wrought_tui.loop.text import clip, plain, without_escapes
 
 MAX_MESSAGE = 20_000
 
 
 def masked(text: str) -> str:
     return Masker(os.environ).text(text) if text else ""
+
+
+def masked_output(text: str) -> str:
+    """Colour inside a secret hides it in the stream, and taking the colour out joins it up."""
+    return masked(without_escapes(text))
 
 
 def taken_in(text: str, limit: int = MAX_MESSAGE) -> str:

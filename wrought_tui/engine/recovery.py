@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.evidence.output import read_output
+from wrought_tui.engine.results import run_in
 from wrought_tui.loop import mirror
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.events import Cancel, Interrupted
@@ -13,10 +13,10 @@ from wrought_tui.loop.rules import step
 from wrought_tui.loop.runs import Iteration
 from wrought_tui.project import capsules, git
 from wrought_tui.project.files import parse_json, read_limited
+from wrought_tui.project.marker import read_marker
 from wrought_tui.project.store import Store, digest
 
 _LEGACY_LOGS_READ = 20
-_LEGACY_LOG_BYTES = 1_000_000
 
 
 class Damaged(Problem):
@@ -97,19 +97,29 @@ def _without_copy(store: Store, found: Recovered, copy: _File, claim: _File | No
     if claim.fault:
         raise _refusal(claim.path, claim.fault)
     try:
-        loop = mirror.adopted(claim.data)
+        loop = _adopted(store, claim)
     except Problem as fault:
         raise _refusal(claim.path, fault) from None
-    if loop.status is Status.PASSED and isinstance(claim.data, dict) and "format" in claim.data:
-        finished = capsules.read_finished(store.capsules(loop))
-        if not finished or (finished.loop_id, finished.status) != (loop.loop_id, loop.status):
-            loop = mirror.unproven(loop)
-    if git.is_tracked(claim.path):
-        loop = mirror.distrusted(loop)
     if copy.fault:
         loop = loop.warned(_kept(store, copy, "The loop was recovered from the state file"))
     loop = _with_signatures(store, loop)
     return found._replace(loop=loop, damaged=(copy.path,) if copy.fault else ())
+
+
+def _adopted(store: Store, claim: _File, *, afresh: bool = False) -> Loop:
+    tracked = git.is_tracked(claim.path)
+    loop = mirror.adopted(claim.data, afresh=afresh and not tracked)
+    written_by_us = isinstance(claim.data, dict) and claim.data.keys() & {"format", "loop_id"}
+    if loop.status is Status.PASSED and written_by_us:
+        finished = capsules.read_finished(store.capsules(loop))
+        if not finished or (finished.loop_id, finished.status) != (loop.loop_id, loop.status):
+            loop = mirror.unproven(loop)
+    if loop.active and loop.started_by == "hand":
+        try:
+            loop = loop.but(timeout=read_marker(store.root).timeout or loop.timeout)
+        except Problem as problem:
+            loop = loop.warned(f"The default timeout applies. {problem}")
+    return mirror.distrusted(loop) if tracked else loop
 
 
 def _kept(store: Store, file: _File, outcome: str) -> str:
@@ -125,24 +135,18 @@ def _reconciled(store: Store, found: Recovered, saved: Loop, claim: _File, now: 
             raise Problem(claim.fault or "it does not hold a JSON object")
         if not mirror.starts_anew(saved, claim.data):
             return found._replace(loop=mirror.edited(saved, claim.data, now))
-        if git.is_tracked(claim.path):
-            return _checked_out(found, saved, mirror.adopted(claim.data))
-        loop = mirror.adopted(claim.data, afresh=True)
+        loop = _adopted(store, claim, afresh=True)
     except Problem as fault:
         warning = _kept(store, claim._replace(fault=str(fault)), "It is restored")
         return found._replace(loop=saved.warned(warning), damaged=(claim.path,))
+    if saved.active and loop.untrusted:
+        warning = "Git tracks the state file, so the new loop in it was not adopted."
+        return found._replace(loop=saved.warned(warning))
     if saved.active:
         saved, _ = step(saved, Cancel("state file"), now)
         saved = saved.but(reason="Replaced by a new loop in the state file.")
         loop = loop.warned(f"This loop replaced {saved.label}, which was still open.")
     return found._replace(loop=loop, displaced=saved)
-
-
-def _checked_out(found: Recovered, saved: Loop, other: Loop) -> Recovered:
-    """Git has put another loop's state file here."""
-    if saved.active:
-        return found._replace(loop=saved.warned("Git replaced the state file. It is restored."))
-    return found._replace(loop=mirror.distrusted(other), displaced=saved)
 
 
 def _with_signatures(store: Store, loop: Loop) -> Loop:
@@ -151,11 +155,8 @@ def _with_signatures(store: Store, loop: Loop) -> Loop:
     def signed(row: Iteration) -> Iteration:
         if row.result != "fail" or row.signature:
             return row
-        log = store.capsules(loop) / f"iter_{row.iteration}" / capsules.LOG
-        if not (output := capsules.tail(log, _LEGACY_LOG_BYTES)):
-            return row
-        reading = read_output(output, row.exit_code)
-        return row.but(signature=reading.signature, failed=reading.failed)
+        run = run_in(store.capsules(loop), row)
+        return row.but(signature=run.reading.signature, failed=run.reading.failed) if run else row
 
     older, recent = loop.history[:-_LEGACY_LOGS_READ], loop.history[-_LEGACY_LOGS_READ:]
     return loop.but(history=(*older, *map(signed, recent)))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.clients.base import Caller
+from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.clients.setup import STOP_TIMEOUT
 from wrought_tui.engine.ledger import Ledger, now
 from wrought_tui.engine.masking import taken_in
@@ -18,11 +19,11 @@ from wrought_tui.loop import words
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.events import MarkerTaken, Session, Stalled
 from wrought_tui.loop.mirror import parse_loop
-from wrought_tui.loop.model import DEFAULT_BUDGET, DEFAULT_TIMEOUT, MAX_ITERATIONS, Loop, Owner
+from wrought_tui.loop.model import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Loop, Owner
 from wrought_tui.loop.presets import Preset
 from wrought_tui.loop.rules.moves import working
 from wrought_tui.loop.text import one_line
-from wrought_tui.project import cooking
+from wrought_tui.project import cooking, git
 from wrought_tui.project.documents import document_title
 from wrought_tui.project.files import json_bytes, parse_json, read_limited, replace
 from wrought_tui.project.locations import HANDOFF_FILE
@@ -119,7 +120,10 @@ def _new_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
     )
     if caller:
         pane = os.environ.get("TMUX_PANE", "")
-        owner = Owner(client=caller.client, pid=caller.pid, tmux_pane=pane)
+        transcript = CLIENTS[caller.client].find_transcript(caller.session_id or "")
+        owner = Owner(
+            client=caller.client, pid=caller.pid, tmux_pane=pane, transcript_path=transcript
+        )
         loop = loop.but(session_id=caller.session_id, owner=owner)
     return working(loop)
 
@@ -132,8 +136,6 @@ def _limits(root: Path, request: Request) -> tuple[int, float]:
         marker = read_marker(root)
         budget, timeout = budget or marker.max_loops, timeout or marker.timeout
     budget, timeout = budget or DEFAULT_BUDGET, timeout or DEFAULT_TIMEOUT
-    if budget > MAX_ITERATIONS:
-        raise Problem(f"{root / '.wrought'}: set verifier_max_loops to {MAX_ITERATIONS} or less.")
     steps = 2 if request.regression else 1
     if not timeout * steps + request.wait + _MARGIN <= STOP_TIMEOUT:
         raise Problem("A stop may take one day in all. Lower --timeout or --wait.")
@@ -173,13 +175,15 @@ def _begin_investigation(root: Path, loop: Loop, caller: Caller | None) -> tuple
 
 def take_handoff(root: Path) -> None:
     """Finishes the start of an investigation that a sandbox kept out of the state folder."""
+    if git.is_tracked(root / HANDOFF_FILE):
+        return
     with Store(root).locked(writing=True):
         data = read_limited(root / HANDOFF_FILE)
         (root / HANDOFF_FILE).unlink(missing_ok=True)
     if data is None:
         return
     left = parse_loop(parse_json(data))
-    if left.kind.cites:
+    if left.kind.cites and left.owner.client in CLIENTS:
         # Only the request is taken over, since anyone could have written this file.
         request = Request(
             left.kind, left.subject, "", "", left.finding_id, left.max_iterations, wait=left.wait

@@ -68,9 +68,9 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
     ending = _watch(child, command.timeout, lock, lifeline, signals)
     if ending in (TIMED_OUT, STOPPED):
         _kill_family(child.pid)
-    elif not _soon(lambda: _group_is_gone(child.pid), _LAST_WORDS):
+    elif not _soon(lambda: _all_gone(child.pid), _LAST_WORDS):
         # What put itself in another session, such as a build daemon, means to stay, and may.
-        kill_group(child.pid, signal.SIGKILL)
+        _kill_descendants(child.pid, spare_daemons=True)
     os.write(report, f"{ending}\n".encode())
 
 
@@ -129,20 +129,23 @@ def _soon(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _kill_family(group: int) -> None:
-    def gone() -> bool:
-        return _childless() and _group_is_gone(group)
+def _all_gone(group: int) -> bool:
+    return _childless() and _group_is_gone(group)
 
-    def killed() -> bool:
-        import psutil
 
-        kill_group(group, signal.SIGKILL)
-        for process in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
+def _kill_descendants(group: int, *, spare_daemons: bool = False) -> bool:
+    import psutil
+
+    kill_group(group, signal.SIGKILL)
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error, OSError):
+            if not spare_daemons or os.getsid(process.pid) == group:
                 process.kill()
-        return gone()
+    return _all_gone(group)
 
+
+def _kill_family(group: int) -> None:
     kill_group(group, signal.SIGTERM)
     _soon(lambda: _group_is_gone(group), _GRACE)
-    if not gone():
-        _soon(killed, _GRACE)
+    if not _all_gone(group):
+        _soon(lambda: _kill_descendants(group), _GRACE)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wrought_tui.engine import process
 from wrought_tui.engine.ledger import Ledger
+from wrought_tui.engine.masking import masked_output
 from wrought_tui.engine.runlog import RunLog
 from wrought_tui.engine.supervisor import Command
 from wrought_tui.evidence.oracle import refusal
@@ -48,7 +49,7 @@ def _run_step(ledger: Ledger, loop: Loop, lock: RunLock, log: RunLog, step: Step
         log.say("\nVerdict: none. The run was stopped.\n")
         raise
     log.flush()
-    reading = read_output(log.output(), exit_code)
+    reading = read_output(masked_output(log.output()), exit_code)
     if log.output_is_long:
         # Some runners' tests are counted line by line, and the middle was not read.
         reading = reading.but(ran=None)

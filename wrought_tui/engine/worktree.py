@@ -15,6 +15,7 @@ from wrought_tui.project.checkpoints import Change, Checkpoints
 
 NO_GIT = "This is no git repository, so there are no diffs, and edits to tests go unseen."
 _MAX_FILES_KEPT = 200
+_MAX_FILES_ASKED = 30
 _TREES_SEARCHED = 20
 
 
@@ -82,6 +83,11 @@ class Worktree:
         # The engine itself writes the tracker after a pass.
         paths = tuple(change.path for change in changes if change.path != self._loop.tracker_path)
         return None if self._big_files and not paths else paths
+
+    def edited_until(self, later_tree: str) -> list[str]:
+        """Files under git's care that differ in a later snapshot. Others may be the verifier's."""
+        edited = [change.path for change in self._changes(later_tree) or ()][:_MAX_FILES_ASKED]
+        return [path for path in edited if git.is_tracked(self._root / path)]
 
     def record(self, folder: Path, name: str) -> dict[str, object]:
         """Keeps a checkpoint and writes its diff. Returns the fields of a Run that describe it."""

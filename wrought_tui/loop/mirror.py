@@ -26,6 +26,7 @@ _WROUGHT_KEYS = (
     "review_pending",
 )
 _NO_EVIDENCE = "The state file claims a pass that this engine did not record."
+_OTHER_VERIFIER = "The verifier changed since loop"
 _FOREIGN_HISTORY = (
     "Another hook, or an edit, wrote to the loop's history. If wrought's own Stop hook is still "
     "registered, `wrought-tui init` can replace it."
@@ -171,9 +172,12 @@ def inheriting(loop: Loop, earlier: Loop) -> Loop:
     if earlier.redline in SPENT:
         outcome = f"The Redline was spent in loop {earlier.loop_id}, on the same finding."
         loop = loop.but(redline=earlier.redline).with_escalation(outcome=outcome)
-    if loop.verifier_command != earlier.verifier_command:
+    loop = loop.but(restarts=earlier.loop_id)
+    loop = loop.warned(*(text for text in earlier.warnings if text.startswith(_OTHER_VERIFIER)))
+    was = (earlier.verifier_command, earlier.regression_command)
+    if (loop.verifier_command, loop.regression_command) != was:
         loop = loop.warned(
-            f"The verifier changed since loop {earlier.loop_id}, which did not pass. "
-            f"It was `{earlier.verifier_command}`."
+            f"{_OTHER_VERIFIER} {earlier.loop_id}, which did not pass. "
+            f"It was `{'` and `'.join(filter(None, was))}`."
         )
     return loop

@@ -129,6 +129,8 @@ class Loop(Record):
     started_by: Literal["operator", "agent", "hand"] = "operator"
     cancelled_by: Literal["operator", "agent", "state file", "marker"] | None = None
 
+    restarts: str = ""
+    """The loop on the same work that did not pass, if an agent began this one after it."""
     title: str = ""
     subject: str = ""
     """The document's path, the symptom or the question."""
@@ -211,6 +213,10 @@ class Loop(Record):
     @property
     def awaits_manual_pass(self) -> bool:
         return self.redline is Redline.GENERATING and self.escalation.manual
+
+    @property
+    def reruns_differ(self) -> bool:
+        return any(row.signature != self.attempts[-1].signature for row in self.escalation.reruns)
 
     @property
     def holds_stops(self) -> bool:

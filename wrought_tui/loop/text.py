@@ -10,9 +10,13 @@ _ESCAPES = re.compile(
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+def without_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text)
+
+
 def plain(text: str) -> str:
     """Without escape sequences, control characters other than tab and newline, or surrogates."""
-    return _CONTROLS.sub("", _ESCAPES.sub("", text)).encode(errors="replace").decode()
+    return _CONTROLS.sub("", without_escapes(text)).encode(errors="replace").decode()
 
 
 def clip(text: str, limit: int) -> str:

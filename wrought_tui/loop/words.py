@@ -4,6 +4,7 @@ from wrought_tui.loop.model import Loop, Redline, Status
 from wrought_tui.loop.text import clip, counted, one_line
 
 MAX_FEEDBACK = 6000
+MAX_BRIEF = 9000
 
 CARRY_ON = "wrought-tui: the loop goes on. Finish your attempt, then stop to have it checked."
 HALTED = "wrought-tui: the loop was cancelled. Do no more work on it."

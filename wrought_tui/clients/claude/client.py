@@ -1,5 +1,6 @@
 """Claude Code's hook events, and the answers that it takes."""
 
+import os
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -100,6 +101,11 @@ class ClaudeCode(Client):
 
     def tokens(self, transcript_path: str) -> Tokens | None:
         return transcript.tokens(transcript_path)
+
+    def find_transcript(self, session_id: str) -> str:
+        paths = (self.setup.own_folder(None) / "projects").glob("*")
+        candidates = (folder / f"{session_id}.jsonl" for folder in paths)
+        return str(next(filter(os.path.isfile, candidates), ""))
 
     def was_interrupted(self, transcript_path: str) -> bool:
         return transcript.was_interrupted(transcript_path)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wrought_tui.clients.client import Client
 from wrought_tui.clients.fields import Fields, table
+from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.setup import hooks
 from wrought_tui.engine.setup.settings import Settings
 from wrought_tui.loop.errors import Problem
@@ -69,3 +70,7 @@ class Survey:
 
     def sets_variable(self, name: str) -> bool:
         return name in os.environ or any(name in table(f, "env") for f in self.settings.values())
+
+
+def is_registered(root: Path) -> bool:
+    return any(Survey(client, root).registrations() for client in CLIENTS.values())

@@ -6,11 +6,12 @@ from wrought_tui.loop import words
 from wrought_tui.loop.answer import Answer
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import ENDINGS, MAX_ITERATIONS, Activity, Loop, Message, Redline, Status
-from wrought_tui.loop.text import one_line
+from wrought_tui.loop.text import clip, one_line
 
 Outcome = tuple[Loop, Answer]
 
 MAX_MESSAGES = 20
+_ROOM_FOR_NEXT_STEP = 500
 
 
 def moved(loop: Loop, status: Status, reason: str) -> Loop:
@@ -61,6 +62,8 @@ def queued(
     others = tuple(m for m in loop.outbox if not (m.kind == kind and kind in ("nudge", "notice")))
     if kind == "steer" and len(others) >= MAX_MESSAGES:
         raise Problem(f"{MAX_MESSAGES} notes already wait for the agent. Let it collect them.")
+    # No message is so long that it could never be taken.
+    text = clip(text, words.MAX_BRIEF if kind == "brief" else words.MAX_FEEDBACK)
     return loop.but(outbox=(*others, Message(kind=kind, text=text)))
 
 
@@ -69,7 +72,7 @@ def taken(loop: Loop, *kinds: str, room: int = words.MAX_FEEDBACK) -> tuple[Loop
     texts: list[str] = []
     left: list[Message] = []
     for message in loop.outbox:
-        if message.kind in kinds and (len(message.text) <= room or not texts):
+        if message.kind in kinds and len(message.text) <= room:
             texts.append(message.text)
             room -= len(message.text) + 2
         else:
@@ -80,7 +83,7 @@ def taken(loop: Loop, *kinds: str, room: int = words.MAX_FEEDBACK) -> tuple[Loop
 def blocked(loop: Loop, text: str) -> Outcome:
     """Sends the agent back, with any notes that waited."""
     loop, _ = taken(loop, "nudge")
-    loop, notes = taken(loop, "steer", room=words.MAX_FEEDBACK // 3)
+    loop, notes = taken(loop, "steer", room=words.MAX_FEEDBACK - _ROOM_FOR_NEXT_STEP - len(text))
     return loop.with_owner(idle=False), Answer(words.joined(text, notes), words.status_line(loop))
 
 

@@ -81,7 +81,7 @@ def rerun(loop: Loop, event: Rerun, now: str) -> Loop:
 def reruns_finished(loop: Loop, event: RerunsFinished, now: str) -> Outcome:
     rows = tuple(run.row(index, now) for index, run in enumerate(event.runs))
     loop = loop.but(activity=None).with_escalation(reruns=rows)
-    if all(row.signature == loop.attempts[-1].signature for row in rows):
+    if not loop.reruns_differ:
         verdict = f"{len(rows)} reruns failed the same way. Is the test right?"
     else:
         passes = sum(run.passed for run in event.runs)
@@ -135,7 +135,7 @@ def manual_stop(loop: Loop, event: Stopped, now: str) -> Outcome:
         if not any(message.kind == "brief" for message in loop.outbox):
             loop = queued(loop, "brief", words.BRIEF_AGAIN)
         return let_go(loop, f"The model is still {loop.escalation.working_model}.")
-    loop, _ = taken(loop, "brief")
+    loop, _ = taken(loop, "brief", room=words.MAX_BRIEF)
     if event.changed:
         loop = loop.warned(f"The Redline model changed files: {listed(event.changed)}.")
     loop = _answered(loop, PassReply(event.message, event.session.model), now)

@@ -67,10 +67,10 @@ def interrupted(loop: Loop, event: Interrupted, now: str) -> Outcome:
     if kind in ("redline", "rerun"):
         what = "pass was" if kind == "redline" else "reruns were"
         return redline.offered_again(loop, f"The {what} interrupted{cause}."), Answer()
-    if kind == "iteration":
-        why = f"The verifier was interrupted, at no cost in budget{cause}."
-        loop = loop.with_owner(waiting=why, idle=True)
-    return let_go(_after_run(loop)) if kind == "iteration" else (_after_run(loop), Answer())
+    if kind == "baseline":
+        return _after_run(loop.warned(f"The baseline was interrupted{cause}.")), Answer()
+    why = f"The verifier was interrupted, at no cost in budget{cause}."
+    return let_go(_after_run(loop.with_owner(waiting=why)))
 
 
 def _after_run(loop: Loop) -> Loop:
@@ -161,8 +161,14 @@ def _exhausted(loop: Loop, reason: str, text: str, now: str) -> Outcome:
 
 def passed(loop: Loop, run: Run, now: str) -> Outcome:
     assert run.passed
-    if loop.baseline and loop.baseline.passed and all(r.result == "pass" for r in loop.history):
-        loop = loop.warned("The verifier never failed, so this pass does not show a fix.")
+    if all(row.result == "pass" for row in loop.history):
+        if loop.baseline and loop.baseline.passed:
+            loop = loop.warned("The verifier never failed, so this pass does not show a fix.")
+        elif loop.restarts and not loop.baseline:
+            loop = loop.warned(
+                f"This restart of loop {loop.restarts} never saw a failure, so tests that were "
+                "dropped in between go unnoticed."
+            )
     if loop.kind.wrought_name:
         loop = loop.but(review_pending=True)
     reason = f"Verified after {counted(loop.current_iteration, 'iteration')}."

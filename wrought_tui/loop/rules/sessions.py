@@ -5,7 +5,7 @@ from wrought_tui.loop.answer import Answer
 from wrought_tui.loop.events import Collect, Prompted, Session, Stalled, Stopped, UsedTool
 from wrought_tui.loop.model import Loop, Status
 from wrought_tui.loop.rules import redline, runs
-from wrought_tui.loop.rules.moves import Outcome, blocked, let_go, taken, working
+from wrought_tui.loop.rules.moves import Outcome, blocked, let_go, moved, taken, working
 from wrought_tui.loop.text import listed
 
 _FOR_A_WORKING_AGENT = ("task", "steer", "nudge", "notice")
@@ -48,7 +48,8 @@ def _stopped_while_running(loop: Loop, event: Stopped, now: str) -> Outcome:
     if any(message.kind in ("task", "notice") for message in loop.outbox):
         return blocked(*taken(loop, "task", "notice"))
     if event.background and event.changed == ():
-        return let_go(loop, "Background tasks still run and no file changed, so nothing ran.")
+        reason = "Background tasks still run and no file changed, so nothing was verified."
+        return let_go(moved(loop, Status.RUNNING, reason))
     if loop.note_owed == "generalize":
         loop = loop.but(generalize_findings=event.message, note_owed=None)
     return runs.grade(loop, event, now)
@@ -89,7 +90,7 @@ def prompted(loop: Loop, event: Prompted, now: str) -> Outcome:
     if loop.status is Status.RUNNING:
         loop, text = taken(loop, *_FOR_A_WORKING_AGENT)
     else:
-        loop, text = taken(loop, "brief", "notice")
+        loop, text = taken(loop, "brief", "notice", room=words.MAX_BRIEF)
     return (loop if loop.active else loop.but(outbox=())), Answer(text)
 
 
