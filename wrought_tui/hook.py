@@ -10,6 +10,7 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import NoReturn
 
 from wrought_tui.loop.errors import Problem
@@ -22,11 +23,22 @@ _USAGE = "wrought-tui-hook [--client NAME] [--as REGISTRATION] [--project DIR] <
 def main() -> NoReturn:
     # Collecting garbage during the imports, and at the exit, would be a fifth of a stop's time.
     gc.disable()
+    _skip_pydantic_plugins()
     exit_code = _answer_or_explain()
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
     os._exit(exit_code)
+
+
+def _skip_pydantic_plugins() -> None:
+    """Searching every installed package for them would be a seventh of a stop's time.
+
+    PYDANTIC_DISABLE_PLUGINS saves only a quarter of that, and the verifier would inherit it.
+    """
+    loader = ModuleType("pydantic.plugin._loader")
+    vars(loader)["get_plugins"] = tuple
+    sys.modules[loader.__name__] = loader
 
 
 def _answer_or_explain() -> int:

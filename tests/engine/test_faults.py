@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tests.support import BIN, Project, alive, answer_of, wait_for
+from tests.terminal import Terminal
 
 HOOK = BIN / "wrought-tui-hook"
 
@@ -124,6 +125,31 @@ def test_kill_9_at_random_points_loses_and_doubles_nothing(project, rounds):
     assert project.state["warnings"] == []
     pids = map(int, (project.root / "../pids").read_text().split())
     assert not any(map(alive, pids))
+
+
+def test_kill_9_of_the_dashboard_amid_its_actions_loses_nothing(project, rounds):
+    project.start("echo 'error: 904'; false", "--max-iterations", 1000)
+    rng = random.Random(1)
+    for done in range(max(2, rounds // 10)):
+        with Terminal([BIN / "wrought-tui"], project.root) as dashboard:
+            dashboard.wait_for("RUNNING")
+            dashboard.press("p")
+            # Not a wait: this picks the point of death, before, in or after the write.
+            dashboard.idle(rng.uniform(0, 0.05))
+        if project.status()["status"] == "paused":
+            project.cli("resume")
+            project.wake()
+        assert f"iteration {done + 1}/1000" in project.stop()["reason"]
+    assert project.state["warnings"] == []
+
+
+def test_a_broken_pydantic_plugin_is_never_loaded_by_a_stop(project):
+    site = project.root / "../site"
+    project.write("../site/plug-1.dist-info/METADATA", "Name: plug\nVersion: 1\n")
+    project.write("../site/plug-1.dist-info/entry_points.txt", "[pydantic]\nplug = plug:plug\n")
+    project.write("../site/plug.py", "raise RuntimeError")
+    project.start("false")
+    assert project.stop(env={"PYTHONPATH": str(site)})["decision"] == "block"
 
 
 def test_eight_hooks_at_once_make_one_run(project):

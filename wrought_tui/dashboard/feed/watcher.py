@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Event, Thread
 
 # Each step wakes the thread, so this trades idle cost against delay.
-_STEP_MS = 25
+_STEP_MS = 45
 _LONGEST_BATCH_MS = 20
 
 
