@@ -141,24 +141,30 @@ class Ledger:
             loop = self._make_room(found, loop)
         self.news += [w for w in (loop if is_new else found.loop).warnings if w not in known]
         command, loop = notify.command_for(before, loop)
+        loop = self._write(found, before, loop)
+        self._announce(before, loop, command)
+        return loop
+
+    def _write(self, found: Recovered, before: Loop, loop: Loop) -> Loop:
+        store = self.store
         if not loop.active:
             loop = self._file_away(loop)
         elif not before.active:
             (store.capsules(loop) / capsules.FINISHED).unlink(missing_ok=True)
-
         for path in found.damaged:
             store.set_aside(path)
-        store.write(
-            loop, replaces=digest(None) if store.mirror in found.damaged else found.mirror_digest
-        )
+        replaces = digest(None) if store.mirror in found.damaged else found.mirror_digest
+        store.write(loop, replaces=replaces)
+        return loop
 
+    def _announce(self, before: Loop, loop: Loop, notify_command: str) -> None:
+        """After the write, so that whoever looks finds the new state."""
         if before.marker_pid and not loop.marker_pid:
             cooking.remove(before.marker_pid)
         if _gives_cause_to_wake(before, loop):
-            store.ring()
-        notes.remember_project(store.root)
-        notify.send(command, store.root, loop)
-        return loop
+            self.store.ring()
+        notes.remember_project(self.store.root)
+        notify.send(notify_command, self.store.root, loop)
 
     def _make_room(self, found: Recovered, loop: Loop) -> Loop:
         if self.store.investigation:

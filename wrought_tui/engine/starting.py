@@ -149,6 +149,7 @@ def _slug(subject: str) -> str:
 
 
 def _expire_notes(root: Path, session_id: str) -> None:
+    """A session that starts a loop is gone for its ended ones, which would take its next stop."""
     for store in (Store(root), *Store.open_investigations([root])):
         with suppress(Problem, OSError):
             loop = Ledger(store).read()
