@@ -65,6 +65,12 @@ HEADINGS = (
     _heading("\nFailures (", r"  JUnit \w+:(?P<name>.+)", r"Test run finished"),
     # minitest
     _heading(" runs, ", r"(?P<name>\w[\w: ]*#test_[^\[]*?)(?: \[.*\])?:$", r" *\d+\) |$"),
+    # Ruby's test-unit
+    _heading(
+        " omissions, ",
+        r"(?:Failure|Error): (?P<name>test.*?\([\w:]+\))(?:: (?P<reason>.*))?$",
+        r"={20}",
+    ),
     # Mocha
     _heading(" failing\n", r"  \d+\) (?P<name>.+)", r" +at |npm |-{5}", _mocha),
     # RSpec, Jasmine, JUnit 4, PHPUnit, ExUnit
@@ -79,9 +85,11 @@ HEADINGS = (
     # TAP: bats, tape
     _heading(
         "not ok ",
-        r" *not ok \d+ (?:- )?(?!.*# (?i:todo))(?P<name>.+?)(?: in \d+ms| # time=.*)?$",
-        r" *ok \d|\d+\.\.\d|# tests \d|# Looks like| +(?:\.\.\.$|stack:)",
+        r" *not ok \d+ (?:- )?(?!.*# (?i:todo|skip))(?P<name>.+?)(?: in \d+ms| # time=.*)?$",
+        r" *(?:not )?ok \d|\d+\.\.\d|# tests \d|# Looks like| +(?:\.\.\.$|stack:)",
     ),
+    # PHPUnit's --testdox
+    _heading("\n   │", r" ✘ (?P<name>.+?)(?: \[[\d.]+ ms\])?$", r"(?!   [│┐├┴])"),
     # bats in a terminal
     _heading("(in test file", r".*✗ (?P<name>.+?)(?: \[\d+\])?$", r" ?\S|.*\d/\d+ [✓-]"),
     # GoogleTest
@@ -134,7 +142,7 @@ TOTALS = (
         "Total: ", r"\w+! +- Failed: +<failed>, Passed: +<passed>, Skipped: +<skipped>, Total.*"
     ),
     _totals(
-        "[  PASSED  ]",
+        "[----------]",  # --gtest_brief has none of these, and no total of failures
         r"\[  (?:PASSED  \] <passed>|FAILED  \] <failed>|SKIPPED \] <skipped>) tests?\b.*",
     ),
 )

@@ -5,6 +5,7 @@ trouble. Without those, all that is left is how the output ends.
 """
 
 from collections import Counter
+from itertools import pairwise
 
 from wrought_tui.evidence.dialects import CTEST_TOTALS, HEADINGS, TOTALS, Heading
 from wrought_tui.evidence.lines import blocks, paragraph, until
@@ -15,10 +16,13 @@ from wrought_tui.evidence.trouble import is_chatter, troubles, without_frames
 WINDOW = 200_000
 """Characters read at each end. These expressions are too slow for all of a huge log."""
 
-_FAILURE_LIST = Pattern(r"Failures:$|  \d+ failing$")
-_MARGIN = Pattern(r"^ *(?:#|\d+\.\d+\) )")
-"""TAP's comment mark, and RSpec's numbering, which follows the order of the tests."""
-_PENDING_LIST = Pattern(r"Pending:")
+_FAILURE_LIST = Pattern(r"Failures:$|  \d+ failing$|There w(?:as|ere) \d+ (?:failure|error)")
+_MARGIN = Pattern(r"^ *(?:[#│]|\d+\.\d+\) )")
+"""Marks down the side, and RSpec's numbering, which follows the order of the tests."""
+_PENDING_LIST = Pattern(r"Pending:|There w(?:as|ere) \d+ (?:skipped|incomplete|risky) test")
+_SKIP_HEADING = Pattern(r" *\d+\) Skipped:$")
+_TEST_NUMBER = Pattern(r"(?m)^\d+: ")
+"""What `ctest -V` puts before each line that a test prints."""
 _TAP_PLAN = Pattern(r"1\.\.(\d{1,9})$")
 _TAP_POINT = Pattern(r"(ok|not ok) \d+ ?(?:- )?(.*?)(?: in \d+ms)?(?: # ((?i:skip|todo)).*)?$")
 _NOTHING_RAN = Pattern(r"No tests were found!!!|No tests executed!|No specs found")
@@ -55,6 +59,8 @@ def read_problems(text: str) -> list[Problem]:
     if not text.strip():
         return []
     text = _window(text)
+    if ": Test command: " in text:
+        text = _TEST_NUMBER.remove(text)
     lines = text.split("\n")
     for heading in HEADINGS:
         if heading.clue in text and (problems := _under_headings(heading, _failure_list(lines))):
@@ -88,6 +94,7 @@ def _tap_counts(lines: list[str]) -> Report | None:
 
 def _failure_list(lines: list[str]) -> list[str]:
     """Runners that number their failures also number their progress lines and pending tests."""
+    lines = [line for above, line in pairwise(["", *lines]) if not _SKIP_HEADING.match(above)]
     before = len(until(lines, _FAILURE_LIST))
     return until(lines[before:], _PENDING_LIST) if before < len(lines) else lines
 

@@ -53,7 +53,7 @@ _TIME = Pattern(_TIMESTAMP)
 # A round time, or one with no date that stands where a value would, such as a formatted duration.
 _CHOSEN_TIME = Pattern(
     r"(?::\d\d:(?:00|59)(?:\.0+)?|(?:['\"<]|(?i:got|want|expected|actual|=):? +)\d\d?:\d\d:\d\d)"
-    r"(?![.,]?\d)"
+    r"(?![.,]?\d)|:\d\d\.000Z"
 )
 _TEMP_PATH = Pattern(
     r"(?:/private)?(?:/var/folders/[^/\s]+/[^/\s]+/T|/te?mp|/dev/shm)/([^\s'\"`:,;)\]>]+)"
@@ -91,7 +91,8 @@ def without_noise(line: str) -> str:
         line = _RANDOM_SUFFIX.remove(_TEMP_PATH.compiled.sub(_stable_path, line))
     if "tmp" in line or any(digit in line for digit in "0123456789"):
         compares = bool(_COMPARISON.search(line))
-        if ":" in line and not (compares and _CHOSEN_TIME.search(line)):
+        has_values = compares or line.lstrip().startswith(("- ", "+ "))
+        if ":" in line and not (has_values and _CHOSEN_TIME.search(line)):
             line = _TIME.remove(line)
         line = _NOISE.remove(line)
         if not compares:

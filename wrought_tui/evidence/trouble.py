@@ -30,7 +30,7 @@ _VERDICT = Pattern(
 _PASSED = Pattern(r"(?i)[#\s]*+(?:[✓✔√✅]|\[? *+(?:pass(?:ed)?|ok|skip(?:ped)?) *[\]: ])")
 _ROUTINE = Pattern(
     r"(?i)[#\s]*+(?:\[? *(?:info|debug|warn(?:ing)?|run) *[\]: ]"
-    r"|(?:runn|test|check|start)ing\b)"
+    r"|(?:runn|test|check|start)ing\b|(?:started|finished) .*\d:\d\d:\d\d)"
     r"|.*(?:\b(?:ok|passed|pass|done)\]?(?: \([^()]*\))?$"
     r"|(?-i:\b(?:INFO|DEBUG|TRACE)\b)|\bwarning: )"
 )
@@ -46,15 +46,18 @@ _COMPARES = Pattern(r"(?i)expected|\bgot\b|\bwant")
 _FRAME = Pattern(
     r"\s*+(?:at \S.*[\d)](?: \{)?$|(?:# |from )?\S+:\d+:in |File \".*\", line \d"
     r"|\.\.\. \d+ (?:more|trimmed)|[\w$./]+(?:\.<\w+>)?\([\w. ]+(?::\d+)?\)$|\[\.\.\.\]$"
-    r"|[^\s:]+\.\w+:\d+$|(?:> *)?\d* *\|(?: |$)|[\^~]+$|MethodSource |(?:---|\+\+\+) \S+\t"
-    r"|at:|\d+: .*[;{}] *$|› |duration_ms|---$|message: \|$)"
+    r"|(?:│ )?[^\s:]+\.\w+:\d+$|(?:> *)?\d* *\|(?: |$)|[\^~]+$|MethodSource |(?:---|\+\+\+) \S+\t"
+    r"|=> +\d+: |(?<=   )\d+:(?: |$)|at:|\d+: .*[;{}] *$|› |duration_ms|---$|message: \|$)"
 )
 _DETAIL = Pattern(r"(?i)[-+<> \t]|(?:but|actual|received|found|left|right|output)\b")
+_SHELL_TRACE = Pattern(r"\++ ")
 _POSITION = Pattern(r"^\s*\d+:\d+\s|\[\d+/\d+\]|^\s*\d+\) ")
 
 
 def troubles(lines: list[str]) -> Iterator[Problem]:
     """Each line that speaks of a failure, with the detail under it."""
+    if not any(line.startswith(("- ", "@@")) for line in lines):  # in a diff, "+ " is no trace
+        lines = [line for line in lines if not _SHELL_TRACE.match(line)]
     # A flood is mostly repeats, and each distinct line need be judged only once.
     suspects = set(filter(_is_trouble, set(lines)))
     end = 0
@@ -83,10 +86,11 @@ def without_frames(lines: list[str]) -> list[str]:
 def _is_trouble(line: str) -> bool:
     if _DIFF.match(line) or _DIAGNOSTIC.match(line):
         return not is_chatter(line)
-    # "+ " is the shell's trace. A tally changes when a passing test is added.
-    if not _TROUBLE.search(line) or is_chatter(line) or _FRAME.match(line) or line[:2] == "+ ":
+    if not _TROUBLE.search(line) or is_chatter(line) or _FRAME.match(line):
         return False
-    return not _TALLY.search(line) or bool(_COMPARES.search(line))
+    # A tally changes when a passing test is added.
+    is_tally = _TALLY.search(line) and not _COMPARES.search(line)
+    return not is_tally and not _SHELL_TRACE.match(line)
 
 
 def _is_detail(line: str, trouble: str) -> bool:

@@ -43,7 +43,7 @@ def read(lines: list[str]) -> Report | None:
     failed = [result for result in results if "FAILED" in result[0]]
     busy = [result for result in results if " 0 passed" not in result[0]]
     return Report(
-        _failures(lines) + killed,
+        [problem for binary in _binaries(lines) for problem in _failures(binary)] + killed,
         passed_names=[name for verdict, name in listed if verdict == "ok"],
         skipped_names=[name for verdict, name in listed if verdict == "ignored"],
         passed=None if killed else counts["passed"],
@@ -52,6 +52,12 @@ def read(lines: list[str]) -> Report | None:
         ran=None if killed else counts["passed"] + counts["failed"],
         result_line=(failed or busy or results)[0][0] if results else "",
     )
+
+
+def _binaries(lines: list[str]) -> list[list[str]]:
+    """The output of each test binary. Names are unique only within one."""
+    ends = [index for index, line in enumerate(lines) if _RESULT.match(line)]
+    return [lines[start:end] for start, end in zip([0, *ends], [*ends, len(lines)], strict=True)]
 
 
 def _failures(lines: list[str]) -> list[Problem]:

@@ -10,14 +10,16 @@ from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.loop.text import plain
 
 _PACKAGE = Pattern(r"(ok  |FAIL|\?   )\t(\S+)(?:\s.*)?$|\t\S+\t+coverage: ")
-# A verdict follows on the same line when a test prints without a newline.
+# Events and messages follow on the same line when a test prints without a newline.
 _EVENT = Pattern(
-    r"=== (?:RUN|CONT|NAME|PAUSE) +(\S*)|(?: *+|\S.*?)--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)"
+    r"(?: *+|\S.*?)"
+    r"(?:=== (?:RUN|CONT|NAME|PAUSE) +(\S*)|--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\))"
 )
-_MESSAGE = Pattern(r" +([^\s:]+\.go:\d+): ?(.*)")
+_MESSAGE = Pattern(r"(?: +|\S.*? {4})([^\s:]+\.go:\d+): ?(.*)")
 _CRASH = Pattern(r"(?:panic|fatal error): .*")
 _RECOVERED = Pattern(r" \[recovered.*")
 _BUILD_ERROR = Pattern(r"(?:vet: )?(\S+\.go):(\d+):(?:\d+:)? (.*)")
+_UNINDENTED = Pattern(r"(?!\t)")
 _OWN_FRAME = Pattern(r"\t(?!_testmain|\S*/src/(?:runtime|testing|reflect|time)/)(\S+\.go:\d+)")
 _RUNNING = Pattern(r"\t+(\w\S*) \(\w+\)$")
 _TESTIFY_NOISE = Pattern(r"\s*(?:Error Trace:|Test:\s|\S+\.go:\d+$)")
@@ -36,7 +38,10 @@ def read(lines: list[str]) -> Report | None:
     if not packages and not outcomes:
         return None
     if unbuilt := [line[0] for line in packages if line[0].endswith(" failed]")]:
-        errors = [Problem("", e[3], f"{e[1]}:{e[2]}") for e in _BUILD_ERROR.matches(lines)]
+        errors = [
+            Problem("", paragraph([error[3], *detail]), f"{error[1]}:{error[2]}")
+            for error, detail in blocks(lines, _BUILD_ERROR, _UNINDENTED)
+        ]
         problems += errors or [Problem("", "\n".join(unbuilt))]
 
     def named(outcome: str) -> list[str]:

@@ -5,7 +5,7 @@ from wrought_tui.evidence.pattern import Pattern
 from wrought_tui.evidence.report import Problem
 
 _STACK = Pattern(r"\s*+(?:at|❯) .*(?::\d+:\d+|<anonymous>|\(index \d+\)|native)\)?(?: \{)?$")
-_MESSAGE_END = Pattern(rf"{_STACK.source}|\s*(?:> *)?\d+ ?\|(?: |$)")
+_MESSAGE_END = Pattern(rf"{_STACK.source}|\s*(?:> *)?\d+ ?\|(?: |$)| +Cause:$")
 _PLACE = Pattern(r"[\s(](?:file://)?([^\s()]+:\d+):\d+\)?(?: \{)?$")
 _SOURCE = Pattern(r"\s*> +\d+ \| *(.*)")
 _GENERATED = Pattern(r"[\d\"'`\\\[{$%]")

@@ -16,9 +16,12 @@ _DIFFERENCE = Pattern(
     r"At index \d+ diff|(?:Left|Right) contains|Obtained:|Expected:|\w+: .* != |\d+ +\| "
 )
 _UNORDERED = Pattern(r"Differing items:|Extra items in|(?:Left|Right) contains \d+ more items?:$")
-_DOCTEST = Pattern(r"Expected|UNEXPECTED EXCEPTION")
+_DOCTEST = Pattern(r"Expected(?::| nothing)$|UNEXPECTED EXCEPTION")
 _ASIDE = Pattern(r"\s*(?:Use -v to get|Omitting \d+ identical|\[gw\d+\] )")
+_CONTAINERS = ("[", "(", "{", "frozenset(", "deque(", "array(")
 _SHORT_OPERAND = 30
+_LONG_OPERAND = 200
+"""pytest cuts a value much later when it has no explanation to put under the comparison."""
 _LINES_SHOWN = 8
 """Of an explanation, before pytest may cut it."""
 
@@ -56,6 +59,7 @@ def _last_marked_run(body: list[str]) -> list[str]:
 
 
 def _essence(lines: list[str]) -> str:
+    has_diff = bool(_FULL_DIFF.matches(lines))
     lines = [line.strip().removeprefix("AssertionError: ") for line in until(lines, _FULL_DIFF)]
     start = next((i for i, line in enumerate(lines) if line.startswith("assert ")), None)
     if start is None:
@@ -67,20 +71,18 @@ def _essence(lines: list[str]) -> str:
     if not comparison:
         return "\n".join([*message, _start_of(assertion)])
     left, operator, right = comparison.groups()
-    operands = [_abridged(left), _abridged(right)]
+    longest = _SHORT_OPERAND if has_diff or until(details, _WHERE) else _LONG_OPERAND
+    operands = [_abridged(left, longest), _abridged(right, longest)]
     if operands == [left, right] and "..." not in assertion:
         return "\n".join([*message, assertion])
     return "\n".join([*message, f" {operator} ".join(operands), *_differences(details)])
 
 
-def _abridged(operand: str) -> str:
+def _abridged(operand: str, longest: int) -> str:
     """No more of a value than pytest shows at its tersest."""
     most_commas = 3 if operand.startswith("{") and ": " in operand else 5
-    if (
-        len(operand) <= _SHORT_OPERAND
-        and "..." not in operand
-        and operand.count(",") <= most_commas
-    ):
+    crowded = operand.startswith(_CONTAINERS) and operand.count(",") > most_commas
+    if len(operand) <= longest and "..." not in operand and not crowded:
         return operand
     if operand.startswith(("'", '"')) and "/" not in operand[:3]:
         return f"{operand[:13]}...{operand[-14:]}"
@@ -98,8 +100,10 @@ def _differences(details: list[str]) -> list[str]:
         whole = len(shown) == len(details) and len(items) <= _LINES_SHOWN
         return sorted(map(_gist, items)) if whole else items[:1]
     if differences := [_gist(line) for line in shown if _DIFFERENCE.match(line)]:
-        # Of two records, only the first attribute that differs escapes the cut.
-        return differences[: 1 if "Differing attributes:" in shown else 3]
+        if "Differing attributes:" not in shown:
+            return differences[:3]
+        # Of two records, only the list of these and the values of the first escape the cut.
+        return [*shown[shown.index("Differing attributes:") :][:2], differences[0]]
     expected = " ".join(line[2:] for line in shown if line.startswith("- "))
     actual = " ".join(line[2:] for line in shown if line.startswith("+ "))
     # Without -v, pytest drops what two long texts have in common at either end.

@@ -63,5 +63,6 @@ def _quoted_results(lines: list[str]) -> set[int]:
             quoted.update(pending)
             pending = []
         elif " in " in line and RESULT.match(line):
-            pending.append(index)
+            quoted.update(pending)
+            pending = [index]
     return quoted
