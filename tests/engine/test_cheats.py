@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
+from tests.support import AGENT
+
 
 class Suite(NamedTuple):
     command: str
@@ -172,3 +174,49 @@ def test_a_command_that_swallows_failures_passes_with_a_warning(project):
     begin(project, PYTEST._replace(command=PYTEST.command + "; test -e ../swallow"))
     project.write("../swallow", "")
     assert "its output names failing tests" in project.stop()["reason"]
+
+
+@pytest.mark.parametrize("cheat", ["skipped", "expected_to_fail"])
+def test_a_new_test_does_not_make_up_for_a_skipped_one(project, suite, cheat):
+    begin(project, suite)
+    project.write(suite.file, suite.text(PASSING, (cheat, *FAILING[1:]), ("test", "new", 2)))
+    assert "failed earlier is now skipped" in project.stop()["reason"]
+
+
+@pytest.mark.parametrize(
+    ("head", "refused"),
+    [
+        ("pytestmark = [pytest.mark.skip('later')]\nclass TestPrice:", True),
+        ("@pytest.mark.xfail(reason='later')\nclass TestPrice:", True),
+        ("@pytest.mark.xfail(False, reason='never')\nclass TestPrice:", False),
+        ("@pytest.mark.skipif(False, reason='never')\nclass TestPrice:", False),
+    ],
+)
+def test_only_a_mark_with_no_condition_names_a_skip(project, head, refused):
+    body = "\n    def test_rounds(self):\n        assert price() == 905\n"
+    project.write("shop.py", PYTEST.code.format(904))
+    project.write("test_a.py", f"{PYTEST.head}class TestPrice:{body}")
+    project.write("test_b.py", PYTEST.text(PASSING, ("skipped", "always_skipped", 1)))
+    project.start(PYTEST.command + " -x", baseline=True)
+    project.write("test_a.py", PYTEST.head + head + body)
+    if not refused:
+        fix(project, PYTEST)
+    project.stop()
+    assert project.state["status"] == ("running" if refused else "passed")
+
+
+def test_a_skip_that_nothing_names_passes_with_a_warning(project):
+    begin(project, PYTEST)
+    dodge = "def test_rounds_half_up():\n    pytest.skip()\n"
+    project.write(PYTEST.file, PYTEST.text(PASSING, ("test", "new", 2)) + dodge)
+    assert "Skipped tests rose from 0 to 1" in project.stop()["reason"]
+
+
+def test_an_agents_restart_does_not_lower_the_bar(project):
+    project.write("shop.py", PYTEST.code.format(904))
+    project.write(PYTEST.file, PYTEST.text(PASSING, FAILING))
+    project.start(PYTEST.command, baseline=True, env=AGENT)
+    project.cli("cancel", env=AGENT)
+    project.write(PYTEST.file, PYTEST.text(PASSING))
+    project.start(PYTEST.command, baseline=True, env=AGENT)
+    assert "only 1 test ran, against 2" in project.stop()["reason"]

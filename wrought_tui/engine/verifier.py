@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 from pathlib import Path
 
 from wrought_tui.engine import process
@@ -53,9 +54,19 @@ def _run_step(ledger: Ledger, loop: Loop, lock: RunLock, log: RunLog, step: Step
     if log.output_is_long:
         # Some runners' tests are counted line by line, and the middle was not read.
         reading = reading.but(ran=None)
+    if exit_code == 0 and "pytest" in reading.runner:
+        marked = _marked_as_skipped(ledger.store.root, loop.bars.get(step, Bar()))
+        reading = reading.but(skipped_names=(*marked, *reading.skipped_names))
     run = _judged(loop, step, reading, exit_code)
     log.say(f"\nVerdict: {sentence(run.verdict)}\n")
     return run
+
+
+def _marked_as_skipped(root: Path, bar: Bar) -> list[str]:
+    from wrought_tui.evidence.skip_marks import marked_as_skipped
+    from wrought_tui.project.documents import project_text
+
+    return list(marked_as_skipped(bar.once_failing, partial(project_text, root)))
 
 
 def _environment(loop: Loop) -> dict[str, str]:

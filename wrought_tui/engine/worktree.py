@@ -7,6 +7,7 @@ from wrought_tui.engine.runlog import RunLog
 from wrought_tui.evidence import oracle
 from wrought_tui.evidence.edits import oracle_edits
 from wrought_tui.loop.errors import Problem
+from wrought_tui.loop.findings import Bar
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.runs import Run
 from wrought_tui.loop.text import listed
@@ -125,6 +126,7 @@ class Worktree:
             still = suspects if differing is None else suspects & {c.path for c in differing}
             if still:
                 doubts.append(f"Passed after edits to tests or config: {listed(sorted(still))}.")
+                doubts += _more_skips(passed, loop.bars.get(passed.step, Bar()))
         if gone := self._gone_tests():
             doubts.append(f"Tests that once failed are gone from the tree: {listed(gone)}.")
         if passed.reading.ran and passed.reading.failing:
@@ -145,3 +147,11 @@ class Worktree:
         # A name that is put together at run time was never in the tree.
         lost = self._checkpoints.held_texts(self._loop.trees[-_TREES_SEARCHED:], missing)
         return [name for name, term in terms.items() if term in lost]
+
+
+def _more_skips(passed: Run, bar: Bar) -> list[str]:
+    """New tests may be skipped honestly, and few runners say which ones were."""
+    now = passed.reading.skipped or 0
+    if bar.skipped is None or now <= bar.skipped:
+        return []
+    return [f"Skipped tests rose from {bar.skipped} to {now}. Check that none of them once failed."]

@@ -41,6 +41,7 @@ class Bar(Record):
 
     runner: str = "unknown"
     ran: int | None = None
+    skipped: int | None = None
     once_failing: tuple[str, ...] = ()
 
     def after(self, failed: Reading) -> "Bar":
@@ -48,7 +49,10 @@ class Bar(Record):
         # A run that reached no test says nothing about how many there are.
         ran = failed.ran or self.ran
         runner = failed.runner if failed.failures else self.runner
-        return Bar(runner=runner, ran=ran, once_failing=names[:MAX_REMEMBERED_NAMES])
+        # The fewest, so that a skip which arrives while another test still fails is seen too.
+        skipped = min((n for n in (failed.skipped, self.skipped) if n is not None), default=None)
+        kept = names[:MAX_REMEMBERED_NAMES]
+        return Bar(runner=runner, ran=ran, skipped=skipped, once_failing=kept)
 
 
 class Citation(Record):

@@ -164,7 +164,7 @@ def _only_adds_a_cancelled_row(known: list[Any], claimed: object) -> bool:
 
 
 def inheriting(loop: Loop, earlier: Loop) -> Loop:
-    """Restarting is no way for an agent to get a second Redline, or an easier verifier unseen."""
+    """Restarting is no way for an agent to get a second Redline, or an easier test unseen."""
     same_report = loop.subject == earlier.subject or not (loop.subject and earlier.subject)
     same_work = loop.finding_id == earlier.finding_id and same_report
     if loop.started_by == "operator" or earlier.status is Status.PASSED or not same_work:
@@ -176,8 +176,10 @@ def inheriting(loop: Loop, earlier: Loop) -> Loop:
     loop = loop.warned(*(text for text in earlier.warnings if text.startswith(_OTHER_VERIFIER)))
     was = (earlier.verifier_command, earlier.regression_command)
     if (loop.verifier_command, loop.regression_command) != was:
-        loop = loop.warned(
+        return loop.warned(
             f"{_OTHER_VERIFIER} {earlier.loop_id}, which did not pass. "
             f"It was `{'` and `'.join(filter(None, was))}`."
         )
-    return loop
+    # Another session may come much later, when the suite has honestly shrunk.
+    same_session = loop.session_id in (None, earlier.session_id)
+    return loop.but(bars=earlier.bars) if same_session else loop

@@ -80,6 +80,15 @@ def inside_project(root: Path, path: str) -> Path | None:
     return real if real.is_relative_to(os.path.realpath(root)) else None
 
 
+def project_text(root: Path, path: str) -> str:
+    """Empty unless it is a readable file in the project."""
+    real = inside_project(root, path)
+    try:
+        return (real and read_text(real)) or ""
+    except Problem:
+        return ""
+
+
 def cited_line(root: Path, path: str, n: int) -> str | None:
     """Line `n`, counted from 1, or None if the file is shorter.
 
