@@ -210,3 +210,15 @@ def test_a_missing_gate_never_blocks_and_says_so_at_a_stop(client, monkeypatch, 
         printed = subprocess.check_output(["/bin/sh", "-c", entry["command"]], env={})
         expected = ["systemMessage"] if event == hooks.stop_event(client) else []
         assert list(json.loads(printed or "{}")) == expected
+
+
+def test_the_home_folder_is_no_project(home):
+    assert "init --user" in init("--project", str(home))
+    assert not (home / ".claude").exists()
+
+
+def test_remove_says_which_clients_remain(project):
+    init()
+    init("--client", "codex")
+    assert "Add --client codex" in init("--remove")
+    assert "Add --client" not in init("--remove", "--client", "codex")

@@ -121,3 +121,11 @@ def test_a_tracker_of_unknown_layout_is_left_to_the_agent(shop):
     tracker = shop.write(shop.state["tracker_path"], "F1 is in hand.\n")
     assert tracker.name in shop.stop()["reason"]
     assert tracker.read_text() == "F1 is in hand.\n"
+
+
+def test_start_tells_of_a_verifier_that_cannot_run_and_of_its_folder(project):
+    (project.root / "api").mkdir()
+    argv = [BIN / "wrought-tui", "start", "test-fix", "--verifier", "pytets -q"]
+    _, said = project.spawn(argv, cwd=project.root / "api").communicate()
+    assert f"The verifier runs in {project.root}." in said
+    assert "Warning: the verifier cannot run (exit 127)" in said

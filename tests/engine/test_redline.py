@@ -125,7 +125,7 @@ def test_an_ended_pass_leaves_no_process(project, ending):
 def test_approval_needs_the_operator_the_checks_and_a_model(project):
     project.reach_redline()
     assert "--oracle-checked" in project.cli("approve", "--model", "m", code=1)
-    assert "--model fable" in project.cli("approve", "--oracle-checked", code=2)
+    assert "such as fable" in project.cli("approve", "--oracle-checked", code=2)
     assert "agent's shell" in project.cli(*MANUAL, env=AGENT, code=1)
     assert project.state["redline"] == "offered"
 

@@ -39,8 +39,9 @@ def choose(project: Path, loop_id: str | None) -> LoopView:
     raise Problem(f"{fault}. Choose one with --loop ID: {choices}")
 
 
-def tell(loop: Loop) -> None:
-    """The usual end of a control: where the loop now stands."""
+def tell(loop: Loop, done: str = "") -> None:
+    """The usual end of a control: what was done, and where the loop now stands."""
+    say(done)
     say(words.status_line(loop))
     say(words.way_on(loop))
     say(words.delivery(loop))

@@ -5,8 +5,10 @@ from pathlib import Path
 import click
 
 from wrought_tui.cli.choosing import choose, tell
-from wrought_tui.cli.options import example, loop_option, project_option, say
+from wrought_tui.cli.options import example, loop_option, project_option
 from wrought_tui.engine import controls
+from wrought_tui.engine.worktree import Worktree
+from wrought_tui.loop.text import listed
 
 
 @click.command(epilog=example("cancel"))
@@ -31,7 +33,7 @@ def pause(project: Path, loop_id: str | None) -> None:
 @loop_option
 def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
     """Go on with a paused loop."""
-    tell(controls.resume(choose(project, loop_id), adopt=adopt))
+    tell(controls.resume(choose(project, loop_id), adopt=adopt), "Resumed.")
 
 
 @click.command(epilog=example('steer "Look at the rounding, not the tax table"'))
@@ -40,7 +42,7 @@ def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
 @loop_option
 def steer(project: Path, loop_id: str | None, text: str) -> None:
     """Send the agent a note, which it gets once."""
-    tell(controls.steer(choose(project, loop_id), text))
+    tell(controls.steer(choose(project, loop_id), text), "The note is on its way.")
 
 
 @click.command(epilog=example("extend 2"))
@@ -49,7 +51,8 @@ def steer(project: Path, loop_id: str | None, text: str) -> None:
 @loop_option
 def extend(project: Path, loop_id: str | None, iterations: int) -> None:
     """Grant N more iterations. Reopens an exhausted loop."""
-    tell(controls.extend(choose(project, loop_id), iterations))
+    loop = controls.extend(choose(project, loop_id), iterations)
+    tell(loop, f"The budget is now {loop.max_iterations}.")
 
 
 @click.command(epilog=example("rewind 2", "rewind --undo"))
@@ -65,8 +68,9 @@ def rewind(project: Path, loop_id: str | None, number: int | None, undo: bool) -
     if undo == (number is not None):
         raise click.UsageError("Give either N or --undo.")
     loop = controls.rewind(choose(project, loop_id), number)
-    say("The files are restored. To undo that: wrought-tui rewind --undo")
-    tell(loop)
+    changed = Worktree(project, loop).changed_since(loop.undo_tree)
+    which = f": {listed(changed)}" if changed else ""
+    tell(loop, f"The files are restored{which}. To undo that: wrought-tui rewind --undo")
 
 
 @click.command(epilog=example("handover", "handover 368f7f3b-bd7c-4c84-a31e-56554551afea"))
@@ -78,4 +82,5 @@ def handover(project: Path, loop_id: str | None, session: str | None) -> None:
 
     With no SESSION, the next other session that gets a prompt or stops takes it.
     """
-    tell(controls.hand_over(choose(project, loop_id), session))
+    loop = controls.hand_over(choose(project, loop_id), session)
+    tell(loop, f"Session {loop.session_id} now owns the loop." if loop.session_id else "")

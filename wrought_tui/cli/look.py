@@ -41,10 +41,10 @@ _ROWS_SHOWN = 10
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.command(epilog=example("status", "status --check && git push"))
+@click.command(epilog=example("status", "status --check"))
 @json_option
 @click.option("--all", "everywhere", is_flag=True, help="Every known project.")
-@click.option("--check", is_flag=True, help="Exit 0 only if the loop has passed.")
+@click.option("--check", is_flag=True, help="Exit 0 only if the loop has passed. Runs nothing.")
 @project_option
 def status(project: Path, as_json: bool, everywhere: bool, check: bool) -> None:
     """Show the current or last loop, and the investigations."""

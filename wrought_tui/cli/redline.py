@@ -52,8 +52,9 @@ def approve(
             "Then add --oracle-checked."
         )
     if not (model or manual):
-        suggestion = escalation.client_of(view.loop).suggested_model or "NAME"
-        raise click.UsageError(f"Name the model with --model {suggestion}, or use --manual.")
+        suggestion = escalation.client_of(view.loop).suggested_model
+        such_as = f" (such as {suggestion})" if suggestion else ""
+        raise click.UsageError(f"Name the model with --model NAME{such_as}, or use --manual.")
     say(DISCLOSURE)
     if model is None:
         tell(escalation.approve_manually(view))
@@ -83,7 +84,8 @@ def decline(project: Path, loop_id: str | None) -> None:
 @loop_option
 def fix_oracle(project: Path, loop_id: str | None, note: str, verifier: str | None) -> None:
     """Say that the test is at fault, and grant an iteration to mend it."""
-    tell(controls.fix_oracle(choose(project, loop_id), note, verifier or ""))
+    loop = controls.fix_oracle(choose(project, loop_id), note, verifier or "")
+    tell(loop, "The agent gets your note, and one more iteration to mend the test.")
 
 
 @click.command(epilog=example("rerun"))

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import click
+from click.shell_completion import CompletionItem
 
 from wrought_tui.cli.interview import Interview
 from wrought_tui.cli.options import example, project_option, say
@@ -26,6 +27,11 @@ def _plain_name(ctx: click.Context, _: click.Parameter, finding: str | None) -> 
     return finding
 
 
+def _files(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    preset = PRESETS.get(ctx.params.get("preset_name") or "")
+    return [CompletionItem(typed, type="file")] if preset and preset.documents else []
+
+
 @click.command(
     epilog=example(
         'start rca-fix docs/RCAs/rounding.md --verifier "pytest -q"',
@@ -34,7 +40,7 @@ def _plain_name(ctx: click.Context, _: click.Parameter, finding: str | None) -> 
     )
 )
 @click.argument("preset_name", metavar="PRESET", type=click.Choice(list(PRESETS)))
-@click.argument("subject", required=False)
+@click.argument("subject", required=False, shell_complete=_files)
 @click.option("--verifier", metavar="CMD", help="The command whose exit 0 passes the loop.")
 @click.option("--regression", metavar="CMD", help='A second step that must pass too; "" for none.')
 @click.option("--finding", metavar="ID", callback=_plain_name, help="Such as F1, or F2+F3.")
@@ -100,7 +106,9 @@ def start(
         wait,
     )
     ledger, loop = starting.start(project, request, agent)
-    say(f"Started {loop.label}.", err=True)
+    elsewhere = not preset.cites and project != Path.cwd().resolve()
+    where = f" The verifier runs in {project}." if elsewhere else ""
+    say(f"Started {loop.label}.{where}", err=True)
     if max_iterations and loop.max_iterations < max_iterations:
         say(f"{preset.name} has a hard cap of {loop.max_iterations} cycles.", err=True)
     if not is_registered(project):
@@ -113,5 +121,8 @@ def start(
         say(masked(f"\n{feedback.baseline(loop)}").rstrip())
     if not loop.active:
         raise Problem(loop.reason)
+    if loop.baseline and loop.baseline.outcome == "cannot_start":
+        remedy = "If the command is wrong, run `wrought-tui cancel` and start again."
+        say(f"Warning: {loop.baseline.verdict}. {remedy}", err=True)
     for warning in loop.warnings:
         say(masked(f"Warning: {warning}"), err=True)

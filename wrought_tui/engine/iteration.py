@@ -88,15 +88,14 @@ def follow_up_pass(root: Path, loop: Loop, client: str) -> str:
     """Updates the findings tracker. Returns the end of the closing message."""
     if loop.kind.cites:
         return ""
-    tracker_left = loop.tracker_path
-    if tracker_left:
+    tracker, updated = loop.tracker_path, False
+    if tracker:
         from wrought_tui.project.tracker import record_pass
 
         log = CAPSULES / loop.capsule_name / f"iter_{loop.next_index - 1}" / capsules.LOG
         with suppress(Problem, OSError):
-            if record_pass(root, loop.tracker_path, loop.finding_id, str(log), datetime.now(UTC)):
-                tracker_left = ""
-        if not (root / tracker_left).resolve().is_relative_to(root):
-            tracker_left = ""
+            updated = record_pass(root, tracker, loop.finding_id, str(log), datetime.now(UTC))
+        if not (root / tracker).resolve().is_relative_to(root):
+            tracker = ""
     review_skill = CLIENTS[client].has_skill(root, "forge-review")
-    return words.after_pass(review_skill=review_skill, tracker_left=tracker_left)
+    return words.after_pass(review_skill=review_skill, tracker=tracker, tracker_updated=updated)

@@ -60,7 +60,8 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
-        os.write(output, f"{command.argv[0]} can't be started: {error}\n".encode(errors="replace"))
+        why = getattr(error, "strerror", None) or error
+        os.write(output, f"{command.argv[0]} can't be started: {why}\n".encode(errors="replace"))
         os.write(report, b"0\n127\n")
         return
     with suppress(BrokenPipeError):

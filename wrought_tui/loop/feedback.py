@@ -69,12 +69,13 @@ def _capsules(loop: Loop) -> str:
     return f"docs/capsules/{loop.capsule_name}/"
 
 
-def _changes(before: Loop, run: Run) -> str:
+def _changes(before: Loop, loop: Loop, run: Run) -> str:
     """What is different from last time. This comes first, since it decides the next move."""
     if earlier := before.same_failure(run.reading.signature):
         number = (earlier.iteration or 0) + 1
         idle = " No file changed." if run.changed == () else ""
-        return f"Same failure as iteration {number}: change the hypothesis.{idle}"
+        advice = ": change the hypothesis" if loop.budget_left else ""
+        return f"Same failure as iteration {number}{advice}.{idle}"
     previous = before.last_run or before.baseline
     now = run.reading.failing
     # A crash or a timeout names no test, which doesn't make the earlier ones fixed.
@@ -102,7 +103,7 @@ def _groups(*groups: tuple[str, tuple[str, ...]]) -> str:
 def failure(before: Loop, loop: Loop, run: Run) -> str:
     count = f"{loop.current_iteration}/{loop.max_iterations}"
     return joined(
-        _changes(before, run),
+        _changes(before, loop, run),
         f"wrought-tui: iteration {count}: {run.verdict}.",
         _output(run),
         f"Full log: {_capsules(loop)}iter_{loop.next_index - 1}/run.log",

@@ -175,7 +175,8 @@ class Loop(Record):
 
     @property
     def label(self) -> str:
-        return one_line(f"{self.finding_id} ({self.kind.name}, loop {self.loop_id})")
+        preset = "" if self.finding_id == self.kind.name else f"{self.kind.name}, "
+        return one_line(f"{self.finding_id} ({preset}loop {self.loop_id})")
 
     @property
     def capsule_name(self) -> str:

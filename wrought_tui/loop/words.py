@@ -52,7 +52,7 @@ def way_on(loop: Loop) -> str:
         return f"Go on with `wrought-tui resume`{mend}."
     if loop.status is Status.REDLINE and loop.redline is Redline.OFFERED:
         return (
-            "In another terminal, open `wrought-tui` and press a, or run `wrought-tui approve "
+            "In a shell of your own, open `wrought-tui` and press a, or run `wrought-tui approve "
             "--oracle-checked --model NAME`, `wrought-tui fix-oracle NOTE` or "
             "`wrought-tui decline`."
         )
@@ -107,12 +107,16 @@ def rewound(to: str) -> str:
     )
 
 
-def after_pass(*, review_skill: bool, tracker_left: str) -> str:
+def after_pass(*, review_skill: bool, tracker: str, tracker_updated: bool) -> str:
     """The end of the closing message, which depends on what the project holds."""
     review = "`/forge-review --scope=diff`" if review_skill else "a review of the diff"
+    if tracker_updated:
+        about_tracker = f"Mention that {tracker} has been updated."
+    else:
+        about_tracker = (
+            f"One exception: {tracker} could not be updated for you. Set this finding's "
+            "stage there to Implementing, with a link to the capsules."
+        )
     return joined(
-        f"Suggest {review} to the user as the next step. Do not run it.",
-        tracker_left
-        and f"One exception: {tracker_left} could not be updated for you. Set this finding's "
-        "stage there to Implementing, with a link to the capsules.",
+        f"Suggest {review} to the user as the next step. Do not run it.", tracker and about_tracker
     )

@@ -21,6 +21,10 @@ STATE_PATTERNS = (f"/{locations.STATE_FILE}", f"/{locations.PRIVATE}/")
 
 def install(client: Client, root: Path, *, user: bool, confirm: Callable[[str], bool]) -> list[str]:
     """Returns what to tell the user. Nothing is written until every question is answered."""
+    if not user and root == Path.home().resolve():
+        raise Problem(
+            f"{root} is your home folder. Run `init` inside a project, or `init --user` for all."
+        )
     scope = None if user else root
     target = Settings.read(client.setup.settings_file(scope))
     survey = Survey(client, root, only=target.path if user else None)
@@ -102,7 +106,19 @@ def remove(client: Client, root: Path, *, user: bool) -> list[str]:
     return [
         f"Removed the hooks from {target.path}, and {counted(len(written), 'skill')}.",
         *(f"Put wrought's Stop hook back in {c.path}." for c in receipt.changes if c.displaced),
+        *(
+            f"The hooks for {other.title} remain. Add --client {name} to remove those."
+            for name, other in CLIENTS.items()
+            if other is not client and _has_our_hooks(other, scope)
+        ),
     ]
+
+
+def _has_our_hooks(client: Client, scope: Path | None) -> bool:
+    with contextlib.suppress(Problem):
+        fields = Settings.read(client.setup.settings_file(scope)).fields
+        return hooks.without(fields, hooks.is_ours) != fields
+    return False
 
 
 def _stop_ignoring(root: Path, gone: list[Path]) -> None:

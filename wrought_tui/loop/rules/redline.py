@@ -112,7 +112,7 @@ def _answered(loop: Loop, reply: PassReply, now: str) -> Loop:
         outcome = f"The Redline pass gave no answer: {why.rstrip('.')}."
         loop = loop.but(redline=Redline.NO_ANSWER).with_escalation(outcome=outcome)
         return ended(loop, Status.EXHAUSTED, outcome, now).but(note_owed=loop.note_owed)
-    outcome = f"{model} gave a candidate, and the agent has one more iteration to test it."
+    outcome = f"{model} gave a candidate, with one more iteration to test it."
     loop = granted(loop, 1).but(redline=Redline.CANDIDATE).with_escalation(outcome=outcome)
     return working(queued(loop, "task", words.candidate(loop)))
 

@@ -171,7 +171,8 @@ def passed(loop: Loop, run: Run, now: str) -> Outcome:
             )
     if loop.kind.wrought_name:
         loop = loop.but(review_pending=True)
-    reason = f"Verified after {counted(loop.current_iteration, 'iteration')}."
+    verified = "Citations verified" if loop.kind.cites else "Verified"
+    reason = f"{verified} after {counted(loop.current_iteration, 'iteration')}."
     if loop.kind.asks_regression and not loop.regression_command:
         reason += " No regression check ran."
     loop = ended(loop, Status.PASSED, reason, now).but(note_owed="closing")
