@@ -34,6 +34,12 @@ def signature(message):
         ("at 2026-01-02T03:04:05.678Z", "at 2026-01-03T11:00:59.001Z"),
         ("in cart.py:12, line 12", "in cart.py:140, line 140"),
         ("got {'a', 'b'}", "got {'b', 'a'}"),
+        ("worker 1 gave up", "worker 2 gave up"),
+        ("job 4711: expected 1", "job 5012: expected 1"),
+        ("(node:41) no handler", "(node:5012) no handler"),
+        ("server 4711 exited with 1", "server 5012 exited with 1"),
+        ("in cart.ts(3,5) and cart.cpp(9)", "in cart.ts(7,5) and cart.cpp(12)"),
+        ("expected 1 at 08:17:47", "expected 1 at 08:18:02"),
         ("\x1b[31mred\x1b[0m", "red"),
     ],
 )
@@ -52,6 +58,13 @@ def test_noise_leaves_the_signature_alone(one, other):
         ("expected [1, 2]", "expected [2, 1]"),
         ("no /tmp/cfg-wCgAxF/a.json", "no /tmp/cfg-wCgAxF/b.json"),
         ("HTTP 404", "HTTP 500"),
+        ("expected worker 1", "expected worker 2"),
+        ("no node 1", "no node 2"),
+        ("expected shop.com:80", "expected shop.com:8080"),
+        ("cart.add(1) threw", "cart.add(2) threw"),
+        ("expected '1:02:03'", "expected '1:02:04'"),
+        ("got 1:02:03", "got 1:02:04"),
+        ("expected 3.141592, difference < 0.005", "expected 3.151592, difference < 0.005"),
     ],
 )
 def test_another_value_changes_the_signature(one, other):
@@ -109,6 +122,16 @@ def test_pytest_without_totals_is_counted_by_its_dots():
 
 def test_a_runner_inside_ctest_is_not_counted():
     assert read_output(log("ctest/a1").replace("total: ", "\n" + log("pytest/a1")), 8).ran == 3
+
+
+def test_googletest_without_a_total_of_failures_is_not_counted():
+    assert read_output(log("googletest/brief"), 1).failed is None
+
+
+def test_the_testdox_form_of_phpunit_names_its_failures():
+    reading = read_output(log("phpunit/testdox"), 2)
+    assert reading.failing == ("Shape", "Rows with data set #1", "File")
+    assert "Failed asserting that 1 matches expected 2." in reading.excerpt
 
 
 def test_windows_line_endings_change_nothing():

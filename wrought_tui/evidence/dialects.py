@@ -86,7 +86,8 @@ HEADINGS = (
     _heading(
         "not ok ",
         r" *not ok \d+ (?:- )?(?!.*# (?i:todo|skip))(?P<name>.+?)(?: in \d+ms| # time=.*)?$",
-        r" *(?:not )?ok \d|\d+\.\.\d|# tests \d|# Looks like| +(?:\.\.\.$|stack:)",
+        r" *(?:not )?ok \d|\d+\.\.\d|# tests \d|# Looks like| +(?:\.\.\.$|stack:)"
+        r"|={5}|g?make[\[:]|npm |\S+ +\[100%\]",
     ),
     # PHPUnit's --testdox
     _heading("\n   │", r" ✘ (?P<name>.+?)(?: \[[\d.]+ ms\])?$", r"(?!   [│┐├┴])"),
@@ -99,7 +100,7 @@ HEADINGS = (
         " failed out of",
         r" *\d+/\d+ Test +#\d+: (?P<name>.+?) \.{2,}+ *+(?:\*\*\*)?"
         r"(?!Passed|Skipped|Not Run \(Dis)"
-        r"(?P<reason>[A-Z].{0,200}?) +[\d.]+ sec",
+        r"(?P<reason>[A-Z].{0,200}?)(?: +[\d.]+ sec|$)",
         r" +Start +\d+: | *\d+/\d+ Test |\d+% tests passed|test \d+$",
     ),
     # Gradle and dotnet test
@@ -132,6 +133,11 @@ TOTALS = (
     _totals(
         " runs, ",
         r"<total> runs, \d+ assertions, <failed> failures, <errors> errors, <skipped> skips",
+    ),
+    _totals(
+        " omissions, ",
+        r"<total> tests, \d+ assertions, <failed> failures, <errors> errors, 0 pendings, "
+        r"<skipped> omissions",
     ),
     _totals(
         "Assertions: ",

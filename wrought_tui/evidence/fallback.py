@@ -61,11 +61,14 @@ def read_problems(text: str) -> list[Problem]:
     text = _window(text)
     if ": Test command: " in text:
         text = _TEST_NUMBER.remove(text)
-    lines = text.split("\n")
-    for heading in HEADINGS:
-        if heading.clue in text and (problems := _under_headings(heading, _failure_list(lines))):
-            return problems
-    return list(dict.fromkeys(troubles(lines)))
+    return _headed(text) or list(dict.fromkeys(troubles(text.split("\n"))))
+
+
+def read_other_suite(text: str) -> list[Problem]:
+    """The failures of an unknown runner that is chained with a known one, if it counts them."""
+    # The TAP of node:test has been read already.
+    counts = None if "\n# cancelled " in text else read_counts(text)
+    return _headed(_window(text)) if counts and counts.failed else []
 
 
 def ending(text: str, exit_code: int | None) -> Problem:
@@ -90,6 +93,14 @@ def _tap_counts(lines: list[str]) -> Report | None:
     passed = [point[2] for point in points if not point[3] and point[1] == "ok"]
     ran = len(points) - len(skipped)
     return Report((), passed, skipped, len(passed), ran - len(passed), len(skipped), ran)
+
+
+def _headed(text: str) -> list[Problem]:
+    lines = _failure_list(text.split("\n"))
+    for heading in HEADINGS:
+        if heading.clue in text and (problems := _under_headings(heading, lines)):
+            return problems
+    return []
 
 
 def _failure_list(lines: list[str]) -> list[str]:

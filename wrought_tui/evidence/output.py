@@ -21,7 +21,7 @@ _LONG_LINE = Pattern(rf"\n(.{{{LONGEST_LINE}}}).+")
 def read_output(text: str, exit_code: int | None = None) -> Reading:
     """What `text` says. Without an exit code, the run is taken as one that may have failed."""
     text = _tidy(text)
-    known = _known_reports(text)
+    known, rest = _known_reports(text)
     reports = [report for _, report in known]
     suites = [report for reader, report in known if reader.runs_tests]
     stranger = None if suites else fallback.read_counts(text)
@@ -33,6 +33,8 @@ def read_output(text: str, exit_code: int | None = None) -> Reading:
     unexplained = exit_code != 0 and (not problems or bool(stranger and stranger.failed))
     guessed = fallback.read_problems(text) if unexplained else []
     problems += guessed
+    if exit_code != 0 and suites and not (stranger or unexplained):
+        problems += fallback.read_other_suite("\n".join(rest))
     result_line = "; ".join(filter(None, (report.result_line.strip() for report in reports)))
     # A guess may have missed the point, so the end of the output goes with it.
     in_doubt = not problems or (guessed and not (stranger and stranger.failed))
@@ -59,7 +61,8 @@ def _tidy(text: str) -> str:
     return _LONG_LINE.compiled.sub(r"\n\1", text) if len(text) > LONGEST_LINE else text
 
 
-def _known_reports(text: str) -> list[tuple[Reader, Report]]:
+def _known_reports(text: str) -> tuple[list[tuple[Reader, Report]], list[str]]:
+    """Also the lines that are left when what tests printed is taken out."""
     likely = [reader for reader in READERS if any(clue in text for clue in reader.clues)]
     if fallback.wraps_other_runners(text):
         likely = [reader for reader in likely if not reader.runs_tests]
@@ -69,7 +72,7 @@ def _known_reports(text: str) -> list[tuple[Reader, Report]]:
         if (report := reader.read(lines)) is not None:
             known.append((reader, report))
             lines = report.rest or lines
-    return known
+    return known, lines
 
 
 def _failures(problems: list[Problem]) -> tuple[Failure, ...]:

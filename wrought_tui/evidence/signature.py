@@ -17,7 +17,7 @@ _CLOCK = r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?"
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d[T ]|(?:[A-Z][a-z]{2} ){1,2} ?\d\d? (?:\d{4} )?"
 _TIMESTAMP = rf"(?:{_DATE})?{_CLOCK}(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d)?"
 _UNIT = r" ?(?:[nuµm]?s|m?secs?|(?:milli)?seconds?)\b"
-_WORKER = r"\b(?i:process|worker|thread|job|seed)(?: id)?\W{1,3}"
+_WORKER = r"\b(?i:process|child|worker|thread|job|seed)(?: id)?\W{1,3}"
 _HEX_ID = r"(?=[a-f]{0,64}\d)(?=\d{0,64}[a-f])[0-9a-f]"
 
 _NOISE = Pattern(
@@ -26,7 +26,7 @@ _NOISE = Pattern(
     r"|(?<=[\w;])@[0-9a-f]{5,8}\b(?!\.)"  # Java's identity hash
     r"|(?<=\.\.\.)[0-9a-fx]{4,}(?=>)|\b0x[0-9a-f]*(?=\.\.\.)"  # an address that pytest cut
     r"|(?<![\w.])1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b"  # Unix time
-    r"|\bm=\+[\d.]+|datetime\((?:\d+, ){6}\d+"  # now, in Go and in Python
+    r"|\bm=\+[\d.]+|datetime\((?:\d+, ){6}\d+|tv_n?sec: \d+"  # now, in Go, Python and Rust
     r"|\b(?:p?pid|tid|goroutine)(?: id)?\W{1,3}\d+|\(node:\d+"
     rf"|{_WORKER}\d{{3,}}"
     r"|\b(?:port\W{1,3}|localhost:|127\.0\.0\.1(?::|', )|0\.0\.0\.0:|::1?\]?:)\d{5}\b"
@@ -37,6 +37,7 @@ _NOISE = Pattern(
     r"|\b(?:took|elapsed|duration(?:_ms)?)[:= ]{1,3}\d+\.\d+"
     rf"|[(\[]\d+(?:\.\d+)?{_UNIT}[)\]]"
     r"|(?<![\d.])\d+\.\d{5,}(?:e-\d+)?(?= [<>]| not less| to be (?:less|below))"  # a measurement
+    r"|\b\d{3,7}(?= (?:exited|died|crashed|was killed))"
     # A place in a file, but neither a host's port nor a method's argument.
     r"|(?<=[\w>]\.)(?:(?!com:|org:|net:|io:|local:)[a-z]{1,6}:\d+(?::\d+)?\b"
     r"|(?:[ch](?:pp)?|cc|cs|tsx?)\(\d+(?:,\d+)?\))|\bline:? \d+"
@@ -49,6 +50,10 @@ _NOISE_UNLESS_COMPARED = Pattern(
 _COMPARISON = Pattern(
     r"(?i)expect|\bwant|\bgot\b|actual|received|assert|[=!]=|^\s*(?:left:|right:|[-+] ?\S)"
 )
+# In a reason that sets a bound, a number of such precision was measured, on whichever line.
+_BOUND = Pattern(r"(?i) [<>]=? \d|(?:less|greater) than|to be (?:below|above)")
+_TOLERANCE = Pattern(r"(?i)diff|toleran|delta|epsilon|abs\(")
+_MEASURED = Pattern(r"(?<![\d.])\d+\.0*+\d{5,}")
 _TIME = Pattern(_TIMESTAMP)
 # A round time, or one with no date that stands where a value would, such as a formatted duration.
 _CHOSEN_TIME = Pattern(
@@ -73,9 +78,7 @@ def signature_of(problems: Iterable[Problem]) -> str:
             (name, _first_lines(essence, share) if index < MOST_REASONS else "")
             for index, (name, essence) in enumerate(facts)
         ]
-    stable = {
-        "\n".join([name, *map(without_noise, essence.split("\n"))]) for name, essence in facts
-    }
+    stable = {"\n".join([name, *_stable_lines(essence)]) for name, essence in facts}
     # A checksum will do: nobody gains by a collision, and hashlib is slow to import.
     return f"{zlib.crc32(chr(0).join(sorted(stable)).encode()):08x}"
 
@@ -100,6 +103,13 @@ def without_noise(line: str) -> str:
     if "{" in line:
         line = _SET.compiled.sub(_sorted_members, line)
     return " ".join(line.split())
+
+
+def _stable_lines(essence: str) -> list[str]:
+    lines = [without_noise(line) for line in essence.split("\n")]
+    if "." in essence and _BOUND.search(essence) and not _TOLERANCE.search(essence):
+        return [_MEASURED.remove(line) for line in lines]
+    return lines
 
 
 def _essence(problem: Problem) -> str:

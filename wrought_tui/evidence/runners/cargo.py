@@ -19,6 +19,7 @@ _PANIC_END = Pattern(
 _VERDICT = Pattern(
     r"Error: |note: (?:test did not panic|panic did not contain)|error(?:\[\w+\])?: "
 )
+_RETURNED = Pattern(r"[.iF]*+(Error: .*)")
 _DOC_LINE = Pattern(r" ?\(line \d+\)(?: - compile(?: fail)?)?")
 _ERROR = Pattern(r"error(?:\[E\d+\])?: (?!could not compile|aborting due|test failed|\d+ target).*")
 _SHORT_ERROR = Pattern(r"(\S+\.rs:\d+):\d+: (error.*)")
@@ -68,10 +69,15 @@ def _failures(lines: list[str]) -> list[Problem]:
     # With --nocapture, a test's output is found by its thread's name, or follows its own line.
     loose = dict(_panics(lines))
     inline = {test[1]: [test[2], *body] for test, body in blocks(lines, _STARTED, _OUTPUT_END)}
+    inline = {name: output for name, output in inline.items() if output[0] != "FAILED"}
+    failing = set(names)
     problems = []
     for name in names:
-        output = captured.get(name) or ([] if name in loose else inline.get(name, []))
-        panic = _together([panic for _, panic in _panics(output)]) or loose.get(name)
+        output = captured.get(name) or inline.get(name, [])
+        own = [
+            panic for thread, panic in _panics(output) if thread == name or thread not in failing
+        ]
+        panic = _together(own) or loose.get(name)
         start = next((i for i, line in enumerate(output) if _VERDICT.match(line)), None)
         if start is not None and (not panic or output[start].startswith("note")):
             panic = Problem("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
@@ -79,8 +85,8 @@ def _failures(lines: list[str]) -> list[Problem]:
     if all(problem.reason for problem in problems):
         return problems
     # When tests run side by side, nothing says which of them wrote these, unless only one can have.
-    strays = [panic for thread, panic in loose.items() if thread not in names]
-    strays += [Problem("", line) for line in lines if line.startswith("Error: ")]
+    strays = [panic for thread, panic in loose.items() if thread not in failing]
+    strays += [Problem("", returned[1]) for returned in _RETURNED.matches(lines)]
     silent = [problem for problem in problems if not problem.reason]
     if len(silent) == len(strays) == 1:
         return [p if p.reason else strays[0]._replace(name=p.name) for p in problems]
