@@ -134,6 +134,11 @@ def test_the_testdox_form_of_phpunit_names_its_failures():
     assert "Failed asserting that 1 matches expected 2." in reading.excerpt
 
 
+def test_two_rust_binaries_may_hold_a_test_of_the_same_name():
+    reading = read_output(log("cargo-returned/a1") + log("cargo-returned/d1"), 101)
+    assert [failure.reason for failure in reading.failures] == ['Error: "empty"', 'Error: "full"']
+
+
 def test_windows_line_endings_change_nothing():
     assert read_output(log("jest/a1").replace("\n", "\r\n"), 1) == read_output(log("jest/a1"), 1)
 
