@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+from textual.events import Paste
 
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
@@ -122,6 +123,29 @@ async def test_a_note_reaches_the_agent_and_a_refusal_keeps_the_dialog(project):
     assert "quick" in project.prompt()
 
 
+async def test_a_pasted_note_keeps_all_its_lines(tmp_path):
+    scene = scenes.running(tmp_path)
+    async with watching(scene.root) as ui:
+        await ui.press("s")
+        ui.app.post_message(Paste("first\r\nsecond\rthird\x07"))
+        await ui.sees("third")
+        await ui.press("enter")
+        await ui.closes_dialogs()
+    assert state_of(scene)["outbox"][-1]["text"].endswith("first second third")
+
+
+async def test_a_verifier_that_cannot_start_shows_its_log_and_can_be_corrected(project):
+    project.start("no-such-runner")
+    project.stop()
+    project.stop()
+    async with watching(project.root) as ui:
+        await ui.press("2")
+        await ui.sees("can't run", "no-such-runner: command not found", "F fix verifier")
+        await ui.press("F", *"typo", "tab", *"true", "enter")
+        await ui.closes_dialogs()
+    assert project.state["verifier_command"] == "true"
+
+
 async def test_hand_over_offers_the_sessions_that_came_by(project):
     project.start("false")
     project.stop()
@@ -167,6 +191,16 @@ async def test_a_dialog_never_acts_on_the_loop_that_took_its_place(project):
         await ui.press("y")
         await ui.settles()
     assert project.state["status"] == "running"
+
+
+async def test_a_dialog_withdraws_its_notice_when_its_loop_is_back(tmp_path):
+    scene = scenes.running(tmp_path)
+    async with watching(scene.root) as ui:
+        await ui.press("c")
+        away = (scene.root / ".claude").rename(scene.root / "away")
+        await ui.sees("no longer the project's current loop")
+        away.rename(scene.root / ".claude")
+        await until(lambda: "no longer" not in ui.text)
 
 
 async def test_adopting_refuses_a_command_that_was_not_shown(tmp_path):

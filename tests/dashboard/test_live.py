@@ -110,6 +110,41 @@ async def test_updates_move_neither_selection_nor_focus(tmp_path):
         await until(lambda: ui.main.selection.slot.label == "4")
 
 
+async def test_the_selection_stays_with_a_project_whose_state_is_away(tmp_path):
+    shop = scenes.running(tmp_path / "shop", minutes_ago=5)
+    api = scenes.running(tmp_path / "api", finding_id="F3")
+    async with watching(shop.root, api.root, everywhere=True) as ui:
+        away = (shop.root / ".claude").rename(shop.root / "away")
+        await ui.sees("NO LOOP", "api F3")
+        away.rename(shop.root / ".claude")
+        await ui.sees("shop · F1")
+        assert ui.main.loops.count == 2
+
+
+async def test_an_ended_loop_says_that_another_is_running(project):
+    project.start("false")
+    project.cli("cancel")
+    async with watching(project.root, size=(80, 24)) as ui:
+        project.start("false")
+        await ui.sees("CANCELLED", "1 other running", "J K select")
+        assert "test-fix · test-fix" not in ui.text
+        await ui.press("K")
+        await ui.sees("RUNNING")
+
+
+@pytest.mark.parametrize("damage", [os.mkdir, lambda path: path.write_bytes(b"\xff[")])
+async def test_damaged_capsules_leave_every_tab_standing(tmp_path, damage):
+    scene = scenes.passed(tmp_path)
+    for path in [path for path in scene.project.capsules.rglob("*") if path.is_file()]:
+        path.unlink()
+        damage(path)
+    async with watching(scene.root) as ui:
+        for key in ("2", "3", "4", "5", "1", "y", "escape", "o", "escape"):
+            await ui.press(key)
+            await ui.settles()
+        await ui.sees("PASSED")
+
+
 async def test_a_log_that_is_being_read_is_not_swapped_for_the_next(tmp_path):
     scene = scenes.running(tmp_path)
     async with watching(scene.root, size=(80, 24)) as ui:

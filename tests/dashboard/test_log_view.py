@@ -29,8 +29,8 @@ class Host(App):
             yield TabPane("Log", self.view, id="log")
             yield TabPane("Other", Static(), id="other")
 
-    def on_log_view_mode_changed(self, message):
-        self.modes.append(message.mode)
+    def on_log_view_mode_changed(self):
+        self.modes.append(self.view.mode)
 
 
 @asynccontextmanager

@@ -37,6 +37,7 @@ SCREENS = {
     "dialog-copy": ("running", "y"),
     "dialog-open": ("running", "o"),
     "dialog-theme": ("running", "t"),
+    "dialog-palette": ("running", "ctrl+p l o g"),
     "dialog-help": ("running", "?"),
 }
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
+from wrought_tui.dashboard.looks import homely
 from wrought_tui.loop import events
 from wrought_tui.loop.model import Redline, Status
 from wrought_tui.project.config import config_folder, config_path, read_config
@@ -66,11 +67,54 @@ async def test_the_mouse_reaches_rows_tabs_and_the_footer(tmp_path):
 
 async def test_the_palette_runs_an_action_by_name(tmp_path):
     async with watching(scenes.running(tmp_path).root) as ui:
-        await ui.press("ctrl+p", *"steer")
-        await ui.sees("Steer (s)")
-        await until(lambda: "Cancel (c)" not in ui.text and "Steer (s)" in ui.text)
-        await ui.press("enter")
-        await ui.sees("gets this note once")
+        await ui.press("ctrl+p", *"qqq", "pageup", "enter")
+        await ui.sees("No action matches")
+        await ui.press("ctrl+u", *"resume", "down", "up", "enter")
+        await ui.sees("PAUSED")
+        await ui.press("ctrl+p", *"fix-oracle", "enter")
+        await ui.sees("What is wrong with the test")
+        await ui.press("ctrl+p")
+        assert len(ui.app.screen_stack) == 2
+        await ui.press("escape", "ctrl+p", *"select the run", "down", "up", "enter")
+        await ui.sees("iteration 1")
+
+
+@pytest.mark.parametrize("key", "acrDHyt?")
+async def test_a_dialog_clears_the_toasts_over_it_and_q_closes_it(tmp_path, key):
+    async with watching(scenes.redline(tmp_path).root) as ui:
+        await ui.press("n")
+        await ui.sees("Search the log or the diff first")
+        await ui.press(key)
+        await until(lambda: "Search the log or the diff first" not in ui.text)
+        assert ui.app.screen is not ui.main
+        await ui.press("q")
+        await ui.closes_dialogs()
+
+
+async def test_e_steps_through_the_failures_from_any_pane(tmp_path):
+    async with watching(scenes.running(tmp_path).root, size=(80, 24)) as ui:
+        await ui.press("[", "2", "g", "escape", "e", "e")
+        await ui.sees("_ test_free_shipping _")
+        assert ui.main.pane == "Log"
+
+
+async def test_doubts_about_the_test_are_not_pushed_out_by_a_long_failure(tmp_path):
+    scene = scenes.running(tmp_path, max_iterations=4)
+    for _ in range(2):
+        scene.attempt("Again.", *(letter * 250 for letter in "abc"), edited_tests=("test_x.py",))
+    async with watching(scene.root, size=(80, 24)) as ui:
+        await ui.press("a")
+        await ui.sees("First rule out", "! test_x.py")
+
+
+async def test_the_longest_reason_leaves_room_for_the_keys_that_answer_it(tmp_path):
+    scene = scenes.paused(tmp_path).save(reason="A long story. " * 40)
+    async with watching(scene.root, size=(80, 24)) as ui:
+        await ui.sees("p resume")
+
+
+def test_only_the_home_folder_itself_is_shortened(home):
+    assert homely(f"{home}/a in /mnt{home}/b") == f"~/a in /mnt{home}/b"
 
 
 async def test_copying_and_opening_in_the_editor(tmp_path, monkeypatch):

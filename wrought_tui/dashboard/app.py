@@ -1,18 +1,15 @@
 """The dashboard: joins the feed, the themes and the alerts to the screen."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
-from textual.screen import Screen
 
-from wrought_tui.dashboard import keys
 from wrought_tui.dashboard.alerts import NAME, Alerts, toast
 from wrought_tui.dashboard.feed.feed import Feed
 from wrought_tui.dashboard.screen import MainScreen
@@ -23,6 +20,7 @@ from wrought_tui.dashboard.themes import install_themes
 class Dashboard(App[None]):
     TITLE = NAME
     CSS_PATH = "dashboard.tcss"
+    ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
     class FilesChanged(Message):
@@ -74,11 +72,3 @@ class Dashboard(App[None]):
         if board is not self.main.board:
             self._alerts.consider(board)
         self.main.show(board)
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if screen is not self.main:
-            return
-        named = {key.action: key for key in keys.SCREEN_KEYS if key.action not in keys.UNNAMED}
-        for action, key in named.items():
-            run = partial(self.main.run_action, action)
-            yield SystemCommand(f"{key.label} ({key.shown})", key.help, run)

@@ -48,7 +48,12 @@ CONTROLS = {
         ("s", "steer", "Steer", "Send the agent a note, which it gets once"),
         ("plus", "extend", "Extend", "Grant more iterations, or reopen an exhausted loop"),
         ("r", "rewind", "Rewind", "Restore the files of an iteration, or undo that"),
-        ("F", "fix_oracle", "Fix test", "Have the agent mend the test, or correct the verifier"),
+        (
+            "F",
+            "fix_oracle",
+            "Fix test",
+            "Fix the oracle: mend the test, or correct the verifier",
+        ),
         ("D", "decline", "Decline", "Decline the Redline, which ends the loop"),
         ("H", "hand_over", "Hand over", "Hand the loop to another session"),
     )
@@ -115,7 +120,7 @@ ANYWHERE = (
     _ZOOM,
     Key("o", "errand('edit')", "Edit", "Open a file in $EDITOR"),
     Key("t", "errand('theme')", "Theme", "Choose a theme"),
-    Key("ctrl+p", "app.command_palette", "Commands", "Find any action by name"),
+    Key("ctrl+p", "errand('palette')", "Actions", "Find any action by name"),
     HELP,
     QUIT,
 )
@@ -148,5 +153,8 @@ def groups(pane: str = "") -> dict[str, tuple[Key, ...]]:
     return first | GLOBAL | PANES | {"Redline dialog": REDLINE_DIALOG}
 
 
-UNNAMED = {*(key.action for key in MOVING), "open", "app.command_palette"}
-"""Actions that mean nothing when picked from the command palette."""
+def named() -> list[Key]:
+    """One key for each action that means something when picked from the command palette."""
+    unnamed = {*(key.action for key in MOVING), "open", "errand('palette')"}
+    by_action = {key.action: key for key in (*SCREEN_KEYS, _SEARCH)}
+    return [key for action, key in by_action.items() if action not in unnamed]

@@ -1,5 +1,6 @@
 """How states look, and the one door through which other people's text reaches the screen."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,8 +99,7 @@ def clickable(content: Content, action: str) -> Content:
 
 
 def homely(text: str) -> str:
-    home = str(Path.home())
-    return text if home == "/" else text.replace(f"{home}/", "~/")
+    return re.sub(rf"(?<![\w./:-]){re.escape(str(Path.home()))}/", "~/", text)
 
 
 def duration(seconds: float) -> str:

@@ -112,7 +112,7 @@ class MainScreen(Screen[None]):
 
     def _arrange(self) -> None:
         (width, height), view = self.app.size, self.selection.view
-        several = len(self.board.entries) > 1
+        several = self.loops.several
         self.set_class(width >= WIDE, "-wide")
         self.set_class(width >= _VERY_WIDE, "-very-wide")
         self.set_class(several, "-several")

@@ -51,7 +51,7 @@ def slots_of(view: LoopView) -> tuple[Slot, ...]:
         slots.insert(0, Slot("baseline", "base", "baseline", loop.baseline.row(0, "")))
     if loop.generalized and loop.last_run and os.path.isdir(view.capsules / capsules.GENERALIZE):
         slots.append(Slot("generalize", "gate", capsules.GENERALIZE, loop.last_run.row(0, "")))
-    return (*slots, *_under_way(view))
+    return (*slots, *(_under_way(view) or _failed_start(view)))
 
 
 def _iteration(index: int, row: Iteration | None) -> Slot:
@@ -75,6 +75,16 @@ def _under_way(view: LoopView) -> list[Slot]:
     while run := capsules.read_result(view.capsules / _RERUNS / str(len(slots) + 1)):
         slots.append(_rerun(len(slots) + 1, run.row(0, "")))
     return [*slots, _rerun(len(slots) + 1, None)][:RERUNS]
+
+
+def _failed_start(view: LoopView) -> list[Slot]:
+    """It spends no budget, so the history lacks it, but only its log says what is wrong."""
+    loop = view.loop
+    if not (loop.active and loop.failed_starts):
+        return []
+    slot = _iteration(loop.next_index, None)
+    run = capsules.read_result(view.capsules / slot.folder)
+    return [slot._replace(row=run.row(loop.next_index, ""))] if run else []
 
 
 def run_of(view: LoopView, slot: Slot) -> Run | None:

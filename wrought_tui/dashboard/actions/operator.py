@@ -89,8 +89,6 @@ class Operator:
             return
         from wrought_tui.dashboard.actions.questions import QUESTIONS
 
-        # A toast would cover part of the dialog.
-        self._app.clear_notifications()
         await self._app.push_screen(QUESTIONS[name](self, view, selection.slot))
 
     def reported(self, control: Callable[..., Loop | None], done: str = "") -> Callable[..., None]:

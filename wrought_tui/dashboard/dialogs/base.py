@@ -64,7 +64,7 @@ def _standing(loop: Loop) -> object:
 class Dialog(ModalScreen[bool]):
     """Its result is True if its work was done. One about a loop acts on that loop or on none."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "close")]
 
     def __init__(self, title: str, view: LoopView | None = None) -> None:
         super().__init__()
@@ -74,7 +74,7 @@ class Dialog(ModalScreen[bool]):
         about = f" · {view.project.name} {view.loop.finding_id}" if view else ""
         self._frame.border_title = line(f"{title}{about}")
         self._frame.border_subtitle = "esc closes"
-        self._busy = False
+        self._busy = self._gone = False
         self._outcome: bool | None = None
 
     def body(self) -> ComposeResult:
@@ -85,6 +85,8 @@ class Dialog(ModalScreen[bool]):
             yield from self.body()
 
     def on_mount(self) -> None:
+        # A toast would cover part of the dialog.
+        self.app.clear_notifications()
         # Sooner than Textual would, so that keys typed ahead land in the right place.
         self.set_focus(self.query(self.AUTO_FOCUS).first())
 
@@ -95,10 +97,13 @@ class Dialog(ModalScreen[bool]):
     def loop_is_now(self, view: LoopView | None) -> None:
         assert self.view
         before = self.view.loop
-        if view is None or view.current != self.view.current:
+        was_gone, self._gone = self._gone, not (view and view.current)
+        if view is None or self._gone:
             self.say("This is no longer the project's current loop, so nothing will be done.")
         elif not self._busy and _standing(view.loop) != _standing(before):
             self.say(f"The loop has changed, and is now {view.loop.status}. {view.loop.reason}")
+        elif was_gone:
+            self.say("")
         self.view = view or self.view
 
     def attempt(self, work: Callable[[], object], *, stay: bool = False) -> None:

@@ -4,19 +4,26 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from textual import events
 from textual.app import ComposeResult
 from textual.widgets import Input, Static
 
 from wrought_tui.dashboard.dialogs.base import Choice, Dialog, buttons
 from wrought_tui.dashboard.looks import line, prose
 from wrought_tui.engine.survey import LoopView
-from wrought_tui.loop.text import one_line
+from wrought_tui.loop.text import one_line, plain
 
 
 class Field(NamedTuple):
     label: str
     value: str = ""
     placeholder: str = ""
+
+
+class _Line(Input):
+    def on_paste(self, event: events.Paste) -> None:
+        # Input would keep the first line and drop the rest without a word.
+        event.text = plain(" ".join(event.text.expandtabs(1).splitlines()))
 
 
 class Form(Dialog):
@@ -38,7 +45,7 @@ class Form(Dialog):
         yield Static(prose(self._words), classes="words")
         for field in self._fields:
             yield Static(line(field.label), classes="label")
-            yield Input(field.value, placeholder=one_line(field.placeholder), compact=True)
+            yield _Line(field.value, placeholder=one_line(field.placeholder), compact=True)
         yield self.notice
         yield buttons(Choice("esc", "Go back", "close"), Choice("enter", self._verb, "submit"))
 

@@ -32,6 +32,14 @@ class _Options(Rows):
     def on_mount(self) -> None:
         self.set_rows(self.count, self.cursor)
 
+    @property
+    def selected(self) -> Option | None:
+        return self._options[self.cursor] if self._options else None
+
+    def offer(self, options: list[Option]) -> None:
+        self._options = options
+        self.set_rows(len(options), 0)
+
     def row(self, index: int, width: int) -> Content:
         option = self._options[index]
         label = fitted(line(option.label), min(self._labels, width))
@@ -41,11 +49,7 @@ class _Options(Rows):
 class Picker(Dialog):
     """About a loop, the choice is a control. Otherwise it runs when the dialog has closed."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *SCROLLING,
-        Binding("enter", "choose"),
-        Binding("q", "close"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING, Binding("enter", "choose")]
     AUTO_FOCUS = "Rows"
 
     def __init__(
@@ -58,7 +62,7 @@ class Picker(Dialog):
         cursor: int = 0,
     ) -> None:
         super().__init__(title, view)
-        self._verb, self._words, self._options = title, words, options
+        self._verb, self._words = title, words
         self._list = _Options(options, cursor)
 
     def body(self) -> ComposeResult:
@@ -69,14 +73,16 @@ class Picker(Dialog):
         yield buttons(Choice("esc", "Go back", "close"), Choice("enter", self._verb, "choose"))
 
     def on_rows_moved(self) -> None:
-        if preview := self._options[self._list.cursor].preview:
-            preview()
+        if (option := self._list.selected) and option.preview:
+            option.preview()
 
     def on_rows_opened(self) -> None:
         self.action_choose()
 
     def action_choose(self) -> None:
-        option = self._options[self._list.cursor]
+        option = self._list.selected
+        if option is None or self._outcome is not None:
+            return
         if self.view:
             self.attempt(option.choose)
         else:

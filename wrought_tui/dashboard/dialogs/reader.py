@@ -10,7 +10,7 @@ from wrought_tui.dashboard.widgets.page import Block, Page
 
 
 class Reader(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING, Binding("q,b,question_mark,f1", "close")]
+    BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING, Binding("b,question_mark,f1", "close")]
     AUTO_FOCUS = "Page"
 
     def __init__(self, title: str, blocks: list[Block]) -> None:

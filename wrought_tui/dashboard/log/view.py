@@ -37,16 +37,7 @@ class LogView(Pager):
     """
 
     class ModeChanged(Message):
-        """`mode` holds what the operator typed, so it must not be read as markup."""
-
-        def __init__(self, view: "LogView", mode: str) -> None:
-            super().__init__()
-            self.view = view
-            self.mode = mode
-
-        @property
-        def control(self) -> "LogView":
-            return self.view
+        """`mode` reads otherwise."""
 
     def __init__(self, *, diff: bool = False, id: str | None = None) -> None:
         super().__init__(follows=not diff, id=id)
@@ -63,7 +54,7 @@ class LogView(Pager):
 
     @property
     def mode(self) -> str:
-        """A few words for the pane's title."""
+        """A few words for the pane's title. They hold what was typed, so they are no markup."""
         parts = []
         if self._query:
             missing = ": no match" if self._query_missing else ""
@@ -179,7 +170,7 @@ class LogView(Pager):
     def _announce_mode(self) -> None:
         if (mode := self.mode) != self._announced_mode:
             self._announced_mode = mode
-            self.post_message(self.ModeChanged(self, mode))
+            self.post_message(self.ModeChanged())
 
     def _colours(self) -> Palette:
         if self._palette is None:

@@ -16,9 +16,10 @@ _STATES = {
 
 
 def evidence(loop: Loop) -> list[Block]:
+    """What speaks against the test comes first, since a long failure can fill the page."""
     return [
         Block(prose(f"! {fact.text}", DOUBT) if fact.suspect else prose(fact.text), fact.label)
-        for fact in oracle_evidence(loop)
+        for fact in sorted(oracle_evidence(loop), key=lambda fact: not fact.suspect)
     ]
 
 

@@ -17,7 +17,7 @@ from wrought_tui.loop.findings import Inquiry
 from wrought_tui.loop.runs import Run
 from wrought_tui.loop.text import listed
 
-CITATION_MARKS = {"valid": ("✓", GOOD), "invalid": ("✗", BAD), "unchecked": ("?", DOUBT)}
+_CITATION_MARKS = {"valid": ("✓", GOOD), "invalid": ("✗", BAD), "unchecked": ("?", DOUBT)}
 _MOST_FAILURES = 8
 _WAYS_TO_START = {
     "Set up once": "wrought-tui init",
@@ -105,11 +105,10 @@ def excerpt(view: LoopView, run: Run | None) -> list[Block]:
 
 def _inquiry(inquiry: Inquiry) -> list[list[Block]]:
     table = []
-    for n, citation in enumerate(inquiry.citations):
-        glyph, colour = CITATION_MARKS[citation.verdict]
-        verdict = looks.fitted(line(f"{glyph} {citation.verdict}", colour), 12)
+    for citation in inquiry.citations:
+        glyph, colour = _CITATION_MARKS[citation.verdict]
         cited = dotted(line(citation.text), line(citation.detail, MUTED))
-        table.append(Block(verdict + cited, " " if n else "Citations"))
+        table.append(Block(cited, f"{glyph} {citation.verdict}", colour))
     hypothesis = prose(inquiry.hypothesis) or line("none stated yet", MUTED)
     return [[Block(hypothesis, "Hypothesis")], table]
 

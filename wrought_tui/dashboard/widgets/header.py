@@ -6,7 +6,7 @@ from textual.widget import Widget
 from wrought_tui.dashboard import looks
 from wrought_tui.dashboard.feed.board import Board, Entry
 from wrought_tui.dashboard.keys import CONTROLS
-from wrought_tui.dashboard.looks import DOUBT, KEY, MUTED, dotted, line, look_of
+from wrought_tui.dashboard.looks import BUSY, DOUBT, KEY, MUTED, dotted, line, look_of
 from wrought_tui.dashboard.settings import Settings
 from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.model import Loop, Redline, Status
@@ -66,13 +66,14 @@ class Header(Widget):
         if entry.view is None:
             return looks.spread(name, state, width)
         loop = entry.view.loop
-        name = dotted(name, line(" ".join(looks.naming(loop))))
+        naming = looks.naming(loop)
+        name = dotted(name, line(" ".join(naming)))
         count = Content(f"{loop.current_iteration}/{loop.max_iterations}")
         times = (line(*phrase) for phrase in _times(loop, self._settings.clock()))
         state = Content.assemble(
             state, "  ", _gauge(loop, look.colour, width), " ", dotted(count, *times)
         )
-        whole = dotted(name, line(loop.kind.name, MUTED))
+        whole = name if loop.kind.name in naming else dotted(name, line(loop.kind.name, MUTED))
         fits = whole.cell_length + state.cell_length + 2 <= width
         return looks.spread(whole if fits else name, state, width)
 
@@ -97,10 +98,19 @@ class Header(Widget):
         return looks.spread(news, place, width) if fits else news
 
     def _others(self) -> Content | None:
-        key = self._entry.key if self._entry else None
-        others = sum(entry.needs_operator and entry.key != key for entry in self._board.entries)
-        words = f"▲ {counted(others, 'other')} need{'s' if others == 1 else ''} you"
-        return line(words, f"bold {DOUBT}") if others else None
+        assert self._entry
+        others = [entry for entry in self._board.entries if entry.key != self._entry.key]
+        if waiting := sum(entry.needs_operator for entry in others):
+            words = f"▲ {counted(waiting, 'other')} need{'s' if waiting == 1 else ''} you"
+            return line(words, f"bold {DOUBT}")
+        # The selection stays on a loop that has ended, which must not pass for the latest news.
+        if not _is_open(self._entry) and (running := sum(map(_is_open, others))):
+            return line(f"● {counted(running, 'other')} running", BUSY)
+        return None
+
+
+def _is_open(entry: Entry) -> bool:
+    return bool(entry.view and entry.view.loop.active)
 
 
 def _height(content: Content, width: int) -> int:

@@ -21,14 +21,22 @@ class Loops(Rows):
     def selected(self) -> Entry | None:
         return self._shown[self.cursor] if self._shown else None
 
+    @property
+    def several(self) -> bool:
+        return len(self._all) > 1
+
     def show(self, entries: tuple[Entry, ...], *, from_top: bool = False) -> None:
         selected = None if from_top else self.selected
+        if selected and all(entry.project != selected.project for entry in entries):
+            # Otherwise the cursor would land on another project, and so would the next key.
+            entries = (*entries, Entry(selected.project))
         wanted = self.filter.casefold().split()
         self._all = entries
         self._shown = [e for e in entries if all(word in _words(e) for word in wanted)]
         self._several_projects = len({entry.project for entry in entries}) > 1
         self.placeholder = "No match. esc clears." if self.filter else ""
         self.border_title = line(f"Loops /{self.filter}" if self.filter else "Loops")
+        self.border_subtitle = "J K select" if len(self._shown) > 1 else ""
         self.set_rows(len(self._shown), self._place_of(selected))
 
     def search(self, text: str) -> None:

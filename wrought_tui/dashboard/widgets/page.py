@@ -43,10 +43,6 @@ class Page(ScrollView, can_focus=True):
         self._strips: list[Strip] = []
         self._laid_out_for = 0
 
-    @property
-    def text(self) -> str:
-        return "\n".join(f"{block.label} {block.text.plain}".strip() for block in self._blocks)
-
     def show(self, blocks: Iterable[Block]) -> None:
         blocks = list(blocks)
         if _spelled(blocks) != _spelled(self._blocks):
