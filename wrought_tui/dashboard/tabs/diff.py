@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from wrought_tui.dashboard.log.view import LogView
@@ -30,7 +31,7 @@ class DiffView(LogView):
             if (wanted := (view.project, view.loop.loop_id, trees[-1])) != self._spooled_for:
                 self._spooled_for = wanted
                 self._present(None, "Asking git…")
-                self.run_worker(self._load(view, trees[-1]), group="diff", exclusive=True)
+                self.run_worker(partial(self._load, view, trees[-1]), group="diff", exclusive=True)
             return
         self._spooled_for = None
         self.workers.cancel_group(self, "diff")

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 
 from textual import events
 from textual.content import Content
@@ -52,7 +53,7 @@ class Grid(Rows):
                 self.search(self.filter)
                 self.placeholder = ""
             self._entry = selection.entry
-            self.run_worker(self._load(selection), group="grid", exclusive=True)
+            self.run_worker(partial(self._load, selection), group="grid", exclusive=True)
         self.refresh()
 
     def search(self, text: str) -> None:
