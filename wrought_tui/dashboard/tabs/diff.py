@@ -5,6 +5,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from textual.worker import WorkType
+
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.engine.details import diff_since_start
@@ -31,7 +33,8 @@ class DiffView(LogView):
             if (wanted := (view.project, view.loop.loop_id, trees[-1])) != self._spooled_for:
                 self._spooled_for = wanted
                 self._present(None, "Asking git…")
-                self.run_worker(partial(self._load, view, trees[-1]), group="diff", exclusive=True)
+                load: WorkType[None] = partial(self._load, view, trees[-1])
+                self.run_worker(load, group="diff", exclusive=True)
             return
         self._spooled_for = None
         self.workers.cancel_group(self, "diff")

@@ -7,6 +7,7 @@ from functools import partial
 from textual import events
 from textual.content import Content
 from textual.message import Message
+from textual.worker import WorkType
 
 from wrought_tui.dashboard.feed.board import Entry
 from wrought_tui.dashboard.looks import BAD, DOUBT, GOOD, MUTED, fitted, line
@@ -53,7 +54,8 @@ class Grid(Rows):
                 self.search(self.filter)
                 self.placeholder = ""
             self._entry = selection.entry
-            self.run_worker(partial(self._load, selection), group="grid", exclusive=True)
+            load: WorkType[None] = partial(self._load, selection)
+            self.run_worker(load, group="grid", exclusive=True)
         self.refresh()
 
     def search(self, text: str) -> None:
