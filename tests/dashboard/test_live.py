@@ -110,6 +110,13 @@ async def test_updates_move_neither_selection_nor_focus(tmp_path):
         await until(lambda: ui.main.selection.slot.label == "4")
 
 
+async def test_a_decision_comes_before_a_newer_loop_that_was_abandoned(tmp_path):
+    shop, api = scenes.redline(tmp_path / "shop", minutes_ago=30), scenes.stale(tmp_path / "api")
+    async with watching(api.root, shop.root) as ui:
+        await ui.sees("1 other needs you")
+        assert [entry.project for entry in ui.main.board.entries] == [shop.root, api.root]
+
+
 async def test_the_selection_stays_with_a_project_whose_state_is_away(tmp_path):
     shop = scenes.running(tmp_path / "shop", minutes_ago=5)
     api = scenes.running(tmp_path / "api", finding_id="F3")
@@ -132,7 +139,7 @@ async def test_an_ended_loop_says_that_another_is_running(project):
         await ui.sees("RUNNING")
 
 
-@pytest.mark.parametrize("damage", [os.mkdir, lambda path: path.write_bytes(b"\xff[")])
+@pytest.mark.parametrize("damage", [os.mkdir, os.mkfifo, lambda path: path.write_bytes(b"\xff[")])
 async def test_damaged_capsules_leave_every_tab_standing(tmp_path, damage):
     scene = scenes.passed(tmp_path)
     for path in [path for path in scene.project.capsules.rglob("*") if path.is_file()]:

@@ -13,7 +13,13 @@ from wrought_tui.loop.mirror import parse_loop
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.runs import Run
 from wrought_tui.loop.times import parse_time
-from wrought_tui.project.files import json_bytes, parse_json, read_limited, replace
+from wrought_tui.project.files import (
+    json_bytes,
+    open_without_waiting,
+    parse_json,
+    read_limited,
+    replace,
+)
 from wrought_tui.project.locations import CAPSULES
 
 LOG = "run.log"
@@ -98,7 +104,7 @@ def finished_folders(root: Path) -> Iterator[Path]:
 def tail(path: Path, size: int) -> str:
     """The end of a log, or "" if there is none."""
     try:
-        with path.open("rb") as file:
+        with open_without_waiting(path) as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - size))
             return file.read(size).decode(errors="replace")
     except OSError:

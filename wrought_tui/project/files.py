@@ -5,17 +5,22 @@ import json
 import os
 import stat
 from pathlib import Path
+from typing import BinaryIO
 
 from wrought_tui.loop.errors import Problem
 
 MAX_FILE_BYTES = 10_000_000
 
 
+def open_without_waiting(path: Path) -> BinaryIO:
+    """For reading. A pipe in the file's place would otherwise hang the reader."""
+    return open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK))
+
+
 def read_limited(path: Path) -> bytes | None:
     """The file's bytes, or None if it does not exist."""
     try:
-        # Non-blocking, so that a pipe in the file's place can't hang the reader.
-        with open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK)) as file:
+        with open_without_waiting(path) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise Problem(f"{path} is not a regular file. Move it away.")
@@ -24,6 +29,8 @@ def read_limited(path: Path) -> bytes | None:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except IsADirectoryError:
+        raise Problem(f"{path} is a folder, not a file. Move it away.") from None
     except OSError as error:
         raise Problem(f"{path} can't be read: {error.strerror}. Check its permissions.") from None
 

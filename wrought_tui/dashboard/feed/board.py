@@ -45,9 +45,10 @@ def _awaits_trust(view: LoopView) -> bool:
     return view.loop.untrusted and view.loop.active
 
 
-def _place(entry: Entry) -> tuple[int, float]:
+def _place(entry: Entry) -> tuple[int, bool, float]:
     if entry.view is None:
-        return (2 if entry.problem else 5), 0
+        return (2 if entry.problem else 5), False, 0
     loop = entry.view.loop
     rank = 0 if entry.needs_operator else 1 if loop.active else 3 if entry.view.current else 4
-    return rank, -sort_key(loop.started_at).timestamp()
+    # A loop that asks for a decision comes before one that was only abandoned.
+    return rank, not loop.needs_operator, -sort_key(loop.started_at).timestamp()

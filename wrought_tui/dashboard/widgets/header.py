@@ -127,7 +127,8 @@ def _times(loop: Loop, now: float) -> list[_Phrase]:
     """How long the loop has taken, and then how long its run has, or since it last moved."""
     began, ended = _moment(loop.started_at), _moment(loop.ended_at)
     until = now if loop.active else ended
-    elapsed = [(span(until - began), MUTED)] if began and until else []
+    took = _slow_span if loop.active else span
+    elapsed = [(took(until - began), MUTED)] if began and until else []
     if loop.activity and (since := _moment(loop.activity.started_at)):
         running = max(0, int(now - since))
         if doing := {"redline": "asking", "rerun": "rerunning"}.get(loop.activity.kind):
@@ -137,7 +138,12 @@ def _times(loop: Loop, now: float) -> list[_Phrase]:
     last_row = loop.history[-1].timestamp if loop.history else ""
     last = _moment(loop.owner.last_stop_at or last_row) if loop.active else ended
     word = "last stop" if loop.active else "ended"
-    return [*elapsed, (f"{word} {span(now - last)} ago", MUTED)] if last else elapsed
+    return [*elapsed, (f"{word} {_slow_span(now - last)} ago", MUTED)] if last else elapsed
+
+
+def _slow_span(seconds: float) -> str:
+    """A redraw every second would double what an idle dashboard costs."""
+    return span(seconds) if seconds >= 60 else "<1m"
 
 
 def _moment(text: str) -> float | None:
