@@ -119,7 +119,8 @@ class Loop(Record):
     review_pending: bool | None = None
 
     format: int = FORMAT
-    loop_id: str = Field(default="new", pattern=r"^[\w-]{1,64}$")
+    # Not \w: compiling its Unicode table 64 times over would be a tenth of a stop.
+    loop_id: str = Field(default="new", pattern=r"^[A-Za-z0-9_-]{1,64}$")
     session_id: str | None = None
     status: Status = Status.RUNNING
     reason: str = ""
