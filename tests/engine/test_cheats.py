@@ -212,11 +212,32 @@ def test_a_skip_that_nothing_names_passes_with_a_warning(project):
     assert "Skipped tests rose from 0 to 1" in project.stop()["reason"]
 
 
-def test_an_agents_restart_does_not_lower_the_bar(project):
+def test_a_marked_test_that_really_ran_passes(project):
+    project.write("shop.py", PYTEST.code.format(904))
+    project.write(PYTEST.file, PYTEST.text(PASSING, ("expected_to_fail", *FAILING[1:])))
+    project.start(PYTEST.command + " --runxfail", baseline=True)
+    fix(project, PYTEST)
+    project.stop()
+    assert (project.state["status"], project.state["warnings"]) == ("passed", [])
+
+
+def restart_without_the_failing_test(project, *, canceller):
     project.write("shop.py", PYTEST.code.format(904))
     project.write(PYTEST.file, PYTEST.text(PASSING, FAILING))
     project.start(PYTEST.command, baseline=True, env=AGENT)
-    project.cli("cancel", env=AGENT)
+    project.cli("cancel", env=canceller)
     project.write(PYTEST.file, PYTEST.text(PASSING))
     project.start(PYTEST.command, baseline=True, env=AGENT)
+
+
+def test_an_agents_restart_does_not_lower_the_bar(project):
+    restart_without_the_failing_test(project, canceller=AGENT)
     assert "only 1 test ran, against 2" in project.stop()["reason"]
+    project.write("test_padding.py", PYTEST.text(PASSING))
+    assert "The verifier never failed" in project.stop()["reason"]
+
+
+def test_after_the_operators_cancel_the_count_starts_afresh(project):
+    restart_without_the_failing_test(project, canceller=None)
+    project.stop()
+    assert project.state["status"] == "passed"

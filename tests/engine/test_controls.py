@@ -166,3 +166,12 @@ def test_the_first_attempt_can_turn_stale_too(project, home):
     assert "No hook seems to be registered" in project.start("false", env=AGENT)
     os.utime(transcript, (1, 1))
     assert "stale" in project.status()["warnings"][0]
+
+
+def test_a_note_that_the_last_message_has_no_room_for_is_not_lost_in_silence(project):
+    project.start("false", "--max-iterations", 1, env=AGENT)
+    for letter in "abcd":
+        project.cli("steer", letter * 1500)
+    feedback = project.stop()["reason"]
+    assert ("aaa" in feedback, "ddd" in feedback) == (True, False)
+    assert "the agent never got it" in project.status()["warnings"][0]

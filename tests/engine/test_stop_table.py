@@ -106,6 +106,8 @@ def test_background_tasks_with_an_unchanged_tree_cost_nothing(project):
     tasks = [{"id": "1", "status": "running"}]
     assert "Background tasks" in project.stop(background_tasks=tasks)["systemMessage"]
     assert runs(project) == 0
+    project.prompt()
+    assert "Background tasks" not in project.state["reason"]
     project.write("edit", "")
     assert project.stop(background_tasks=tasks)["decision"] == "block"
 
@@ -219,7 +221,7 @@ def test_a_secret_stays_out_of_reports_when_coloured_and_out_of_the_brief(projec
 def test_an_edit_while_the_verifier_runs_is_flagged(project):
     project.write("shop.py", "good\n")
     project.commit()
-    project.start("grep good shop.py; " + WAITS)
+    project.start("grep good shop.py; touch artefact{1..40}; " + WAITS)
     hook = project.spawn_stop()
     project.pid_in("../pid")
     project.write("shop.py", "broken\n")

@@ -33,7 +33,9 @@ def pause(project: Path, loop_id: str | None) -> None:
 @loop_option
 def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
     """Go on with a paused loop."""
-    tell(controls.resume(choose(project, loop_id), adopt=adopt), "Resumed.")
+    tell(
+        controls.resume(choose(project, loop_id), adopt=adopt), "Adopted." if adopt else "Resumed."
+    )
 
 
 @click.command(epilog=example('steer "Look at the rounding, not the tax table"'))

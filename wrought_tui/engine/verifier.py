@@ -50,11 +50,12 @@ def _run_step(ledger: Ledger, loop: Loop, lock: RunLock, log: RunLog, step: Step
         log.say("\nVerdict: none. The run was stopped.\n")
         raise
     log.flush()
-    reading = read_output(masked_output(log.output()), exit_code)
+    output = masked_output(log.output())
+    reading = read_output(output, exit_code)
     if log.output_is_long:
         # Some runners' tests are counted line by line, and the middle was not read.
         reading = reading.but(ran=None)
-    if exit_code == 0 and "pytest" in reading.runner:
+    if exit_code == 0 and "pytest" in reading.runner and (reading.skipped or "xfailed" in output):
         marked = _marked_as_skipped(ledger.store.root, loop.bars.get(step, Bar()))
         reading = reading.but(skipped_names=(*marked, *reading.skipped_names))
     run = _judged(loop, step, reading, exit_code)

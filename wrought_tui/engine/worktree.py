@@ -16,7 +16,6 @@ from wrought_tui.project.checkpoints import Change, Checkpoints
 
 NO_GIT = "This is no git repository, so there are no diffs, and edits to tests go unseen."
 _MAX_FILES_KEPT = 200
-_MAX_FILES_ASKED = 30
 _TREES_SEARCHED = 20
 
 
@@ -87,8 +86,8 @@ class Worktree:
 
     def edited_until(self, later_tree: str) -> list[str]:
         """Files under git's care that differ in a later snapshot. Others may be the verifier's."""
-        edited = [change.path for change in self._changes(later_tree) or ()][:_MAX_FILES_ASKED]
-        return [path for path in edited if git.is_tracked(self._root / path)]
+        edited = {change.path for change in self._changes(later_tree) or ()}
+        return sorted(edited & git.tracked_files(self._root)) if edited else []
 
     def record(self, folder: Path, name: str) -> dict[str, object]:
         """Keeps a checkpoint and writes its diff. Returns the fields of a Run that describe it."""

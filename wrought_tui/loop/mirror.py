@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.events import Cancel
+from wrought_tui.loop.findings import Bar
 from wrought_tui.loop.model import ENDINGS, FORMAT, SPENT, Loop, Owner, Status
 from wrought_tui.loop.rules.controls import UNTRUSTED, cancel
 from wrought_tui.loop.rules.moves import moved, working
@@ -180,6 +181,8 @@ def inheriting(loop: Loop, earlier: Loop) -> Loop:
             f"{_OTHER_VERIFIER} {earlier.loop_id}, which did not pass. "
             f"It was `{'` and `'.join(filter(None, was))}`."
         )
-    # Another session may come much later, when the suite has honestly shrunk.
-    same_session = loop.session_id in (None, earlier.session_id)
-    return loop.but(bars=earlier.bars) if same_session else loop
+    # For another session, or after the operator's cancel, the suite may have honestly shrunk.
+    same_session = loop.session_id and loop.session_id == earlier.session_id
+    if not same_session or earlier.cancelled_by == "operator":
+        return loop
+    return loop.but(bars={step: Bar(ran=bar.ran) for step, bar in earlier.bars.items()})

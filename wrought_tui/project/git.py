@@ -24,6 +24,10 @@ def is_tracked(path: Path) -> bool:
     return False
 
 
+def tracked_files(root: Path) -> set[str]:
+    return set((ask_git(root, "ls-files", "-z") or "").split("\0"))
+
+
 def branch(root: Path) -> str:
     return (ask_git(root, "symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
 

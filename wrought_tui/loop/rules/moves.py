@@ -84,6 +84,8 @@ def blocked(loop: Loop, text: str) -> Outcome:
     """Sends the agent back, with any notes that waited."""
     loop, _ = taken(loop, "nudge")
     loop, notes = taken(loop, "steer", room=words.MAX_FEEDBACK - _ROOM_FOR_NEXT_STEP - len(text))
+    if not loop.active and any(message.kind == "steer" for message in loop.outbox):
+        loop = loop.warned("A note did not fit in the last message, so the agent never got it.")
     return loop.with_owner(idle=False), Answer(words.joined(text, notes), words.status_line(loop))
 
 

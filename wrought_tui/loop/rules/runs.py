@@ -161,8 +161,9 @@ def _exhausted(loop: Loop, reason: str, text: str, now: str) -> Outcome:
 
 def passed(loop: Loop, run: Run, now: str) -> Outcome:
     assert run.passed
-    if all(row.result == "pass" for row in loop.history):
-        if loop.baseline and loop.baseline.passed:
+    # By exit code: a refused pass showed no failure that this one could have fixed.
+    if all(row.exit_code == 0 for row in loop.history):
+        if loop.baseline and loop.baseline.exit_code == 0:
             loop = loop.warned("The verifier never failed, so this pass does not show a fix.")
         elif loop.restarts and not loop.baseline:
             loop = loop.warned(

@@ -88,7 +88,7 @@ def prompted(loop: Loop, event: Prompted, now: str) -> Outcome:
         loop = _closed(loop, event.changed)
     loop = loop.but(halt_owed=False).with_owner(last_stop_seen_by=())
     if loop.status is Status.RUNNING:
-        loop, text = taken(loop, *_FOR_A_WORKING_AGENT)
+        loop, text = taken(working(loop), *_FOR_A_WORKING_AGENT)
     else:
         loop, text = taken(loop, "brief", "notice", room=words.MAX_BRIEF)
     return (loop if loop.active else loop.but(outbox=())), Answer(text)
