@@ -6,7 +6,7 @@ from threading import Event
 import pytest
 from textual.app import App
 from textual.color import Color
-from textual.events import MouseScrollUp
+from textual.events import MouseScrollUp, Resize, Show
 from textual.widgets import Static, TabbedContent, TabPane
 
 from wrought_tui.dashboard.log.index import LineIndex
@@ -199,10 +199,14 @@ async def test_next_failure_wraps_and_says_when_there_is_none(log):
             await until(lambda name=name: f"--- FAIL: Test{name}" in lines(view))
 
 
+@pytest.mark.parametrize("lost_events", [(), (Show, Resize)], ids=["told", "untold"])
 @pytest.mark.parametrize("length", [40, 300_000])
-async def test_a_failure_asked_for_while_hidden_is_there_when_the_tab_opens(log, length):
+async def test_a_failure_asked_for_while_hidden_is_there_when_the_tab_opens(
+    log, length, lost_events
+):
     log.write_text(numbered(50) + "___ test_x ___\n" + numbered(length) + "FAILED a.py::test_x\n")
     async with viewing(None, tab="other") as (view, pilot):
+        view.disable_messages(*lost_events)
         view.show(log)
         view.show_failure("a.py::test_x")
         await view.workers.wait_for_complete()

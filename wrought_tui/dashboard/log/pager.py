@@ -4,8 +4,9 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
+from textual.strip import Strip
 
 from wrought_tui.dashboard.log.file import LogFile
 from wrought_tui.dashboard.log.index import LineIndex
@@ -28,7 +29,7 @@ class Pager(ScrollView):
         self._new_lines = 0
         # A byte to bring on screen as soon as the index reaches it and the pane has a size.
         self._destination: int | None = None
-        self._placing = False
+        self._placing = self._placed_while_hidden = False
 
     def show(self, path: Path | None, placeholder: str = "") -> None:
         """Show this file, or the placeholder while it is missing or empty."""
@@ -94,6 +95,12 @@ class Pager(ScrollView):
 
     def on_resize(self) -> None:
         self._place()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual sends no Show if anything asks for a region between the unhiding and the layout.
+        if self._placed_while_hidden and self.scrollable_content_region.height:
+            self.call_later(self._place)
+        return super().render_lines(crop)
 
     def _content_changed(self, previous: LineIndex | None) -> None:
         """For the subclass: `_index` is no longer `previous`."""
@@ -172,6 +179,7 @@ class Pager(ScrollView):
         if not self.is_attached:
             return
         height = self.scrollable_content_region.height
+        self._placed_while_hidden = not height
         index, arrival = self._index, None
         if height and index and self._destination is not None and index.covers(self._destination):
             arrival, self._destination = index.line_at(self._destination), None
