@@ -8,6 +8,7 @@ from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.words import joined
 from wrought_tui.project import capsules
+from wrought_tui.project.documents import inside_project
 from wrought_tui.project.files import read_text
 
 DISCLOSURE = (
@@ -54,9 +55,8 @@ def _report(view: LoopView) -> str:
     loop = view.loop
     if not (loop.kind.documents and loop.subject):
         return loop.subject
-    path = (view.project / loop.subject).resolve()
     with suppress(Problem):
-        if path.is_relative_to(view.project):
+        if path := inside_project(view.project, loop.subject):
             return f"{loop.subject}\n\n{read_text(path) or ''}"
     return loop.subject
 

@@ -90,12 +90,13 @@ def follow_up_pass(root: Path, loop: Loop, client: str) -> str:
         return ""
     tracker, updated = loop.tracker_path, False
     if tracker:
+        from wrought_tui.project.documents import inside_project
         from wrought_tui.project.tracker import record_pass
 
         log = CAPSULES / loop.capsule_name / f"iter_{loop.next_index - 1}" / capsules.LOG
         with suppress(Problem, OSError):
             updated = record_pass(root, tracker, loop.finding_id, str(log), datetime.now(UTC))
-        if not (root / tracker).resolve().is_relative_to(root):
+        if not inside_project(root, tracker):
             tracker = ""
     review_skill = CLIENTS[client].has_skill(root, "forge-review")
     return words.after_pass(review_skill=review_skill, tracker=tracker, tracker_updated=updated)

@@ -22,6 +22,7 @@ from wrought_tui.dashboard.timeline import Selection, run_of
 from wrought_tui.engine.masking import masked
 from wrought_tui.loop.text import plain
 from wrought_tui.project import capsules
+from wrought_tui.project.documents import inside_project
 
 if TYPE_CHECKING:
     from wrought_tui.dashboard.screen import MainScreen
@@ -38,14 +39,10 @@ def _files(selection: Selection) -> dict[str, Path]:
     files = {"Log": selection.file(capsules.LOG), "Diff": selection.file(capsules.DIFF)}
     for label, name in named.items():
         # These names come from files that the agent can write.
-        if "\0" not in name and _is_inside(view.project / name, view.project):
+        if inside_project(view.project, name):
             files.setdefault(label, view.project / name)
     files["Brief"] = view.capsules / "redline" / "brief.md"
     return {label: path for label, path in files.items() if path and os.path.isfile(path)}
-
-
-def _is_inside(path: Path, project: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(project)
 
 
 def _shortened(text: str, selection: Selection) -> str:

@@ -11,7 +11,7 @@ from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.setup import hooks, skills
 from wrought_tui.engine.setup.receipt import Receipt
 from wrought_tui.engine.setup.settings import Settings
-from wrought_tui.engine.setup.survey import Survey
+from wrought_tui.engine.setup.survey import Survey, is_registered
 from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.text import counted
 from wrought_tui.project import git, locations
@@ -123,7 +123,7 @@ def _has_our_hooks(client: Client, scope: Path | None) -> bool:
 
 def _stop_ignoring(root: Path, gone: list[Path]) -> None:
     git.unignore_locally(root, _patterns(root, gone))
-    if any(Survey(client, root).registrations() for client in CLIENTS.values()):
+    if is_registered(root):
         return
     private = root / locations.PRIVATE
     _remove_if_empty([private, private.parent])
