@@ -143,6 +143,29 @@ def test_kill_9_of_the_dashboard_amid_its_actions_loses_nothing(project, rounds)
     assert project.state["warnings"] == []
 
 
+def test_kill_9_of_the_redline_pass_at_random_points_grants_one_iteration(tmp_path, rounds):
+    rng = random.Random(1)
+    for number in range(max(2, rounds // 10)):
+        project = Project(tmp_path / str(number) / "shop")
+        project.reach_redline()
+        history = project.state["history"]
+        command = "--command=echo $$ > ../pass; sleep 0.03; echo Round half up."
+        approving = project.spawn_cli("approve", "--oracle-checked", "--model=m", command)
+        pid = project.pid_in("../pass")
+        # Not a wait: this picks the point of death, before, in or after the reply's writes.
+        time.sleep(rng.uniform(0, 0.07))
+        approving.kill()
+        approving.communicate()
+
+        assert project.state["history"] == history
+        wait_for(lambda p=project: p.status()["redline"] != "generating", "the pass to end")
+        assert not alive(pid)
+        if project.status()["redline"] == "offered":
+            project.approve()
+        assert (project.state["redline"], project.state["max_iterations"]) == ("candidate", 3)
+        assert "Round half up." in project.stop()["reason"]
+
+
 def test_a_broken_pydantic_plugin_is_never_loaded_by_a_stop(project):
     site = project.root / "../site"
     project.write("../site/plug-1.dist-info/METADATA", "Name: plug\nVersion: 1\n")
