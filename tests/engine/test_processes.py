@@ -129,3 +129,21 @@ def test_a_child_in_a_group_of_its_own_ends_with_the_verifier(project):
     project.start("set -m; sleep 600 & echo $! > ../child; exit 1")
     project.stop()
     wait_for(lambda: not alive(project.pid_in("../child")))
+
+
+def test_a_signal_just_after_a_read_loses_nothing_that_the_supervisor_said(project):
+    project.start("echo output; sleep 600")
+    interrupted_at_its_first_read = (
+        "import os, wrought_tui.hook as hook\n"
+        "engine, read = os.getpid(), os.read\n"
+        "def interrupted(fd, size):\n"
+        "    data = read(fd, size)\n"
+        "    if os.getpid() == engine and size == 1 << 16:\n"
+        "        os.read = read\n"
+        "        raise KeyboardInterrupt\n"
+        "    return data\n"
+        "os.read = interrupted\n"
+        "hook.main()"
+    )
+    assert project.stop(argv=[sys.executable, "-c", interrupted_at_its_first_read]) == {}
+    assert project.status()["reason"] == "The verifier was interrupted, at no cost in budget."

@@ -44,28 +44,30 @@ def run(
     output, output_writer = os.pipe()
     lifeline, lifeline_writer = os.pipe()
     report, report_writer = os.pipe()
+    # Never written: it closes when the supervisor ends. The report is read only then, and whole,
+    # since a signal between two reads could lose the pid and leave an exit code in its place.
+    presence, presence_writer = os.pipe()
     pid = os.fork()
     if pid == 0:
         try:
-            for fd in (output, lifeline_writer, report):
+            for fd in (output, lifeline_writer, report, presence):
                 os.close(fd)
             supervisor.supervise(command, lock, output_writer, lifeline, report_writer)
         finally:
             os._exit(0)
-    said = bytearray()
     try:
-        for fd in (output_writer, lifeline, report_writer):
+        for fd in (output_writer, lifeline, report_writer, presence_writer):
             os.close(fd)
-        _pump(output, report, said, sink, tick)
+        _pump(output, presence, sink, tick)
     finally:
         os.close(lifeline_writer)
         os.waitpid(pid, 0)
-        group, ending, *_ = [*(said + os.read(report, 256)).decode().split(), "", ""]
+        group, ending, *_ = [*os.read(report, 256).decode().split(), "", ""]
         if group and not ending:
             # The supervisor was killed, so its last duty is ours.
             supervisor.kill_group(int(group), signal.SIGKILL)
-        os.close(output)
-        os.close(report)
+        for fd in (output, report, presence):
+            os.close(fd)
     if ending in ("", supervisor.STOPPED):
         raise Stopped
     if ending in _KILLED_BY_STOP_SIGNAL:
@@ -76,17 +78,16 @@ def run(
 
 def _pump(
     output: int,
-    report: int,
-    said: bytearray,
+    presence: int,
     sink: Callable[[bytes], None],
     tick: Callable[[], None],
 ) -> None:
     """Until the supervisor ends. A child that keeps the output open is not waited for."""
-    sources, next_tick = [output, report], time.monotonic() + _TICK
-    while report in sources:
+    sources, next_tick = [output, presence], time.monotonic() + _TICK
+    while presence in sources:
         for fd in select.select(sources, [], [], _TICK)[0]:
             if chunk := os.read(fd, _CHUNK):
-                (sink if fd == output else said.extend)(chunk)
+                sink(chunk)
             else:
                 sources.remove(fd)
         if time.monotonic() >= next_tick:
