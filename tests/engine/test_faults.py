@@ -162,8 +162,10 @@ def test_kill_9_of_the_redline_pass_at_random_points_grants_one_iteration(tmp_pa
         assert not alive(pid)
         if project.status()["redline"] == "offered":
             project.approve()
-        assert (project.state["redline"], project.state["max_iterations"]) == ("candidate", 3)
+        assert project.status()["redline"] == "candidate"
         assert "Round half up." in project.stop()["reason"]
+        # Only now: a kill between the two writes leaves the file behind until the next one.
+        assert (project.state["redline"], project.state["max_iterations"]) == ("candidate", 3)
 
 
 def test_a_broken_pydantic_plugin_is_never_loaded_by_a_stop(project):
