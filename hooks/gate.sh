@@ -4,7 +4,7 @@
 #   gate.sh [KIND [CLIENT [REGISTRATION [PYTHON]]]]
 #
 # KIND is stop (the default), prompt, tool, other, or watch-EVENT. Stdin is left for Python.
-# wrought_tui/project/locations.py spells the same paths.
+# wrought_tui/system/paths.py spells the same paths.
 
 kind=${1:-stop} client=${2-} registration=${3-} python=${4-}
 state=${XDG_STATE_HOME:-${HOME-}/.local/state}/wrought-tui

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import psutil
 
-from wrought_tui.project.locations import shipped
+from wrought_tui.system.paths import shipped_folder
 
 BIN = Path(sys.executable).parent
-GATE = shipped("hooks") / "gate.sh"
+GATE = shipped_folder("hooks") / "gate.sh"
 FIXTURES = Path(__file__).parent / "fixtures"
 AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "A"}
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
-from wrought_tui.loop.errors import Problem
+from wrought_tui.errors import UserError
 
 _MAX_EVENT_BYTES = 10_000_000
 _OPTIONS = ("--client", "--as", "--project")
@@ -47,27 +47,29 @@ def _answer_or_explain() -> int:
     except KeyboardInterrupt:
         return 0
     except Exception as error:
-        from wrought_tui.project.faults import explain
+        from wrought_tui.system.faults import explain_error
 
-        print(json.dumps({"systemMessage": f"wrought-tui verified nothing. {explain(error)}"}))
+        print(
+            json.dumps({"systemMessage": f"wrought-tui verified nothing. {explain_error(error)}"})
+        )
         return 0
 
 
 def _answer(arguments: list[str]) -> int:
     options = dict(zip(arguments[::2], arguments[1::2], strict=False))
     if len(arguments) % 2 or options.keys() - set(_OPTIONS):
-        raise Problem(f"Usage: {_USAGE}. `wrought-tui init` registers it.")
+        raise UserError(f"Usage: {_USAGE}. `wrought-tui init` registers it.")
     raw = sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)
 
-    from wrought_tui.clients.registry import CLIENTS, parse
+    from wrought_tui.clients.registry import CLIENTS, parse_event
 
-    event = parse(_payload(raw), os.environ, options.get("--client"))
+    event = parse_event(_payload(raw), os.environ, options.get("--client"))
     if event is None:
         return 0
 
-    from wrought_tui.engine.dispatch import handle
-    from wrought_tui.engine.process import interrupt_on_signals
-    from wrought_tui.project.store import digest
+    from wrought_tui.engine.events import handle
+    from wrought_tui.process.run import interrupt_on_signals
+    from wrought_tui.store.layout import digest
 
     gc.freeze()
     gc.enable()
@@ -84,13 +86,15 @@ def _answer(arguments: list[str]) -> int:
 
 def _payload(raw: bytes) -> dict[str, object]:
     if len(raw) > _MAX_EVENT_BYTES:
-        raise Problem("The client's event is larger than 10 MB. Ask the agent for a shorter reply.")
+        raise UserError(
+            "The client's event is larger than 10 MB. Ask the agent for a shorter reply."
+        )
     try:
         payload = json.loads(raw.decode("utf-8-sig", "replace"), strict=False)
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
-        raise Problem("The event on stdin is no JSON object. Run `wrought-tui doctor`.")
+        raise UserError("The event on stdin is no JSON object. Run `wrought-tui doctor`.")
     return payload
 
 

@@ -12,10 +12,10 @@ import psutil
 from tests.benchmarks.measures import Row, interleaved
 from tests.support import AGENT, BIN, Project, alive
 from tests.terminal import Terminal
-from wrought_tui.engine.ledger import Ledger
-from wrought_tui.loop.events import Session, Stalled
-from wrought_tui.project import capsules, notes
-from wrought_tui.project.store import Store, digest
+from wrought_tui.loop.events import AgentIdle, Session
+from wrought_tui.store import caches, capsules
+from wrought_tui.store.layout import Store, digest
+from wrought_tui.store.transaction import LoopFile
 
 DASHBOARD = [BIN / "wrought-tui"]
 EMPTY_APP = """
@@ -41,16 +41,16 @@ def small_loop(folder):
 
 def grown(model, root, iterations):
     """A project whose loop is the model's, with its one iteration repeated."""
-    loop, store = Ledger(Store(model.root)).read(), Store(Project(root).root)
-    rows = tuple(loop.history[0].but(iteration=number) for number in range(iterations))
-    loop = loop.but(history=rows, current_iteration=iterations, max_iterations=1000)
+    loop, store = LoopFile(Store(model.root)).read(), Store(Project(root).root)
+    rows = tuple(loop.history[0].replace(iteration=number) for number in range(iterations))
+    loop = loop.replace(history=rows, current_iteration=iterations, max_iterations=1000)
     for row in rows:
-        folder = capsules.fresh(store.capsules(loop) / f"iter_{row.iteration}")
+        folder = capsules.make_empty(store.capsules(loop) / f"iter_{row.iteration}")
         for file in (model.capsules / "test-fix/iter_0").iterdir():
             (folder / file.name).write_bytes(file.read_bytes())
     with store.locked(writing=True):
         store.write(loop, replaces=digest(None))
-    notes.remember_project(store.root)
+    caches.remember_project(store.root)
     return store.root
 
 
@@ -123,7 +123,7 @@ def cancel_delay(folder):
 
 def live(folder, _):
     project = small_loop(folder / "small")
-    ledger, loop_id = Ledger(Store(project.root)), project.state["loop_id"]
+    loop_file, loop_id = LoopFile(Store(project.root)), project.state["loop_id"]
 
     def append(text):
         with (project.capsules / "test-fix/iter_0/run.log").open("a") as log:
@@ -137,7 +137,9 @@ def live(folder, _):
         used = cpu_seconds(terminal.process.pid) - before
         yield Row("Dashboard's peak memory", terminal.peak_megabytes, "MB", 75)
         yield Row("Idle dashboard, of one core", used / IDLE_SECONDS * 100, "%", 0.5)
-        state = delays(terminal, lambda text: ledger.apply(loop_id, Stalled(Session("A"), text)))
+        state = delays(
+            terminal, lambda text: loop_file.apply(loop_id, AgentIdle(Session("A"), text))
+        )
         yield Row("State write to screen, p95", p95(state), "ms", 150)
         terminal.press("2")
         yield Row("Log write to screen, p95", p95(delays(terminal, append)), "ms", 150)

@@ -6,58 +6,66 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.clients.captured import captured, transcript
-from wrought_tui.clients.base import Caller, Moment
-from wrought_tui.clients.claude.setup import WAKE_SUMMARY
-from wrought_tui.clients.registry import CLIENTS, caller, parse
-from wrought_tui.loop.errors import Problem
+from wrought_tui.clients.claude.registration import WAKE_SUMMARY
+from wrought_tui.clients.events import Caller, EventKind
+from wrought_tui.clients.registry import CLIENTS, find_caller, parse_event
+from wrought_tui.errors import UserError
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("claude-stop", {"moment": Moment.STOP, "text": "one", "model": "claude-opus-5-6"}),
+        ("claude-stop", {"kind": EventKind.STOP, "text": "one", "model": "claude-opus-5-6"}),
         ("claude-stop-background-task", {"background": True}),
-        ("claude-user-prompt-submit", {"moment": Moment.PROMPT, "automated": False}),
+        ("claude-user-prompt-submit", {"kind": EventKind.PROMPT, "automated": False}),
         ("claude-user-prompt-submit-rewake", {"automated": True}),
-        ("claude-pre-tool-use-in-subagent", {"moment": Moment.BEFORE_TOOL, "subagent": True}),
-        ("claude-file-changed", {"moment": Moment.WAKE}),
-        ("claude-stop-failure", {"moment": Moment.FAILED, "refusal": False}),
+        ("claude-pre-tool-use-in-subagent", {"kind": EventKind.BEFORE_TOOL, "subagent": True}),
+        ("claude-file-changed", {"kind": EventKind.WAKE}),
+        ("claude-stop-failure", {"kind": EventKind.FAILED, "refusal": False}),
         ("claude-session-end-clear", {"text": "the conversation was cleared with /clear"}),
-        ("codex-stop", {"moment": Moment.STOP, "text": "one"}),
-        ("codex-user-prompt-submit", {"moment": Moment.PROMPT, "text": "go"}),
-        ("codex-session-end", {"moment": Moment.ENDED}),
-        ("gemini-after-agent-after-block", {"moment": Moment.STOP, "text": "one\ntwo"}),
-        ("gemini-before-agent", {"moment": Moment.PROMPT, "automated": False}),
-        ("gemini-session-end", {"moment": Moment.ENDED}),
+        ("codex-stop", {"kind": EventKind.STOP, "text": "one"}),
+        ("codex-user-prompt-submit", {"kind": EventKind.PROMPT, "text": "go"}),
+        ("codex-session-end", {"kind": EventKind.ENDED}),
+        ("gemini-after-agent-after-block", {"kind": EventKind.STOP, "text": "one\ntwo"}),
+        ("gemini-before-agent", {"kind": EventKind.PROMPT, "automated": False}),
+        ("gemini-session-end", {"kind": EventKind.ENDED}),
     ],
 )
 def test_captured_payloads_are_read_without_naming_the_client(name, expected):
-    event = parse(captured(name), {}, None)
+    event = parse_event(captured(name), {}, None)
     assert event.client == name.partition("-")[0]
     assert expected.items() <= event._asdict().items()
 
 
 def test_events_that_are_not_ours_are_ignored():
-    assert parse(captured("claude-subagent-stop"), {}, None) is None
-    assert parse(captured("claude-file-changed"), {"CLAUDE_CODE_SESSION_ATTENDED": "0"}) is None
+    assert parse_event(captured("claude-subagent-stop"), {}, None) is None
+    assert (
+        parse_event(captured("claude-file-changed"), {"CLAUDE_CODE_SESSION_ATTENDED": "0"}) is None
+    )
     wake_up = captured("claude-user-prompt-submit-rewake")
     wake_up["prompt"] = wake_up["prompt"].replace("Stop hook feedback", WAKE_SUMMARY)
-    assert parse(wake_up, {}) is None
+    assert parse_event(wake_up, {}) is None
 
 
 @pytest.mark.parametrize("session", [None, "", "null", 7, []])
 def test_a_bare_payload_is_a_stop_of_an_unknown_session(session):
-    event = parse({"session_id": session}, {}, None)
-    assert (event.client, event.moment, event.session_id) == ("claude", Moment.STOP, "unknown")
+    event = parse_event({"session_id": session}, {}, None)
+    assert (event.client, event.kind, event.session_id) == ("claude", EventKind.STOP, "unknown")
 
 
 @pytest.mark.parametrize(
-    ("kind", "moment"),
-    [("permission_prompt", Moment.ASKING), ("idle_prompt", Moment.IDLE), ("auth_success", None)],
+    ("kind", "kind"),
+    [
+        ("permission_prompt", EventKind.ASKING),
+        ("idle_prompt", EventKind.IDLE),
+        ("auth_success", None),
+    ],
 )
 def test_notifications(kind, moment):
-    event = parse({"hook_event_name": "Notification", "notification_type": kind}, {}, "claude")
-    assert (event and event.moment) == moment
+    event = parse_event(
+        {"hook_event_name": "Notification", "notification_type": kind}, {}, "claude"
+    )
+    assert (event and event.kind) == moment
 
 
 @pytest.mark.parametrize(
@@ -70,12 +78,12 @@ def test_notifications(kind, moment):
 )
 def test_a_refusal_is_told_from_a_bad_request(message, refusal):
     failure = {"error": "invalid_request", "last_assistant_message": message}
-    assert parse(captured("claude-stop-failure") | failure, {}).refusal is refusal
+    assert parse_event(captured("claude-stop-failure") | failure, {}).refusal is refusal
 
 
 def test_geminis_last_reply_and_model_come_from_its_transcript(tmp_path):
     path = transcript(tmp_path, {"id": "b", "type": "gemini", "content": "two", "model": "pro"})
-    event = parse(captured("gemini-after-agent-after-block") | {"transcript_path": path}, {})
+    event = parse_event(captured("gemini-after-agent-after-block") | {"transcript_path": path}, {})
     assert (event.text, event.model) == ("two", "pro")
 
 
@@ -89,15 +97,15 @@ KEYS = sorted({*captured("claude-stop"), "prompt", "message", "error", "reason",
 
 @given(st.dictionaries(st.sampled_from(KEYS), ANYTHING))
 def test_wrong_types_never_raise(payload):
-    parse(payload, {"CLAUDE_PID": "x"}, None)
+    parse_event(payload, {"CLAUDE_PID": "x"}, None)
     for name, client in CLIENTS.items():
         for event in client.events:
-            parse(payload | {"hook_event_name": event}, {}, name)
+            parse_event(payload | {"hook_event_name": event}, {}, name)
 
 
 def test_an_unknown_client_is_a_problem():
-    with pytest.raises(Problem, match="claude, codex, gemini"):
-        parse({}, {}, "cursor")
+    with pytest.raises(UserError, match="claude, codex, gemini"):
+        parse_event({}, {}, "cursor")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +120,7 @@ def test_an_unknown_client_is_a_problem():
     ],
 )
 def test_caller(environ, expected):
-    assert caller(environ) == expected
+    assert find_caller(environ) == expected
 
 
 def test_the_resume_command_is_quoted():

@@ -43,7 +43,7 @@ def test_only_an_enabled_plugin_counts(enabled, tmp_path, home):
     write(home / ".claude/plugins/installed_plugins.json", installed)
     write(home / ".claude/settings.json", {"enabledPlugins": {"kit@shop": enabled}})
     assert CLAUDE.has_skill(tmp_path, "review") is enabled
-    assert CLAUDE.cooking_hook_registered(tmp_path) is enabled
+    assert CLAUDE.has_cook_hook(tmp_path) is enabled
 
 
 @pytest.mark.parametrize(
@@ -59,4 +59,4 @@ def test_only_an_enabled_plugin_counts(enabled, tmp_path, home):
 def test_a_cooking_hook_is_known_by_its_name_or_its_script(command, cooks, tmp_path):
     write(tmp_path / "my hooks/stop.sh", "ls ~/.claude/cooking")
     write(tmp_path / ".claude/settings.json", stop_hook(command))
-    assert CLAUDE.cooking_hook_registered(tmp_path) is cooks
+    assert CLAUDE.has_cook_hook(tmp_path) is cooks

@@ -6,15 +6,15 @@ from zlib import crc32
 from tests.support import Project
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop import events
-from wrought_tui.loop.answer import PassReply
-from wrought_tui.loop.findings import Citation, Inquiry
+from wrought_tui.loop.answer import RedlineReply
+from wrought_tui.loop.findings import Citation, CitationReport
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.rules import step
 from wrought_tui.loop.rules.moves import working
 from wrought_tui.loop.runs import Run
-from wrought_tui.loop.times import stamp
-from wrought_tui.project import capsules
-from wrought_tui.project.store import Store
+from wrought_tui.store import capsules
+from wrought_tui.store.layout import Store
+from wrought_tui.times import format_time
 
 NOW = datetime(2026, 3, 2, 14, 30, tzinfo=UTC)
 ROUNDS, EMPTY, SHIPPING = "test_total_rounds", "test_empty_basket", "test_free_shipping"
@@ -57,7 +57,7 @@ class Scene:
             "title": "Discount rounding",
             "verifier_command": "pytest -q",
             "start_tree": "start",
-            "started_at": stamp(self._time),
+            "started_at": format_time(self._time),
         }
         self.loop = working(Loop(**defaults | fields))
         self.store = Store(self.root, self.loop.loop_id if self.loop.kind.cites else "")
@@ -70,7 +70,7 @@ class Scene:
         self.save()
 
     def save(self, **changes):
-        self.loop = self.loop.but(**changes)
+        self.loop = self.loop.replace(**changes)
         if self.lock:
             self.lock.release()
         with self.store.locked(writing=True):
@@ -84,11 +84,11 @@ class Scene:
 
     def then(self, event):
         self._time += timedelta(seconds=30)
-        self.loop, _ = step(self.loop, event, stamp(min(self._time, NOW)))
+        self.loop, _ = step(self.loop, event, format_time(min(self._time, NOW)))
         return self.save()
 
     def stops(self, message="Done."):
-        return self.then(events.Stopped(self.session, message))
+        return self.then(events.AgentStopped(self.session, message))
 
     def writes(self, name, text):
         path = self.store.capsules(self.loop) / self.loop.activity.folder / name
@@ -100,15 +100,15 @@ class Scene:
         output, code = pytest_output(failing), int(bool(failing))
         reading = read_output(output, code)
         # Neither a signature's value nor an excerpt's layout is promised to stay the same.
-        reading = reading.but(signature=f"{crc32(repr(failing).encode()):x}" if failing else "")
-        reading = reading.but(excerpt=EXCERPT if failing else "")
+        reading = reading.replace(signature=f"{crc32(repr(failing).encode()):x}" if failing else "")
+        reading = reading.replace(excerpt=EXCERPT if failing else "")
         outcome = "fail" if failing else "pass"
         run = Run(
             **{"outcome": outcome, "exit_code": code, "reading": reading, "seconds": 4.1} | fields
         )
         log = self.writes(capsules.LOG, f"## Verifier result\n\n$ pytest -q\n{output}")
         capsules.write_result(log.parent, run)
-        return self.then(events.Finished(self.loop.activities, run, run.tree))
+        return self.then(events.RunFinished(self.loop.activities, run, run.tree))
 
     def baseline(self, *failing):
         return self.then(events.BaselineBegan()).finishes(*failing, tree="start")
@@ -153,9 +153,9 @@ def generating(root):
 
 def passed(root):
     scene = generating(root)
-    reply = PassReply("round() sends halves to the even cent. Round halves up.", "strong", 0.42)
-    scene.then(events.PassFinished(scene.loop.activities, reply))
-    scene.then(events.Collect(scene.session, "wake")).attempt("Round halves up.")
+    reply = RedlineReply("round() sends halves to the even cent. Round halves up.", "strong", 0.42)
+    scene.then(events.RedlineAnswered(scene.loop.activities, reply))
+    scene.then(events.DeliverMessages(scene.session, "wake")).attempt("Round halves up.")
     return scene.stops("The fix was applied and verified after 6 iterations.")
 
 
@@ -170,18 +170,18 @@ def cancelled(root):
 def stale(root):
     scene = running(root)
     scene.transcript.unlink()
-    return scene.save(owner=scene.loop.owner.but(pid=2**22 + 1))
+    return scene.save(owner=scene.loop.owner.replace(pid=2**22 + 1))
 
 
 def waiting(root):
     scene = running(root)
-    return scene.then(events.Stalled(scene.session, "The agent asks for permission.", "asking"))
+    return scene.then(events.AgentIdle(scene.session, "The agent asks for permission.", "asking"))
 
 
 def untrusted(root):
     scene = Scene(root, verifier_command="./check.sh && make test")
-    scene.store.copy.unlink()
-    scene.project.git("add", "-f", str(scene.store.mirror))
+    scene.store.private_state.unlink()
+    scene.project.git("add", "-f", str(scene.store.public_state))
     return scene
 
 
@@ -204,7 +204,7 @@ def investigating(root):
         Citation(text="SHOP-7", kind="ticket", verdict="unchecked", detail="no transcript"),
     )
     hypothesis = "int() drops the half cent."
-    inquiry = Inquiry(hypothesis=hypothesis, citations=citations)
+    inquiry = CitationReport(hypothesis=hypothesis, citations=citations)
     found = {"outcome": "fail", "cause": "2 more citations are needed", "hypothesis": hypothesis}
     return scene.stops().finishes(inquiry=inquiry, **found)
 

@@ -9,14 +9,14 @@ from textual.events import Paste
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from tests.support import AGENT, alive, answer_of
-from wrought_tui.project.config import config_path
-from wrought_tui.project.files import replace
+from wrought_tui.config import config_path
+from wrought_tui.system.files import write_atomically
 
 HELD_MODEL = "cat >/dev/null; until test -e answer; do sleep 0.05; done; echo Ask $WROUGHT_MODEL."
 
 
 def escalate_with(command):
-    replace(config_path(), f"escalation_command = {json.dumps(command)}\n".encode())
+    write_atomically(config_path(), f"escalation_command = {json.dumps(command)}\n".encode())
 
 
 def state_of(scene):
@@ -109,7 +109,7 @@ async def test_keys_change_the_state(tmp_path, scene, keys, expected):
         await until(lambda: expected.items() <= state_of(made).items())
         await ui.closes_dialogs()
         await until(lambda: ui.app.toasts)
-    assert made.store.copy.exists()
+    assert made.store.private_state.exists()
 
 
 async def test_a_note_reaches_the_agent_and_a_refusal_keeps_the_dialog(project):
@@ -211,7 +211,7 @@ async def test_adopting_refuses_a_command_that_was_not_shown(tmp_path):
         scene.project.edit_state(verifier_command="./other.sh")
         await ui.press("y")
         await ui.sees("The command has changed")
-    assert not scene.store.copy.exists()
+    assert not scene.store.private_state.exists()
 
 
 async def test_read_only_withholds_every_action(tmp_path):

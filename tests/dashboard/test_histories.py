@@ -1,14 +1,14 @@
 import pytest
 
 from wrought_tui.dashboard.tabs.histories import failure_histories
-from wrought_tui.loop.findings import Failure, Reading
+from wrought_tui.loop.findings import TestReport, TestResult
 from wrought_tui.loop.runs import Run
 
 
 def run(*failing, outcome="fail", step="verifier", tree="", **reading):
-    failures = tuple(Failure(name=name) for name in failing)
+    failures = tuple(TestResult(name=name) for name in failing)
     facts = {"failures": failures, "failed": len(failures), "ran": 5} | reading
-    return Run(outcome=outcome, step=step, tree=tree, reading=Reading(**facts))
+    return Run(outcome=outcome, step=step, tree=tree, reading=TestReport(**facts))
 
 
 FAILS, PASSES = run("it"), run("other")

@@ -6,8 +6,8 @@ import pytest
 
 from tests.dashboard import scenes
 from tests.dashboard.driving import Driver
+from wrought_tui.config import remember_theme
 from wrought_tui.dashboard.app import Dashboard
-from wrought_tui.project.config import remember_theme
 
 STATUSES = (
     *("running", "verifying", "paused", "redline", "generating", "passed", "exhausted"),

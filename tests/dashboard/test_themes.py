@@ -7,10 +7,10 @@ from textual.color import BLACK, WHITE, Color, rgb_to_lab
 
 from wrought_tui.dashboard.log.palette import contrast
 from wrought_tui.dashboard.themes import DEFAULT_THEME, load_themes
-from wrought_tui.project.locations import config_folder, shipped
+from wrought_tui.system.paths import config_folder, shipped_folder
 
-SHIPPED = sorted(path.stem for path in shipped("themes").glob("*.toml"))
-DARK = (shipped("themes") / "dark.toml").read_text()
+SHIPPED = sorted(path.stem for path in shipped_folder("themes").glob("*.toml"))
+DARK = (shipped_folder("themes") / "dark.toml").read_text()
 TEXTS = ("primary", "secondary", "accent", "success", "warning", "error", "muted")
 GROUNDS = ("background", "surface", "panel", "block-cursor-background")
 # Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.

@@ -4,11 +4,11 @@ import pytest
 
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
+from wrought_tui.config import config_folder, config_path, read_config
 from wrought_tui.dashboard.looks import homely
 from wrought_tui.loop import events
 from wrought_tui.loop.model import Redline, Status
-from wrought_tui.project.config import config_folder, config_path, read_config
-from wrought_tui.project.files import replace
+from wrought_tui.system.files import write_atomically
 
 HOSTILE = "[/x][b]\x1b]0;owned\x07\x1b[2J\x9b1m[@click=app.quit]z"
 
@@ -148,8 +148,8 @@ async def test_a_theme_is_previewed_and_only_a_choice_is_remembered(project):
     ("config", "complaint"), [('theme = "mine"', "`theme` is mine"), ("them = 1", "`them`")]
 )
 async def test_broken_themes_and_configs_are_named_and_the_app_opens(project, config, complaint):
-    replace(config_folder() / "themes/mine.toml", b"backgrund = '#000'")
-    replace(config_path(), config.encode())
+    write_atomically(config_folder() / "themes/mine.toml", b"backgrund = '#000'")
+    write_atomically(config_path(), config.encode())
     async with watching(project.root) as ui:
         await ui.is_told("mine.toml: unknown key `backgrund`")
         await ui.is_told(complaint)
@@ -182,7 +182,7 @@ async def test_hostile_text_is_only_text_everywhere(tmp_path, monkeypatch):
 
 async def test_a_thousand_iterations_and_a_tiny_terminal(tmp_path):
     scene = scenes.running(tmp_path)
-    rows = tuple(scene.loop.history[-1].but(iteration=n) for n in range(1000))
+    rows = tuple(scene.loop.history[-1].replace(iteration=n) for n in range(1000))
     scene.save(history=rows, current_iteration=1000, max_iterations=1000)
     async with watching(scene.root) as ui:
         await ui.press("4")

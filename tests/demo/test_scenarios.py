@@ -6,12 +6,12 @@ import pytest
 from tests.support import Project, alive, wait_for
 from wrought_tui.demo.shop import TRACKER
 from wrought_tui.demo.stage import staged
-from wrought_tui.engine.survey import survey
+from wrought_tui.views.status import read_project
 
 
 def loop_when(root, condition):
     def matching():
-        return next((view.loop for view in survey(root).loops if condition(view.loop)), None)
+        return next((view.loop for view in read_project(root).loops if condition(view.loop)), None)
 
     return wait_for(matching, "the demo's loop")
 

@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from tests.support import FIXTURES, Project
-from wrought_tui.engine.details import folder_of, run_of
-from wrought_tui.engine.survey import past_loops
-from wrought_tui.project.store import flags_folder, investigations_folder
+from wrought_tui.store.layout import flags_folder, investigations_folder
+from wrought_tui.views.redline_evidence import folder_of, run_of
+from wrought_tui.views.status import read_past_loops
 
 FORMAT_1 = FIXTURES / "format-1"
 
@@ -41,7 +41,7 @@ def test_status_says_what_it_said_then(project):
 
 
 def test_past_loops_open_whole(project):
-    views = sorted(past_loops(project.root), key=lambda view: view.loop.started_at)
+    views = sorted(read_past_loops(project.root), key=lambda view: view.loop.started_at)
     assert [(v.loop.finding_id, v.loop.status, v.loop.redline) for v in views] == [
         ("F1", "cancelled", "unused"),
         ("F1", "passed", "candidate"),

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.support import BIN, alive, answer_of, wait_for
-from wrought_tui.project import capsules
+from wrought_tui.store import capsules
 
 # A shell, a child that ignores SIGTERM, and on Linux one that has left the session.
 FAMILY = "(trap '' TERM; exec sleep 600) & echo $! > ../stubborn; "
@@ -117,7 +117,7 @@ def test_a_huge_output_is_cut_and_never_held_in_memory(project):
     capped = ["sh", "-c", 'ulimit -Sv 150000; exec "$0"', BIN / "wrought-tui-hook"]
     assert "error: last" in project.stop(argv=capped)["reason"]
     log = project.capsules / "test-fix/iter_0/run.log"
-    size, end = log.stat().st_size, capsules.tail(log, 1_100_000)
+    size, end = log.stat().st_size, capsules.read_tail(log, 1_100_000)
     log.unlink()
     assert 90_000_000 < size <= 100_000_000
     assert "log limit reached" in end

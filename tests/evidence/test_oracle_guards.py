@@ -3,18 +3,18 @@ import pytest
 from wrought_tui.evidence.edits import oracle_files
 from wrought_tui.evidence.oracle import refusal, search_term
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop.findings import Bar, Reading
+from wrought_tui.loop.findings import RequiredTests, TestReport
 
-BAR = Bar(ran=4, once_failing=("TestCart/empty", "cart > adds"))
+BAR = RequiredTests(ran=4, once_failing=("TestCart/empty", "cart > adds"))
 
 
 @pytest.mark.parametrize(
     ("reading", "cause"),
     [
-        (Reading(ran=0, passed=0), "no test ran"),
-        (Reading(ran=3, passed=3), "only 3 tests ran, against 4 in the last failing run"),
-        (Reading(ran=9, skipped_names=("cart > adds",)), "expected to fail: cart > adds"),
-        (Reading(skipped_names=("TestCart",)), "expected to fail: TestCart/empty"),
+        (TestReport(ran=0, passed=0), "no test ran"),
+        (TestReport(ran=3, passed=3), "only 3 tests ran, against 4 in the last failing run"),
+        (TestReport(ran=9, skipped_names=("cart > adds",)), "expected to fail: cart > adds"),
+        (TestReport(skipped_names=("TestCart",)), "expected to fail: TestCart/empty"),
     ],
 )
 def test_refusals_give_their_cause(reading, cause):
@@ -24,10 +24,10 @@ def test_refusals_give_their_cause(reading, cause):
 @pytest.mark.parametrize(
     "reading",
     [
-        pytest.param(Reading(ran=4, skipped=1, skipped_names=("TestCar",)), id="always skipped"),
-        pytest.param(Reading(ran=5), id="a new test"),
-        pytest.param(Reading(ran=4), id="a renamed test"),
-        pytest.param(Reading(), id="unknown counts"),
+        pytest.param(TestReport(ran=4, skipped=1, skipped_names=("TestCar",)), id="always skipped"),
+        pytest.param(TestReport(ran=5), id="a new test"),
+        pytest.param(TestReport(ran=4), id="a renamed test"),
+        pytest.param(TestReport(), id="unknown counts"),
     ],
 )
 def test_honest_passes_stand(reading):
@@ -39,13 +39,13 @@ def test_a_skipped_namesake_in_another_package_is_no_dodge():
         f"=== RUN   TestSave\n--- {verdict}: TestSave (0.00s)\nok  \t{package}\t0.1s\n"
         for verdict, package in (("PASS", "shop"), ("SKIP", "slow"))
     )
-    assert refusal(read_output(text, 0), Bar(ran=1, once_failing=("TestSave",))) is None
+    assert refusal(read_output(text, 0), RequiredTests(ran=1, once_failing=("TestSave",))) is None
 
 
 def test_a_node_file_without_tests_passes_only_where_none_were_seen():
     reading = read_output("✔ a.test.js (2ms)\nℹ tests 1\nℹ pass 1\nℹ fail 0\nℹ cancelled 0\n", 0)
-    assert refusal(reading, Bar()) is None
-    assert refusal(reading, Bar(ran=1))
+    assert refusal(reading, RequiredTests()) is None
+    assert refusal(reading, RequiredTests(ran=1))
 
 
 def test_oracle_files():

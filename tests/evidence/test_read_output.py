@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop.text import plain
+from wrought_tui.text import strip_controls
 
 LOGS = Path(__file__).parent / "logs"
 SAMPLES = [path.read_text(encoding="utf-8") for path in sorted(LOGS.glob("*/a1.log"))]
@@ -161,7 +161,7 @@ def assert_well_formed(text):
     reading = read_output(text, 1)
     assert int(reading.signature, 16) >= 0
     assert len(reading.excerpt) <= 3500
-    assert plain(reading.excerpt) == reading.excerpt
+    assert strip_controls(reading.excerpt) == reading.excerpt
     assert all(len(failure.reason) <= 300 for failure in reading.failures)
     assert all((count or 0) >= 0 for count in (reading.passed, reading.failed, reading.ran))
     reading.model_dump_json()

@@ -5,16 +5,16 @@ from collections import Counter
 
 import pytest
 
+from wrought_tui.errors import UserError
 from wrought_tui.loop import events as e
-from wrought_tui.loop.answer import PassReply
-from wrought_tui.loop.errors import Problem
-from wrought_tui.loop.findings import Inquiry, Reading
-from wrought_tui.loop.mirror import parse_loop
+from wrought_tui.loop.answer import RedlineReply
+from wrought_tui.loop.findings import CitationReport, TestReport
 from wrought_tui.loop.model import ENDINGS, SPENT, Loop, Redline, Status
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.rules import step
 from wrought_tui.loop.rules.moves import working
 from wrought_tui.loop.runs import Run
+from wrought_tui.store.state_file import parse_loop
 
 NOW = "2026-03-02T15:00:00Z"
 LOOPS = 300
@@ -25,8 +25,8 @@ def random_run(rng, loop):
     outcome = rng.choices(["fail", "pass", "timeout", "refused", "cannot_start"], [14, 2, 1, 1, 1])
     return Run(
         outcome=outcome[0],
-        reading=Reading(signature=rng.choice("aab")),
-        inquiry=Inquiry() if loop.kind.cites else None,
+        reading=TestReport(signature=rng.choice("aab")),
+        inquiry=CitationReport() if loop.kind.cites else None,
     )
 
 
@@ -34,7 +34,7 @@ def random_event(rng, loop):
     session = e.Session(rng.choice("AAAAAB"), model=rng.choice(["everyday", "everyday", "strong"]))
     serial = loop.activities - (rng.random() < 0.1)
     changed = rng.choice([None, (), ("a.py",)])
-    reply = rng.choice([PassReply("An idea."), PassReply(), PassReply(unreachable="down")])
+    reply = rng.choice([RedlineReply("An idea."), RedlineReply(), RedlineReply(unreachable="down")])
     results = {
         "redline": e.PassFinished(serial, reply),
         "rerun": e.RerunsFinished(serial, (random_run(rng, loop),)),
@@ -73,7 +73,7 @@ def transitions(preset):
             event = random_event(rng, loop)
             try:
                 after, answer = step(loop, event, NOW)
-            except Problem:
+            except UserError:
                 assert not hasattr(event, "session"), "a client's event must never be refused"
                 continue
             yield seed, loop, event, after, answer
@@ -149,7 +149,7 @@ def test_from_any_state_an_agent_left_alone_is_let_go(preset):
         if seed > 20:
             break
         session = e.Session(loop.session_id or "C", model="everyday")
-        run = Run(outcome=["fail", "cannot_start"][seed % 2], reading=Reading(signature="a"))
+        run = Run(outcome=["fail", "cannot_start"][seed % 2], reading=TestReport(signature="a"))
         for _ in range(loop.max_iterations + len(loop.outbox) + 4):
             loop, answer = step(loop, e.Stopped(session), NOW)
             if loop.status is Status.VERIFYING:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from wrought_tui.cli.choosing import choose, tell
 from wrought_tui.cli.options import example, loop_option, project_option
+from wrought_tui.cli.select_loop import print_outcome, select_loop
 from wrought_tui.engine import controls
-from wrought_tui.engine.worktree import Worktree
-from wrought_tui.loop.text import listed
+from wrought_tui.engine.checkpointing import LoopCheckpoints
+from wrought_tui.text import join_names
 
 
 @click.command(epilog=example("cancel"))
@@ -16,7 +16,7 @@ from wrought_tui.loop.text import listed
 @loop_option
 def cancel(project: Path, loop_id: str | None) -> None:
     """End a loop, and kill what runs for it. Files stay as they are."""
-    tell(controls.cancel(choose(project, loop_id)))
+    print_outcome(controls.cancel(select_loop(project, loop_id)))
 
 
 @click.command(epilog=example("pause"))
@@ -24,7 +24,7 @@ def cancel(project: Path, loop_id: str | None) -> None:
 @loop_option
 def pause(project: Path, loop_id: str | None) -> None:
     """Let the agent stop, unverified, until you resume."""
-    tell(controls.pause(choose(project, loop_id)))
+    print_outcome(controls.pause(select_loop(project, loop_id)))
 
 
 @click.command(epilog=example("resume", "resume --adopt"))
@@ -33,8 +33,9 @@ def pause(project: Path, loop_id: str | None) -> None:
 @loop_option
 def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
     """Go on with a paused loop."""
-    tell(
-        controls.resume(choose(project, loop_id), adopt=adopt), "Adopted." if adopt else "Resumed."
+    print_outcome(
+        controls.resume(select_loop(project, loop_id), adopt=adopt),
+        "Adopted." if adopt else "Resumed.",
     )
 
 
@@ -44,7 +45,7 @@ def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
 @loop_option
 def steer(project: Path, loop_id: str | None, text: str) -> None:
     """Send the agent a note, which it gets once."""
-    tell(controls.steer(choose(project, loop_id), text), "The note is on its way.")
+    print_outcome(controls.steer(select_loop(project, loop_id), text), "The note is on its way.")
 
 
 @click.command(epilog=example("extend 2"))
@@ -53,8 +54,8 @@ def steer(project: Path, loop_id: str | None, text: str) -> None:
 @loop_option
 def extend(project: Path, loop_id: str | None, iterations: int) -> None:
     """Grant N more iterations. Reopens an exhausted loop."""
-    loop = controls.extend(choose(project, loop_id), iterations)
-    tell(loop, f"The budget is now {loop.max_iterations}.")
+    loop = controls.extend(select_loop(project, loop_id), iterations)
+    print_outcome(loop, f"The budget is now {loop.max_iterations}.")
 
 
 @click.command(epilog=example("rewind 2", "rewind --undo"))
@@ -69,10 +70,10 @@ def rewind(project: Path, loop_id: str | None, number: int | None, undo: bool) -
     """
     if undo == (number is not None):
         raise click.UsageError("Give either N or --undo.")
-    loop = controls.rewind(choose(project, loop_id), number)
-    changed = Worktree(project, loop).changed_since(loop.undo_tree)
-    which = f": {listed(changed)}" if changed else ""
-    tell(loop, f"The files are restored{which}. To undo that: wrought-tui rewind --undo")
+    loop = controls.rewind(select_loop(project, loop_id), number)
+    changed = LoopCheckpoints(project, loop).changed_since(loop.undo_tree)
+    which = f": {join_names(changed)}" if changed else ""
+    print_outcome(loop, f"The files are restored{which}. To undo that: wrought-tui rewind --undo")
 
 
 @click.command(epilog=example("handover", "handover 368f7f3b-bd7c-4c84-a31e-56554551afea"))
@@ -84,5 +85,5 @@ def handover(project: Path, loop_id: str | None, session: str | None) -> None:
 
     With no SESSION, the next other session that gets a prompt or stops takes it.
     """
-    loop = controls.hand_over(choose(project, loop_id), session)
-    tell(loop, f"Session {loop.session_id} now owns the loop." if loop.session_id else "")
+    loop = controls.hand_over(select_loop(project, loop_id), session)
+    print_outcome(loop, f"Session {loop.session_id} now owns the loop." if loop.session_id else "")

@@ -10,13 +10,13 @@ import click
 
 from wrought_tui import __version__
 from wrought_tui.cli.options import FOLDER
-from wrought_tui.project.faults import explain
+from wrought_tui.system.faults import explain_error
 
 _COMMANDS = {
     "watch": ("watch", "demo"),
     "setup": ("init", "doctor"),
     "start": ("start",),
-    "look": ("status", "report", "explain"),
+    "status": ("status", "report", "explain"),
     "controls": ("cancel", "pause", "resume", "steer", "extend", "rewind", "handover"),
     "redline": ("approve", "decline", "fix-oracle", "rerun"),
 }
@@ -42,7 +42,7 @@ class _Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception as error:
-            raise click.ClickException(explain(error)) from None
+            raise click.ClickException(explain_error(error)) from None
 
 
 @click.group(

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from wrought_tui.loop.text import plain
-from wrought_tui.project.locations import find_project
+from wrought_tui.system.paths import find_project
+from wrought_tui.text import strip_controls
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -37,4 +37,4 @@ def example(*lines: str) -> str:
 def say(text: str, *, err: bool = False) -> None:
     """Much of what is printed is other people's text, which must not command the terminal."""
     if text:
-        click.echo(plain(text), err=err)
+        click.echo(strip_controls(text), err=err)

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
-from wrought_tui.cli.choosing import choose, tell
 from wrought_tui.cli.options import example, loop_option, project_option, say
-from wrought_tui.engine import controls, escalation
-from wrought_tui.engine.brief import DISCLOSURE
-from wrought_tui.engine.details import ORACLE_CHECKS
-from wrought_tui.engine.process import interrupt_on_signals
-from wrought_tui.loop.errors import Problem
+from wrought_tui.cli.select_loop import print_outcome, select_loop
+from wrought_tui.engine import controls, redline
+from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Approve
 from wrought_tui.loop.model import Redline
+from wrought_tui.process.run import interrupt_on_signals
+from wrought_tui.views.brief import DISCLOSURE
+from wrought_tui.views.redline_evidence import TEST_CHECKS
 
 
 @click.command(
@@ -43,30 +43,30 @@ def approve(
     """
     if manual and (model or script):
         raise click.UsageError("--manual takes neither --model nor --command.")
-    view = choose(project, loop_id)
+    view = select_loop(project, loop_id)
     controls.check(view, Approve())
     if not oracle_checked:
-        checks = "; ".join(check[0].lower() + check[1:] for check in ORACLE_CHECKS)
-        raise Problem(
+        checks = "; ".join(check[0].lower() + check[1:] for check in TEST_CHECKS)
+        raise UserError(
             f"Check the test first: {checks}. `wrought-tui status` shows the evidence. "
             "Then add --oracle-checked."
         )
     if not (model or manual):
-        suggestion = escalation.client_of(view.loop).suggested_model
+        suggestion = redline.client_of(view.loop).suggested_model
         such_as = f" (such as {suggestion})" if suggestion else ""
         raise click.UsageError(f"Name the model with --model NAME{such_as}, or use --manual.")
     say(DISCLOSURE)
     if model is None:
-        tell(escalation.approve_manually(view))
-        say(escalation.MANUAL_STEPS)
+        print_outcome(redline.approve_manually(view))
+        say(redline.MANUAL_STEPS)
         return
     interrupt_on_signals()
-    loop = escalation.approve(view, model, script or "")
+    loop = redline.approve(view, model, script or "")
     if loop.redline is not Redline.CANDIDATE:
-        raise Problem(loop.reason)
+        raise UserError(loop.reason)
     say(f"\n{loop.escalation.reply}\n")
     say(loop.escalation.outcome)
-    tell(loop)
+    print_outcome(loop)
 
 
 @click.command(epilog=example("decline"))
@@ -74,7 +74,7 @@ def approve(
 @loop_option
 def decline(project: Path, loop_id: str | None) -> None:
     """Turn down the Redline pass, which ends the loop."""
-    tell(controls.decline(choose(project, loop_id)))
+    print_outcome(controls.decline(select_loop(project, loop_id)))
 
 
 @click.command("fix-oracle", epilog=example('fix-oracle "The test should expect 905, not 904"'))
@@ -84,8 +84,8 @@ def decline(project: Path, loop_id: str | None) -> None:
 @loop_option
 def fix_oracle(project: Path, loop_id: str | None, note: str, verifier: str | None) -> None:
     """Say that the test is at fault, and grant an iteration to mend it."""
-    loop = controls.fix_oracle(choose(project, loop_id), note, verifier or "")
-    tell(loop, "The agent gets your note, and one more iteration to mend the test.")
+    loop = controls.fix_oracle(select_loop(project, loop_id), note, verifier or "")
+    print_outcome(loop, "The agent gets your note, and one more iteration to mend the test.")
 
 
 @click.command(epilog=example("rerun"))
@@ -94,4 +94,4 @@ def fix_oracle(project: Path, loop_id: str | None, note: str, verifier: str | No
 def rerun(project: Path, loop_id: str | None) -> None:
     """At Redline, run the verifier three times to expose a flaky test."""
     interrupt_on_signals()
-    tell(escalation.rerun(choose(project, loop_id)))
+    print_outcome(redline.rerun(select_loop(project, loop_id)))

@@ -7,10 +7,10 @@ import click
 
 from wrought_tui.cli.options import example, project_option, say
 from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT
-from wrought_tui.engine.setup import install
-from wrought_tui.engine.setup.doctor import examine
-from wrought_tui.loop.errors import Problem
-from wrought_tui.loop.text import counted
+from wrought_tui.errors import UserError
+from wrought_tui.install.doctor import examine
+from wrought_tui.install.init import install, uninstall
+from wrought_tui.text import pluralize
 
 
 @click.command(epilog=example("init", "init --client codex --user", "init --remove"))
@@ -32,15 +32,15 @@ def init(project: Path, client: str, user: bool, remove: bool, yes: bool) -> Non
     """
     chosen = CLIENTS[client]
     if remove:
-        lines = install.remove(chosen, project, user=user)
+        lines = uninstall(chosen, project, user=user)
     else:
-        lines = install.install(chosen, project, user=user, confirm=lambda q: yes or _ask(q))
+        lines = install(chosen, project, user=user, confirm=lambda q: yes or _ask(q))
     say("\n".join(lines))
 
 
 def _ask(question: str) -> bool:
     if not sys.stdin.isatty():
-        raise Problem(f"{question} Answer with --yes. Nothing was changed.")
+        raise UserError(f"{question} Answer with --yes. Nothing was changed.")
     return click.confirm(question, err=True)
 
 
@@ -61,5 +61,5 @@ def doctor(project: Path, client: str | None) -> None:
         faults += not finding.ok
         say(f"{'✓' if finding.ok else '✗'} {finding.text}")
     if faults:
-        raise Problem(f"Found {counted(faults, 'problem')}. Each line above has its remedy.")
+        raise UserError(f"Found {pluralize(faults, 'problem')}. Each line above has its remedy.")
     say("All is well.")

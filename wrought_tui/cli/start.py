@@ -7,18 +7,18 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from wrought_tui.cli.interview import Interview
 from wrought_tui.cli.options import example, project_option, say
-from wrought_tui.clients.registry import caller
-from wrought_tui.engine import starting
+from wrought_tui.cli.prompts import Interview
+from wrought_tui.clients.registry import find_caller
 from wrought_tui.engine.iteration import run_baseline
-from wrought_tui.engine.masking import masked
-from wrought_tui.engine.process import interrupt_on_signals
-from wrought_tui.engine.setup.survey import is_registered
+from wrought_tui.engine.start import Request, refuse_if_busy, start_loop
+from wrought_tui.errors import UserError
+from wrought_tui.install.registrations import is_registered
 from wrought_tui.loop import feedback
-from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import MAX_ITERATIONS, Loop
 from wrought_tui.loop.presets import PRESETS
+from wrought_tui.process.run import interrupt_on_signals
+from wrought_tui.system.masking import mask
 
 
 def _plain_name(ctx: click.Context, _: click.Parameter, finding: str | None) -> str | None:
@@ -83,10 +83,10 @@ def start(
     test-fix     none
     investigate  a ticket key or a question
     """
-    preset, agent = PRESETS[preset_name], caller(os.environ)
+    preset, agent = PRESETS[preset_name], find_caller(os.environ)
     if preset.cites and (verifier or regression):
         raise click.UsageError(f"{preset.name} checks citations, and runs no command.")
-    starting.refuse_if_busy(project, preset, agent)
+    refuse_if_busy(project, preset, agent)
     interview = Interview(project, yes=yes, can_ask=sys.stdin.isatty() and agent is None)
     subject = interview.subject(preset, subject or "")
     if not preset.cites:
@@ -95,7 +95,7 @@ def start(
         regression = interview.regression()
     interview.finish()
 
-    request = starting.Request(
+    request = Request(
         preset,
         subject,
         verifier or "",
@@ -105,7 +105,7 @@ def start(
         timeout,
         wait,
     )
-    ledger, loop = starting.start(project, request, agent)
+    loop_file, loop = start_loop(project, request, agent)
     elsewhere = not preset.cites and project != Path.cwd().resolve()
     where = f" The verifier runs in {project}." if elsewhere else ""
     say(f"Started {loop.label}.{where}", err=True)
@@ -114,15 +114,15 @@ def start(
     if not is_registered(project):
         say("No hook seems to be registered here. `wrought-tui init` does that.", err=True)
     # Before the baseline, which a client's time limit for a command may cut short.
-    say(masked(feedback.task(loop)))
+    say(mask(feedback.task(loop)))
     if not (no_baseline or preset.cites):
         interrupt_on_signals()
-        loop = run_baseline(ledger, loop)
-        say(masked(f"\n{feedback.baseline(loop)}").rstrip())
+        loop = run_baseline(loop_file, loop)
+        say(mask(f"\n{feedback.baseline(loop)}").rstrip())
     if not loop.active:
-        raise Problem(loop.reason)
+        raise UserError(loop.reason)
     if loop.baseline and loop.baseline.outcome == "cannot_start":
         remedy = "If the command is wrong, run `wrought-tui cancel` and start again."
         say(f"Warning: {loop.baseline.verdict}. {remedy}", err=True)
     for warning in loop.warnings:
-        say(masked(f"Warning: {warning}"), err=True)
+        say(mask(f"Warning: {warning}"), err=True)

@@ -7,12 +7,12 @@ import click
 
 from wrought_tui.cli.options import FOLDER, example, project_option
 from wrought_tui.demo.scenarios import SCENARIOS
-from wrought_tui.loop.errors import Problem
+from wrought_tui.errors import UserError
 
 
 def _require_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise Problem("The dashboard needs a terminal. Without one, use `wrought-tui status`.")
+        raise UserError("The dashboard needs a terminal. Without one, use `wrought-tui status`.")
 
 
 @click.command(epilog=example("watch ~/shop ~/api", "watch --all --read-only"))
@@ -36,7 +36,7 @@ def demo(project: Path, preset: str) -> None:
     _require_terminal()
     from wrought_tui.dashboard.app import Dashboard
     from wrought_tui.demo.stage import BANNER, staged
-    from wrought_tui.engine.process import interrupt_on_signals
+    from wrought_tui.process.run import interrupt_on_signals
 
     interrupt_on_signals()  # So that closing the terminal cleans up too.
     with staged(preset) as scratch:

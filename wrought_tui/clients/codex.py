@@ -5,8 +5,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from wrought_tui.clients.base import Caller, HookEvent, Moment, Tokens
 from wrought_tui.clients.client import Client, Environ, last_line, session_id
+from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
 from wrought_tui.clients.fields import (
     Fields,
     content,
@@ -17,10 +17,10 @@ from wrought_tui.clients.fields import (
     table,
     text,
 )
-from wrought_tui.clients.setup import Setup
+from wrought_tui.clients.registration import Setup
 from wrought_tui.clients.transcripts import Minutes, entries
-from wrought_tui.loop.answer import Answer, PassReply
-from wrought_tui.loop.text import one_line
+from wrought_tui.loop.answer import Answer, RedlineReply
+from wrought_tui.text import one_line
 
 if TYPE_CHECKING:
     from wrought_tui.loop.findings import Conversation
@@ -36,10 +36,10 @@ class CodexSetup(Setup):
         "Until then `codex exec` skips them in silence."
     )
 
-    def entry(self, moment: Moment | None, command: str) -> dict[str, Any]:
+    def entry(self, moment: EventKind | None, command: str) -> dict[str, Any]:
         entry = super().entry(moment, command)
         # Any more, and Codex warns at each start.
-        return entry | {"timeout": 3} if moment is Moment.ENDED else entry
+        return entry | {"timeout": 3} if moment is EventKind.ENDED else entry
 
     def troubles(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
         user_config = self.own_folder(None) / "config.toml"
@@ -65,12 +65,12 @@ class Codex(Client):
     title = "Codex"
     events = MappingProxyType(
         {
-            "Stop": Moment.STOP,
-            "UserPromptSubmit": Moment.PROMPT,
-            "PreToolUse": Moment.BEFORE_TOOL,
-            "PostToolUse": Moment.AFTER_TOOL,
-            "PermissionRequest": Moment.ASKING,
-            "SessionEnd": Moment.ENDED,
+            "Stop": EventKind.STOP,
+            "UserPromptSubmit": EventKind.PROMPT,
+            "PreToolUse": EventKind.BEFORE_TOOL,
+            "PostToolUse": EventKind.AFTER_TOOL,
+            "PermissionRequest": EventKind.ASKING,
+            "SessionEnd": EventKind.ENDED,
         }
     )
     resume_words = ("codex", "resume")
@@ -80,19 +80,19 @@ class Codex(Client):
         return "turn_id" in payload or "/rollout-" in text(payload, "transcript_path")
 
     def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent:
-        match event.moment:
-            case Moment.PROMPT:
+        match event.kind:
+            case EventKind.PROMPT:
                 return event._replace(automated=event.text.startswith("<hook_prompt"))
-            case Moment.ASKING:
+            case EventKind.ASKING:
                 tool = one_line(text(payload, "tool_name")) or "a tool"
                 return event._replace(text=f"Codex needs your permission to use {tool}")
-            case Moment.ENDED:
+            case EventKind.ENDED:
                 return event._replace(text="the session ended")
         return event
 
-    def halt_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
+    def halt_fields(self, moment: EventKind, answer: Answer) -> dict[str, Any]:
         # No hook can end Codex's turn. Asked to, it drops the answer and runs the tool.
-        if moment is Moment.BEFORE_TOOL:
+        if moment is EventKind.BEFORE_TOOL:
             return self.denial(answer)
         return self.answer_fields(moment, answer._replace(halt=False))
 
@@ -109,7 +109,7 @@ class Codex(Client):
         ]
         return command, {k: v for k, v in environ.items() if k not in SESSION_VARIABLES}
 
-    def read_escalation(self, stdout: str, exit_code: int) -> PassReply:
+    def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
         reply, error, completed = "", "", False
         for event in objects_in(stdout):
             item = table(event, "item")
@@ -119,8 +119,8 @@ class Codex(Client):
                 error = text(event, "message") or text(table(event, "error"), "message")
             completed |= event.get("type") == "turn.completed"
         if exit_code or not completed:
-            return PassReply(unreachable=one_line(error) or last_line(stdout, exit_code))
-        return PassReply(text=reply, no_answer="" if reply else "the reply was empty")
+            return RedlineReply(unreachable=one_line(error) or last_line(stdout, exit_code))
+        return RedlineReply(text=reply, no_answer="" if reply else "the reply was empty")
 
     def conversation(self, transcript_path: str) -> "Conversation":
         minutes = Minutes()

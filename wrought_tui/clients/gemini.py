@@ -5,10 +5,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from wrought_tui.clients.base import Caller, HookEvent, Moment, Tokens
 from wrought_tui.clients.client import Client, Environ
+from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
 from wrought_tui.clients.fields import Fields, content, count, rows, strings, table, text
-from wrought_tui.clients.setup import Setup
+from wrought_tui.clients.registration import Setup
 from wrought_tui.clients.transcripts import Minutes, entries
 from wrought_tui.loop.answer import Answer
 
@@ -30,7 +30,7 @@ class GeminiSetup(Setup):
         "For the Redline, set escalation_command in config.toml or pass `approve --command`."
     )
 
-    def entry(self, moment: Moment | None, command: str) -> dict[str, Any]:
+    def entry(self, moment: EventKind | None, command: str) -> dict[str, Any]:
         return super().entry(moment, command) | {"name": "wrought-tui"}
 
     def troubles(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
@@ -47,12 +47,12 @@ class Gemini(Client):
     title = "Gemini CLI"
     events = MappingProxyType(
         {
-            "AfterAgent": Moment.STOP,
-            "BeforeAgent": Moment.PROMPT,
-            "BeforeTool": Moment.BEFORE_TOOL,
-            "AfterTool": Moment.AFTER_TOOL,
-            "Notification": Moment.ASKING,
-            "SessionEnd": Moment.ENDED,
+            "AfterAgent": EventKind.STOP,
+            "BeforeAgent": EventKind.PROMPT,
+            "BeforeTool": EventKind.BEFORE_TOOL,
+            "AfterTool": EventKind.AFTER_TOOL,
+            "Notification": EventKind.ASKING,
+            "SessionEnd": EventKind.ENDED,
         }
     )
     resume_words = ("gemini", "--resume")
@@ -66,19 +66,19 @@ class Gemini(Client):
         )
 
     def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent:
-        match event.moment:
-            case Moment.STOP:
+        match event.kind:
+            case EventKind.STOP:
                 return _with_last_reply(event, text(payload, "prompt_response"))
-            case Moment.PROMPT:
+            case EventKind.PROMPT:
                 return event._replace(automated=SIGNATURE in event.text)
-            case Moment.ASKING:
+            case EventKind.ASKING:
                 return event._replace(text="Gemini needs your permission")
-            case Moment.ENDED:
+            case EventKind.ENDED:
                 return event._replace(text="the session ended")
         return event
 
-    def answer_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
-        if moment is Moment.BEFORE_TOOL and answer.to_agent and not answer.halt:
+    def answer_fields(self, moment: EventKind, answer: Answer) -> dict[str, Any]:
+        if moment is EventKind.BEFORE_TOOL and answer.to_agent and not answer.halt:
             # Gemini drops added context here. Only the reason for a denial reaches the model.
             return {"decision": "deny", "reason": f"{answer.to_agent}\n\n{NOT_RUN} {SIGNATURE}"}
         fields = super().answer_fields(moment, answer)

@@ -1,30 +1,30 @@
 """The clients that we know. A new one is a subclass of `Client` and an entry here."""
 
-from wrought_tui.clients.base import Caller, HookEvent
 from wrought_tui.clients.claude.client import ClaudeCode
 from wrought_tui.clients.client import Client, Environ
 from wrought_tui.clients.codex import Codex
+from wrought_tui.clients.events import Caller, HookEvent
 from wrought_tui.clients.fields import Fields
 from wrought_tui.clients.gemini import Gemini
-from wrought_tui.loop.errors import Problem
+from wrought_tui.errors import UserError
 
 CLIENTS: dict[str, Client] = {client.name: client for client in (ClaudeCode(), Codex(), Gemini())}
 DEFAULT_CLIENT = "claude"
 
 
-def parse(payload: Fields, environ: Environ, client: str | None = None) -> HookEvent | None:
+def parse_event(payload: Fields, environ: Environ, client: str | None = None) -> HookEvent | None:
     """None for an event that is no business of ours."""
     if client is None:
         senders = (name for name, known in CLIENTS.items() if known.sent(payload, environ))
         client = next(senders, DEFAULT_CLIENT)
     if client not in CLIENTS:
-        raise Problem(
+        raise UserError(
             f"The hook is registered for an unknown client, {client!r}. "
             f"Run `wrought-tui init --client NAME` with one of: {', '.join(CLIENTS)}."
         )
     return CLIENTS[client].parse(payload, environ)
 
 
-def caller(environ: Environ) -> Caller | None:
+def find_caller(environ: Environ) -> Caller | None:
     """The agent in whose shell this runs, if any."""
     return next(filter(None, (client.caller(environ) for client in CLIENTS.values())), None)

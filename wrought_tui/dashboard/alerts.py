@@ -11,8 +11,8 @@ from textual.notifications import SeverityLevel
 from wrought_tui.dashboard.feed.board import Board, Entry
 from wrought_tui.dashboard.looks import homely, look_of
 from wrought_tui.loop.model import Status
-from wrought_tui.loop.text import one_line
-from wrought_tui.loop.times import sort_key
+from wrought_tui.text import one_line
+from wrought_tui.times import sort_key
 
 NAME = "wrought-tui"
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"

@@ -9,7 +9,7 @@ from textual.style import Style
 
 from wrought_tui.dashboard.feed.board import Entry
 from wrought_tui.loop.model import Loop, Status
-from wrought_tui.loop.text import clip, one_line, plain
+from wrought_tui.text import clip, one_line, strip_controls
 
 MUTED = "$text-muted"
 KEY = "bold $accent"
@@ -68,7 +68,9 @@ def line(text: str, style: str = "", limit: int = 400) -> Content:
 
 
 def prose(text: str, style: str = "") -> Content:
-    return Content.styled(plain(clip(text, _LONGEST_PROSE)).strip("\n").expandtabs(4), style)
+    return Content.styled(
+        strip_controls(clip(text, _LONGEST_PROSE)).strip("\n").expandtabs(4), style
+    )
 
 
 def fitted(content: Content | str, width: int, *, right: bool = False) -> Content:

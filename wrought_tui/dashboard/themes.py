@@ -9,12 +9,12 @@ from textual.app import App
 from textual.color import Color
 from textual.theme import Theme
 
-from wrought_tui.loop.errors import Problem
+from wrought_tui.config import config_path, parse_toml, read_config
+from wrought_tui.errors import UserError
 from wrought_tui.loop.record import Record
-from wrought_tui.loop.text import listed, one_line, plain
-from wrought_tui.project.config import config_path, parse_toml, read_config
-from wrought_tui.project.files import read_text
-from wrought_tui.project.locations import config_folder, shipped
+from wrought_tui.system.files import read_text
+from wrought_tui.system.paths import config_folder, shipped_folder
+from wrought_tui.text import join_names, one_line, strip_controls
 
 DEFAULT_THEME = "dark"
 
@@ -53,13 +53,13 @@ def load_themes() -> tuple[dict[str, Theme], list[str]]:
     """Every theme by name, and a message for each broken file. The user's replace shipped ones."""
     themes: dict[str, Theme] = {}
     problems: list[str] = []
-    for folder in (shipped("themes"), config_folder() / "themes"):
+    for folder in (shipped_folder("themes"), config_folder() / "themes"):
         # Hidden files are editors' locks and macOS's resource forks.
         for path in sorted(folder.glob("[!.]*.toml")):
             try:
                 themes[path.stem] = _textual_theme(path.stem, _read(path))
-            except Problem as problem:
-                problems.append(plain(str(problem)))
+            except UserError as problem:
+                problems.append(strip_controls(str(problem)))
     return themes, problems
 
 
@@ -68,13 +68,13 @@ def install_themes(app: App[Any]) -> list[str]:
     themes, problems = load_themes()
     try:
         chosen = read_config().theme or DEFAULT_THEME
-    except Problem as problem:
+    except UserError as problem:
         chosen = DEFAULT_THEME
         problems.append(str(problem))
     if chosen not in themes:
         problems.append(
             f"{config_path()}: `theme` is {one_line(chosen, 40)}, which can't be loaded. "
-            f"Press t to choose one of {listed(list(themes))}."
+            f"Press t to choose one of {join_names(list(themes))}."
         )
         chosen = DEFAULT_THEME
     built_in = set(app.available_themes) - set(themes)
@@ -89,23 +89,23 @@ def install_themes(app: App[Any]) -> list[str]:
 def _read(path: Path) -> ThemeFile:
     # Textual makes a CSS class of the name.
     if not re.fullmatch(r"[A-Za-z0-9_-]+", path.stem):
-        raise Problem(f"{path}: a theme's name may hold only a-z, 0-9, - and _. Rename the file.")
+        raise UserError(f"{path}: a theme's name may hold only a-z, 0-9, - and _. Rename the file.")
     try:
         return ThemeFile.model_validate(parse_toml(read_text(path) or "", path))
     except ValidationError as error:
-        raise Problem(f"{path}: {_explain(error)}") from None
+        raise UserError(f"{path}: {_explain(error)}") from None
 
 
 def _explain(error: ValidationError) -> str:
     faults = {f"`{one_line(str(fault['loc'][0]), 40)}`": fault["type"] for fault in error.errors()}
     # A misspelt key is also a missing one, and the misspelling is the news.
     if unknown := [key for key, kind in faults.items() if kind == "extra_forbidden"]:
-        return f"unknown key {listed(unknown)}. The keys are {', '.join(ThemeFile.model_fields)}."
-    if missing := [key for key, kind in faults.items() if kind == "missing"]:
         return (
-            f'no colour for {listed(missing)}. Add a line such as {missing[0][1:-1]} = "#82b1f5".'
+            f"unknown key {join_names(unknown)}. The keys are {', '.join(ThemeFile.model_fields)}."
         )
-    return f'{listed(list(faults))} must be a hex colour in quotes, such as "#82b1f5".'
+    if missing := [key for key, kind in faults.items() if kind == "missing"]:
+        return f'no colour for {join_names(missing)}. Add a line such as {missing[0][1:-1]} = "#82b1f5".'
+    return f'{join_names(list(faults))} must be a hex colour in quotes, such as "#82b1f5".'
 
 
 def _textual_theme(name: str, colours: ThemeFile) -> Theme:

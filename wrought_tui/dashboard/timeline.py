@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 from wrought_tui.dashboard.feed.board import Entry
 from wrought_tui.dashboard.feed.stamps import stamp
-from wrought_tui.engine import details
-from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.model import MAX_ITERATIONS
 from wrought_tui.loop.rules.redline import RERUNS
 from wrought_tui.loop.runs import Iteration, Run
-from wrought_tui.project import capsules
+from wrought_tui.store import capsules
+from wrought_tui.views import redline_evidence
+from wrought_tui.views.status import LoopView
 
 _RERUNS = "redline/reruns"
 _runs: dict[object, Run | None] = {}
@@ -100,6 +100,6 @@ def run_of(view: LoopView, slot: Slot) -> Run | None:
     if len(_runs) > 2 * MAX_ITERATIONS:
         _runs.clear()
     is_iteration = slot.kind == "iteration"
-    run = details.run_of(view, slot.row) if is_iteration else capsules.read_result(folder)
+    run = redline_evidence.run_of(view, slot.row) if is_iteration else capsules.read_result(folder)
     _runs[key] = run
     return run

@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 from wrought_tui.demo.scenarios import AUDIT, CANDIDATE, GIVING_UP, SCENARIOS, SOLUTION, Turn
-from wrought_tui.engine.survey import survey
 from wrought_tui.loop.model import Loop, Status
-from wrought_tui.project.locations import shipped
+from wrought_tui.system.paths import shipped_folder
+from wrought_tui.views.status import read_project
 
 _SESSION = "demo-session"
 _THINKING = 1.6
@@ -44,7 +44,7 @@ class Agent:
             told = json.loads(stop or "{}").get("reason") or self._sleep_until_woken()
 
     def _loop(self) -> Loop:
-        return survey(self._root).loops[0].loop
+        return read_project(self._root).loops[0].loop
 
     def _next_turn(self, told: str) -> Turn:
         loop = self._loop()
@@ -74,7 +74,14 @@ class Agent:
     def _hook(self, kind: str, event: str, **fields: str) -> subprocess.CompletedProcess[str]:
         payload = {"hook_event_name": event, "session_id": _SESSION, "model": "scripted-agent"}
         return subprocess.run(
-            ["/bin/sh", shipped("hooks") / "gate.sh", kind, "claude", "demo", sys.executable],
+            [
+                "/bin/sh",
+                shipped_folder("hooks") / "gate.sh",
+                kind,
+                "claude",
+                "demo",
+                sys.executable,
+            ],
             input=json.dumps(payload | fields),
             env=self._shell,
             capture_output=True,

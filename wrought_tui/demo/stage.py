@@ -13,14 +13,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from wrought_tui.config import config_path
 from wrought_tui.demo import shop
 from wrought_tui.demo.scenarios import CANDIDATE
 from wrought_tui.engine import controls
-from wrought_tui.engine.supervisor import kill_group
-from wrought_tui.engine.survey import survey
-from wrought_tui.loop.errors import Problem
-from wrought_tui.project.config import config_path
-from wrought_tui.project.files import replace
+from wrought_tui.errors import UserError
+from wrought_tui.process.supervisor import kill_group
+from wrought_tui.system.files import write_atomically
+from wrought_tui.views.status import read_project
 
 BANNER = "DEMO · The agent and the Redline model are scripted. The rest is real."
 # The terminal's and the user's tools. Nothing of an agent, and no key, gets through.
@@ -31,13 +31,13 @@ _KEPT = ("TERM", "COLOR", "NO_COLOR", "LANG", "LC_", "TMUX", "TMPDIR", "EDITOR",
 def staged(preset: str, *, pace: float = 1.0) -> Iterator[Path]:
     """Yields a project in which the scripted agent is at work. `pace` scales its pauses."""
     if shutil.which("git") is None:
-        raise Problem("The demo needs git. Install it.")
+        raise UserError("The demo needs git. Install it.")
     with tempfile.TemporaryDirectory(prefix="wrought-demo-", ignore_cleanup_errors=True) as scratch:
         home = Path(scratch).resolve()
         with _environment(home):
             root = _project(home / "shop", pace)
             model = f"cat >/dev/null; sleep {2 * pace:g}; echo {shlex.quote(CANDIDATE)}"
-            replace(config_path(), f"escalation_command = {json.dumps(model)}\n".encode())
+            write_atomically(config_path(), f"escalation_command = {json.dumps(model)}\n".encode())
             with _agent(root, preset, pace):
                 yield root
 
@@ -62,7 +62,7 @@ def _environment(home: Path) -> Iterator[None]:
 
 def _project(root: Path, pace: float) -> Path:
     for name, text in shop.files(pace).items():
-        replace(root / name, text.encode())
+        write_atomically(root / name, text.encode())
     git = ("git", "-c", "user.name=demo", "-c", "user.email=demo@example.invalid")
     for command in ("init -b main", "add -A", "commit --no-gpg-sign --no-verify -m Start"):
         subprocess.run([*git, *command.split()], cwd=root, capture_output=True, check=True)
@@ -84,6 +84,6 @@ def _agent(root: Path, preset: str, pace: float) -> Iterator[None]:
         finally:
             kill_group(agent.pid, signal.SIGKILL)
             # This ends a Redline pass too, which is no child of the agent.
-            for view in survey(root).loops:
-                with suppress(Problem):
+            for view in read_project(root).loops:
+                with suppress(UserError):
                     controls.cancel(view)

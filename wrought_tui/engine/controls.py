@@ -5,23 +5,23 @@ Each takes the view that the operator was looking at, and acts on that loop or o
 
 import os
 
-from wrought_tui.clients.registry import caller
-from wrought_tui.engine.ledger import Change, Ledger, Superseded, now
-from wrought_tui.engine.masking import masked
-from wrought_tui.engine.survey import LoopView
+from wrought_tui.clients.registry import find_caller
+from wrought_tui.errors import UserError
+from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.loop import events
-from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.rules import step
-from wrought_tui.loop.text import one_line, plain
-from wrought_tui.project.checkpoints import Checkpoints
+from wrought_tui.store.transaction import LoopFile, Superseded, Transition, now
+from wrought_tui.system.masking import mask
+from wrought_tui.text import one_line, strip_controls
+from wrought_tui.views.status import LoopView
 
 _PATIENCE_WITH_A_DYING_RUN = 5.0
 
 
 def require_operator() -> None:
-    if caller(os.environ):
-        raise Problem(
+    if find_caller(os.environ):
+        raise UserError(
             "Only the operator may do this, and this is an agent's shell. Ask the user to run "
             "it in a terminal of their own, or from the dashboard."
         )
@@ -39,18 +39,18 @@ def check(view: LoopView, event: events.Event) -> None:
     step(view.loop, event, now())
 
 
-def act(view: LoopView, event: events.Event) -> Change:
+def act(view: LoopView, event: events.Event) -> Transition:
     require_operator()
     _require_current(view)
-    return Ledger(view.store).apply(view.loop.loop_id, event)
+    return LoopFile(view.store).apply(view.loop.loop_id, event)
 
 
 def cancel(view: LoopView) -> Loop:
     """The one control that an agent may use. Returns when any running process is dead."""
     _require_current(view)
-    event = events.Cancel("agent" if caller(os.environ) else "operator")
+    event = events.Cancel("agent" if find_caller(os.environ) else "operator")
     with view.store.run_lock(view.loop).awaited(_PATIENCE_WITH_A_DYING_RUN):
-        return Ledger(view.store).apply(view.loop.loop_id, event).after
+        return LoopFile(view.store).apply(view.loop.loop_id, event).after
 
 
 def decline(view: LoopView) -> Loop:
@@ -66,7 +66,7 @@ def resume(view: LoopView, *, adopt: bool = False) -> Loop:
 
 
 def steer(view: LoopView, text: str) -> Loop:
-    return act(view, events.Steer(masked(plain(text)))).after
+    return act(view, events.Steer(mask(strip_controls(text)))).after
 
 
 def extend(view: LoopView, iterations: int) -> Loop:
@@ -74,7 +74,7 @@ def extend(view: LoopView, iterations: int) -> Loop:
 
 
 def fix_oracle(view: LoopView, note: str, verifier: str = "") -> Loop:
-    return act(view, events.FixOracle(masked(plain(note)), verifier.strip())).after
+    return act(view, events.FixOracle(mask(strip_controls(note)), verifier.strip())).after
 
 
 def hand_over(view: LoopView, session_id: str | None = None) -> Loop:
@@ -89,7 +89,7 @@ def rewind(view: LoopView, number: int | None) -> Loop:
     target, tree = _checkpoint(loop, number)
     checkpoints = Checkpoints.open(view.project)
     if checkpoints is None or not tree:
-        raise Problem(f"There is no checkpoint of {target}. {_kept_checkpoints(loop)}")
+        raise UserError(f"There is no checkpoint of {target}. {_kept_checkpoints(loop)}")
     present = checkpoints.snapshot().tree
     checkpoints.changes(present, tree)  # Fails now, and not halfway, if git has discarded it.
     checkpoints.keep(present, loop.loop_id, f"undo-{present[:12]}")

@@ -3,40 +3,42 @@
 from functools import partial
 from pathlib import Path
 
-from wrought_tui.clients.base import Caller, HookEvent, Moment
+from wrought_tui.clients.events import Caller, EventKind, HookEvent
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine.ledger import Ledger
-from wrought_tui.engine.masking import masked, taken_in
-from wrought_tui.engine.runlog import RunLog
-from wrought_tui.engine.starting import Request, start
-from wrought_tui.engine.survey import investigations
-from wrought_tui.engine.worktree import Worktree
+from wrought_tui.engine.checkpointing import LoopCheckpoints
+from wrought_tui.engine.start import Request, start_loop
 from wrought_tui.evidence.citations import assess, cook_request
-from wrought_tui.loop.events import Finished, MarkerTaken
+from wrought_tui.git import queries
+from wrought_tui.loop.events import MarkerTaken, RunFinished
 from wrought_tui.loop.feedback import missing_from
-from wrought_tui.loop.findings import Conversation, Inquiry
+from wrought_tui.loop.findings import CitationReport, Conversation
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.runs import Run
-from wrought_tui.loop.text import one_line
 from wrought_tui.loop.words import sentence
-from wrought_tui.project import capsules, cooking, git
-from wrought_tui.project.documents import cited_line
+from wrought_tui.store import capsules
+from wrought_tui.store.run_log import RunLog
+from wrought_tui.store.transaction import LoopFile
+from wrought_tui.system.masking import mask, sanitize
+from wrought_tui.text import one_line
+from wrought_tui.views.status import read_investigations
+from wrought_tui.wrought import cook_markers
+from wrought_tui.wrought.documents import read_cited_line
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "gate.sh")
 _TREE_CHANGED = "The working tree changed during this investigation, which should fix nothing."
 
 
 def run_cycle(
-    ledger: Ledger, loop: Loop, event: HookEvent, files: Worktree, folder: Path
-) -> Finished:
-    root = ledger.store.root
-    marker_gone = _keep_marker(ledger, loop, event)
+    loop_file: LoopFile, loop: Loop, event: HookEvent, files: LoopCheckpoints, folder: Path
+) -> RunFinished:
+    root = loop_file.store.root
+    marker_gone = _keep_marker(loop_file, loop, event)
     inquiry = assess(
-        _conversation(ledger, loop, event),
+        _conversation(loop_file, loop, event),
         loop.subject,
-        read_line=partial(cited_line, root),
-        commit_subject=partial(git.commit_subject, root),
+        read_line=partial(read_cited_line, root),
+        commit_subject=partial(queries.commit_subject, root),
     )
     inquiry = _without_secrets(inquiry)
     missing = missing_from(inquiry, last_cycle=loop.current_iteration + 1 >= loop.max_iterations)
@@ -55,47 +57,47 @@ def run_cycle(
         for citation in inquiry.citations:
             log.say(f"{citation.verdict:9} {citation.text}: {citation.detail}\n")
         log.say(f"\nVerdict: {sentence(run.verdict)}\n")
-    return Finished(loop.activities, run, files.tree, marker_gone)
+    return RunFinished(loop.activities, run, files.tree, marker_gone)
 
 
-def _without_secrets(inquiry: Inquiry) -> Inquiry:
+def _without_secrets(inquiry: CitationReport) -> CitationReport:
     citations = tuple(
-        citation.but(text=one_line(masked(citation.text)), detail=one_line(masked(citation.detail)))
+        citation.replace(text=one_line(mask(citation.text)), detail=one_line(mask(citation.detail)))
         for citation in inquiry.citations
     )
-    return inquiry.but(hypothesis=taken_in(inquiry.hypothesis, 4000), citations=citations)
+    return inquiry.replace(hypothesis=sanitize(inquiry.hypothesis, 4000), citations=citations)
 
 
-def _conversation(ledger: Ledger, loop: Loop, event: HookEvent) -> Conversation:
+def _conversation(loop_file: LoopFile, loop: Loop, event: HookEvent) -> Conversation:
     conversation = CLIENTS[event.client].conversation(event.transcript_path)
     replies = list(conversation.replies)
     # What the session said for an earlier investigation is no evidence for this one.
     last_words = {
         view.loop.closing_note or view.loop.last_run.summary
-        for view in investigations(ledger.store.root)
+        for view in read_investigations(loop_file.store.root)
         if view.loop.session_id == loop.session_id and view.loop.last_run and not view.loop.active
     }
     if last_words:
-        ends = [n + 1 for n, reply in enumerate(replies) if taken_in(reply) in last_words]
+        ends = [n + 1 for n, reply in enumerate(replies) if sanitize(reply) in last_words]
         replies = replies[max(ends, default=0) :]
     if not replies:
-        folders = (ledger.store.capsules(loop) / f"iter_{n}" for n in range(loop.next_index))
+        folders = (loop_file.store.capsules(loop) / f"iter_{n}" for n in range(loop.next_index))
         replies = [run.summary for run in map(capsules.read_result, folders) if run]
     # The last message is often not on disk yet.
     return conversation._replace(replies=(*replies, event.text))
 
 
-def _keep_marker(ledger: Ledger, loop: Loop, event: HookEvent) -> bool:
+def _keep_marker(loop_file: LoopFile, loop: Loop, event: HookEvent) -> bool:
     """True if the loop had a marker, and someone has removed it."""
     pid = loop.marker_pid
     if pid is None:
         pid = event.pid or _client_pid()
-        if not (pid and cooking.create(pid)):
+        if not (pid and cook_markers.create(pid)):
             return False
-        ledger.apply(loop.loop_id, MarkerTaken(pid))
-    if not cooking.exists(pid):
+        loop_file.apply(loop.loop_id, MarkerTaken(pid))
+    if not cook_markers.exists(pid):
         return True
-    cooking.set_cycle(pid, loop.current_iteration + 1)
+    cook_markers.set_cycle(pid, loop.current_iteration + 1)
     return False
 
 
@@ -108,17 +110,17 @@ def _client_pid() -> int | None:
         return None
 
 
-def adopt_marker(root: Path, event: HookEvent) -> Ledger | None:
+def adopt_marker(root: Path, event: HookEvent) -> LoopFile | None:
     """Other tools use the same markers, so one is taken only when everything fits."""
     client = CLIENTS[event.client]
-    pid = cooking.adoptable()
-    if pid is None or client.cooking_hook_registered(root):
+    pid = cook_markers.find_adoptable()
+    if pid is None or client.has_cook_hook(root):
         return None
-    if event.moment is Moment.PROMPT:
+    if event.kind is EventKind.PROMPT:
         prompt = "" if event.automated else event.text
     else:
         prompt = "".join(client.conversation(event.transcript_path).prompts[-1:])
-    if not cook_request(prompt) or any(v.loop.marker_pid == pid for v in investigations(root)):
+    if not cook_request(prompt) or any(v.loop.marker_pid == pid for v in read_investigations(root)):
         return None
     request = Request(PRESETS["investigate"], subject=prompt, marker_pid=pid)
-    return start(root, request, Caller(event.client, event.session_id, event.pid))[0]
+    return start_loop(root, request, Caller(event.client, event.session_id, event.pid))[0]

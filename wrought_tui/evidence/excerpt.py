@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from wrought_tui.evidence.report import Problem
-from wrought_tui.loop.text import clip, one_line
+from wrought_tui.evidence.parsers import ParsedFailure
+from wrought_tui.text import clip, one_line
 
 LIMIT = 3500
 SMALLEST_SHARE = 130
 """Room for a name and the start of a reason."""
 
 
-def excerpt_of(problems: Sequence[Problem], closing: str) -> str:
+def excerpt_of(problems: Sequence[ParsedFailure], closing: str) -> str:
     """Every problem gets a fair share, so that a long first one can't hide the others."""
     closing = clip(closing, LIMIT // 4)
     room = LIMIT - len(closing) - len("\n\n… and 1000000 more")
@@ -22,7 +22,7 @@ def excerpt_of(problems: Sequence[Problem], closing: str) -> str:
     return "\n\n".join(filter(None, [*parts, closing]))
 
 
-def _entries(problems: Sequence[Problem], room: int) -> list[str]:
+def _entries(problems: Sequence[ParsedFailure], room: int) -> list[str]:
     # When not all fit, each distinct reason is shown before any is repeated.
     firsts = {problem.reason: problem for problem in reversed(problems)}
     ranked = sorted(problems, key=lambda problem: firsts[problem.reason] is not problem)
@@ -36,7 +36,7 @@ def _entries(problems: Sequence[Problem], room: int) -> list[str]:
     return entries
 
 
-def _entry(problem: Problem) -> str:
+def _entry(problem: ParsedFailure) -> str:
     if problem.place.startswith(problem.name):
         heading = problem.place
     else:

@@ -7,11 +7,11 @@ trouble. Without those, all that is left is how the output ends.
 from collections import Counter
 from itertools import pairwise
 
-from wrought_tui.evidence.dialects import CTEST_TOTALS, HEADINGS, TOTALS, Heading
+from wrought_tui.evidence.error_lines import is_chatter, troubles, without_frames
 from wrought_tui.evidence.lines import blocks, paragraph, until
+from wrought_tui.evidence.other_runners import CTEST_TOTALS, HEADINGS, TOTALS, Heading
+from wrought_tui.evidence.parsers import ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Report
-from wrought_tui.evidence.trouble import is_chatter, troubles, without_frames
 
 WINDOW = 200_000
 """Characters read at each end. These expressions are too slow for all of a huge log."""
@@ -35,7 +35,7 @@ def wraps_other_runners(text: str) -> bool:
     return CTEST_TOTALS.clue in text and bool(CTEST_TOTALS.line.search(text[-WINDOW:]))
 
 
-def read_counts(text: str) -> Report | None:
+def read_counts(text: str) -> ParsedOutput | None:
     """The totals, if they are stated in a form that leaves no doubt."""
     text = _window(text)
     for totals in TOTALS:
@@ -47,15 +47,15 @@ def read_counts(text: str) -> Report | None:
             passed = counts["passed"] or max(counts["total"] - failed - skipped, 0)
             ran = None if any(sign in text for sign in _MISCOUNTED) else passed + failed
             closing = ", ".join(line[0].strip().removeprefix("[ ").strip() for line in found[-3:])
-            return Report((), (), (), passed, failed, skipped, ran, closing)
+            return ParsedOutput((), (), (), passed, failed, skipped, ran, closing)
     if "\n1.." in text:
         return _tap_counts(text.split("\n"))
     if "\nNo " in text and (nothing := _NOTHING_RAN.search(text)):
-        return Report((), (), (), 0, 0, 0, 0, nothing[0])
+        return ParsedOutput((), (), (), 0, 0, 0, 0, nothing[0])
     return None
 
 
-def read_problems(text: str) -> list[Problem]:
+def read_problems(text: str) -> list[ParsedFailure]:
     if not text.strip():
         return []
     text = _window(text)
@@ -64,18 +64,18 @@ def read_problems(text: str) -> list[Problem]:
     return _headed(text) or list(dict.fromkeys(troubles(text.split("\n"))))
 
 
-def read_other_suite(text: str) -> list[Problem]:
+def read_other_suite(text: str) -> list[ParsedFailure]:
     """The failures of an unknown runner that is chained with a known one, if it counts them."""
     # The TAP of node:test has been read already.
     counts = None if "\n# cancelled " in text else read_counts(text)
     return _headed(_window(text)) if counts and counts.failed else []
 
 
-def ending(text: str, exit_code: int | None) -> Problem:
+def ending(text: str, exit_code: int | None) -> ParsedFailure:
     """All that is left to go by when no line speaks of a failure."""
     last_lines = text[-4000:].strip().splitlines()[-20:]
     telling = sorted({line for line in last_lines if not is_chatter(line)})
-    return Problem(f"exit {exit_code or 1}", "\n".join(telling))
+    return ParsedFailure(f"exit {exit_code or 1}", "\n".join(telling))
 
 
 def _window(text: str) -> str:
@@ -84,7 +84,7 @@ def _window(text: str) -> str:
     return text[: text.rfind("\n", 0, WINDOW)] + text[text.find("\n", len(text) - WINDOW) :]
 
 
-def _tap_counts(lines: list[str]) -> Report | None:
+def _tap_counts(lines: list[str]) -> ParsedOutput | None:
     points = _TAP_POINT.matches(lines)
     planned = [int(plan[1]) for plan in _TAP_PLAN.matches(lines)]
     if not planned or sum(planned) != len(points):
@@ -92,10 +92,10 @@ def _tap_counts(lines: list[str]) -> Report | None:
     skipped = [point[2] for point in points if point[3]]
     passed = [point[2] for point in points if not point[3] and point[1] == "ok"]
     ran = len(points) - len(skipped)
-    return Report((), passed, skipped, len(passed), ran - len(passed), len(skipped), ran)
+    return ParsedOutput((), passed, skipped, len(passed), ran - len(passed), len(skipped), ran)
 
 
-def _headed(text: str) -> list[Problem]:
+def _headed(text: str) -> list[ParsedFailure]:
     lines = _failure_list(text.split("\n"))
     for heading in HEADINGS:
         if heading.clue in text and (problems := _under_headings(heading, lines)):
@@ -110,12 +110,12 @@ def _failure_list(lines: list[str]) -> list[str]:
     return until(lines[before:], _PENDING_LIST) if before < len(lines) else lines
 
 
-def _under_headings(heading: Heading, lines: list[str]) -> list[Problem]:
+def _under_headings(heading: Heading, lines: list[str]) -> list[ParsedFailure]:
     problems = []
     for line, body in blocks(lines, heading.line, heading.end):
         if refined := heading.refine(line["name"].strip(), body):
             name, body = refined
             said = [line.groupdict().get("reason") or "", *without_frames(body)]
             essence = paragraph(_MARGIN.remove(part) for part in said if not is_chatter(part))
-            problems.append(Problem(name, paragraph(said), essence=essence))
+            problems.append(ParsedFailure(name, paragraph(said), essence=essence))
     return problems

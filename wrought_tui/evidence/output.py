@@ -1,15 +1,15 @@
-"""From a command's output to a `Reading`."""
+"""From a command's output to a `TestReport`."""
 
 from collections.abc import Iterable
 
 from wrought_tui.evidence import fallback
 from wrought_tui.evidence.excerpt import excerpt_of
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
-from wrought_tui.evidence.runners import READERS
+from wrought_tui.evidence.runners import PARSERS
 from wrought_tui.evidence.signature import signature_of, stable_name
-from wrought_tui.loop.findings import MAX_REMEMBERED_NAMES, Failure, Reading
-from wrought_tui.loop.text import one_line, plain
+from wrought_tui.loop.findings import MAX_REMEMBERED_NAMES, TestReport, TestResult
+from wrought_tui.text import one_line, strip_controls
 
 LONGEST_LINE = 2000
 REASON_LIMIT = 300
@@ -18,7 +18,7 @@ TAIL = 800
 _LONG_LINE = Pattern(rf"\n(.{{{LONGEST_LINE}}}).+")
 
 
-def read_output(text: str, exit_code: int | None = None) -> Reading:
+def read_output(text: str, exit_code: int | None = None) -> TestReport:
     """What `text` says. Without an exit code, the run is taken as one that may have failed."""
     text = _tidy(text)
     known, rest = _known_reports(text)
@@ -41,7 +41,7 @@ def read_output(text: str, exit_code: int | None = None) -> Reading:
     closing = _tail(text) if in_doubt else result_line
 
     failing = problems or exit_code != 0
-    return Reading(
+    return TestReport(
         runner="+".join(reader.name for reader, _ in known) or "unknown",
         signature=signature_of(problems or [fallback.ending(text, exit_code)]) if failing else "",
         failures=_failures(problems),
@@ -57,13 +57,13 @@ def read_output(text: str, exit_code: int | None = None) -> Reading:
 
 def _tidy(text: str) -> str:
     """Plain lines of bounded length, each between two newlines so that clues can be anchored."""
-    text = "\n" + plain(text.replace("\r\n", "\n").replace("\r", "\n")) + "\n"
+    text = "\n" + strip_controls(text.replace("\r\n", "\n").replace("\r", "\n")) + "\n"
     return _LONG_LINE.compiled.sub(r"\n\1", text) if len(text) > LONGEST_LINE else text
 
 
-def _known_reports(text: str) -> tuple[list[tuple[Reader, Report]], list[str]]:
+def _known_reports(text: str) -> tuple[list[tuple[OutputParser, ParsedOutput]], list[str]]:
     """Also the lines that are left when what tests printed is taken out."""
-    likely = [reader for reader in READERS if any(clue in text for clue in reader.clues)]
+    likely = [reader for reader in PARSERS if any(clue in text for clue in reader.clues)]
     if fallback.wraps_other_runners(text):
         likely = [reader for reader in likely if not reader.runs_tests]
     lines = text.split("\n") if likely else []
@@ -75,13 +75,13 @@ def _known_reports(text: str) -> tuple[list[tuple[Reader, Report]], list[str]]:
     return known, lines
 
 
-def _failures(problems: list[Problem]) -> tuple[Failure, ...]:
+def _failures(problems: list[ParsedFailure]) -> tuple[TestResult, ...]:
     named = [problem for problem in problems if problem.name][:MAX_REMEMBERED_NAMES]
     pairs = ((stable_name(p.name), one_line(p.reason, REASON_LIMIT)) for p in named)
-    return tuple(Failure(name=name, reason=reason) for name, reason in dict.fromkeys(pairs))
+    return tuple(TestResult(name=name, reason=reason) for name, reason in dict.fromkeys(pairs))
 
 
-def _skipped_names(reports: list[Report]) -> tuple[str, ...]:
+def _skipped_names(reports: list[ParsedOutput]) -> tuple[str, ...]:
     # Tests in different files may share a name, and then a skip proves nothing.
     passed = {name for report in reports for name in report.passed_names}
     names = (name for report in reports for name in report.skipped_names if name not in passed)
@@ -101,5 +101,5 @@ def _tail(text: str) -> str:
     return text[-TAIL:].partition("\n")[2] or text[-TAIL:]
 
 
-def _is_within(problem: Problem, closing: str) -> bool:
+def _is_within(problem: ParsedFailure, closing: str) -> bool:
     return problem.name in closing and all(line in closing for line in problem.reason.split("\n"))

@@ -4,8 +4,8 @@ import re
 import zlib
 from collections.abc import Iterable
 
+from wrought_tui.evidence.parsers import ParsedFailure
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem
 
 MOST_LINES = 200
 """Of one reason."""
@@ -70,7 +70,7 @@ _SET = Pattern(r"\{([^{}]+)\}")
 _DIGITS = Pattern(r"\d+")
 
 
-def signature_of(problems: Iterable[Problem]) -> str:
+def signature_of(problems: Iterable[ParsedFailure]) -> str:
     facts = sorted({(stable_name(problem.name), _essence(problem)) for problem in problems})
     if sum(len(essence) for _, essence in facts) > SCRUB_BUDGET:
         share = SCRUB_BUDGET // min(len(facts), MOST_REASONS)
@@ -112,7 +112,7 @@ def _stable_lines(essence: str) -> list[str]:
     return lines
 
 
-def _essence(problem: Problem) -> str:
+def _essence(problem: ParsedFailure) -> str:
     essence = problem.reason if problem.essence is None else problem.essence
     return "\n".join(essence.split("\n", MOST_LINES)[:MOST_LINES])
 

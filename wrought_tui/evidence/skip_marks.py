@@ -7,7 +7,7 @@ _UNCONDITIONAL = ("skip", "xfail", "expectedFailure")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
-def marked_as_skipped(test_ids: Iterable[str], source_of: Callable[[str], str]) -> Iterator[str]:
+def find_marked_skips(test_ids: Iterable[str], source_of: Callable[[str], str]) -> Iterator[str]:
     """Those of pytest's ids whose function, class or module carries a mark with no condition."""
     modules: dict[str, list[ast.stmt]] = {}
     for test_id in test_ids:

@@ -12,7 +12,7 @@ class Answer(NamedTuple):
     """End the agent's turn at this tool call."""
 
 
-class PassReply(NamedTuple):
+class RedlineReply(NamedTuple):
     """What came back from a Redline pass."""
 
     text: str = ""

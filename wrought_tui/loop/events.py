@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from wrought_tui.loop.answer import PassReply
+from wrought_tui.loop.answer import RedlineReply
 from wrought_tui.loop.runs import Run
 
 
@@ -18,7 +18,7 @@ class Session(NamedTuple):
 # From a client.
 
 
-class Stopped(NamedTuple):
+class AgentStopped(NamedTuple):
     session: Session
     message: str = ""
     changed: tuple[str, ...] | None = None
@@ -41,14 +41,14 @@ class UsedTool(NamedTuple):
     subagent: bool = False
 
 
-class Collect(NamedTuple):
+class DeliverMessages(NamedTuple):
     """A chance to deliver what waits: at the end of a held stop, or by a wake-up."""
 
     session: Session
     way: Literal["stop", "wake"]
 
 
-class Stalled(NamedTuple):
+class AgentIdle(NamedTuple):
     """The agent is not working, and no stop has told so."""
 
     session: Session
@@ -68,7 +68,7 @@ class RegressionBegan(NamedTuple):
     serial: int
 
 
-class Finished(NamedTuple):
+class RunFinished(NamedTuple):
     serial: int
     run: Run
     settled_tree: str = ""
@@ -80,9 +80,9 @@ class RerunsFinished(NamedTuple):
     runs: tuple[Run, ...]
 
 
-class PassFinished(NamedTuple):
+class RedlineAnswered(NamedTuple):
     serial: int
-    reply: PassReply
+    reply: RedlineReply
 
 
 class Interrupted(NamedTuple):
@@ -147,16 +147,16 @@ class HandOver(NamedTuple):
 
 
 Event = (
-    Stopped
+    AgentStopped
     | Prompted
     | UsedTool
-    | Collect
-    | Stalled
+    | DeliverMessages
+    | AgentIdle
     | BaselineBegan
     | RegressionBegan
-    | Finished
+    | RunFinished
     | RerunsFinished
-    | PassFinished
+    | RedlineAnswered
     | Interrupted
     | MarkerTaken
     | Cancel

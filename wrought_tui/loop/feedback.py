@@ -1,10 +1,10 @@
 """What the agent is told about its task and about each run."""
 
-from wrought_tui.loop.findings import CITATIONS_NEEDED, CONCLUSION, Inquiry
+from wrought_tui.loop.findings import CITATIONS_NEEDED, CONCLUSION, CitationReport
 from wrought_tui.loop.model import Loop, Status
 from wrought_tui.loop.runs import Run
-from wrought_tui.loop.text import clip, counted, listed, one_line
 from wrought_tui.loop.words import joined, sentence
+from wrought_tui.text import clip, join_names, one_line, pluralize
 
 _MAX_EXCERPT = 2600
 _NO_SHORTCUTS = "Fix the cause: deleting, skipping or weakening a test is no fix."
@@ -35,7 +35,7 @@ def _assignment(loop: Loop) -> str:
         assignment,
         _commands(loop),
         "When you are done, stop, with a short summary of what you changed. The verifier then "
-        f"runs by itself, and sends you back if it fails, {counted(loop.max_iterations, 'time')} "
+        f"runs by itself, and sends you back if it fails, {pluralize(loop.max_iterations, 'time')} "
         f"at most. {_NO_SHORTCUTS} Claim no fix until it has passed.",
     )
 
@@ -82,13 +82,13 @@ def _changes(before: Loop, loop: Loop, run: Run) -> str:
     if not now or run.outcome != "fail":
         return ""
     if previous is None or not (previous.passed or previous.reading.failing):
-        return f"Failing: {listed(now)}"
+        return f"Failing: {join_names(now)}"
     then = previous.reading.failing
     if previous.step != run.step:
         fixed = then if run.step == "regression" else ()
         return _groups(("Fixed", fixed), ("Failing", now))
     if run.reading.ran is None and previous.reading.ran is not None:
-        return f"Newly broken: {listed(now)}"
+        return f"Newly broken: {join_names(now)}"
     return _groups(
         ("Fixed", tuple(name for name in then if name not in now)),
         ("Still failing", tuple(name for name in now if name in then)),
@@ -97,7 +97,7 @@ def _changes(before: Loop, loop: Loop, run: Run) -> str:
 
 
 def _groups(*groups: tuple[str, tuple[str, ...]]) -> str:
-    return "\n".join(f"{title}: {listed(names, 5)}" for title, names in groups if names)
+    return "\n".join(f"{title}: {join_names(names, 5)}" for title, names in groups if names)
 
 
 def failure(before: Loop, loop: Loop, run: Run) -> str:
@@ -127,7 +127,7 @@ def try_again(before: Loop, loop: Loop, run: Run) -> str:
     )
 
 
-def _keep_investigating(loop: Loop, run: Run, inquiry: Inquiry) -> str:
+def _keep_investigating(loop: Loop, run: Run, inquiry: CitationReport) -> str:
     rejected = [
         f"- {one_line(citation.text, 100)}: {citation.verdict}, {one_line(citation.detail, 140)}"
         for citation in inquiry.citations
@@ -146,7 +146,7 @@ def _keep_investigating(loop: Loop, run: Run, inquiry: Inquiry) -> str:
     )
 
 
-def missing_from(inquiry: Inquiry, *, last_cycle: bool) -> str:
+def missing_from(inquiry: CitationReport, *, last_cycle: bool) -> str:
     """What an investigation still lacks, as a clause. Empty if it passes."""
     lacks = []
     if not inquiry.hypothesis:
@@ -198,7 +198,7 @@ def cannot_start(loop: Loop, run: Run) -> str:
 
 
 def report_pass(loop: Loop, run: Run) -> str:
-    success = loop.kind.success.format(iterations=counted(loop.current_iteration, "iteration"))
+    success = loop.kind.success.format(iterations=pluralize(loop.current_iteration, "iteration"))
     warnings = [f"Warning, to be passed on: {warning}" for warning in loop.warnings[-5:]]
     if loop.kind.cites:
         return joined(

@@ -9,18 +9,18 @@ CITATIONS_NEEDED = 3
 CONCLUSION = "I have enough to write up findings"
 
 
-class Failure(Record):
+class TestResult(Record):
     name: str
     """A test's name, the same from run to run. For a checker, the file."""
     reason: str = ""
 
 
-class Reading(Record):
+class TestReport(Record):
     """What one command's output says. A count is None where the output leaves doubt."""
 
     runner: str = "unknown"
     signature: str = ""
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[TestResult, ...] = ()
     skipped_names: tuple[str, ...] = ()
     """Tests that the output names as skipped, to do or expected to fail."""
     passed: int | None = None
@@ -36,7 +36,7 @@ class Reading(Record):
         return tuple(dict.fromkeys(failure.name for failure in self.failures))
 
 
-class Bar(Record):
+class RequiredTests(Record):
     """What failing runs have shown to exist, and a passing run must therefore cover."""
 
     runner: str = "unknown"
@@ -44,7 +44,7 @@ class Bar(Record):
     skipped: int | None = None
     once_failing: tuple[str, ...] = ()
 
-    def after(self, failed: Reading) -> "Bar":
+    def after(self, failed: TestReport) -> "RequiredTests":
         names = tuple(dict.fromkeys(self.once_failing + failed.failing))
         # A run that reached no test says nothing about how many there are.
         ran = failed.ran or self.ran
@@ -52,7 +52,7 @@ class Bar(Record):
         # The fewest, so that a skip which arrives while another test still fails is seen too.
         skipped = min((n for n in (failed.skipped, self.skipped) if n is not None), default=None)
         kept = names[:MAX_REMEMBERED_NAMES]
-        return Bar(runner=runner, ran=ran, skipped=skipped, once_failing=kept)
+        return RequiredTests(runner=runner, ran=ran, skipped=skipped, once_failing=kept)
 
 
 class Citation(Record):
@@ -63,7 +63,7 @@ class Citation(Record):
     """The cited line if valid, else why it does not count."""
 
 
-class Inquiry(Record):
+class CitationReport(Record):
     """How far an investigation has come."""
 
     hypothesis: str = ""

@@ -6,11 +6,11 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field
 
-from wrought_tui.loop.findings import Bar
+from wrought_tui.loop.findings import RequiredTests
 from wrought_tui.loop.presets import Preset, preset_named
 from wrought_tui.loop.record import Record
 from wrought_tui.loop.runs import Iteration, Run, Step
-from wrought_tui.loop.text import one_line
+from wrought_tui.text import one_line
 
 FORMAT = 1
 MAX_ITERATIONS = 1000
@@ -156,7 +156,7 @@ class Loop(Record):
     failed_starts: int = 0
     baseline: Run | None = None
     last_run: Run | None = None
-    bars: dict[Step, Bar] = Field(default_factory=dict)
+    bars: dict[Step, RequiredTests] = Field(default_factory=dict)
     edited_tests: tuple[str, ...] = ()
     start_tree: str = ""
     settled_tree: str = ""
@@ -251,13 +251,13 @@ class Loop(Record):
 
     def warned(self, *warnings: str) -> Self:
         lines = (one_line(warning, 600) for warning in warnings)
-        return self.but(warnings=tuple(dict.fromkeys((*self.warnings, *lines)))[-MAX_WARNINGS:])
+        return self.replace(warnings=tuple(dict.fromkeys((*self.warnings, *lines)))[-MAX_WARNINGS:])
 
     def with_owner(self, **changes: Any) -> Self:
-        return self.but(owner=self.owner.but(**changes))
+        return self.replace(owner=self.owner.replace(**changes))
 
     def with_escalation(self, **changes: Any) -> Self:
-        return self.but(escalation=self.escalation.but(**changes))
+        return self.replace(escalation=self.escalation.replace(**changes))
 
     def as_json(self) -> dict[str, Any]:
         # wrought leaves `review_pending` out until a pass.

@@ -9,6 +9,6 @@ class Record(BaseModel):
     # Deferred, so that a stop builds only the validators it uses.
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A copy with these fields changed."""
         return self.model_copy(update=changes)

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from wrought_tui.loop.findings import Inquiry, Reading
+from wrought_tui.loop.findings import CitationReport, TestReport
 from wrought_tui.loop.record import Record
-from wrought_tui.loop.text import one_line
+from wrought_tui.text import one_line
 
 Step = Literal["verifier", "regression"]
 Outcome = Literal["pass", "fail", "timeout", "refused", "cannot_start"]
@@ -41,12 +41,12 @@ class Run(Record):
     """The last step that ran. `reading` and `exit_code` are this step's."""
     exit_code: int | None = None
     seconds: float | None = None
-    reading: Reading = Reading.model_construct()
+    reading: TestReport = TestReport.model_construct()
     verifier_line: str = ""
     """The verifier's own result line, when the regression check ran after it."""
     cause: str = ""
     """Why it is no pass, where the exit code doesn't tell."""
-    inquiry: Inquiry | None = None
+    inquiry: CitationReport | None = None
     summary: str = ""
     """The agent's last message."""
     hypothesis: str = ""

@@ -1,7 +1,7 @@
 """The short things that a loop says: to the operator, and to the agent between runs."""
 
 from wrought_tui.loop.model import Loop, Redline, Status
-from wrought_tui.loop.text import clip, counted, one_line
+from wrought_tui.text import clip, one_line, pluralize
 
 MAX_FEEDBACK = 6000
 MAX_BRIEF = 9000
@@ -31,7 +31,7 @@ def progress(loop: Loop) -> str:
     if loop.redline is Redline.CANDIDATE and loop.escalation.reply:
         return "The agent is testing the Redline candidate."
     if loop.last_run:
-        left = counted(loop.max_iterations - loop.current_iteration, "iteration")
+        left = pluralize(loop.max_iterations - loop.current_iteration, "iteration")
         return f"{sentence(loop.last_run.verdict)} The agent has {left} left."
     if loop.session_id is None:
         return "Waiting for an agent: the first session that stops takes the loop."

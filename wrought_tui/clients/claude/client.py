@@ -5,13 +5,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from wrought_tui.clients.base import Caller, HookEvent, HookOutput, Moment, Tokens
 from wrought_tui.clients.claude import escalation, installed, transcript
-from wrought_tui.clients.claude.setup import WAKE_SUMMARY, ClaudeSetup
+from wrought_tui.clients.claude.registration import WAKE_SUMMARY, ClaudeSetup
 from wrought_tui.clients.client import Client, Environ, session_id
+from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
 from wrought_tui.clients.fields import Fields, rows, text
-from wrought_tui.loop.answer import Answer, PassReply
-from wrought_tui.loop.text import clip, one_line
+from wrought_tui.loop.answer import Answer, RedlineReply
+from wrought_tui.text import clip, one_line
 
 if TYPE_CHECKING:
     from wrought_tui.loop.findings import Conversation
@@ -25,15 +25,15 @@ class ClaudeCode(Client):
     title = "Claude Code"
     events = MappingProxyType(
         {
-            "Stop": Moment.STOP,
-            "UserPromptSubmit": Moment.PROMPT,
-            "PreToolUse": Moment.BEFORE_TOOL,
-            "PostToolUse": Moment.AFTER_TOOL,
-            "PostToolUseFailure": Moment.AFTER_TOOL,
-            "FileChanged": Moment.WAKE,
-            "Notification": Moment.ASKING,
-            "StopFailure": Moment.FAILED,
-            "SessionEnd": Moment.ENDED,
+            "Stop": EventKind.STOP,
+            "UserPromptSubmit": EventKind.PROMPT,
+            "PreToolUse": EventKind.BEFORE_TOOL,
+            "PostToolUse": EventKind.AFTER_TOOL,
+            "PostToolUseFailure": EventKind.AFTER_TOOL,
+            "FileChanged": EventKind.WAKE,
+            "Notification": EventKind.ASKING,
+            "StopFailure": EventKind.FAILED,
+            "SessionEnd": EventKind.ENDED,
         }
     )
     resume_words = ("claude", "--resume")
@@ -47,38 +47,38 @@ class ClaudeCode(Client):
 
     def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent | None:
         event = event._replace(pid=_pid(environ))
-        match event.moment:
-            case Moment.STOP:
+        match event.kind:
+            case EventKind.STOP:
                 tasks = rows(payload, "background_tasks")
                 running = any(task.get("status") not in FINISHED_TASK for task in tasks)
                 return event._replace(background=running)
-            case Moment.PROMPT if event.text.startswith(OUR_WAKE_UP):
+            case EventKind.PROMPT if event.text.startswith(OUR_WAKE_UP):
                 # It tells us nothing, and the model is not called until this hook has ended.
                 return None
-            case Moment.PROMPT:
+            case EventKind.PROMPT:
                 return event._replace(automated=event.text.startswith("<task-notification>"))
-            case Moment.WAKE if environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":
+            case EventKind.WAKE if environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":
                 # Under -p the hook runs but wakes nobody, so what it claimed would be lost.
                 return None
-            case Moment.ASKING:
+            case EventKind.ASKING:
                 return _notification(event, payload)
-            case Moment.FAILED:
+            case EventKind.FAILED:
                 return _failure(event, text(payload, "error"))
-            case Moment.ENDED:
+            case EventKind.ENDED:
                 ending = ENDINGS.get(text(payload, "reason"), "the session ended")
                 return event._replace(text=ending)
         return event
 
     def render(self, event: HookEvent, answer: Answer) -> HookOutput:
-        if event.moment is not Moment.WAKE:
+        if event.kind is not EventKind.WAKE:
             return super().render(event, answer)
         if not answer.to_agent:
             return HookOutput()
         return HookOutput(stderr=clip(answer.to_agent, self.reason_limit), exit_code=2)
 
-    def halt_fields(self, moment: Moment, answer: Answer) -> dict[str, Any]:
+    def halt_fields(self, moment: EventKind, answer: Answer) -> dict[str, Any]:
         # Told only not to continue, the client still runs the tool.
-        denial = self.denial(answer) if moment is Moment.BEFORE_TOOL else {}
+        denial = self.denial(answer) if moment is EventKind.BEFORE_TOOL else {}
         return super().halt_fields(moment, answer) | denial
 
     def caller(self, environ: Environ) -> Caller | None:
@@ -93,7 +93,7 @@ class ClaudeCode(Client):
     def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
         return escalation.command(model), escalation.environment(environ)
 
-    def read_escalation(self, stdout: str, exit_code: int) -> PassReply:
+    def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
         return escalation.read(stdout, exit_code)
 
     def conversation(self, transcript_path: str) -> "Conversation":
@@ -113,8 +113,8 @@ class ClaudeCode(Client):
     def has_skill(self, root: Path, name: str) -> bool:
         return super().has_skill(root, name) or installed.plugin_has_skill(root, name)
 
-    def cooking_hook_registered(self, root: Path) -> bool:
-        return installed.cooking_hook_registered(root)
+    def has_cook_hook(self, root: Path) -> bool:
+        return installed.has_cook_hook(root)
 
 
 def _pid(environ: Environ) -> int | None:
@@ -125,7 +125,7 @@ def _pid(environ: Environ) -> int | None:
 def _notification(event: HookEvent, payload: Fields) -> HookEvent | None:
     kind = text(payload, "notification_type")
     if kind == "idle_prompt":
-        return event._replace(moment=Moment.IDLE, text="Claude Code waits at its prompt")
+        return event._replace(kind=EventKind.IDLE, text="Claude Code waits at its prompt")
     if kind in ("permission_prompt", "elicitation_dialog"):
         return event._replace(text=one_line(text(payload, "message")) or "Claude needs permission")
     return None

@@ -2,8 +2,8 @@
 
 from wrought_tui.clients.client import Environ, last_line
 from wrought_tui.clients.fields import Fields, count, objects_in, strings, table, text
-from wrought_tui.loop.answer import PassReply
-from wrought_tui.loop.text import one_line
+from wrought_tui.loop.answer import RedlineReply
+from wrought_tui.text import one_line
 
 LIMITS = {
     "error_max_turns": "the pass reached its turn limit",
@@ -35,13 +35,13 @@ def environment(environ: Environ) -> dict[str, str]:
     return {"CLAUDE_CODE_MAX_RETRIES": "2", **kept}
 
 
-def read(output: str, exit_code: int) -> PassReply:
+def read(output: str, exit_code: int) -> RedlineReply:
     results = [found for found in objects_in(output) if found.get("type") == "result"]
     if not results:
-        return PassReply(unreachable=last_line(output, exit_code))
+        return RedlineReply(unreachable=last_line(output, exit_code))
     result = results[-1]
     cost = result.get("total_cost_usd")
-    reply = PassReply(
+    reply = RedlineReply(
         text=text(result, "result").strip(),
         model=_model(table(result, "modelUsage")),
         cost_usd=float(cost) if isinstance(cost, int | float) else None,

@@ -44,7 +44,7 @@ def plugin_has_skill(root: Path, name: str) -> bool:
     )
 
 
-def cooking_hook_registered(root: Path) -> bool:
+def has_cook_hook(root: Path) -> bool:
     """Whether another Stop hook acts on the markers in ~/.claude/cooking."""
     sources = [(path, root) for path in settings_files(root)]
     sources += [(folder / "hooks/hooks.json", folder) for folder in plugins(root).values()]

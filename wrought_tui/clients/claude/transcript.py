@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from wrought_tui.clients.base import Tokens
+from wrought_tui.clients.events import Tokens
 from wrought_tui.clients.fields import Fields, content, count, rows, strings, table, text
 from wrought_tui.clients.transcripts import Minutes, entries
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 from textual.widget import AwaitMount
 
+from wrought_tui.config import remember_theme
 from wrought_tui.dashboard import keys
 from wrought_tui.dashboard.actions import export
 from wrought_tui.dashboard.alerts import toast
@@ -15,8 +16,7 @@ from wrought_tui.dashboard.dialogs.picker import Option, Picker
 from wrought_tui.dashboard.dialogs.reader import Reader
 from wrought_tui.dashboard.looks import KEY
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
-from wrought_tui.loop.errors import Problem
-from wrought_tui.project.config import remember_theme
+from wrought_tui.errors import UserError
 
 if TYPE_CHECKING:
     from wrought_tui.dashboard.screen import MainScreen
@@ -57,7 +57,7 @@ def _theme(screen: "MainScreen") -> AwaitMount | None:
         wear(name)
         try:
             remember_theme(name)
-        except Problem as problem:
+        except UserError as problem:
             toast(app, str(problem), "error")
         else:
             toast(app, f"The theme is now {name}.")

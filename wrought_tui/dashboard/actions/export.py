@@ -19,10 +19,10 @@ from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.looks import homely
 from wrought_tui.dashboard.tabs.about import resume_command
 from wrought_tui.dashboard.timeline import Selection, run_of
-from wrought_tui.engine.masking import masked
-from wrought_tui.loop.text import plain
-from wrought_tui.project import capsules
-from wrought_tui.project.documents import inside_project
+from wrought_tui.store import capsules
+from wrought_tui.system.masking import mask
+from wrought_tui.text import strip_controls
+from wrought_tui.wrought.documents import resolve_in_project
 
 if TYPE_CHECKING:
     from wrought_tui.dashboard.screen import MainScreen
@@ -39,7 +39,7 @@ def _files(selection: Selection) -> dict[str, Path]:
     files = {"Log": selection.file(capsules.LOG), "Diff": selection.file(capsules.DIFF)}
     for label, name in named.items():
         # These names come from files that the agent can write.
-        if inside_project(view.project, name):
+        if resolve_in_project(view.project, name):
             files.setdefault(label, view.project / name)
     files["Brief"] = view.capsules / "redline" / "brief.md"
     return {label: path for label, path in files.items() if path and os.path.isfile(path)}
@@ -64,12 +64,12 @@ def copy(screen: "MainScreen") -> AwaitMount | None:
         "Resume command": resume_command(view.loop),
         **{f"{name} path": str(files[name]) for name in ("Log", "Diff") if name in files},
         "Capsules path": str(view.capsules),
-        "Verifier command": masked(view.loop.verifier_command),
+        "Verifier command": mask(view.loop.verifier_command),
         "Candidate": view.loop.escalation.reply,
     }
 
     def send(label: str) -> None:
-        app.copy_to_clipboard(plain(texts[label]))
+        app.copy_to_clipboard(strip_controls(texts[label]))
         toast(app, f"Copied: {label.lower()}.")
 
     options = [

@@ -8,18 +8,18 @@ from typing import Any
 
 from textual.app import App
 
-from wrought_tui.clients.registry import caller
+from wrought_tui.clients.registry import find_caller
 from wrought_tui.dashboard.alerts import toast
 from wrought_tui.dashboard.feed.board import Board
 from wrought_tui.dashboard.keys import CONTROLS, Key
 from wrought_tui.dashboard.settings import Settings
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.engine import controls
-from wrought_tui.engine.survey import LoopView
+from wrought_tui.errors import UserError
 from wrought_tui.loop import events
-from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import Loop, Status
-from wrought_tui.project.faults import explain
+from wrought_tui.system.faults import explain_error
+from wrought_tui.views.status import LoopView
 
 READ_ONLY = "The dashboard is read-only, so it withholds all actions."
 _IN_AGENTS_SHELL = (
@@ -48,7 +48,7 @@ class Operator:
         self._app, self.settings, self._acted = app, settings, acted
         self.barred = "read-only" if settings.read_only else ""
         """Why controls are withheld, in a word or two."""
-        if not self.barred and caller(os.environ):
+        if not self.barred and find_caller(os.environ):
             self.barred = "agent's shell: cancel only"
         self._offers: tuple[LoopView | None, list[Key]] = None, []
 
@@ -63,7 +63,7 @@ class Operator:
         pausing = events.Resume(adopt=True) if loop.untrusted or _resumes(loop) else events.Pause()
         try:
             controls.check(view, _TRIALS.get(name, pausing))
-        except Problem as problem:
+        except UserError as problem:
             return str(problem)
         if name == "rewind" and (loop.kind.cites or not loop.trees):
             return "This loop has no checkpoints: they need git, and investigations keep none."
@@ -107,7 +107,7 @@ class Operator:
         try:
             await asyncio.to_thread(work)
         except Exception as error:
-            toast(self._app, explain(error), "error")
+            toast(self._app, explain_error(error), "error")
 
     def keep_dialogs_informed(self, board: Board) -> None:
         if len(self._app.screen_stack) == 1:

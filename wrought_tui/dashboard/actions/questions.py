@@ -11,15 +11,15 @@ from wrought_tui.dashboard.dialogs.form import Field, Form
 from wrought_tui.dashboard.dialogs.picker import Option, Picker
 from wrought_tui.dashboard.timeline import Slot
 from wrought_tui.engine import controls
-from wrought_tui.engine.masking import masked
-from wrought_tui.engine.survey import LoopView, view_of
-from wrought_tui.loop.errors import Problem
+from wrought_tui.errors import UserError
 from wrought_tui.loop.model import Loop
+from wrought_tui.system.masking import mask
+from wrought_tui.views.status import LoopView, read_view
 
 
 def _approve(operator: Operator, view: LoopView, slot: Slot | None) -> Dialog:
     from wrought_tui.dashboard.dialogs.redline import RedlineDialog
-    from wrought_tui.engine.escalation import client_of
+    from wrought_tui.engine.redline import client_of
 
     model = operator.settings.suggested_model or client_of(view.loop).suggested_model
     return RedlineDialog(
@@ -49,19 +49,21 @@ def _adopt(operator: Operator, view: LoopView, slot: Slot | None) -> Dialog:
     loop = view.loop
     scripts = filter(None, (loop.verifier_command, loop.regression_command))
     # What is shown must be what would run, so nothing is dropped or cut: it is spelled out.
-    commands = "\n".join(f"$ {_spelled_out(masked(script))}" for script in scripts)
+    commands = "\n".join(f"$ {_spelled_out(mask(script))}" for script in scripts)
     words = (
         "Git tracks this state file, so it may have come with a clone. If you adopt it, this "
         f"runs on your machine at every stop:\n\n{commands}"
     )
 
     def adopt() -> Loop:
-        now = view_of(view.store)
+        now = read_view(view.store)
         if not now or (now.loop.verifier_command, now.loop.regression_command) != (
             loop.verifier_command,
             loop.regression_command,
         ):
-            raise Problem("The command has changed since it was shown. Close this and look again.")
+            raise UserError(
+                "The command has changed since it was shown. Close this and look again."
+            )
         return controls.resume(view, adopt=True)
 
     return Confirm("Adopt", view, words, operator.reported(adopt, "The loop is adopted."))
@@ -81,7 +83,7 @@ def _steer(operator: Operator, view: LoopView, slot: Slot | None) -> Dialog:
 def _extend(operator: Operator, view: LoopView, slot: Slot | None) -> Dialog:
     def extend(text: str) -> Loop:
         if not (text.strip().isdecimal() and len(text) < 9):
-            raise Problem("Give a whole number of iterations, such as 2.")
+            raise UserError("Give a whole number of iterations, such as 2.")
         return controls.extend(view, int(text))
 
     loop = view.loop
@@ -94,7 +96,7 @@ def _fix_oracle(operator: Operator, view: LoopView, slot: Slot | None) -> Dialog
     words = "The agent gets your note, and one more iteration to mend the test."
     fields = [
         Field("What is wrong with the test"),
-        Field("A corrected verifier, if need be", placeholder=masked(view.loop.verifier_command)),
+        Field("A corrected verifier, if need be", placeholder=mask(view.loop.verifier_command)),
     ]
     work = operator.reported(partial(controls.fix_oracle, view), "The agent will mend the test.")
     return Form("Fix the test", view, words, fields, work)

@@ -15,9 +15,9 @@ from textual.widgets import Static
 from wrought_tui.dashboard import keys
 from wrought_tui.dashboard.alerts import toast
 from wrought_tui.dashboard.looks import BUSY, KEY, homely, line
-from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.model import Loop
-from wrought_tui.project.faults import explain
+from wrought_tui.system.faults import explain_error
+from wrought_tui.views.status import LoopView
 
 SCROLLING = keys.bindings(
     tuple(key for key in keys.MOVING if key.action.startswith("move")), priority=False
@@ -119,9 +119,9 @@ class Dialog(ModalScreen[bool]):
             await asyncio.to_thread(work)
         except Exception as error:
             if self._outcome is None:
-                self.say(explain(error))
+                self.say(explain_error(error))
             else:
-                toast(self.app, explain(error), "error")
+                toast(self.app, explain_error(error), "error")
         else:
             if not stay:
                 self.leave(done=True)

@@ -9,8 +9,8 @@ from textual.content import Content
 
 from wrought_tui.dashboard.dialogs.base import SCROLLING, Choice, Dialog, buttons
 from wrought_tui.dashboard.widgets.page import Block, Page
-from wrought_tui.engine.survey import LoopView
-from wrought_tui.loop.text import plain
+from wrought_tui.text import strip_controls
+from wrought_tui.views.status import LoopView
 
 
 class Confirm(Dialog):
@@ -26,7 +26,7 @@ class Confirm(Dialog):
         self._verb, self._words, self._work = title, words, work
 
     def body(self) -> ComposeResult:
-        yield Page([Block(Content(plain(self._words)))])
+        yield Page([Block(Content(strip_controls(self._words)))])
         yield self.notice
         yield buttons(Choice("n", "No, go back", "close"), Choice("y", self._verb, "confirm"))
 

@@ -10,8 +10,8 @@ from textual.widgets import Input, Static
 
 from wrought_tui.dashboard.dialogs.base import Choice, Dialog, buttons
 from wrought_tui.dashboard.looks import line, prose
-from wrought_tui.engine.survey import LoopView
-from wrought_tui.loop.text import one_line, plain
+from wrought_tui.text import one_line, strip_controls
+from wrought_tui.views.status import LoopView
 
 
 class Field(NamedTuple):
@@ -23,7 +23,7 @@ class Field(NamedTuple):
 class _Line(Input):
     def on_paste(self, event: events.Paste) -> None:
         # Input would keep the first line and drop the rest without a word.
-        event.text = plain(" ".join(event.text.expandtabs(1).splitlines()))
+        event.text = strip_controls(" ".join(event.text.expandtabs(1).splitlines()))
 
 
 class Form(Dialog):

@@ -11,7 +11,7 @@ from textual.widgets import Static
 from wrought_tui.dashboard.dialogs.base import SCROLLING, Choice, Dialog, buttons
 from wrought_tui.dashboard.looks import MUTED, fitted, line, prose
 from wrought_tui.dashboard.widgets.rows import Rows
-from wrought_tui.engine.survey import LoopView
+from wrought_tui.views.status import LoopView
 
 
 class Option(NamedTuple):

@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from wrought_tui.dashboard import keys
+from wrought_tui.dashboard import background, keys
 from wrought_tui.dashboard.dialogs.base import SCROLLING, Choice, Dialog, buttons
 from wrought_tui.dashboard.dialogs.confirm import Confirm
 from wrought_tui.dashboard.dialogs.reader import Reader
@@ -20,12 +20,12 @@ from wrought_tui.dashboard.looks import GOOD, KEY, MUTED
 from wrought_tui.dashboard.tabs.redline import evidence
 from wrought_tui.dashboard.tabs.summary import excerpt
 from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
-from wrought_tui.engine import detached, escalation
-from wrought_tui.engine.brief import DISCLOSURE, brief
-from wrought_tui.engine.details import ORACLE_CHECKS
-from wrought_tui.engine.survey import LoopView
-from wrought_tui.loop.text import plain
-from wrought_tui.project.faults import explain
+from wrought_tui.engine import redline
+from wrought_tui.system.faults import explain_error
+from wrought_tui.text import strip_controls
+from wrought_tui.views.brief import DISCLOSURE, write_brief
+from wrought_tui.views.redline_evidence import TEST_CHECKS
+from wrought_tui.views.status import LoopView
 
 
 class Tick(Static, can_focus=True):
@@ -79,7 +79,7 @@ class RedlineDialog(Dialog):
         super().__init__("Redline", view)
         self._reported, self._dialog_for = reported, dialog_for
         self._evidence = Page(_facts(view))
-        self._ticks = [Tick(number, claim) for number, claim in enumerate(ORACLE_CHECKS, 1)]
+        self._ticks = [Tick(number, claim) for number, claim in enumerate(TEST_CHECKS, 1)]
         self._model = Input(model, placeholder="a stronger model", compact=True, max_length=100)
         self._choices = [
             Choice(key.shown, key.label, key.action) for key in keys.REDLINE_DIALOG if key.footer
@@ -148,7 +148,7 @@ class RedlineDialog(Dialog):
         if not self._insist_on_checks():
             return
         if model := self._model.value.strip():
-            work = partial(detached.approve, self.view, model)
+            work = partial(background.approve, self.view, model)
             self.attempt(self._reported(work, f"Asking {model}. It goes on if you quit."))
         else:
             self.say("Name the model that should answer.")
@@ -157,9 +157,9 @@ class RedlineDialog(Dialog):
     def action_manual(self) -> None:
         if self._insist_on_checks():
             work = self._reported(
-                partial(escalation.approve_manually, self.view), escalation.MANUAL_STEPS
+                partial(redline.approve_manually, self.view), redline.MANUAL_STEPS
             )
-            words = f"{escalation.MANUAL_STEPS}\n\n{DISCLOSURE}"
+            words = f"{redline.MANUAL_STEPS}\n\n{DISCLOSURE}"
             self._hand_to(Confirm("Approve a manual pass", self.view, words, work))
 
     def action_decline(self) -> None:
@@ -169,16 +169,16 @@ class RedlineDialog(Dialog):
         self._hand_to(self._dialog_for("fix_oracle", self.view))
 
     def action_rerun(self) -> None:
-        self.attempt(partial(detached.rerun, self.view), stay=True)
+        self.attempt(partial(background.rerun, self.view), stay=True)
         self.say("Starting the reruns…")
 
     async def action_brief(self) -> None:
         try:
-            text = await asyncio.to_thread(brief, self.view)
+            text = await asyncio.to_thread(write_brief, self.view)
         except Exception as error:
-            self.say(explain(error))
+            self.say(explain_error(error))
             return
-        lines = plain(text).expandtabs(4).splitlines()
+        lines = strip_controls(text).expandtabs(4).splitlines()
         blocks = [Block(Content.styled(text, "bold" * text.startswith("#"))) for text in lines]
         self.app.push_screen(Reader("The brief, not sent yet", blocks))
 

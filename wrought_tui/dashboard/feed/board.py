@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.engine.survey import LoopView
-from wrought_tui.loop.times import sort_key
+from wrought_tui.times import sort_key
+from wrought_tui.views.status import LoopView
 
 
 class Entry(NamedTuple):

@@ -11,7 +11,8 @@ from wrought_tui.dashboard.feed.board import Board, Entry, by_urgency
 from wrought_tui.dashboard.feed.source import Source
 from wrought_tui.dashboard.feed.stamps import Tripwire
 from wrought_tui.dashboard.feed.watcher import Watcher
-from wrought_tui.project import git, notes
+from wrought_tui.git import queries
+from wrought_tui.store import caches
 
 CHECK_EVERY = 1.0
 _REFRESHED_PER_CHECK = 10
@@ -96,15 +97,15 @@ class Feed:
 
     def _enrol(self) -> bool:
         """True if the set of projects is another."""
-        roots = [*self._projects, *(notes.known_projects() if self._everywhere else ())]
+        roots = [*self._projects, *(caches.known_projects() if self._everywhere else ())]
         for root in self._projects:
             # A project that can't be entered says so in its own row.
             with suppress(OSError, ValueError):
-                roots += git.worktrees(root)
+                roots += queries.other_worktrees(root)
         before = self._sources
         self._sources = {root: before.get(root) or Source(root) for root in dict.fromkeys(roots)}
         lists = (self._sources[root].worktree_list for root in self._projects)
-        self._roster.lay(notes.known_projects_folder(), *lists)
+        self._roster.lay(caches.known_projects_folder(), *lists)
         return before.keys() != self._sources.keys()
 
     def _entries(self) -> tuple[Entry, ...]:
@@ -116,5 +117,5 @@ class Feed:
 
     def _folders(self, followed: Path | None) -> list[Path]:
         folders = [folder for source in self._sources.values() for folder in source.folders]
-        folders += [notes.known_projects_folder()] if self._everywhere else []
+        folders += [caches.known_projects_folder()] if self._everywhere else []
         return [*folders, followed.parent] if followed else folders

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from wrought_tui.dashboard.feed.board import Entry
 from wrought_tui.dashboard.feed.stamps import Tripwire
-from wrought_tui.engine.survey import LoopView, past_loops, staleness, survey
-from wrought_tui.project import git
-from wrought_tui.project.faults import explain
-from wrought_tui.project.git_command import ask_git
-from wrought_tui.project.locations import CAPSULES, PRIVATE, STATE_FILE
-from wrought_tui.project.store import Store, investigations_folder
+from wrought_tui.git import queries
+from wrought_tui.git.command import ask_git
+from wrought_tui.store.layout import Store, investigations_folder
+from wrought_tui.system.faults import explain_error
+from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE
+from wrought_tui.views.status import LoopView, read_past_loops, read_project, why_stale
 
 
 class Source:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.entries: tuple[Entry, ...] = ()
-        self.folders = [root / STATE_FILE.parent, root / PRIVATE]
+        self.folders = [root / STATE_FILE.parent, root / PRIVATE_FOLDER]
         """Where a file event is a cue to refresh."""
         head, self.worktree_list = _git_files(root)
         self._investigations = investigations_folder(root)
@@ -44,13 +44,13 @@ class Source:
                 state_moved |= self._read_state()
             archive_moved = past and self._archive.tripped()
             if archive_moved:
-                self._past = past_loops(self.root)
+                self._past = read_past_loops(self.root)
             branch_moved = bool(self._current) and self._head.tripped()
             if branch_moved:
-                self._branch = git.branch(self.root)
+                self._branch = queries.current_branch(self.root)
         except Exception as error:
             # One project's fault must not blind the operator to the others.
-            self._current, self._problems = [], (explain(error),)
+            self._current, self._problems = [], (explain_error(error),)
         else:
             if not (state_moved or archive_moved or branch_moved):
                 return False
@@ -60,14 +60,14 @@ class Source:
 
     def _state_files(self) -> list[Path]:
         store = Store(self.root)
-        return [self.root / STATE_FILE, store.copy, store.private, self._investigations]
+        return [self.root / STATE_FILE, store.private_state, store.private, self._investigations]
 
     def _read_state(self) -> bool:
         # An investigation's folder is made a moment before its state.
         private = [folder / "state" for folder in self._investigations.glob("*")]
         self._loops.lay(self.root / STATE_FILE, self._investigations, *private)
         self._state.lay(*self._state_files(), *private, self.root)
-        found = survey(self.root)
+        found = read_project(self.root)
         before = self._current, self._problems
         self._current, self._problems = list(found.loops), found.problems
         if {v.loop.loop_id for v in before[0]} - {v.loop.loop_id for v in found.loops}:
@@ -78,7 +78,7 @@ class Source:
         vanishing = [] if found.loops else [self.root]
         self._state.lay(*self._state_files(), *private, *capsules, *running, *vanishing)
         inquiries = [v.store.private for v in found.loops if v.loop.active and v.loop.kind.cites]
-        self.folders = [self.root / STATE_FILE.parent, self.root / PRIVATE, *inquiries]
+        self.folders = [self.root / STATE_FILE.parent, self.root / PRIVATE_FOLDER, *inquiries]
         return before != (self._current, self._problems)
 
     def _entries(self) -> tuple[Entry, ...]:
@@ -100,7 +100,7 @@ def _outdated(view: LoopView) -> bool:
     if not loop.active:
         return False
     died = loop.activity is not None and not view.store.run_lock(loop).held
-    return died or staleness(loop) != view.stale
+    return died or why_stale(loop) != view.stale
 
 
 def _git_files(root: Path) -> tuple[Path, Path]:

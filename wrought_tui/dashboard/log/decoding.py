@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wrought_tui.dashboard.log.file import LogFile
 from wrought_tui.dashboard.log.pen import Pen
-from wrought_tui.loop.text import plain
+from wrought_tui.text import strip_controls
 
 MAX_LINE_BYTES = 8192
 
@@ -69,6 +69,6 @@ def _runs(line: bytes) -> list[tuple[str, Pen]]:
     for position, piece in enumerate(_COLOUR.split(line[start:].rstrip(b"\n"))):
         if position % 2:
             pen = pen.after(piece.decode())
-        elif text := plain(searchable(piece)):
+        elif text := strip_controls(searchable(piece)):
             runs.append((text, pen))
     return runs

@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from wrought_tui.dashboard.log.file import LogFile
 from wrought_tui.dashboard.log.index import LineIndex
-from wrought_tui.loop.text import one_line, plain
+from wrought_tui.text import one_line, strip_controls
 
 INSTANT_BYTES = 2_000_000
 """This much is indexed between two frames. More goes to a thread."""
@@ -36,8 +36,8 @@ class Pager(ScrollView):
         if path != self._path:
             self._path = path
             self._close_file()
-        if plain(placeholder) != self._placeholder:
-            self._placeholder = plain(placeholder)
+        if strip_controls(placeholder) != self._placeholder:
+            self._placeholder = strip_controls(placeholder)
             self.refresh()
         self.poll()
 

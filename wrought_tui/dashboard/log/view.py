@@ -17,7 +17,7 @@ from wrought_tui.dashboard.log.index import LineIndex
 from wrought_tui.dashboard.log.pager import INSTANT_BYTES, Pager
 from wrought_tui.dashboard.log.palette import Palette
 from wrought_tui.dashboard.log.search import Query, Scan, first_hit
-from wrought_tui.loop.text import one_line
+from wrought_tui.text import one_line
 
 _Finder = Callable[[Scan, int, int], int | None]
 """Given where the current line starts and where the next one to consider does, finds a line."""

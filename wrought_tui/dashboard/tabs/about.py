@@ -3,9 +3,9 @@
 from wrought_tui.dashboard.feed.board import Entry
 from wrought_tui.dashboard.looks import homely, line
 from wrought_tui.dashboard.widgets.page import Block
-from wrought_tui.engine.masking import masked
 from wrought_tui.loop.model import Loop
-from wrought_tui.loop.text import one_line
+from wrought_tui.system.masking import mask
+from wrought_tui.text import one_line
 
 
 def resume_command(loop: Loop) -> str:
@@ -24,8 +24,8 @@ def about(entry: Entry) -> list[Block]:
     inside = capsules.is_relative_to(entry.project)
     facts = {
         "Subject": "" if loop.subject == loop.title else loop.subject,
-        "Verifier": masked(loop.verifier_command),
-        "Regression": masked(loop.regression_command),
+        "Verifier": mask(loop.verifier_command),
+        "Regression": mask(loop.regression_command),
         "Branch": entry.branch,
         "tmux": loop.owner.tmux_pane if loop.active else "",
         "Resume": resume_command(loop),

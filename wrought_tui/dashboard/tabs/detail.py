@@ -16,7 +16,7 @@ from wrought_tui.dashboard.tabs.redline import redline
 from wrought_tui.dashboard.tabs.summary import summary
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.page import Page
-from wrought_tui.project import capsules
+from wrought_tui.store import capsules
 
 _KINDS = {"baseline": "baseline", "generalize": "gate after Generalize"}
 

@@ -9,10 +9,10 @@ from textual.worker import WorkType
 
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.timeline import Selection
-from wrought_tui.engine.details import diff_since_start
-from wrought_tui.engine.survey import LoopView
-from wrought_tui.project import capsules
-from wrought_tui.project.faults import explain
+from wrought_tui.store import capsules
+from wrought_tui.system.faults import explain_error
+from wrought_tui.views.redline_evidence import diff_since_start
+from wrought_tui.views.status import LoopView
 
 MAX_SPOOLED = 20_000_000
 
@@ -56,7 +56,7 @@ class DiffView(LogView):
             file = Path(self._spool.name, "since-start.diff")
             await asyncio.to_thread(_spool, view, tree, file)
         except Exception as error:
-            self._present(None, explain(error))
+            self._present(None, explain_error(error))
         else:
             self._present(file, "Nothing has changed since the start.")
 

@@ -15,7 +15,7 @@ from wrought_tui.dashboard.tabs import histories
 from wrought_tui.dashboard.tabs.histories import History
 from wrought_tui.dashboard.timeline import Selection, Slot, run_of
 from wrought_tui.dashboard.widgets.rows import Rows
-from wrought_tui.engine.survey import LoopView
+from wrought_tui.views.status import LoopView
 
 _MARKS = {histories.FAILED: BAD, histories.PASSED: GOOD, histories.VALID: GOOD}
 _VERDICTS = {"fixed": GOOD, "broken, then fixed": GOOD, "valid": GOOD}

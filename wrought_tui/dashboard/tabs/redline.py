@@ -2,10 +2,10 @@
 
 from wrought_tui.dashboard.looks import DOUBT, MUTED, dotted, line, prose
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
-from wrought_tui.engine.details import oracle_evidence
-from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.model import Loop, Redline, Status
-from wrought_tui.project import capsules
+from wrought_tui.store import capsules
+from wrought_tui.views.redline_evidence import gather_evidence
+from wrought_tui.views.status import LoopView
 
 _LONGEST_BRIEF = 200_000
 _STATES = {
@@ -19,7 +19,7 @@ def evidence(loop: Loop) -> list[Block]:
     """What speaks against the test comes first, since a long failure can fill the page."""
     return [
         Block(prose(f"! {fact.text}", DOUBT) if fact.suspect else prose(fact.text), fact.label)
-        for fact in sorted(oracle_evidence(loop), key=lambda fact: not fact.suspect)
+        for fact in sorted(gather_evidence(loop), key=lambda fact: not fact.suspect)
     ]
 
 
@@ -34,7 +34,7 @@ def redline(view: LoopView | None) -> list[Block]:
         return [Block(line(f"{rule} on a failure that was seen before.", MUTED))]
     cost = "" if story.cost_usd is None else f"${story.cost_usd:.4f}"
     model = dotted(line(story.model or story.requested_model), line(cost, MUTED))
-    sent = capsules.tail(view.capsules / "redline" / "brief.md", _LONGEST_BRIEF)
+    sent = capsules.read_tail(view.capsules / "redline" / "brief.md", _LONGEST_BRIEF)
     reply_label = "Candidate" if loop.redline is Redline.CANDIDATE else "Reply"
     facts = {"Outcome": line(_outcome(loop)), "Model": model}
     return paragraphs(

@@ -10,12 +10,12 @@ from wrought_tui.dashboard.tabs.about import about
 from wrought_tui.dashboard.timeline import Selection, Slot, run_of
 from wrought_tui.dashboard.widgets.iterations import changed
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
-from wrought_tui.engine.masking import masked
-from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop import words
-from wrought_tui.loop.findings import Inquiry
+from wrought_tui.loop.findings import CitationReport
 from wrought_tui.loop.runs import Run
-from wrought_tui.loop.text import listed
+from wrought_tui.system.masking import mask
+from wrought_tui.text import join_names
+from wrought_tui.views.status import LoopView
 
 _CITATION_MARKS = {"valid": ("✓", GOOD), "invalid": ("✗", BAD), "unchecked": ("?", DOUBT)}
 _MOST_FAILURES = 8
@@ -34,7 +34,7 @@ def summary(selection: Selection, *, with_about: bool) -> list[Block]:
     if view is None:
         return _unreadable(entry.problem) if entry.problem else _how_to_start()
     return paragraphs(
-        [Block(line(masked(text), DOUBT, 700), "! Warning", DOUBT) for text in view.warnings],
+        [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in view.warnings],
         *([_ending(view)] if selection.slot in (None, *selection.slots[-1:]) else []),
         *(_run(view, selection.slot) if selection.slot else []),
         about(entry) if with_about else [],
@@ -103,7 +103,7 @@ def excerpt(view: LoopView, run: Run | None) -> list[Block]:
     return [Block(prose(text.replace(f"{view.project}/", ""), MUTED), "Output")] if text else []
 
 
-def _inquiry(inquiry: Inquiry) -> list[list[Block]]:
+def _inquiry(inquiry: CitationReport) -> list[list[Block]]:
     table = []
     for citation in inquiry.citations:
         glyph, colour = _CITATION_MARKS[citation.verdict]
@@ -120,10 +120,10 @@ def _agent(run: Run, slot: Slot) -> Iterator[Block]:
     if run.summary and slot.kind != "rerun":
         yield Block(prose(run.summary), "Agent")
     if run.changed is not None:
-        files = dotted(line(listed(run.changed), limit=1000), changed(slot.row))
+        files = dotted(line(join_names(run.changed), limit=1000), changed(slot.row))
         yield Block(files if run.changed else line("nothing", MUTED), "Changed")
     if run.edited_tests:
-        yield Block(line(listed(run.edited_tests), DOUBT), "Tests edited", DOUBT)
+        yield Block(line(join_names(run.edited_tests), DOUBT), "Tests edited", DOUBT)
     tokens = f"{run.tokens[0]:,} tokens in, {run.tokens[1]:,} out" if run.tokens else ""
     if usage := dotted(line(run.model), line(tokens, MUTED)):
         yield Block(usage, "Model")

@@ -8,10 +8,10 @@ from wrought_tui.dashboard.feed.board import Board, Entry
 from wrought_tui.dashboard.keys import CONTROLS
 from wrought_tui.dashboard.looks import BUSY, DOUBT, KEY, MUTED, dotted, line, look_of
 from wrought_tui.dashboard.settings import Settings
-from wrought_tui.engine.survey import LoopView
 from wrought_tui.loop.model import Loop, Redline, Status
-from wrought_tui.loop.text import counted
-from wrought_tui.loop.times import parse_time, span
+from wrought_tui.text import pluralize
+from wrought_tui.times import format_duration, parse_time
+from wrought_tui.views.status import LoopView
 
 _LONGEST_GAUGE = 10
 _Phrase = tuple[str, str]
@@ -101,11 +101,11 @@ class Header(Widget):
         assert self._entry
         others = [entry for entry in self._board.entries if entry.key != self._entry.key]
         if waiting := sum(entry.needs_operator for entry in others):
-            words = f"▲ {counted(waiting, 'other')} need{'s' if waiting == 1 else ''} you"
+            words = f"▲ {pluralize(waiting, 'other')} need{'s' if waiting == 1 else ''} you"
             return line(words, f"bold {DOUBT}")
         # The selection stays on a loop that has ended, which must not pass for the latest news.
         if not _is_open(self._entry) and (running := sum(map(_is_open, others))):
-            return line(f"● {counted(running, 'other')} running", BUSY)
+            return line(f"● {pluralize(running, 'other')} running", BUSY)
         return None
 
 
@@ -127,12 +127,12 @@ def _times(loop: Loop, now: float) -> list[_Phrase]:
     """How long the loop has taken, and then how long its run has, or since it last moved."""
     began, ended = _moment(loop.started_at), _moment(loop.ended_at)
     until = now if loop.active else ended
-    took = _slow_span if loop.active else span
+    took = _slow_span if loop.active else format_duration
     elapsed = [(took(until - began), MUTED)] if began and until else []
     if loop.activity and (since := _moment(loop.activity.started_at)):
         running = max(0, int(now - since))
         if doing := {"redline": "asking", "rerun": "rerunning"}.get(loop.activity.kind):
-            return [*elapsed, (f"{doing} for {span(running)}", "")]
+            return [*elapsed, (f"{doing} for {format_duration(running)}", "")]
         style = DOUBT if running > 0.8 * loop.timeout else ""
         return [*elapsed, (f"run {running}s of {loop.timeout:g}s", style)]
     last_row = loop.history[-1].timestamp if loop.history else ""
@@ -143,7 +143,7 @@ def _times(loop: Loop, now: float) -> list[_Phrase]:
 
 def _slow_span(seconds: float) -> str:
     """A redraw every second would double what an idle dashboard costs."""
-    return span(seconds) if seconds >= 60 else "<1m"
+    return format_duration(seconds) if seconds >= 60 else "<1m"
 
 
 def _moment(text: str) -> float | None:
@@ -153,7 +153,7 @@ def _moment(text: str) -> float | None:
 
 def _warnings(view: LoopView) -> Content | None:
     count = len(view.warnings) - bool(view.stale)
-    words = line(f"! {counted(count, 'warning')}", DOUBT)
+    words = line(f"! {pluralize(count, 'warning')}", DOUBT)
     return looks.clickable(words, "tab('Summary')") if count else None
 
 

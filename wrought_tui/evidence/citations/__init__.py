@@ -8,8 +8,8 @@ from typing import NamedTuple
 from wrought_tui.evidence.citations.prose import concluded, cook_request, hypothesis_in
 from wrought_tui.evidence.citations.references import Reference, references
 from wrought_tui.evidence.citations.sources import Sources
-from wrought_tui.loop.findings import Citation, Conversation, Inquiry
-from wrought_tui.loop.text import clip, one_line
+from wrought_tui.loop.findings import Citation, CitationReport, Conversation
+from wrought_tui.text import clip, one_line
 
 __all__ = ["assess", "cook_request", "hypothesis_in"]
 
@@ -30,11 +30,11 @@ def assess(
     *,
     read_line: Callable[[str, int], str | None],
     commit_subject: Callable[[str], str | None],
-) -> Inquiry:
+) -> CitationReport:
     replies = [clip(reply, MAX_REPLY_CHARACTERS) for reply in conversation.replies]
     judge = _Judge(conversation, subject, read_line, commit_subject)
     checked = [found for reference in _to_check(replies) if (found := judge.check(reference))]
-    return Inquiry(
+    return CitationReport(
         hypothesis=next(filter(None, map(hypothesis_in, reversed(replies))), ""),
         citations=tuple(citation for _, citation in _without_repeats(checked)[:MAX_KEPT]),
         concluded=concluded(replies),

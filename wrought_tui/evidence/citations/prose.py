@@ -3,7 +3,7 @@
 import re
 
 from wrought_tui.loop.findings import CONCLUSION
-from wrought_tui.loop.text import clip, plain
+from wrought_tui.text import clip, strip_controls
 
 MAX_HYPOTHESIS = 2000
 _NEARBY = 200
@@ -64,7 +64,7 @@ def hypothesis_in(text: str) -> str:
             body = _section(lines[number], label.end(), lines[number + 1 : end])
             body = _CONCLUSION_LINE.sub("", body).strip()
             if not _NOTHING_YET.fullmatch(body[:_NEARBY]):
-                return clip(plain(body[: MAX_HYPOTHESIS * 10]), MAX_HYPOTHESIS)
+                return clip(strip_controls(body[: MAX_HYPOTHESIS * 10]), MAX_HYPOTHESIS)
             end = number
     return ""
 

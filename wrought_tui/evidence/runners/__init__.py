@@ -2,8 +2,10 @@
 
 from importlib import import_module
 
-from wrought_tui.evidence.report import Reader
+from wrought_tui.evidence.parsers import OutputParser
 
 _MODULES = ("pytest", "unittest", "jest", "vitest", "node", "go", "cargo", "mypy", "tsc", "ruff")
 
-READERS: tuple[Reader, ...] = tuple(import_module(f"{__name__}.{name}").READER for name in _MODULES)
+PARSERS: tuple[OutputParser, ...] = tuple(
+    import_module(f"{__name__}.{name}").PARSER for name in _MODULES
+)

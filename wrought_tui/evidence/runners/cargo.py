@@ -1,8 +1,8 @@
 """cargo test: unit, integration and doc tests, and the compiler's errors."""
 
 from wrought_tui.evidence.lines import blocks, paragraph, tally, until
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 
 _RESULT = Pattern(r"test result: (?:ok|FAILED)\. \d+ passed.*")
 _LISTED = Pattern(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)")
@@ -31,19 +31,21 @@ _KILLED = Pattern(r"thread '.*has overflowed its stack|  process didn't exit suc
 _BINARY = Pattern(r"`.*` | \(\d+\)")
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     results = _RESULT.matches(lines)
     unbuilt = _UNBUILT.matches(lines)
-    killed = [Problem("", _BINARY.remove(line.string).strip()) for line in _KILLED.matches(lines)]
+    killed = [
+        ParsedFailure("", _BINARY.remove(line.string).strip()) for line in _KILLED.matches(lines)
+    ]
     if unbuilt:
-        return Report(_compile_errors(lines), result_line=unbuilt[-1][0])
+        return ParsedOutput(_compile_errors(lines), result_line=unbuilt[-1][0])
     if not results and not killed:
         return None
     listed = [(test[2], _DOC_LINE.remove(test[1])) for test in _LISTED.matches(lines)]
     counts = tally(result[0] for result in results)
     failed = [result for result in results if "FAILED" in result[0]]
     busy = [result for result in results if " 0 passed" not in result[0]]
-    return Report(
+    return ParsedOutput(
         [problem for binary in _binaries(lines) for problem in _failures(binary)] + killed,
         passed_names=[name for verdict, name in listed if verdict == "ok"],
         skipped_names=[name for verdict, name in listed if verdict == "ignored"],
@@ -61,7 +63,7 @@ def _binaries(lines: list[str]) -> list[list[str]]:
     return [lines[start:end] for start, end in zip([0, *ends], [*ends, len(lines)], strict=True)]
 
 
-def _failures(lines: list[str]) -> list[Problem]:
+def _failures(lines: list[str]) -> list[ParsedFailure]:
     names = [
         name[1] for _, body in blocks(lines, _FAILURES, _ERROR_END) for name in _NAME.matches(body)
     ] or [test[1] for test in _LISTED.matches(lines) if test[2] == "FAILED"]
@@ -80,42 +82,42 @@ def _failures(lines: list[str]) -> list[Problem]:
         panic = _together(own) or loose.get(name)
         start = next((i for i, line in enumerate(output) if _VERDICT.match(line)), None)
         if start is not None and (not panic or output[start].startswith("note")):
-            panic = Problem("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
-        problems.append((panic or Problem("", ""))._replace(name=_DOC_LINE.remove(name)))
+            panic = ParsedFailure("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
+        problems.append((panic or ParsedFailure("", ""))._replace(name=_DOC_LINE.remove(name)))
     if all(problem.reason for problem in problems):
         return problems
     # When tests run side by side, nothing says which of them wrote these, unless only one can have.
     strays = [panic for thread, panic in loose.items() if thread not in failing]
-    strays += [Problem("", returned[1]) for returned in _RETURNED.matches(lines)]
+    strays += [ParsedFailure("", returned[1]) for returned in _RETURNED.matches(lines)]
     silent = [problem for problem in problems if not problem.reason]
     if len(silent) == len(strays) == 1:
         return [p if p.reason else strays[0]._replace(name=p.name) for p in problems]
     return problems + strays
 
 
-def _panics(lines: list[str]) -> list[tuple[str, Problem]]:
+def _panics(lines: list[str]) -> list[tuple[str, ParsedFailure]]:
     found = []
     for panic, message in blocks(lines, _PANIC, _PANIC_END):
         if panic[2].endswith(":"):
-            problem = Problem("", paragraph(message), panic[2].rsplit(":", 2)[0])
+            problem = ParsedFailure("", paragraph(message), panic[2].rsplit(":", 2)[0])
         else:  # before Rust 1.73, the message came first
-            problem = Problem("", paragraph([panic[2], *message]))
+            problem = ParsedFailure("", paragraph([panic[2], *message]))
         found.append((panic[1], problem))
     return found
 
 
-def _together(panics: list[Problem]) -> Problem | None:
+def _together(panics: list[ParsedFailure]) -> ParsedFailure | None:
     """Threads that a test started panic in any order, and often hold the real reason."""
     reasons = sorted({panic.reason for panic in panics})
     return panics[0]._replace(reason="\n".join(reasons)) if panics else None
 
 
-def _compile_errors(lines: list[str]) -> list[Problem]:
-    problems = [Problem("", error[2], error[1]) for error in _SHORT_ERROR.matches(lines)]
+def _compile_errors(lines: list[str]) -> list[ParsedFailure]:
+    problems = [ParsedFailure("", error[2], error[1]) for error in _SHORT_ERROR.matches(lines)]
     for error, body in blocks(lines, _ERROR, _ERROR_END):
         labels = [label[1] for label in _LABEL.matches(body)]
         place = next((arrow[1] for arrow in _ARROW.matches(body)), "")
-        problems.append(Problem("", ": ".join([error[0], *labels[:1]]), place))
+        problems.append(ParsedFailure("", ": ".join([error[0], *labels[:1]]), place))
     return problems
 
 
@@ -126,7 +128,7 @@ def search_term(name: str) -> str | None:
     return function if function.isidentifier() and not generated else None
 
 
-READER = Reader(
+PARSER = OutputParser(
     "cargo test",
     ("\ntest result: ", "\nerror: could not compile ", "\nerror: test failed"),
     read,

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from wrought_tui.evidence.lines import blocks, paragraph, until
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
-from wrought_tui.loop.text import plain
+from wrought_tui.text import strip_controls
 
 _PACKAGE = Pattern(r"(ok  |FAIL|\?   )\t(\S+)(?:\s.*)?$|\t\S+\t+coverage: ")
 # Events and messages follow on the same line when a test prints without a newline.
@@ -26,11 +26,11 @@ _TESTIFY_NOISE = Pattern(r"\s*(?:Error Trace:|Test:\s|\S+\.go:\d+$)")
 _EXAMPLE_END = Pattern(r"FAIL$|exit status ")
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     lines = _without_json(lines)
     packages = _PACKAGE.matches(lines)
     outcomes: list[tuple[str, str]] = []
-    problems: list[Problem] = []
+    problems: list[ParsedFailure] = []
     for output in _packages(lines):
         leaves, found = _read_package(output)
         outcomes += leaves
@@ -39,10 +39,10 @@ def read(lines: list[str]) -> Report | None:
         return None
     if unbuilt := [line[0] for line in packages if line[0].endswith(" failed]")]:
         errors = [
-            Problem("", paragraph([error[3], *detail]), f"{error[1]}:{error[2]}")
+            ParsedFailure("", paragraph([error[3], *detail]), f"{error[1]}:{error[2]}")
             for error, detail in blocks(lines, _BUILD_ERROR, _UNINDENTED)
         ]
-        problems += errors or [Problem("", "\n".join(unbuilt))]
+        problems += errors or [ParsedFailure("", "\n".join(unbuilt))]
 
     def named(outcome: str) -> list[str]:
         return [name for verdict, name in outcomes if verdict == outcome]
@@ -54,7 +54,7 @@ def read(lines: list[str]) -> Report | None:
     crashed = unbuilt or any(not problem.name for problem in problems)
     tested = [line for line in packages if line[1] in ("ok  ", "FAIL")]
     closing = [line for line in tested if line[1] == "FAIL"] or tested or packages
-    return Report(
+    return ParsedOutput(
         problems,
         passed,
         skipped,
@@ -85,7 +85,7 @@ def _without_json(lines: list[str]) -> list[str]:
             printed[package].append(f"\n=== NAME  {test}\n")
             speaker[package] = test
         printed[package].append(str(event.get("Output", "")))
-    return rest + plain("".join(map("".join, printed.values()))).split("\n")
+    return rest + strip_controls("".join(map("".join, printed.values()))).split("\n")
 
 
 def _packages(lines: list[str]) -> Iterator[list[str]]:
@@ -97,7 +97,7 @@ def _packages(lines: list[str]) -> Iterator[list[str]]:
     yield lines[start:]
 
 
-def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[Problem]]:
+def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[ParsedFailure]]:
     """The outcome of each test that has no subtests, and the problems."""
     output: dict[str, list[str]] = defaultdict(list)
     verdicts: dict[str, str] = {}
@@ -116,10 +116,10 @@ def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[Problem
         place = next((frame[1] for frame in _OWN_FRAME.matches(trace)), "")
         if message != crash[0] and problems:  # the test that panicked is the last one reported
             last = problems.pop()
-            problems.append(Problem(last.name, f"{last.reason}\n{message}".strip(), place))
+            problems.append(ParsedFailure(last.name, f"{last.reason}\n{message}".strip(), place))
         else:
             stuck = [test[1] for test in _RUNNING.matches(trace)]
-            problems += [Problem(name, message, place) for name in stuck or [""]]
+            problems += [ParsedFailure(name, message, place) for name in stuck or [""]]
         break
     return [(verdict, name) for name, verdict in verdicts.items() if name not in parents], problems
 
@@ -129,10 +129,10 @@ def _ancestors(names: list[str]) -> set[str]:
     return {"/".join(path[:depth]) for path in paths for depth in range(1, len(path))}
 
 
-def _problem(name: str, output: list[str]) -> Problem:
+def _problem(name: str, output: list[str]) -> ParsedFailure:
     # Unindented lines are what the code printed, except under an example.
     if name.startswith("Example"):
-        return Problem(name, paragraph(until(output, _EXAMPLE_END)))
+        return ParsedFailure(name, paragraph(until(output, _EXAMPLE_END)))
     place = ""
     reason = []
     for line in output:
@@ -141,7 +141,7 @@ def _problem(name: str, output: list[str]) -> Problem:
             reason.append(message[2])
         elif place and line.startswith(" " * 8) and not _TESTIFY_NOISE.match(line):
             reason.append(line.strip())
-    return Problem(name, paragraph(reason), place)
+    return ParsedFailure(name, paragraph(reason), place)
 
 
 def search_term(name: str) -> str | None:
@@ -151,7 +151,7 @@ def search_term(name: str) -> str | None:
     return function if is_test else None
 
 
-READER = Reader(
+PARSER = OutputParser(
     "go test",
     (
         "\nok  \t",

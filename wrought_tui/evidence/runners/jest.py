@@ -1,8 +1,8 @@
 """Jest's default and verbose reporters."""
 
 from wrought_tui.evidence.lines import blocks, indent, tally
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.evidence.runners.javascript import thrown, title_term
 
 _RESULT = Pattern(r"Tests: +((?:\d+ \w+, )*\d+ total)")
@@ -16,12 +16,12 @@ _NOT_A_FAILURE = ("Console", "Cannot log after", "process.exit called", "Depreca
 _THRESHOLD = Pattern(r"Jest: .*threshold.*")
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     results = _RESULT.matches(lines)
     if not results:
         nothing = _NO_TESTS.matches(lines)
-        return Report((), (), (), 0, 0, 0, 0, nothing[0].string) if nothing else None
-    problems = [Problem("", unmet[0]) for unmet in _THRESHOLD.matches(lines)]
+        return ParsedOutput((), (), (), 0, 0, 0, 0, nothing[0].string) if nothing else None
+    problems = [ParsedFailure("", unmet[0]) for unmet in _THRESHOLD.matches(lines)]
     all_loaded = True
     listed: list[tuple[str, str]] = []
     for file, output in blocks(lines, _FILE, _RUN_END):
@@ -33,7 +33,7 @@ def read(lines: list[str]) -> Report | None:
             elif not heading[1].startswith(_NOT_A_FAILURE):
                 problems.append(thrown(heading[1], body))
     counts = tally(result[1] for result in results)
-    return Report(
+    return ParsedOutput(
         problems,
         passed_names=[name for mark, name in listed if mark in "✓√"],
         skipped_names=[name for mark, name in listed if mark[0] in "○✎"],
@@ -70,4 +70,4 @@ def _listing(output: list[str]) -> list[tuple[str, str]]:
     return found
 
 
-READER = Reader("jest", ("\nTests: ", "\nNo tests found"), read, title_term)
+PARSER = OutputParser("jest", ("\nTests: ", "\nNo tests found"), read, title_term)

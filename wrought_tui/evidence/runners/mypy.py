@@ -3,8 +3,8 @@
 import json
 
 from wrought_tui.evidence.lines import blocks
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.evidence.runners.checker import checked, diagnostic
 
 _RESULT = Pattern(r"Found \d+ errors? in \d+ files? \(.*|Success: no issues found in .*")
@@ -13,9 +13,9 @@ _CODE = Pattern(r"(?:^| )\[[a-z-]+\]$")
 _SOURCE_MARK = Pattern(r" +\^~*$")
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     results = _RESULT.matches(lines)
-    found: list[Problem] = []
+    found: list[ParsedFailure] = []
     for line, after in blocks(lines, _LINE, _RESULT):
         file, number, severity, message = line.groups()
         if severity == "error":
@@ -36,7 +36,7 @@ def _unwrapped(message: str, after: list[str]) -> str:
     return " ".join(message.split())
 
 
-def _from_json(line: str) -> Problem | None:
+def _from_json(line: str) -> ParsedFailure | None:
     try:
         entry = json.loads(line)
         if entry["severity"] != "error":
@@ -47,4 +47,4 @@ def _from_json(line: str) -> Problem | None:
         return None
 
 
-READER = Reader("mypy", (": error:", "Success: no issues found", '"severity": "error"'), read)
+PARSER = OutputParser("mypy", (": error:", "Success: no issues found", '"severity": "error"'), read)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wrought_tui.evidence.lines import blocks, indent, paragraph, until
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.evidence.runners.javascript import thrown, title_term
 
 _COUNT = Pattern(r"[#ℹ] (tests|pass|fail|cancelled|skipped|todo) (\d{1,9})$")
@@ -27,10 +27,10 @@ _ONLY_SUBTESTS = Pattern(r"'?\d+ subtests? failed")
 class _Test(NamedTuple):
     name: str
     outcome: str
-    error: Problem = Problem("", "")
+    error: ParsedFailure = ParsedFailure("", "")
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     totals = _COUNT.matches(lines)
     counts: Counter[str] = Counter()
     for total in totals:
@@ -47,11 +47,11 @@ def read(lines: list[str]) -> Report | None:
     if crashed := [test.name for test in failed if _FILE.match(test.name)]:
         # Why a file failed is only in what it printed.
         printed = "\n".join(dict.fromkeys(crash[1] for crash in _CRASH.matches(lines)))
-        problems += [Problem("", printed or f"{crashed[0]} failed", place=", ".join(crashed))]
+        problems += [ParsedFailure("", printed or f"{crashed[0]} failed", place=", ".join(crashed))]
     # A file that declares no test, or none that a filter lets through, passes as one test.
     bare_files = sum(test.outcome == "passed" and bool(_FILE.match(test.name)) for test in tests)
     not_passed = counts["fail"] + counts["cancelled"]
-    return Report(
+    return ParsedOutput(
         problems,
         passed_names=[test.name for test in tests if test.outcome == "passed"],
         skipped_names=[test.name for test in tests if test.outcome == "skipped"],
@@ -78,7 +78,7 @@ def _tap(lines: list[str]) -> Iterator[_Test]:
             yield _Test(name, "failed", _tap_error(body))
 
 
-def _tap_error(body: list[str]) -> Problem:
+def _tap_error(body: list[str]) -> ParsedFailure:
     place = next((found[1] for found in _TAP_PLACE.matches(body)), "")
     for error, after in blocks(body, _TAP_ERROR):
         if error[1].startswith(("|", ">")):
@@ -88,14 +88,14 @@ def _tap_error(body: list[str]) -> Problem:
         else:
             message = error[1][1:-1].replace("\\\\", "\\")
         kind = next((f"{found[1]}: " for found in _TAP_CLASS.matches(after)), "")
-        return Problem("", kind + message, place)
-    return Problem("", "", place)
+        return ParsedFailure("", kind + message, place)
+    return ParsedFailure("", "", place)
 
 
 def _spec(lines: list[str]) -> Iterator[_Test]:
     split = lines.index(_RECAP) if _RECAP in lines else len(lines)
     # Since Node 22 the errors are only in the recap, which leaves out the suites' names.
-    recap: dict[str, deque[Problem]] = defaultdict(deque)
+    recap: dict[str, deque[ParsedFailure]] = defaultdict(deque)
     for line, body in blocks(lines[split + 1 :], _SPEC, _SPEC_END):
         recap[line[3] + (line[4] or "")].append(_spec_error(body))
     suites: list[str] = []
@@ -115,10 +115,10 @@ def _spec(lines: list[str]) -> Iterator[_Test]:
             yield _Test(name, "failed", _spec_error(body))
 
 
-def _spec_error(body: list[str]) -> Problem:
+def _spec_error(body: list[str]) -> ParsedFailure:
     error = thrown("", until(body, _SPEC))
     quoted = error.reason[:1] in ("'", '"') and "\n" not in error.reason
     return error._replace(reason=error.reason[1:-1]) if quoted else error
 
 
-READER = Reader("node:test", ("\n# cancelled ", "\nℹ cancelled "), read, title_term)
+PARSER = OutputParser("node:test", ("\n# cancelled ", "\nℹ cancelled "), read, title_term)

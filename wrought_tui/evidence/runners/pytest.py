@@ -4,8 +4,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 
 from wrought_tui.evidence.lines import blocks, tally, until
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.evidence.runners.pytest_reasons import explained
 from wrought_tui.evidence.runners.pytest_sessions import DOTS, RESULT, SECTION, split_sessions
 
@@ -37,11 +37,11 @@ _DOT_MEANINGS = {
 }
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     sessions, rest = split_sessions(lines)
     if not sessions:
         unloaded = [explained("", body) for _, body in blocks(lines, _NO_CONFTEST)]
-        return Report(unloaded) if unloaded else None
+        return ParsedOutput(unloaded) if unloaded else None
     reports = [_read_session(session) for session in sessions]
     problems = [problem for report in reports for problem in report.problems]
     failing = [name for report in reports for name in {p.name for p in report.problems if p.name}]
@@ -49,7 +49,7 @@ def read(lines: list[str]) -> Report | None:
     # `pytest || pytest --last-failed` runs the failing tests twice.
     ran = sum(report.ran or 0 for report in reports) - (len(failing) - len(set(failing)))
     counted = all(report.passed is not None for report in reports)
-    return Report(
+    return ParsedOutput(
         problems,
         passed_names=[name for report in reports for name in report.passed_names],
         skipped_names=[name for report in reports for name in report.skipped_names],
@@ -62,7 +62,7 @@ def read(lines: list[str]) -> Report | None:
     )
 
 
-def _read_session(lines: list[str]) -> Report:
+def _read_session(lines: list[str]) -> ParsedOutput:
     sections: dict[str, list[str]] = defaultdict(list)
     for title, body in blocks(lines, SECTION, RESULT):
         sections[title[1]] += body
@@ -75,7 +75,7 @@ def _read_session(lines: list[str]) -> Report:
     failed = [(name, why) for outcome, name, why in listed if outcome.startswith(("FAIL", "SUB"))]
     errored = [(name, why) for outcome, name, why in listed if outcome == "ERROR"]
     problems = _problems(sections["FAILURES"], failed) + _problems(sections["ERRORS"], errored)
-    report = Report(
+    report = ParsedOutput(
         problems,
         passed_names=[name for outcome, name in outcomes if outcome == "PASSED"],
         skipped_names=[name for outcome, name in outcomes if outcome in ("SKIPPED", "XFAIL")],
@@ -114,7 +114,7 @@ def _counted_dots(lines: list[str]) -> Counter[str] | None:
     return Counter(_DOT_MEANINGS.get(dot, "") for row in rows for dot in row[1])
 
 
-def _problems(section: list[str], listed: list[tuple[str, str]]) -> list[Problem]:
+def _problems(section: list[str], listed: list[tuple[str, str]]) -> list[ParsedFailure]:
     """Tracebacks give the full reasons but only short names. The list gives the test ids."""
     ids: dict[str, deque[str]] = defaultdict(deque)
     for test_id, _ in listed:
@@ -182,7 +182,7 @@ def search_term(name: str) -> str | None:
     return function if function.isidentifier() else None
 
 
-READER = Reader(
+PARSER = OutputParser(
     "pytest",
     (
         "= test session starts =",

@@ -1,8 +1,8 @@
 """The reason in one pytest traceback, and the part of it that -q, -v and -vv leave alone."""
 
 from wrought_tui.evidence.lines import paragraph, python_exception, until
+from wrought_tui.evidence.parsers import ParsedFailure
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem
 from wrought_tui.evidence.signature import without_noise
 
 _MARKED = Pattern(r"E(?: |$)")
@@ -26,7 +26,7 @@ _LINES_SHOWN = 8
 """Of an explanation, before pytest may cut it."""
 
 
-def explained(name: str, body: list[str]) -> Problem:
+def explained(name: str, body: list[str]) -> ParsedFailure:
     marked = _last_marked_run(body)
     if marked:
         places = [found[1] for found in _PLACE.matches(body)]
@@ -41,7 +41,7 @@ def explained(name: str, body: list[str]) -> Problem:
         start = next((index for index, line in enumerate(body) if _DOCTEST.match(line)), 0)
         reason, place, source = python_exception(until(body[start:], _PLACE))
     lines = [line for line in reason.split("\n") if not _ASIDE.match(line)]
-    return Problem(name, "\n".join(lines), place, source and f"> {source}", _essence(lines))
+    return ParsedFailure(name, "\n".join(lines), place, source and f"> {source}", _essence(lines))
 
 
 def _last_marked_run(body: list[str]) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from wrought_tui.evidence.lines import blocks
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.evidence.runners.checker import checked, diagnostic
 
 _RULE = r"(?:error\[|\[)?([A-Z]{1,5}\d{3,4}|[a-z]+(?:-[a-z\d]+)+|SyntaxError|unformatted)\]?:?"
@@ -27,7 +27,7 @@ _UNFORMATTED = Pattern(r"Would reformat: (.*)")
 _JSON_LINE = '{"cell":'
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     results = _RESULT.matches(lines)
     found = [*_from_text(lines), *_from_json(lines)]
     closing = [result[0] for result in results if not found or "passed" not in result[0]]
@@ -37,7 +37,7 @@ def read(lines: list[str]) -> Report | None:
     return checked(found, closing[-1] if closing else "")
 
 
-def _from_text(lines: list[str]) -> Iterator[Problem]:
+def _from_text(lines: list[str]) -> Iterator[ParsedFailure]:
     for line, following in pairwise(lines):
         if "--> " in following and (at := _ARROW.match(following)):
             if headline := _HEADLINE.match(line):
@@ -52,7 +52,7 @@ def _from_text(lines: list[str]) -> Iterator[Problem]:
             yield diagnostic(file[1], grouped[1], f"{grouped[2]} {grouped[3]}")
 
 
-def _from_json(lines: list[str]) -> list[Problem]:
+def _from_json(lines: list[str]) -> list[ParsedFailure]:
     if "[" in lines and "]" in lines:
         source = "".join(lines[lines.index("[") : lines.index("]") + 1])
     else:
@@ -68,7 +68,7 @@ def _from_json(lines: list[str]) -> list[Problem]:
         return []
 
 
-READER = Reader(
+PARSER = OutputParser(
     "ruff",
     (
         "\nFound ",

@@ -1,8 +1,8 @@
 """Python's unittest, and runners built on it such as Django's."""
 
 from wrought_tui.evidence.lines import blocks, python_exception, until
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 
 _RAN = Pattern(r"Ran (\d{1,9}) tests? in [\d.]+s$")
 _VERDICT = Pattern(r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$")
@@ -17,7 +17,7 @@ _DOTS = Pattern(r"[.sxuEF]+$")
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     totals = list(blocks(lines, _RAN))
     if not totals:
         return None
@@ -41,7 +41,7 @@ def read(lines: list[str]) -> Report | None:
     # A skipped class or subtest counts as skipped but was never in the total.
     seen_to_pass = len(passed_names) or sum(dots.count(".") for dots in _progress(lines))
     ran = max(ran - not_loaded, seen_to_pass + len(failing) if seen_to_pass else 0)
-    return Report(
+    return ParsedOutput(
         problems,
         passed_names,
         skipped_names,
@@ -53,14 +53,14 @@ def read(lines: list[str]) -> Report | None:
     )
 
 
-def _problem(kind: str, method: str, owner: str, subtest: str, *, body: list[str]) -> Problem:
+def _problem(kind: str, method: str, owner: str, subtest: str, *, body: list[str]) -> ParsedFailure:
     if kind == "UNEXPECTED SUCCESS":
-        return Problem(_name(method, owner), "unexpected success")
+        return ParsedFailure(_name(method, owner), "unexpected success")
     # A docstring's first line may come before the rule.
     start = next((index + 1 for index, line in enumerate(body[:2]) if line == "-" * 70), 0)
     reason, place, source = python_exception(until(body[start:], _NOT_THE_REASON))
     name = "" if "unittest.loader." in owner else _name(method, owner)
-    return Problem(name, f"{subtest} {reason}".strip(), place, source and f"> {source}")
+    return ParsedFailure(name, f"{subtest} {reason}".strip(), place, source and f"> {source}")
 
 
 def _name(method: str, owner: str) -> str:
@@ -94,4 +94,4 @@ def search_term(name: str) -> str | None:
     return method if method.startswith("test") and method.isidentifier() else None
 
 
-READER = Reader("unittest", ("\nRan ",), read, search_term)
+PARSER = OutputParser("unittest", ("\nRan ",), read, search_term)

@@ -1,8 +1,8 @@
 """Vitest's default, verbose, dot and agent reporters."""
 
 from wrought_tui.evidence.lines import blocks, tally
+from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.report import Problem, Reader, Report
 from wrought_tui.evidence.runners.javascript import thrown, title_term
 
 _RESULT = Pattern(r" +(Tests  (?:no tests|\d+ [a-z].*\(\d+\)))")
@@ -14,16 +14,16 @@ _BLOCK_END = Pattern(r"⎯{3}| Test Files ")
 _LISTED = Pattern(r" ([✓↓□]) (?:\|[^|]+\| +)?(\S+ > .+?)(?: \d+ms| \[.*\])?$")
 
 
-def read(lines: list[str]) -> Report | None:
+def read(lines: list[str]) -> ParsedOutput | None:
     results = _RESULT.matches(lines)
     if not results:
         nothing = _NO_TESTS.matches(lines)
-        return Report((), (), (), 0, 0, 0, 0, nothing[0].string) if nothing else None
+        return ParsedOutput((), (), (), 0, 0, 0, 0, nothing[0].string) if nothing else None
     problems = _problems(lines)
     listed = _LISTED.matches(lines)
     counts = tally(result[1] for result in results)
     all_loaded = not any("Failed Suites" in line and line.startswith("⎯") for line in lines)
-    return Report(
+    return ParsedOutput(
         problems,
         passed_names=[test[2] for test in listed if test[1] == "✓"],
         skipped_names=[test[2] for test in listed if test[1] != "✓"],
@@ -35,7 +35,7 @@ def read(lines: list[str]) -> Report | None:
     )
 
 
-def _problems(lines: list[str]) -> list[Problem]:
+def _problems(lines: list[str]) -> list[ParsedFailure]:
     problems = []
     waiting: list[tuple[str, str]] = []
     for heading, body in blocks(lines, _HEADING, _BLOCK_END):
@@ -51,4 +51,4 @@ def _problems(lines: list[str]) -> list[Problem]:
     return problems
 
 
-READER = Reader("vitest", (" Tests  ", "No test files found"), read, title_term)
+PARSER = OutputParser("vitest", (" Tests  ", "No test files found"), read, title_term)

@@ -12,15 +12,15 @@ The rules never run anything. They set `loop.activity`, and the engine that sees
 does the work and reports back with its serial. Whatever clears the activity meanwhile, such
 as a cancel, thereby kills the process and voids its result.
 
-A control that does not apply raises `Problem`. An event from a client never does.
+A control that does not apply raises `UserError`. An event from a client never does.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.answer import Answer
-from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import Loop
 from wrought_tui.loop.rules import controls, redline, runs, sessions
 from wrought_tui.loop.rules.moves import Outcome
@@ -28,18 +28,18 @@ from wrought_tui.loop.rules.moves import Outcome
 _Rule = Callable[[Loop, Any, str], Outcome]
 
 _FROM_SESSION: dict[type, _Rule] = {
-    events.Stopped: sessions.stopped,
+    events.AgentStopped: sessions.stopped,
     events.Prompted: sessions.prompted,
     events.UsedTool: sessions.used_tool,
-    events.Collect: sessions.collect,
-    events.Stalled: sessions.stalled,
+    events.DeliverMessages: sessions.collect,
+    events.AgentIdle: sessions.stalled,
 }
 _FROM_ACTIVITY: dict[type, _Rule] = {
     events.RegressionBegan: runs.regression_began,
-    events.Finished: runs.finished,
+    events.RunFinished: runs.finished,
     events.Interrupted: runs.interrupted,
     events.RerunsFinished: redline.reruns_finished,
-    events.PassFinished: redline.pass_finished,
+    events.RedlineAnswered: redline.pass_finished,
 }
 _CONTROLS: dict[type, Callable[[Loop, Any, str], Loop]] = {
     events.BaselineBegan: runs.baseline_began,
@@ -69,5 +69,5 @@ def step(loop: Loop, event: events.Event, now: str) -> Outcome:
             return loop, Answer()
         return _FROM_ACTIVITY[kind](loop, event, now)
     if loop.untrusted and kind not in (events.Resume, events.Cancel):
-        raise Problem(controls.UNTRUSTED)
+        raise UserError(controls.UNTRUSTED)
     return _CONTROLS[kind](loop, event, now), Answer()

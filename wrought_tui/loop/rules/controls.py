@@ -1,7 +1,7 @@
 """What the operator's controls do to a loop."""
 
+from wrought_tui.errors import UserError
 from wrought_tui.loop import feedback, words
-from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.events import (
     Cancel,
     Extend,
@@ -23,7 +23,7 @@ from wrought_tui.loop.rules.moves import (
     working,
 )
 from wrought_tui.loop.runs import Iteration
-from wrought_tui.loop.text import counted
+from wrought_tui.text import pluralize
 
 MAX_NOTE = 1500
 UNTRUSTED = (
@@ -44,7 +44,7 @@ def cancel(loop: Loop, event: Cancel, now: str) -> Loop:
     in_its_stop = bool(loop.activity and loop.activity.kind == "iteration")
     at_work = loop.session_id is not None and not loop.owner.idle and not in_its_stop
     row = Iteration(iteration=loop.current_iteration, result="cancelled", timestamp=now)
-    return ended(loop, Status.CANCELLED, _CANCELLED[event.by], now).but(
+    return ended(loop, Status.CANCELLED, _CANCELLED[event.by], now).replace(
         history=(*loop.history, row),
         cancelled_by=event.by,
         halt_owed=event.by == "operator" and at_work,
@@ -56,36 +56,38 @@ def pause(loop: Loop, event: Pause, now: str) -> Loop:
     require_open(loop)
     if loop.status is Status.VERIFYING:
         reason = "The verifier is running, and the loop pauses after it."
-        return moved(loop.but(pause_requested=True), Status.VERIFYING, reason)
+        return moved(loop.replace(pause_requested=True), Status.VERIFYING, reason)
     if loop.status is not Status.RUNNING:
-        raise Problem(f"{loop.label} already waits for you. {words.way_on(loop)}")
+        raise UserError(f"{loop.label} already waits for you. {words.way_on(loop)}")
     return paused(loop)
 
 
 def paused(loop: Loop, reason: str = "Paused by the operator.") -> Loop:
-    return moved(loop.but(pause_requested=False), Status.PAUSED, reason)
+    return moved(loop.replace(pause_requested=False), Status.PAUSED, reason)
 
 
 def resume(loop: Loop, event: Resume, now: str) -> Loop:
     if loop.untrusted:
         if not event.adopt:
-            raise Problem(UNTRUSTED)
-        loop = loop.but(untrusted=False)
+            raise UserError(UNTRUSTED)
+        loop = loop.replace(untrusted=False)
         return working(loop) if loop.active else loop
     require_open(loop)
     if loop.pause_requested:
-        return moved(loop.but(pause_requested=False), Status.VERIFYING, "The verifier is running.")
+        return moved(
+            loop.replace(pause_requested=False), Status.VERIFYING, "The verifier is running."
+        )
     if loop.status is not Status.PAUSED and not loop.owner.waiting:
-        raise Problem(f"{loop.label} is {loop.status}, not paused. {words.way_on(loop)}".strip())
-    loop = loop.but(failed_starts=0).with_owner(waiting="")
+        raise UserError(f"{loop.label} is {loop.status}, not paused. {words.way_on(loop)}".strip())
+    loop = loop.replace(failed_starts=0).with_owner(waiting="")
     return working(queued(loop, "nudge", words.CARRY_ON))
 
 
 def _note(text: str) -> str:
     if not text.strip():
-        raise Problem("The note is empty. Say what the agent should know.")
+        raise UserError("The note is empty. Say what the agent should know.")
     if len(text) > MAX_NOTE:
-        raise Problem(f"The note is over {MAX_NOTE} characters. Put it in a file, and name that.")
+        raise UserError(f"The note is over {MAX_NOTE} characters. Put it in a file, and name that.")
     return text.strip()
 
 
@@ -95,31 +97,31 @@ def steer(loop: Loop, event: Steer, now: str) -> Loop:
 
 
 def _offer_withdrawn(loop: Loop) -> Loop:
-    return loop.but(redline=Redline.UNUSED) if loop.redline is Redline.OFFERED else loop
+    return loop.replace(redline=Redline.UNUSED) if loop.redline is Redline.OFFERED else loop
 
 
 def extend(loop: Loop, event: Extend, now: str) -> Loop:
     if loop.status is not Status.EXHAUSTED:
         require_open(loop)
     if event.iterations < 1:
-        raise Problem("Extend by one iteration or more.")
+        raise UserError("Extend by one iteration or more.")
     if loop.redline is Redline.GENERATING:
-        raise Problem("The Redline pass is under way. Extend the loop when it is over.")
+        raise UserError("The Redline pass is under way. Extend the loop when it is over.")
     loop = granted(loop, event.iterations)
-    news = f"The budget has grown by {counted(event.iterations, 'iteration')}."
+    news = f"The budget has grown by {pluralize(event.iterations, 'iteration')}."
     if loop.status not in (Status.EXHAUSTED, Status.REDLINE):
         return queued(loop, "nudge", f"{news} {words.CARRY_ON}")
-    loop = _offer_withdrawn(withdrawn(loop)).but(ended_at="", closing_note="")
+    loop = _offer_withdrawn(withdrawn(loop)).replace(ended_at="", closing_note="")
     return working(queued(loop, "task", feedback.reopened(loop, news)))
 
 
 def fix_oracle(loop: Loop, event: FixOracle, now: str) -> Loop:
     require_open(loop)
     if loop.kind.cites:
-        raise Problem("An investigation has no test to mend. Use `wrought-tui steer`.")
+        raise UserError("An investigation has no test to mend. Use `wrought-tui steer`.")
     note = _note(event.note)
     # A run that is under way is withdrawn: it grades with the oracle that was just found faulty.
-    loop = granted(_offer_withdrawn(withdrawn(loop)), 1).but(
+    loop = granted(_offer_withdrawn(withdrawn(loop)), 1).replace(
         oracle_fixes=(*loop.oracle_fixes, note),
         bars={},
         settled_tree="",
@@ -128,18 +130,18 @@ def fix_oracle(loop: Loop, event: FixOracle, now: str) -> Loop:
     )
     if event.verifier and event.verifier != loop.verifier_command:
         change = f"The operator changed the verifier from `{loop.verifier_command}`."
-        loop = loop.but(verifier_command=event.verifier).warned(change)
+        loop = loop.replace(verifier_command=event.verifier).warned(change)
     return working(queued(loop, "task", words.fix_oracle(loop, note)))
 
 
 def rewound(loop: Loop, event: Rewound, now: str) -> Loop:
     if loop.status in (Status.RUNNING, Status.VERIFYING):
-        raise Problem("The agent may be editing files. Run `wrought-tui pause` first.")
+        raise UserError("The agent may be editing files. Run `wrought-tui pause` first.")
     if loop.activity:
-        raise Problem("A process is reading these files. Rewind when it is over.")
+        raise UserError("A process is reading these files. Rewind when it is over.")
     if loop.status is Status.PASSED:
         loop = loop.warned("Files changed since verified: the operator rewound them.")
-    loop = loop.but(undo_tree=event.saved_tree)
+    loop = loop.replace(undo_tree=event.saved_tree)
     # An ended loop that no session ever owned has nobody to tell.
     if not loop.active and loop.session_id is None:
         return loop
@@ -149,10 +151,10 @@ def rewound(loop: Loop, event: Rewound, now: str) -> Loop:
 def hand_over(loop: Loop, event: HandOver, now: str) -> Loop:
     require_open(loop)
     if loop.status is Status.VERIFYING or loop.awaits_manual_pass:
-        raise Problem("The present session is in the middle of a run. Hand over after it.")
+        raise UserError("The present session is in the middle of a run. Hand over after it.")
     if event.session_id is not None and event.session_id == loop.session_id:
-        raise Problem(f"Session {event.session_id} already owns this loop.")
-    loop = loop.but(
+        raise UserError(f"Session {event.session_id} already owns this loop.")
+    loop = loop.replace(
         former_session_id=loop.session_id or loop.former_session_id or "",
         session_id=event.session_id,
         marker_pid=None,

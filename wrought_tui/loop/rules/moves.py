@@ -2,11 +2,11 @@
 
 from typing import Literal
 
+from wrought_tui.errors import UserError
 from wrought_tui.loop import words
 from wrought_tui.loop.answer import Answer
-from wrought_tui.loop.errors import Problem
 from wrought_tui.loop.model import ENDINGS, MAX_ITERATIONS, Activity, Loop, Message, Redline, Status
-from wrought_tui.loop.text import clip, one_line
+from wrought_tui.text import clip, one_line
 
 Outcome = tuple[Loop, Answer]
 
@@ -16,7 +16,7 @@ _ROOM_FOR_NEXT_STEP = 500
 
 def moved(loop: Loop, status: Status, reason: str) -> Loop:
     """The one place that sets `status`, so that it always comes with its reason."""
-    return loop.but(status=status, reason=one_line(reason, 300), active=status not in ENDINGS)
+    return loop.replace(status=status, reason=one_line(reason, 300), active=status not in ENDINGS)
 
 
 def working(loop: Loop) -> Loop:
@@ -24,7 +24,7 @@ def working(loop: Loop) -> Loop:
 
 
 def ended(loop: Loop, status: Status, reason: str, now: str) -> Loop:
-    return moved(withdrawn(loop), status, reason).but(
+    return moved(withdrawn(loop), status, reason).replace(
         ended_at=now,
         outbox=tuple(message for message in loop.outbox if message.kind == "steer"),
         pause_requested=False,
@@ -35,9 +35,9 @@ def ended(loop: Loop, status: Status, reason: str, now: str) -> Loop:
 def withdrawn(loop: Loop) -> Loop:
     """With nothing running and nothing expected. A pass that never answered is not spent."""
     if loop.redline is Redline.GENERATING:
-        loop = loop.but(redline=Redline.OFFERED).with_escalation(manual=False)
+        loop = loop.replace(redline=Redline.OFFERED).with_escalation(manual=False)
     outbox = tuple(message for message in loop.outbox if message.kind != "brief")
-    return loop.but(activity=None, note_owed=None, outbox=outbox).with_owner(waiting="")
+    return loop.replace(activity=None, note_owed=None, outbox=outbox).with_owner(waiting="")
 
 
 def begun(
@@ -45,15 +45,15 @@ def begun(
 ) -> Loop:
     serial = loop.activities + 1
     activity = Activity(kind=kind, serial=serial, started_at=now, folder=folder)
-    return loop.but(activity=activity, activities=serial)
+    return loop.replace(activity=activity, activities=serial)
 
 
 def granted(loop: Loop, iterations: int) -> Loop:
     budget = max(loop.max_iterations, loop.current_iteration) + iterations
     cap = loop.kind.hard_cap or MAX_ITERATIONS
     if budget > cap:
-        raise Problem(f"This loop can't have more than {cap} iterations. Start a new one.")
-    return loop.but(max_iterations=budget)
+        raise UserError(f"This loop can't have more than {cap} iterations. Start a new one.")
+    return loop.replace(max_iterations=budget)
 
 
 def queued(
@@ -61,10 +61,10 @@ def queued(
 ) -> Loop:
     others = tuple(m for m in loop.outbox if not (m.kind == kind and kind in ("nudge", "notice")))
     if kind == "steer" and len(others) >= MAX_MESSAGES:
-        raise Problem(f"{MAX_MESSAGES} notes already wait for the agent. Let it collect them.")
+        raise UserError(f"{MAX_MESSAGES} notes already wait for the agent. Let it collect them.")
     # No message is so long that it could never be taken.
     text = clip(text, words.MAX_BRIEF if kind == "brief" else words.MAX_FEEDBACK)
-    return loop.but(outbox=(*others, Message(kind=kind, text=text)))
+    return loop.replace(outbox=(*others, Message(kind=kind, text=text)))
 
 
 def taken(loop: Loop, *kinds: str, room: int = words.MAX_FEEDBACK) -> tuple[Loop, str]:
@@ -77,7 +77,7 @@ def taken(loop: Loop, *kinds: str, room: int = words.MAX_FEEDBACK) -> tuple[Loop
             room -= len(message.text) + 2
         else:
             left.append(message)
-    return loop.but(outbox=tuple(left)), "\n\n".join(texts)
+    return loop.replace(outbox=tuple(left)), "\n\n".join(texts)
 
 
 def blocked(loop: Loop, text: str) -> Outcome:
@@ -96,4 +96,4 @@ def let_go(loop: Loop, aside: str = "") -> Outcome:
 
 def require_open(loop: Loop) -> None:
     if not loop.active:
-        raise Problem(f"{loop.label} has already ended: {loop.status}. Start a new loop.")
+        raise UserError(f"{loop.label} has already ended: {loop.status}. Start a new loop.")

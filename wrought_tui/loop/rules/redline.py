@@ -2,10 +2,17 @@
 
 import re
 
+from wrought_tui.errors import UserError
 from wrought_tui.loop import words
-from wrought_tui.loop.answer import Answer, PassReply
-from wrought_tui.loop.errors import Problem
-from wrought_tui.loop.events import Approve, Decline, PassFinished, Rerun, RerunsFinished, Stopped
+from wrought_tui.loop.answer import Answer, RedlineReply
+from wrought_tui.loop.events import (
+    AgentStopped,
+    Approve,
+    Decline,
+    RedlineAnswered,
+    Rerun,
+    RerunsFinished,
+)
 from wrought_tui.loop.model import Loop, Redline, Status
 from wrought_tui.loop.rules.moves import (
     Outcome,
@@ -18,7 +25,7 @@ from wrought_tui.loop.rules.moves import (
     taken,
     working,
 )
-from wrought_tui.loop.text import listed
+from wrought_tui.text import join_names
 
 RERUNS = 3
 _SHORT_REPLY = 300
@@ -35,9 +42,9 @@ _TURN = r"(?i)\b(?:but|however|instead|try)\b"
 
 def _require_offer(loop: Loop) -> None:
     if loop.redline is Redline.GENERATING:
-        raise Problem("The Redline pass is already under way, and there is never a second one.")
+        raise UserError("The Redline pass is already under way, and there is never a second one.")
     if loop.status is not Status.REDLINE:
-        raise Problem(
+        raise UserError(
             f"No Redline is on offer: {loop.label} is {loop.status}, and its Redline is "
             f"{loop.redline}. One is offered when the budget is spent on a repeated failure."
         )
@@ -46,15 +53,15 @@ def _require_offer(loop: Loop) -> None:
 def _require_quiet_offer(loop: Loop) -> None:
     _require_offer(loop)
     if loop.activity:
-        raise Problem("The verifier is being rerun. Try again when that is over.")
+        raise UserError("The verifier is being rerun. Try again when that is over.")
 
 
 def approve(loop: Loop, event: Approve, now: str) -> Loop:
     _require_quiet_offer(loop)
     manual = bool(event.manual_brief)
     if manual and not (loop.owner.client == "claude" and loop.owner.model):
-        raise Problem("A manual pass needs Claude Code, which tells its model. Use --model.")
-    loop = loop.but(redline=Redline.GENERATING).with_escalation(
+        raise UserError("A manual pass needs Claude Code, which tells its model. Use --model.")
+    loop = loop.replace(redline=Redline.GENERATING).with_escalation(
         manual=manual, requested_model=event.model, working_model=loop.owner.model, outcome=""
     )
     if manual:
@@ -69,7 +76,7 @@ def decline(loop: Loop, event: Decline, now: str) -> Loop:
         _require_offer(loop)
     audit_owed = loop.note_owed
     loop = ended(loop, Status.EXHAUSTED, "The operator declined the Redline pass.", now)
-    return loop.but(redline=Redline.DECLINED, note_owed=audit_owed)
+    return loop.replace(redline=Redline.DECLINED, note_owed=audit_owed)
 
 
 def rerun(loop: Loop, event: Rerun, now: str) -> Loop:
@@ -80,7 +87,7 @@ def rerun(loop: Loop, event: Rerun, now: str) -> Loop:
 
 def reruns_finished(loop: Loop, event: RerunsFinished, now: str) -> Outcome:
     rows = tuple(run.row(index, now) for index, run in enumerate(event.runs))
-    loop = loop.but(activity=None).with_escalation(reruns=rows)
+    loop = loop.replace(activity=None).with_escalation(reruns=rows)
     if not loop.reruns_differ:
         verdict = f"{len(rows)} reruns failed the same way. Is the test right?"
     else:
@@ -93,27 +100,27 @@ def reruns_finished(loop: Loop, event: RerunsFinished, now: str) -> Outcome:
 
 
 def offered_again(loop: Loop, why: str) -> Loop:
-    loop = loop.but(redline=Redline.OFFERED).with_escalation(outcome=why)
+    loop = loop.replace(redline=Redline.OFFERED).with_escalation(outcome=why)
     return moved(loop, Status.REDLINE, f"The offer stands. {why}")
 
 
-def pass_finished(loop: Loop, event: PassFinished, now: str) -> Outcome:
-    loop = loop.but(activity=None)
+def pass_finished(loop: Loop, event: RedlineAnswered, now: str) -> Outcome:
+    loop = loop.replace(activity=None)
     if event.reply.unreachable:
         return offered_again(loop, f"No model answered: {event.reply.unreachable}"), Answer()
     return _answered(loop, event.reply, now), Answer()
 
 
-def _answered(loop: Loop, reply: PassReply, now: str) -> Loop:
+def _answered(loop: Loop, reply: RedlineReply, now: str) -> Loop:
     text = reply.text.strip()
     model = reply.model or loop.escalation.requested_model
     loop = loop.with_escalation(model=model, cost_usd=reply.cost_usd, reply=text)
     if why := reply.no_answer or _no_candidate_in(text):
         outcome = f"The Redline pass gave no answer: {why.rstrip('.')}."
-        loop = loop.but(redline=Redline.NO_ANSWER).with_escalation(outcome=outcome)
-        return ended(loop, Status.EXHAUSTED, outcome, now).but(note_owed=loop.note_owed)
+        loop = loop.replace(redline=Redline.NO_ANSWER).with_escalation(outcome=outcome)
+        return ended(loop, Status.EXHAUSTED, outcome, now).replace(note_owed=loop.note_owed)
     outcome = f"{model} gave a candidate, with one more iteration to test it."
-    loop = granted(loop, 1).but(redline=Redline.CANDIDATE).with_escalation(outcome=outcome)
+    loop = granted(loop, 1).replace(redline=Redline.CANDIDATE).with_escalation(outcome=outcome)
     return working(queued(loop, "task", words.candidate(loop)))
 
 
@@ -130,22 +137,22 @@ def _is_other_model(loop: Loop, model: str) -> bool:
     return bool(model) and model != loop.escalation.working_model
 
 
-def manual_stop(loop: Loop, event: Stopped, now: str) -> Outcome:
+def manual_stop(loop: Loop, event: AgentStopped, now: str) -> Outcome:
     if not _is_other_model(loop, event.session.model):
         if not any(message.kind == "brief" for message in loop.outbox):
             loop = queued(loop, "brief", words.BRIEF_AGAIN)
         return let_go(loop, f"The model is still {loop.escalation.working_model}.")
     loop, _ = taken(loop, "brief", room=words.MAX_BRIEF)
     if event.changed:
-        loop = loop.warned(f"The Redline model changed files: {listed(event.changed)}.")
-    loop = _answered(loop, PassReply(event.message, event.session.model), now)
+        loop = loop.warned(f"The Redline model changed files: {join_names(event.changed)}.")
+    loop = _answered(loop, RedlineReply(event.message, event.session.model), now)
     return let_go(paused_for_switch(loop) if loop.active else loop)
 
 
 def manual_refusal(loop: Loop, model: str, now: str) -> Loop:
     if not _is_other_model(loop, model):
         return loop
-    return _answered(loop, PassReply(model=model, no_answer="the model refused"), now)
+    return _answered(loop, RedlineReply(model=model, no_answer="the model refused"), now)
 
 
 def generator_is_driving(loop: Loop) -> bool:

@@ -2,16 +2,23 @@
 
 from wrought_tui.loop import words
 from wrought_tui.loop.answer import Answer
-from wrought_tui.loop.events import Collect, Prompted, Session, Stalled, Stopped, UsedTool
+from wrought_tui.loop.events import (
+    AgentIdle,
+    AgentStopped,
+    DeliverMessages,
+    Prompted,
+    Session,
+    UsedTool,
+)
 from wrought_tui.loop.model import Loop, Status
 from wrought_tui.loop.rules import redline, runs
 from wrought_tui.loop.rules.moves import Outcome, blocked, let_go, moved, taken, working
-from wrought_tui.loop.text import listed
+from wrought_tui.text import join_names
 
 _FOR_A_WORKING_AGENT = ("task", "steer", "nudge", "notice")
 
 
-def stopped(loop: Loop, event: Stopped, now: str) -> Outcome:
+def stopped(loop: Loop, event: AgentStopped, now: str) -> Outcome:
     if _is_twin(loop, event):
         seen_by = (*loop.owner.last_stop_seen_by, event.registration)
         return loop.with_owner(last_stop_seen_by=seen_by), Answer()
@@ -20,7 +27,7 @@ def stopped(loop: Loop, event: Stopped, now: str) -> Outcome:
     if not loop.is_open_or_owes:
         return loop, Answer()
 
-    loop = _present(loop, event.session).but(halt_owed=False)
+    loop = _present(loop, event.session).replace(halt_owed=False)
     loop = loop.with_owner(
         last_stop_at=now, last_stop_digest=event.digest, last_stop_seen_by=(event.registration,)
     )
@@ -31,18 +38,18 @@ def stopped(loop: Loop, event: Stopped, now: str) -> Outcome:
         return _stopped_while_running(loop, event, now)
     loop, notice = taken(loop, "notice")
     if not loop.active:
-        loop = loop.but(outbox=())
+        loop = loop.replace(outbox=())
     return (loop, Answer(notice)) if notice else let_go(loop)
 
 
-def _is_twin(loop: Loop, event: Stopped) -> bool:
+def _is_twin(loop: Loop, event: AgentStopped) -> bool:
     """Stops carry no id, but each registration sees each stop exactly once."""
     seen_by = loop.owner.last_stop_seen_by
     same_payload = event.digest == loop.owner.last_stop_digest
     return bool(seen_by) and same_payload and event.registration not in seen_by
 
 
-def _stopped_while_running(loop: Loop, event: Stopped, now: str) -> Outcome:
+def _stopped_while_running(loop: Loop, event: AgentStopped, now: str) -> Outcome:
     if redline.generator_is_driving(loop):
         return let_go(redline.paused_for_switch(loop))
     if any(message.kind in ("task", "notice") for message in loop.outbox):
@@ -51,29 +58,29 @@ def _stopped_while_running(loop: Loop, event: Stopped, now: str) -> Outcome:
         reason = "Background tasks still run and no file changed, so nothing was verified."
         return let_go(moved(loop, Status.RUNNING, reason))
     if loop.note_owed == "generalize":
-        loop = loop.but(generalize_findings=event.message, note_owed=None)
+        loop = loop.replace(generalize_findings=event.message, note_owed=None)
     return runs.grade(loop, event, now)
 
 
-def _noted(loop: Loop, event: Stopped) -> Loop:
+def _noted(loop: Loop, event: AgentStopped) -> Loop:
     if loop.note_owed == "audit":
-        return loop.with_escalation(audit=event.message).but(note_owed=None)
+        return loop.with_escalation(audit=event.message).replace(note_owed=None)
     if loop.note_owed == "closing":
-        return _closed(loop, event.changed).but(closing_note=event.message)
+        return _closed(loop, event.changed).replace(closing_note=event.message)
     return loop
 
 
 def _closed(loop: Loop, changed: tuple[str, ...] | None) -> Loop:
     if loop.status is Status.PASSED and changed:
-        loop = loop.warned(f"Files changed since verified: {listed(changed)}.")
-    return loop.but(note_owed=None)
+        loop = loop.warned(f"Files changed since verified: {join_names(changed)}.")
+    return loop.replace(note_owed=None)
 
 
 def _present(loop: Loop, session: Session) -> Loop:
     """The session is at work: bind it, and forget why it was waiting."""
     known = {name: value for name, value in session._asdict().items() if value and name != "id"}
     was_waiting = loop.owner.waiting and loop.status is Status.RUNNING
-    loop = loop.but(session_id=session.id).with_owner(**known, idle=False, waiting="")
+    loop = loop.replace(session_id=session.id).with_owner(**known, idle=False, waiting="")
     return working(loop) if was_waiting else loop
 
 
@@ -86,12 +93,12 @@ def prompted(loop: Loop, event: Prompted, now: str) -> Outcome:
         return loop, Answer()
     if loop.note_owed in ("closing", "audit"):
         loop = _closed(loop, event.changed)
-    loop = loop.but(halt_owed=False).with_owner(last_stop_seen_by=())
+    loop = loop.replace(halt_owed=False).with_owner(last_stop_seen_by=())
     if loop.status is Status.RUNNING:
         loop, text = taken(working(loop), *_FOR_A_WORKING_AGENT)
     else:
         loop, text = taken(loop, "brief", "notice", room=words.MAX_BRIEF)
-    return (loop if loop.active else loop.but(outbox=())), Answer(text)
+    return (loop if loop.active else loop.replace(outbox=())), Answer(text)
 
 
 def used_tool(loop: Loop, event: UsedTool, now: str) -> Outcome:
@@ -102,14 +109,16 @@ def used_tool(loop: Loop, event: UsedTool, now: str) -> Outcome:
     if event.subagent or not event.before:
         return loop, Answer()
     if loop.halt_owed:
-        return loop.but(halt_owed=False), Answer(words.HALTED, words.status_line(loop), halt=True)
+        return loop.replace(halt_owed=False), Answer(
+            words.HALTED, words.status_line(loop), halt=True
+        )
     if loop.status is not Status.RUNNING:
         return loop, Answer()
     loop, notes = taken(loop, "steer")
     return loop, Answer(notes)
 
 
-def collect(loop: Loop, event: Collect, now: str) -> Outcome:
+def collect(loop: Loop, event: DeliverMessages, now: str) -> Outcome:
     # A wake-up that is sent mid-turn can arrive after the turn's stop. That stop would spend
     # the granted iteration on an agent that has not yet read the message.
     if event.way == "wake" and not (loop.owner.idle and loop.session_id):
@@ -117,24 +126,24 @@ def collect(loop: Loop, event: Collect, now: str) -> Outcome:
     if loop.status is Status.RUNNING and any(m.kind != "notice" for m in loop.outbox):
         loop, text = taken(_present(loop, event.session), *_FOR_A_WORKING_AGENT)
         if loop.note_owed == "audit":
-            loop = loop.but(note_owed=None)
+            loop = loop.replace(note_owed=None)
         return loop, Answer(text, words.status_line(loop))
     if event.way == "stop":
-        loop, answer = let_go(loop.but(halt_owed=False))
+        loop, answer = let_go(loop.replace(halt_owed=False))
         return loop.with_owner(idle=True), answer
     return loop, Answer()
 
 
-def stalled(loop: Loop, event: Stalled, now: str) -> Outcome:
+def stalled(loop: Loop, event: AgentIdle, now: str) -> Outcome:
     if loop.session_id is None:
         return loop, Answer()
     if event.refusal and loop.awaits_manual_pass:
         loop = redline.manual_refusal(loop, event.session.model, now)
     loop = loop.with_owner(idle=event.state == "idle")
     if event.state != "asking":
-        loop = loop.but(halt_owed=False)
+        loop = loop.replace(halt_owed=False)
     if event.state == "gone" and not loop.active:
-        loop = loop.but(note_owed=None, outbox=())
+        loop = loop.replace(note_owed=None, outbox=())
     if event.why and loop.status is Status.RUNNING:
         loop = working(loop.with_owner(waiting=event.why))
     return loop, Answer()

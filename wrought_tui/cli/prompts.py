@@ -1,0 +1,109 @@
+"""The questions that `start` asks. It never makes an answer up."""
+
+import os
+from pathlib import Path
+
+import click
+
+from wrought_tui.cli.options import say
+from wrought_tui.engine import start
+from wrought_tui.errors import UserError
+from wrought_tui.loop.model import Loop
+from wrought_tui.loop.presets import PRESETS, Preset
+from wrought_tui.system.masking import mask
+from wrought_tui.text import one_line, strip_controls
+from wrought_tui.wrought.documents import newest_document
+from wrought_tui.wrought.dot_wrought import read_dot_wrought
+
+_EXAMPLES = {"pytest": "pytest {}", "jest": "npx jest {}", "vitest": "npx vitest run {}"}
+
+
+class Interview:
+    """Asks at a terminal. Elsewhere it gathers every question, each with the flag to answer it."""
+
+    def __init__(self, project: Path, *, yes: bool, can_ask: bool) -> None:
+        self._project = project
+        self._yes = yes
+        self._can_ask = can_ask
+        self._open: list[str] = []
+        last = start.last_loop(project)
+        self._previous = last if last and not last.untrusted else Loop()
+
+    def finish(self) -> None:
+        if self._open:
+            say("\n".join(self._open), err=True)
+            raise UserError("No loop was started. Run `start` again with the answers.")
+
+    def subject(self, preset: Preset, given: str) -> str:
+        if preset.documents:
+            return self._inside_project(given) if given else self._newest(preset)
+        if given.strip() or not preset.subject:
+            return given.strip()
+        return self._ask(f"What is the {preset.subject}?", "SUBJECT")
+
+    def verifier(self) -> str:
+        marker = read_dot_wrought(self._project)
+        shape = _EXAMPLES.get(marker.verifier_type, "make test")
+        return self._offer(
+            "verifier", self._previous.verifier_command, "--verifier CMD"
+        ) or self._ask(
+            f"Which command verifies the work (such as `{shape.format(marker.test_path)}`)?",
+            "--verifier CMD",
+        )
+
+    def regression(self) -> str:
+        flag = '--regression CMD, or --regression "" for none'
+        if previous := self._offer("regression check", self._previous.regression_command, flag):
+            return previous
+        question = "Which command checks for regressions, if any?"
+        return "" if self._yes else self._ask(question, flag, optional=True)
+
+    def _inside_project(self, given: str) -> str:
+        places = [(base / given).resolve() for base in (Path.cwd(), self._project)]
+        files = [path for path in places if os.path.isfile(path)]
+        if not files:
+            raise UserError(f"{given}: no such file in {self._project}. Check the path.")
+        for path in files:
+            if path.is_relative_to(self._project):
+                return str(path.relative_to(self._project))
+        raise UserError(f"{given} is outside {self._project}. Copy it into the project.")
+
+    def _newest(self, preset: Preset) -> str:
+        newest = newest_document(self._project, preset.documents)
+        if newest is None:
+            others = [name for name, other in PRESETS.items() if not other.documents]
+            raise UserError(
+                f"There is no {preset.subject} in {preset.documents}/. Name one, or use a preset "
+                f"that needs none: {', '.join(others)}."
+            )
+        path = os.path.relpath(self._project / newest, self._project)
+        if self._accepted(f"Use the newest {preset.subject}, {path}?", "its path as SUBJECT"):
+            return self._inside_project(str(self._project / path))
+        return self._inside_project(self._ask(f"Which {preset.subject}?", "SUBJECT"))
+
+    def _offer(self, what: str, previous: str, flag: str) -> str:
+        question = f"Use the previous {what}, `{one_line(mask(previous), 1000)}`?"
+        return previous if previous and self._accepted(question, flag) else ""
+
+    def _accepted(self, question: str, flag: str) -> bool:
+        if self._yes:
+            return True
+        if self._can_ask:
+            return click.confirm(strip_controls(question), default=True, err=True)
+        self._open.append(f"{question} Accept with --yes, or answer with {flag}.")
+        return True
+
+    def _ask(self, question: str, flag: str, *, optional: bool = False) -> str:
+        if not self._can_ask:
+            self._open.append(f"{question} Answer with {flag}.")
+            return ""
+        while True:
+            answer: str = click.prompt(
+                strip_controls(question),
+                default="",
+                show_default=False,
+                prompt_suffix=" ",
+                err=True,
+            )
+            if answer.strip() or optional:
+                return answer.strip()

@@ -1,0 +1,145 @@
+"""The commands that only read."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+from wrought_tui.cli.options import example, loop_option, project_option, say
+from wrought_tui.cli.select_loop import NO_LOOP, find_likeliest, select_loop
+from wrought_tui.evidence.output import read_output
+from wrought_tui.loop import words
+from wrought_tui.loop.model import FORMAT, Redline, Status
+from wrought_tui.store.caches import known_projects
+from wrought_tui.store.run_log import command_output
+from wrought_tui.system.masking import mask, mask_output
+from wrought_tui.text import one_line
+from wrought_tui.views.redline_evidence import gather_evidence
+from wrought_tui.views.report import write_report
+from wrought_tui.views.status import LoopView, ProjectView, read_project
+
+_PUBLIC_KEYS = (
+    "loop_id",
+    "preset",
+    "finding_id",
+    "title",
+    "status",
+    "reason",
+    "redline",
+    "current_iteration",
+    "max_iterations",
+    "started_at",
+    "session_id",
+    "cancelled_by",
+    "closing_note",
+)
+_PUBLIC_ROW_KEYS = ("iteration", "result", "exit_code", "timestamp", "signature")
+_ROWS_SHOWN = 10
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.command(epilog=example("status", "status --check"))
+@json_option
+@click.option("--all", "everywhere", is_flag=True, help="Every known project.")
+@click.option("--check", is_flag=True, help="Exit 0 only if the loop has passed. Runs nothing.")
+@project_option
+def status(project: Path, as_json: bool, everywhere: bool, check: bool) -> None:
+    """Show the current or last loop, and the investigations."""
+    others = [root for root in known_projects() if os.path.isdir(root)] if everywhere else []
+    projects = [read_project(root) for root in dict.fromkeys([project, *others])]
+    views = [view for found in projects for view in found.loops]
+    problems = [problem for found in projects for problem in found.problems]
+    if as_json:
+        click.echo(json.dumps({"format": FORMAT, "loops": list(map(_public, views))}, indent=2))
+    elif views or not problems:
+        say("\n\n".join(_described(view, everywhere) for view in views) or NO_LOOP.format(project))
+    for problem in problems:
+        say(f"Error: {problem}", err=True)
+    if problems or (check and not _have_passed(projects)):
+        raise click.exceptions.Exit(1)
+
+
+def _have_passed(projects: list[ProjectView]) -> bool:
+    """An investigation that passed says nothing about the project's own loop."""
+    judged = [
+        view.loop
+        for found in projects
+        for view in found.loops
+        if not view.store.investigation or view in find_likeliest(found.loops)
+    ]
+    return bool(judged) and all(
+        loop.status is Status.PASSED and not loop.untrusted for loop in judged
+    )
+
+
+def _public(view: LoopView) -> dict[str, Any]:
+    state = view.loop.as_json()
+    return {
+        "project": str(view.project),
+        **{key: state[key] for key in _PUBLIC_KEYS},
+        "verifier_command": mask(view.loop.verifier_command),
+        "warnings": list(map(mask, view.warnings)),
+        "history": [{key: row[key] for key in _PUBLIC_ROW_KEYS} for row in state["history"]],
+    }
+
+
+def _described(view: LoopView, with_project: bool) -> str:
+    loop = view.loop
+    owner = loop.session_id and f"{loop.session_id}, last stop {loop.owner.last_stop_at or 'none'}"
+    facts = [
+        ("Project", str(view.project) if with_project else ""),
+        ("Title", loop.title),
+        ("Verifier", loop.verifier_command),
+        ("Regression", loop.regression_command),
+        ("Session", owner or ""),
+        ("Capsules", os.path.relpath(view.capsules) if loop.history else ""),
+        ("Redline", "" if loop.redline is Redline.UNUSED else words.redline_story(loop)),
+        ("Hypothesis", loop.last_run.hypothesis if loop.last_run else ""),
+        *(
+            (
+                f"Iteration {(row.iteration or 0) + 1}",
+                f"{row.result}  {row.signature[:4]}  {row.summary}",
+            )
+            for row in loop.attempts[-_ROWS_SHOWN:]
+        ),
+        *((f.label, f.text) for f in gather_evidence(loop) if loop.status is Status.REDLINE),
+        ("Generalize", loop.generalize_findings),
+        ("Closing note", loop.closing_note),
+        *(("Warning", warning) for warning in view.warnings),
+        ("Next", words.way_on(loop)),
+    ]
+    budget = f"{loop.current_iteration}/{loop.max_iterations}"
+    lines = [f"  {label:16} {one_line(mask(text), 600)}" for label, text in facts if text]
+    return "\n".join([f"{loop.label}: {loop.status} {budget}", f"  {loop.reason}", *lines])
+
+
+@click.command(epilog=example("report > pull-request.md"))
+@project_option
+@loop_option
+def report(project: Path, loop_id: str | None) -> None:
+    """Print a Markdown account of a loop, fit for a pull request."""
+    say(write_report(select_loop(project, loop_id)))
+
+
+@click.command(epilog=example("explain docs/capsules/F1/iter_0/run.log --exit-code 1"))
+@click.argument("log", type=click.File("rb"))
+@click.option("--exit-code", metavar="N", type=int, help="What the command exited with.")
+@json_option
+@project_option
+def explain(project: Path, log: BinaryIO, exit_code: int | None, as_json: bool) -> None:
+    """Show what the engine reads in a verifier's output. LOG may be - for stdin."""
+    reading = read_output(mask_output(command_output(log)), exit_code)
+    if as_json:
+        fields = ("runner", "signature", "failing", "excerpt", "passed", "failed", "skipped")
+        click.echo(json.dumps({name: getattr(reading, name) for name in fields}, indent=2))
+        return
+    counts = {"passed": reading.passed, "failed": reading.failed, "skipped": reading.skipped}
+    say(f"Runner     {reading.runner}")
+    say(f"Signature  {reading.signature or 'none'}")
+    say("Counts     " + ", ".join(f"{'?' if n is None else n} {of}" for of, n in counts.items()))
+    for failure in reading.failures:
+        say(f"Failing    {one_line(failure.name)}: {one_line(failure.reason)}")
+    say(reading.excerpt and f"\n{reading.excerpt}")

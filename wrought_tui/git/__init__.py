@@ -1,0 +1,1 @@
+"""Everything that asks git: queries, and checkpoints of the working tree."""

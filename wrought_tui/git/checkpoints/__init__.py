@@ -1,0 +1,166 @@
+"""Snapshots of the working tree, which leave the index, HEAD, branches and stash alone."""
+
+import os
+import re
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from wrought_tui.errors import UserError
+from wrought_tui.git.checkpoints import restore, spool
+from wrought_tui.git.checkpoints.trees import (
+    FileChange,
+    Place,
+    Snapshot,
+    TreeDiff,
+    compare,
+    write_tree,
+)
+from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, run_git
+from wrought_tui.git.work_files import is_ignored_folder
+
+__all__ = ["Checkpoints", "FileChange", "Snapshot"]
+
+REFS = "refs/wrought/"
+KEPT_LOOPS = 20
+KEPT_SECONDS = 30 * 24 * 3600
+# commit-tree fails for a user who has not told git who they are.
+_IDENTITY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "wrought-tui"), ("EMAIL", "wrought-tui@localhost"))
+}
+
+
+class Checkpoints:
+    def __init__(self, place: Place) -> None:
+        self._place = place
+        self._comparisons: dict[tuple[str, str], TreeDiff] = {}
+
+    @classmethod
+    def open(cls, root: Path) -> Self | None:
+        """None without git, outside a repository, or in a folder that the repository ignores."""
+        root = root.resolve()
+        questions = ("--is-inside-work-tree", "--show-object-format", "--show-cdup")
+        paths = ("--git-path", "objects", "--git-path", "index")
+        answer = ask_git(root, "rev-parse", *questions, *paths)
+        if answer is None or not answer.startswith("true\n") or is_ignored_folder(root):
+            return None
+        _, object_format, way_up, objects, index = answer.split("\n", 4)
+        top = (root / way_up).resolve()
+        prefix = f"{root.relative_to(top)}/" if way_up else ""
+        id_length = 64 if object_format == "sha256" else 40
+        variables = spool.variables(root, root / objects)
+        return cls(Place(root, top, prefix, root / index, id_length, variables))
+
+    def snapshot(self) -> Snapshot:
+        if not self._place.spool:
+            spool.take_in(self._place.root)
+        tree, left_out = write_tree(self._place)
+        return Snapshot(tree, tuple(map(_displayable, left_out)))
+
+    def keep(self, tree: str, loop_id: str, name: str) -> None:
+        """Protect the tree from garbage collection, as refs/wrought/LOOP/NAME."""
+        if self._place.spool:
+            return  # no ref can be written, but git spares new objects for two weeks
+        ref = REFS + "/".join(re.sub(r"[^A-Za-z0-9_-]", "-", part) for part in (loop_id, name))
+        options = (
+            "--no-gpg-sign",
+            "-m",
+            f"Checkpoint {name} of loop {loop_id}",
+            "--end-of-options",
+        )
+        commit = run_git(self._place.top, "commit-tree", *options, tree, variables=_IDENTITY)
+        run_git(self._place.top, "update-ref", ref, commit.decode().strip(), variables=_IDENTITY)
+
+    def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
+        changes = self._compare(old_tree, new_tree).changes
+        return [change._replace(path=_displayable(change.path)) for change in changes]
+
+    def diff(self, old_tree: str, new_tree: str) -> Iterator[bytes]:
+        """A patch with project-relative paths, in pieces that need not end with a line."""
+        changes, hidden = self._compare(old_tree, new_tree)
+        if not changes:
+            return
+        command = (
+            *(*GIT, "diff-tree", "-p", "--no-renames", "--no-color", "--no-ext-diff"),
+            *("--no-textconv", "--end-of-options", old_tree, new_tree, "--"),
+            *(f":(exclude,literal){path}" for path in hidden),
+        )
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=self._place.top,
+                env=git_environment() | self._place.spool,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        except OSError as error:
+            raise git_error(self._place.top, "diff-tree", str(error)) from None
+        with process:  # a reader that stops early closes the pipe, which ends git
+            assert process.stdout
+            while piece := process.stdout.read(1 << 16):
+                yield piece
+        if process.returncode:
+            raise git_error(self._place.top, "diff-tree", f"exit code {process.returncode}")
+
+    def held_texts(self, trees: Sequence[str], texts: Sequence[str]) -> list[str]:
+        """The one-line literals that a tree holds outside docs/. All, if git can't tell."""
+        if not (trees and texts):
+            return list(texts)
+        try:
+            found = run_git(
+                self._place.top,
+                *("grep", "-FIh", "--no-color", "-f", "-", *dict.fromkeys(trees)),
+                *("--", ".", ":(exclude)docs", ":(exclude).claude"),
+                stdin="\n".join(texts).encode(),
+                variables=self._place.spool,
+                accept=(0, 1),
+            )
+        except UserError:
+            return list(texts)
+        return [text for text in texts if text.encode() in found]
+
+    def restore(self, tree: str, present_tree: str) -> None:
+        """Make the files match `tree`. Those ignored or left out, then or now, are not touched."""
+        restore.restore(self._place, tree, present_tree)
+
+    def prune(self) -> None:
+        """Drop the loops that are both old and not among the newest, in any worktree."""
+        listing = run_git(
+            self._place.top, "for-each-ref", "--format=%(refname) %(creatordate:unix)", REFS
+        )
+        refs: dict[str, list[str]] = defaultdict(list)
+        last_used: dict[str, int] = defaultdict(int)
+        for line in os.fsdecode(listing).split("\n")[:-1]:
+            ref, _, date = line.partition(" ")
+            loop_id = ref.removeprefix(REFS).partition("/")[0]
+            refs[loop_id].append(ref)
+            last_used[loop_id] = max(last_used[loop_id], int(date or 0))
+        newest_first = sorted(refs, key=last_used.__getitem__, reverse=True)
+        deletions = "".join(
+            f"delete {ref}\n"
+            for loop_id in newest_first[KEPT_LOOPS:]
+            if last_used[loop_id] < time.time() - KEPT_SECONDS
+            for ref in refs[loop_id]
+        )
+        if deletions and not self._place.spool:
+            run_git(
+                self._place.top, "update-ref", "--no-deref", "--stdin", stdin=os.fsencode(deletions)
+            )
+
+    def _compare(self, old_tree: str, new_tree: str) -> TreeDiff:
+        if old_tree == new_tree:
+            return TreeDiff([], [])
+        if (old_tree, new_tree) not in self._comparisons:
+            self._comparisons[old_tree, new_tree] = compare(self._place, old_tree, new_tree)
+        return self._comparisons[old_tree, new_tree]
+
+
+def _displayable(path: str) -> str:
+    """A name that is not UTF-8 could not be stored as JSON."""
+    return os.fsencode(path).decode(errors="backslashreplace")

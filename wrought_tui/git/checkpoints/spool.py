@@ -1,0 +1,38 @@
+"""Checkpoints taken where `.git` is read-only, as it is in Codex's sandbox.
+
+They wait in the project's private folder until a hook, which runs outside, takes them in.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+from wrought_tui.git.command import run_git
+from wrought_tui.system.paths import PRIVATE_FOLDER
+
+SPOOL = PRIVATE_FOLDER / "spool"
+
+
+def variables(root: Path, objects: Path) -> dict[str, str]:
+    """Those that make git write to the spool. None are needed if it can write to `objects`."""
+    if os.access(objects, os.W_OK):
+        return {}
+    try:
+        (root / SPOOL).mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return {}
+    return {
+        "GIT_OBJECT_DIRECTORY": str(root / SPOOL),
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(objects),
+    }
+
+
+def take_in(root: Path) -> None:
+    spool = root / SPOOL
+    names = "".join(f"{path.parent.name}{path.name}\n" for path in spool.glob("??/[0-9a-f]*"))
+    if names:
+        # Through a pack, so that git checks each object instead of trusting its file name.
+        source = {"GIT_OBJECT_DIRECTORY": str(spool)}
+        pack = run_git(root, "pack-objects", "--stdout", stdin=names.encode(), variables=source)
+        run_git(root, "unpack-objects", stdin=pack)
+    shutil.rmtree(spool, ignore_errors=True)

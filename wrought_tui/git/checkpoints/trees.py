@@ -1,0 +1,186 @@
+"""Turning the project's files into a git tree, and comparing two such trees.
+
+A tree holds the project folder only. For each file that is too big or unreadable it holds a
+placeholder under another name, so that such a file never reads as added or deleted.
+"""
+
+import hashlib
+import os
+import shutil
+import stat
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from wrought_tui.errors import UserError
+from wrought_tui.git.command import join_records, run_git, split_records
+from wrought_tui.git.work_files import (
+    GITLINK,
+    MAX_WORK_FILE_BYTES,
+    Listed,
+    is_never_work,
+    list_files,
+)
+
+_PLACEHOLDER = ".wrought-left-out-"
+_Fate = Literal["as indexed", "from disk", "absent", "too big", "unreadable"]
+
+
+class Place(NamedTuple):
+    """Where a project lies in its repository."""
+
+    root: Path
+    top: Path
+    prefix: str
+    """From `top` to `root` with a final slash, or empty."""
+    index_file: Path
+    id_length: int
+    spool: dict[str, str]
+    """Variables for git. Empty unless the repository is read-only."""
+
+
+class Snapshot(NamedTuple):
+    tree: str
+    left_out: tuple[str, ...]
+    """Files over the size limit."""
+
+
+class FileChange(NamedTuple):
+    path: str
+    status: Literal["A", "M", "D"]
+    added: int
+    removed: int
+
+
+class TreeDiff(NamedTuple):
+    changes: list[FileChange]
+    hidden: list[str]
+    """Paths that differ without being changes: submodules, left-out files, their placeholders."""
+
+
+@contextmanager
+def scratch_index(seed: Path | None = None) -> Iterator[dict[str, str]]:
+    """The variables that point git at an index of our own."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="wrought-index-") as folder:
+            index = os.path.join(folder, "index")
+            if seed:
+                # copy2 keeps the mtime, by which git notices an edit in the second of an add.
+                with suppress(FileNotFoundError):
+                    shutil.copy2(seed, index)
+            yield {"GIT_INDEX_FILE": index}
+    except OSError as error:
+        raise UserError(
+            f"A checkpoint failed at {error.filename or 'the temporary folder'}: "
+            f"{error.strerror}. Check the permissions and the free space there."
+        ) from None
+
+
+def write_tree(place: Place) -> Snapshot:
+    with scratch_index(place.index_file) as variables:
+        variables |= place.spool
+        fates: dict[_Fate, list[str]] = defaultdict(list)
+        dropped = _conflicts_elsewhere(place, variables)
+        for path, listed in list_files(place.root, variables).items():
+            fate = _fate(place.root, path, listed)
+            fates[fate].append(path)
+            # A pinned entry is dropped and added again, since git would not look at its file.
+            if listed.mode and fate != "as indexed" and (fate != "from disk" or listed.pinned):
+                dropped.append(place.prefix + path)
+
+        left_out = fates["too big"] + fates["unreadable"]
+        entries = [f"0 {'0' * place.id_length}\t{path}" for path in dropped] + [
+            f"{GITLINK} {'1' * place.id_length}\t{place.prefix}{_placeholder(path)}"
+            for path in left_out
+        ]
+        fresh = [place.prefix + path for path in fates["from disk"]]
+        _update_index(place, variables, entries, "--index-info")
+        _update_index(place, variables, fresh, "--add", "--remove", "--replace", "--stdin")
+
+        if fresh or left_out or fates["as indexed"]:
+            command = ["write-tree", "--missing-ok", f"--prefix={place.prefix}"]
+        else:
+            command = ["mktree"]  # write-tree refuses a prefix with nothing under it
+        tree = run_git(place.top, *command, variables=variables)
+    return Snapshot(tree.decode().strip(), tuple(sorted(fates["too big"])))
+
+
+def _fate(root: Path, path: str, listed: Listed) -> _Fate:
+    if is_never_work(path):
+        return "absent"
+    size = file_size(root, path)
+    if size is not None and size > MAX_WORK_FILE_BYTES:
+        return "too big"
+    if not listed.differs:
+        return "as indexed"
+    if size is None or not is_in_real_folder(root, path):
+        return "absent"
+    readable = os.access(root / path, os.R_OK) or os.path.islink(root / path)
+    return "from disk" if readable else "unreadable"
+
+
+def _update_index(place: Place, variables: dict[str, str], items: list[str], *options: str) -> None:
+    if items:
+        run_git(
+            place.top,
+            "update-index",
+            "-z",
+            *options,
+            stdin=join_records(items),
+            variables=variables,
+        )
+
+
+def _conflicts_elsewhere(place: Place, variables: dict[str, str]) -> list[str]:
+    """Conflicts outside the project, which would stop write-tree."""
+    if not place.prefix:
+        return []
+    outside = f":(exclude,literal){place.prefix}"
+    output = run_git(
+        place.top, "ls-files", "-z", "--unmerged", "--", ".", outside, variables=variables
+    )
+    return [record.partition("\t")[2] for record in split_records(output)]
+
+
+def file_size(root: Path, path: str) -> int | None:
+    """None unless a file or a symbolic link is there."""
+    try:
+        status = os.lstat(f"{root}/{path}")
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode) else None
+
+
+def is_in_real_folder(root: Path, path: str) -> bool:
+    """No file or symbolic link stands where one of the path's folders should be."""
+    while path := os.path.dirname(path):
+        if file_size(root, path) is not None:
+            return False
+    return True
+
+
+def _placeholder(path: str) -> str:
+    return _PLACEHOLDER + hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def compare(place: Place, old_tree: str, new_tree: str) -> TreeDiff:
+    options = ("-r", "-z", "--raw", "--numstat", "--no-renames", "--no-textconv")
+    trees = ("--end-of-options", old_tree, new_tree, "--")
+    output = split_records(run_git(place.top, "diff-tree", *options, *trees, variables=place.spool))
+    # First two records for each path, its modes and its name; then one each with line counts.
+    count = len(output) // 3
+    summaries, paths = output[: 2 * count : 2], output[1 : 2 * count : 2]
+    placeholders = {path for path in paths if path.startswith(_PLACEHOLDER)}
+    comparison = TreeDiff([], [])
+    for summary, path, counts in zip(summaries, paths, output[2 * count :], strict=True):
+        old_mode, new_mode, _, _, letter = summary[1:].split(" ")
+        if GITLINK in (old_mode, new_mode) or (placeholders and _placeholder(path) in placeholders):
+            comparison.hidden.append(path)
+            continue
+        added, removed = (int(n) if n.isdigit() else 0 for n in counts.split("\t")[:2])
+        status: Literal["A", "M", "D"] = "A" if letter == "A" else "D" if letter == "D" else "M"
+        comparison.changes.append(FileChange(path, status, added, removed))
+    return comparison

@@ -1,0 +1,88 @@
+"""Running git so that neither the caller's environment nor the user's hooks change the answer."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from wrought_tui.errors import UserError
+from wrought_tui.text import one_line
+
+TIMEOUT_SECONDS = 120
+GIT = (
+    "git",
+    *("-c", "core.hooksPath=/dev/null"),  # a reference-transaction hook could veto our refs
+    *("-c", "core.fsmonitor=false"),  # names a program to run, and writes inside .git
+    *("-c", "core.splitIndex=false"),  # would put parts of a scratch index into .git
+    *("-c", "core.safecrlf=false"),  # would refuse files with mixed line endings
+    *("-c", "core.quotePath=false"),
+)
+# These say how git is installed. The rest may point at another repository or index.
+_KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_", "GIT_DISCOVERY_")
+
+
+def git_environment() -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
+    }
+    return inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+
+
+def repository_top(folder: Path) -> Path | None:
+    """The nearest folder with a `.git`, found without starting git."""
+    folder = Path(os.path.realpath(folder))
+    return next((top for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
+
+
+def run_git(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    variables: dict[str, str] | None = None,
+    accept: tuple[int, ...] = (0,),
+) -> bytes:
+    """The command's output. Any exit code outside `accept` is a Problem."""
+    try:
+        finished = subprocess.run(
+            (*GIT, *arguments),
+            cwd=folder,
+            env=git_environment() | (variables or {}),
+            input=stdin,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+    except OSError as error:
+        raise git_error(folder, arguments[0], str(error)) from None
+    except subprocess.TimeoutExpired:
+        raise git_error(folder, arguments[0], f"no answer in {TIMEOUT_SECONDS} s") from None
+    if finished.returncode not in accept:
+        cause = finished.stderr.decode(errors="replace") or f"exit code {finished.returncode}"
+        raise git_error(folder, arguments[0], cause)
+    return finished.stdout
+
+
+def ask_git(folder: Path, *arguments: str) -> str | None:
+    """The output as text, or None if there is no repository or git can't answer."""
+    if repository_top(folder) is None:
+        return None
+    try:
+        return os.fsdecode(run_git(folder, *arguments)).removesuffix("\n")
+    except UserError:
+        return None
+
+
+def git_error(folder: Path, command: str, cause: str) -> UserError:
+    return UserError(
+        f"git {command} failed in {folder}: {one_line(cause, 300).rstrip('.')}. "
+        "Check that `git status` works there and that the repository can be written."
+    )
+
+
+def split_records(output: bytes) -> list[str]:
+    """What git printed under `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_records(items: list[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\0" for item in items))

@@ -1,0 +1,172 @@
+"""Questions for git. Each has an answer where there is no git or no repository."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+
+from wrought_tui.errors import UserError
+from wrought_tui.git import work_files
+from wrought_tui.git.command import ask_git, repository_top, run_git
+from wrought_tui.system import files
+
+
+def is_tracked(path: Path) -> bool:
+    """True also where a repository can't be asked, since this guards against cloned state."""
+    in_real_folder = Path(os.path.realpath(path.parent), path.name)
+    for spelling in {in_real_folder, Path(os.path.realpath(path))}:
+        if os.path.isdir(spelling.parent) and repository_top(spelling.parent):
+            # Any case, because on macOS any case opens the file.
+            listed = ask_git(spelling.parent, "ls-files", "--", f":(literal,icase){spelling.name}")
+            if listed != "":
+                return True
+    return False
+
+
+def tracked_files(root: Path) -> set[str]:
+    return set((ask_git(root, "ls-files", "-z") or "").split("\0"))
+
+
+def current_branch(root: Path) -> str:
+    return (ask_git(root, "symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+
+
+def other_worktrees(root: Path) -> list[Path]:
+    """The same project folder in the repository's other worktrees."""
+    top = repository_top(root)
+    if top is None or (os.path.isdir(top / ".git") and not os.path.isdir(top / ".git/worktrees")):
+        return []
+    inside = root.resolve().relative_to(top)
+    listing = ask_git(root, "worktree", "list", "--porcelain") or ""
+    tops = [Path(path).resolve() for path in re.findall(r"^worktree (.+)$", listing, re.MULTILINE)]
+    return [
+        other / inside
+        for other in tops
+        if other != top and os.path.exists(other / ".git") and os.path.isdir(other / inside)
+    ]
+
+
+def commit_subject(root: Path, sha: str) -> str | None:
+    """The first line of the commit's message, or None if `sha` names no commit."""
+    if not re.fullmatch(r"[0-9a-fA-F]{4,64}", sha):
+        return None
+    options = ("-1", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s")
+    full, _, subject = (ask_git(root, "log", *options, f"{sha}^{{commit}}", "--") or "").partition(
+        " "
+    )
+    # A branch whose name looks like a SHA resolves too.
+    return os.fsencode(subject).decode(errors="replace") if full.startswith(sha.lower()) else None
+
+
+def find_absent_texts(root: Path, texts: Sequence[str]) -> list[str]:
+    """The one-line literals that no file outside docs/ and .claude/ holds. Empty if unknown."""
+    missing = [text for text in dict.fromkeys(texts) if text and text.isprintable()]
+    if not missing or repository_top(root) is None or work_files.is_ignored_folder(root):
+        return []
+    caches = [f":(exclude,glob)**/{name}/**" for name in work_files.TOOL_CACHES]
+    try:
+        missing = _not_found(root, missing, "--recurse-submodules", [])
+        return _not_found(root, missing, "--untracked", caches)
+    except UserError:
+        return []
+
+
+def _not_found(root: Path, texts: list[str], scope: str, skipped: list[str]) -> list[str]:
+    # A match hides another that overlaps it, so ask again until nothing more turns up.
+    while texts:
+        found = run_git(
+            root,
+            *("grep", "--no-recurse-submodules", scope, "-FIoh", "--no-color", "-f", "-"),
+            *("--", ".", ":(exclude)docs", ":(exclude).claude", *skipped),
+            stdin="\n".join(texts).encode(),
+            accept=(0, 1),
+        )
+        matches = b"\n".join(set(found.split(b"\n")))
+        remaining = [text for text in texts if text.encode() not in matches]
+        if remaining == texts:
+            break
+        texts = remaining
+    return texts
+
+
+def ignore_locally(root: Path, patterns: Sequence[str]) -> None:
+    """Ignore in this clone only. Patterns read as they would in the project's .gitignore."""
+    _edit_excludes(root, patterns, wanted=True)
+
+
+def unignore_locally(root: Path, patterns: Sequence[str]) -> None:
+    _edit_excludes(root, patterns, wanted=False)
+
+
+def _edit_excludes(root: Path, patterns: Sequence[str], *, wanted: bool) -> None:
+    answer = ask_git(root, "rev-parse", "--git-path", "info/exclude", "--show-prefix")
+    if answer is None:
+        return
+    location, _, prefix = answer.partition("\n")
+    path = (root / location).resolve()
+    ours = dict.fromkeys(os.fsencode(_anchored(pattern, prefix)) for pattern in patterns)
+    before = files.read_limited(path) or b""
+    if wanted:
+        added = b"".join(line + b"\n" for line in ours if line not in before.splitlines())
+        unfinished_line = added and before and not before.endswith(b"\n")
+        after = before + (b"\n" if unfinished_line else b"") + added
+    else:
+        lines = before.splitlines(keepends=True)
+        after = b"".join(line for line in lines if line.rstrip(b"\r\n") not in ours)
+    try:
+        if after != before:
+            files.write_atomically(path, after)
+    except OSError as error:
+        raise UserError(
+            f"{path} can't be written: {error.strerror}. Check its permissions."
+        ) from None
+
+
+def _anchored(pattern: str, prefix: str) -> str:
+    if not prefix:
+        return pattern
+    folder = re.sub(r"[\\*?\[]", r"\\\g<0>", prefix).replace("\n", "?")
+    any_depth = "" if "/" in pattern.rstrip("/") else "**/"
+    return f"/{folder}{any_depth}{pattern.lstrip('/')}"
+
+
+def fingerprint(root: Path) -> str | None:
+    """A digest of the working tree's content. Unlike a checkpoint, it writes nothing."""
+    if repository_top(root) is None or work_files.is_ignored_folder(root):
+        return None
+    try:
+        listing = work_files.list_files(root)
+    except UserError:
+        return None
+    digest = hashlib.sha256()
+    for path, listed in sorted(listing.items()):
+        if work_files.is_never_work(path):
+            continue
+        # A submodule whose .git is damaged lists only itself, as "./".
+        is_submodule = listed.mode == work_files.GITLINK and path != "./"
+        if is_submodule and os.path.exists(root / path / ".git"):
+            content = fingerprint(root / path)
+        else:
+            content = _blob_id(root / path) if listed.differs else listed.blob
+        if content:
+            digest.update(os.fsencode(f"{path}\0{content}\0"))
+    return digest.hexdigest()
+
+
+def _blob_id(path: Path) -> str | None:
+    """Named as git would name it, so that staging or committing a file is no change."""
+    try:
+        status = path.lstat()
+        if stat.S_ISLNK(status.st_mode):
+            content = os.fsencode(os.readlink(path))
+        elif not stat.S_ISREG(status.st_mode):
+            return None
+        elif status.st_size > work_files.MAX_WORK_FILE_BYTES:
+            return f"{status.st_size} {status.st_mtime_ns}"
+        else:
+            content = path.read_bytes()
+    except OSError:
+        return None
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()

@@ -1,0 +1,84 @@
+"""Firing a registered stop hook on a scratch loop, as its client would."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from wrought_tui.clients.client import Client
+from wrought_tui.clients.fields import Fields, decoded, rows, text
+from wrought_tui.install import hooks
+from wrought_tui.install.registrations import Registration
+from wrought_tui.system import files, paths
+from wrought_tui.text import one_line
+
+PATIENCE_SECONDS = 60
+SESSION = "wrought-tui-doctor"
+SCRATCH_LOOP = {
+    "active": True,
+    "preset": "wrought-rca-fix",
+    "finding_id": "doctor",
+    "verifier_command": "test -e fixed",
+    "max_iterations": 3,
+    "current_iteration": 0,
+    "started_at": "2026-01-01T00:00:00Z",
+    "history": [],
+}
+
+
+def failure(client: Client, registration: Registration) -> str:
+    """Why the hook did not fail the loop once and then pass it. Empty if it did."""
+    with tempfile.TemporaryDirectory(prefix="wrought-tui-doctor-") as name:
+        scratch = Path(name).resolve()
+        project = scratch / "project"
+        files.write_atomically(project / paths.STATE_FILE, json.dumps(SCRATCH_LOOP).encode())
+        for expected in ("fail", "pass"):
+            try:
+                done = _fire(client, registration, scratch)
+            except subprocess.TimeoutExpired:
+                return f"it gave no answer in {PATIENCE_SECONDS} s"
+            answer = decoded(done.stdout)
+            if done.returncode or answer.get("decision") != "block":
+                said = text(answer, "systemMessage") or done.stderr[-300:] or done.stdout
+                return one_line(said) or f"it exited {done.returncode} and let the agent stop"
+            if _last_iteration(project).get("result") != expected:
+                return f'it did not record the verifier\'s "{expected}"'
+            (project / "fixed").touch()
+    return ""
+
+
+def _fire(
+    client: Client, registration: Registration, scratch: Path
+) -> subprocess.CompletedProcess[str]:
+    project = scratch / "project"
+    payload = {
+        "hook_event_name": hooks.stop_event(client),
+        "session_id": SESSION,
+        "cwd": str(project),
+    }
+    agents = ("CLAUDE", "CODEX", "GEMINI")
+    environ = {name: value for name, value in os.environ.items() if not name.startswith(agents)}
+    environ |= {
+        "CLAUDE_PROJECT_DIR": str(project),
+        "CLAUDE_PLUGIN_ROOT": str(registration.plugin_folder or ""),
+        # The scratch loop must not notify anyone, nor join the list of known projects.
+        "XDG_CONFIG_HOME": str(scratch / "config"),
+        "XDG_STATE_HOME": str(scratch / "state"),
+    }
+    return subprocess.run(
+        ["/bin/sh", "-c", text(registration.stop, "command")],
+        input=json.dumps(payload),
+        cwd=project,
+        env=environ,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=PATIENCE_SECONDS,
+        check=False,
+    )
+
+
+def _last_iteration(project: Path) -> Fields:
+    state = decoded(files.read_limited(project / paths.STATE_FILE) or b"")
+    return next(reversed(rows(state, "history")), {})

@@ -1,0 +1,76 @@
+"""What one client's settings and plugins hold, as `init` and `doctor` need to know it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.clients.client import Client
+from wrought_tui.clients.fields import Fields, table
+from wrought_tui.clients.registry import CLIENTS
+from wrought_tui.errors import UserError
+from wrought_tui.install import hooks
+from wrought_tui.install.settings import SettingsFile
+
+
+class Registration(NamedTuple):
+    path: Path
+    fields: Fields
+    stop: Fields
+    """Our entry for the stop event."""
+    plugin_folder: Path | None = None
+
+
+class ClientSettings:
+    def __init__(self, client: Client, root: Path, *, only: Path | None = None) -> None:
+        self.client, self.root = client, root
+        self.unreadable: list[str] = []
+        paths = [only] if only else dict.fromkeys(client.setup.settings_files(root))
+        self.settings = {path: self._read(path) for path in paths}
+        self._plugins = client.setup.plugins(root)
+
+    def _read(self, path: Path) -> Fields:
+        try:
+            return SettingsFile.read(path, comments=self.client.setup.allows_comments).fields
+        except UserError as problem:
+            self.unreadable.append(str(problem))
+            return {}
+
+    def _stop_hooks(self, fields: Fields) -> Iterator[Fields]:
+        return hooks.registered(fields, hooks.stop_event(self.client))
+
+    def _plugin_folders(self, name: str) -> dict[str, Path]:
+        return {key: at for key, at in self._plugins.items() if key.partition("@")[0] == name}
+
+    def registrations(self) -> list[Registration]:
+        sources: list[tuple[Path, Fields, Path | None]]
+        sources = [(path, fields, None) for path, fields in self.settings.items()]
+        for folder in self._plugin_folders("wrought-tui").values():
+            path = folder / "hooks/hooks.json"
+            sources.append((path, self._read(path), folder))
+        return [
+            Registration(path, fields, entry, folder)
+            for path, fields, folder in sources
+            for entry in filter(hooks.is_ours, self._stop_hooks(fields))
+        ]
+
+    def wroughts_hooks(self) -> dict[Path, list[Fields]]:
+        found = {
+            path: [e for e in self._stop_hooks(fields) if hooks.is_wroughts(e, self.root)]
+            for path, fields in self.settings.items()
+        }
+        return {path: entries for path, entries in found.items() if entries}
+
+    def wroughts_plugin(self) -> Iterator[str]:
+        for name in self._plugin_folders("wrought"):
+            yield (
+                f"The plugin {name} brings wrought's own Stop hook, so each stop would run the "
+                f"verifier twice. Run `{self.client.name} plugin disable {name}`."
+            )
+
+    def sets_variable(self, name: str) -> bool:
+        return name in os.environ or any(name in table(f, "env") for f in self.settings.values())
+
+
+def is_registered(root: Path) -> bool:
+    return any(ClientSettings(client, root).registrations() for client in CLIENTS.values())

@@ -1,0 +1,73 @@
+"""A client's settings file: read with care, and written back in its owner's style."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wrought_tui.errors import UserError
+from wrought_tui.system import files
+
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/')
+
+
+class SettingsFile(NamedTuple):
+    path: Path
+    original: bytes | None
+    """None if there is no such file."""
+    fields: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path, *, comments: bool = False) -> "SettingsFile":
+        return cls.parse(path, files.read_limited(path), comments=comments)
+
+    @classmethod
+    def parse(cls, path: Path, original: bytes | None, *, comments: bool = False) -> "SettingsFile":
+        text = files.decode(original or b"")
+        if comments:
+            text = _STRING_OR_COMMENT.sub(lambda m: m[1] or "\n" * m[0].count("\n"), text)
+        try:
+            fields = json.loads(text) if text.strip() else {}
+        except json.JSONDecodeError as error:
+            cause = "a comment" if text[error.pos :].startswith(("//", "/*")) else error.msg
+            raise UserError(
+                f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({cause}). "
+                "The file was left untouched. Mend that line and try again."
+            ) from None
+        except (ValueError, RecursionError):
+            raise UserError(f"{path} is too deep or too large to be settings. Mend it.") from None
+        _check_shape(path, fields)
+        return cls(path, original, fields)
+
+    def save(self, fields: dict[str, Any]) -> None:
+        if fields == self.fields:
+            return
+        before = files.decode(self.original or b"")
+        indent = re.search(r'^([ \t]+)"', before, re.MULTILINE)
+        text = json.dumps(fields, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        if "\r\n" in before:
+            text = text.replace("\n", "\r\n")
+        self.write(text.encode(errors="backslashreplace"))
+
+    def write(self, data: bytes | None) -> None:
+        # Settings are often a link into a dotfiles repository, and must stay one.
+        path = self.path.resolve()
+        if data is None:
+            path.unlink(missing_ok=True)
+        else:
+            files.write_atomically(path, data)
+
+
+def _check_shape(path: Path, fields: object) -> None:
+    def wrong(what: str, kind: str) -> UserError:
+        return UserError(f"{path}: {what} must be {kind}. The file was left untouched. Mend it.")
+
+    if not isinstance(fields, dict):
+        raise wrong("the whole file", "a JSON object")
+    for key in ("hooks", "env"):
+        if not isinstance(fields.get(key) or {}, dict):
+            raise wrong(f'"{key}"', "an object")
+    for event, groups in (fields.get("hooks") or {}).items():
+        # Events are capitalised. Gemini keeps switches beside them.
+        if event[:1].isupper() and not isinstance(groups or [], list):
+            raise wrong(f'"hooks.{event}"', "a list")

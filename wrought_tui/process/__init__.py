@@ -1,0 +1,1 @@
+"""Running a command under a supervisor that never leaves it behind."""

@@ -1,1 +1,0 @@
-"""The files: state, capsules, documents, git checkpoints and the user's folders."""

@@ -1,0 +1,176 @@
+"""One loop's files: the engine's copy, the wrought file that mirrors it, and the gate's flags."""
+
+import hashlib
+import os
+import time
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.errors import UserError
+from wrought_tui.loop.model import Loop
+from wrought_tui.system.files import MAX_FILE_BYTES, encode_json, write_atomically
+from wrought_tui.system.locks import RunLock, state_lock
+from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE, WAKE_FILE, state_folder
+
+# Some shells compare whole seconds, and an edit must look newer than the copy even to them.
+_BACKDATE_NS = 2_000_000_000
+
+
+def digest(data: bytes | None) -> str:
+    return "none" if data is None else hashlib.sha256(data).hexdigest()[:16]
+
+
+def investigations_folder(root: Path) -> Path:
+    return state_folder() / "investigations" / digest(bytes(root))
+
+
+def flags_folder() -> Path:
+    return state_folder() / "flags"
+
+
+class Store(NamedTuple):
+    root: Path
+    investigation: str = ""
+    """Its loop id. An investigation keeps everything in the user's state folder."""
+
+    @classmethod
+    def investigations(cls, root: Path) -> list["Store"]:
+        found = investigations_folder(root).glob("*/state/loop.json")
+        return [cls(root, path.parent.parent.name) for path in found]
+
+    @classmethod
+    def open_investigations(cls, folders: list[Path]) -> list["Store"]:
+        """Those that concern a session in one of these folders."""
+        stores = []
+        for flag in sorted(flags_folder().glob("*.open")):
+            with suppress(OSError, IndexError):
+                root = Path(flag.read_text(errors="surrogateescape").split("\n")[1])
+                if any(folder.is_relative_to(root) for folder in folders):
+                    stores.append(cls(root, flag.stem))
+        return stores
+
+    @property
+    def private(self) -> Path:
+        if self.investigation:
+            return investigations_folder(self.root) / self.investigation / "state"
+        return self.root / PRIVATE_FOLDER
+
+    @property
+    def private_state(self) -> Path:
+        return self.private / "loop.json"
+
+    @property
+    def public_state(self) -> Path | None:
+        return None if self.investigation else self.root / STATE_FILE
+
+    def capsules(self, loop: Loop) -> Path:
+        if self.investigation:
+            return self.private.parent
+        return self.root / CAPSULES / loop.capsule_name
+
+    def locked(self, *, writing: bool) -> AbstractContextManager[None]:
+        if writing and self.private.is_symlink():
+            raise UserError(
+                f"{self.private} is a symbolic link, which may lead anywhere. Remove it."
+            )
+        if writing and not (self.private / ".gitignore").exists():
+            write_atomically(self.private / ".gitignore", b"*\n")
+        return state_lock(self.private / "state.lock", writing=writing)
+
+    def birthplace(self) -> str:
+        """A mark of this very folder, which no clone or archive can bring along."""
+        try:
+            lock = (self.private / "state.lock").stat()
+        except OSError:
+            return os.urandom(8).hex()
+        return f"{lock.st_ino}-{lock.st_mtime_ns}"
+
+    def run_lock(self, loop: Loop) -> RunLock:
+        """That of the loop's latest activity."""
+        return RunLock(self.private / f"run-{loop.loop_id}-{loop.activities}.lock")
+
+    def public_state_is_newer(self) -> bool:
+        try:
+            copied = self.private_state.stat().st_mtime_ns
+            return self.public_state is not None and self.public_state.stat().st_mtime_ns > copied
+        except OSError:
+            return False
+
+    def write(self, loop: Loop, *, replaces: str) -> None:
+        """`replaces` is the digest of the mirror as it stands.
+
+        After a crash between the two writes, it tells a mirror that lags from an edited one.
+        """
+        state = loop.as_json()
+        copy = encode_json({"birthplace": self.birthplace(), "replaces": replaces, "loop": state})
+        if len(copy) > MAX_FILE_BYTES:
+            raise UserError(
+                f"{self.public_state or self.private_state} would pass 10 MB. Remove its largest key."
+            )
+        flags = self._flags(loop)
+        # Raised before the write and lowered after it: a crash may cost a Python start, no more.
+        for flag, content in flags.items():
+            if content is not None:
+                _write_if_changed(flag, content)
+        moment = time.time_ns() - _BACKDATE_NS
+        write_atomically(self.private_state, copy, mtime_ns=moment)
+        if self.public_state:
+            write_atomically(self.public_state, encode_json(state), mtime_ns=moment)
+        self.tidy(loop)
+
+    def tidy(self, loop: Loop) -> None:
+        """Lowers the flags, and revokes the run locks, that this loop has no use for."""
+        for flag, content in self._flags(loop).items():
+            if content is None:
+                flag.unlink(missing_ok=True)
+        for lock in self.private.glob("run-*.lock"):
+            if not loop.activity or lock != self.run_lock(loop).path:
+                lock.unlink(missing_ok=True)
+
+    def _flags(self, loop: Loop) -> dict[Path, bytes | None]:
+        """Each holds the one session that matters, if only one does, and the project."""
+        steered = any(message.kind == "steer" for message in loop.outbox)
+        at_tools = loop.halt_owed or (loop.active and (steered or bool(loop.owner.waiting)))
+        owner = loop.session_id or ""
+        wanted = {
+            "open": ("" if loop.active else owner) if loop.is_open_or_owes else None,
+            "tool": owner if at_tools and owner else None,
+        }
+        return {
+            self._flag(name): None if line is None else os.fsencode(f"{line}\n{self.root}\n")
+            for name, line in wanted.items()
+        }
+
+    def _flag(self, name: str) -> Path:
+        if self.investigation:
+            return flags_folder() / f"{self.investigation}.{name}"
+        return self.private / name
+
+    def ring(self) -> None:
+        """Every client that watches looks whether a message waits for it.
+
+        A client that began before `.claude/wrought/` existed watches only the user's file.
+        """
+        stamp = b"%d\n" % time.time_ns()
+        if not self.investigation:
+            write_atomically(self.root / WAKE_FILE, stamp)
+        with suppress(OSError):
+            write_atomically(state_folder() / "wake", stamp)
+
+    def damaged_path(self, path: Path) -> Path:
+        """Where a file that can't be read is kept for inspection."""
+        status = path.lstat()
+        return self.private / "damaged" / f"{status.st_mtime_ns}-{status.st_ino}-{path.name}"
+
+    def set_aside(self, path: Path) -> Path:
+        kept = self.damaged_path(path)
+        kept.parent.mkdir(exist_ok=True)
+        return path.rename(kept)
+
+
+def _write_if_changed(path: Path, content: bytes) -> None:
+    with suppress(OSError):
+        if path.read_bytes() == content:
+            return
+    write_atomically(path, content)

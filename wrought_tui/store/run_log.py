@@ -1,0 +1,102 @@
+"""A capsule's log: masked, written as it arrives, and cut in the middle if it is huge."""
+
+import codecs
+import os
+import re
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from wrought_tui.evidence.secrets import Masker
+from wrought_tui.system.files import decode
+
+MAX_LOG_BYTES = 100_000_000
+_TAIL_KEPT = 1_000_000
+_ROOM_FOR_TAILS = 3 * _TAIL_KEPT
+_HEAD_READ = 1_000_000
+_TAIL_READ = 3_000_000
+
+
+class RunLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = path.open("x+b", buffering=0)
+        self._masker = Masker(os.environ)
+        self._size = 0
+        self._output_start = 0
+        self._overflow = bytearray()
+        self._dropped = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def say(self, text: str) -> None:
+        """Our own words. What is fed after them is the next command's output."""
+        self._write(self._masker.text(text).encode(errors="replace"))
+        self._output_start = self._size
+
+    def feed(self, chunk: bytes) -> None:
+        if self._size < MAX_LOG_BYTES - _ROOM_FOR_TAILS:
+            self._write(self._masker.feed(chunk))
+            return
+        self._overflow += chunk
+        if (excess := len(self._overflow) - _TAIL_KEPT) > 0:
+            del self._overflow[:excess]
+            self._dropped += excess
+
+    def flush(self) -> None:
+        """Ends a command's output."""
+        tail = bytes(self._overflow)
+        if self._dropped:
+            # Both sides of the cut lose their part of a line, which may be part of a secret.
+            self._masker.flush()
+            tail = tail[tail.find(b"\n", 0, _TAIL_KEPT // 2) + 1 or _TAIL_KEPT // 2 :]
+            self._write(b"\n[wrought-tui: log limit reached; %d bytes cut]\n" % self._dropped)
+        self._write(self._masker.feed(tail) + self._masker.flush())
+        self._overflow.clear()
+        self._dropped = 0
+
+    @property
+    def output_is_long(self) -> bool:
+        return self._size - self._output_start > _HEAD_READ + _TAIL_READ
+
+    def output(self) -> str:
+        """The last command's output, or both its ends if it is long."""
+        return _both_ends(self._file.fileno(), self._output_start, self._size)
+
+    def _write(self, data: bytes) -> None:
+        self._size += len(data)
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from None
+
+
+def _both_ends(fd: int, start: int, end: int) -> str:
+    if end - start <= _HEAD_READ + _TAIL_READ:
+        return os.pread(fd, end - start, start).decode(errors="replace")
+    head, tail = os.pread(fd, _HEAD_READ, start), os.pread(fd, _TAIL_READ, end - _TAIL_READ)
+    whole_lines = head[: head.rfind(b"\n") + 1] + tail[tail.find(b"\n", 0, _HEAD_READ) + 1 :]
+    return whole_lines.decode(errors="replace")
+
+
+def command_output(file: BinaryIO) -> str:
+    """What the engine would read of a log. Of a `run.log`, that is its last command's output."""
+    if not file.seekable():
+        import shutil
+        import tempfile
+
+        with tempfile.TemporaryFile() as spool:
+            shutil.copyfileobj(file, spool)
+            return command_output(spool)
+    end = file.seek(0, os.SEEK_END)
+    if os.pread(file.fileno(), 2, 0) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return decode(os.pread(file.fileno(), _TAIL_READ, 0))
+    text = _both_ends(file.fileno(), 0, end).removeprefix("\ufeff")
+    if not text.startswith("## "):
+        return text
+    output = re.split(r"\n## (?:Verifier|Regression) result\n\n\$ .*\n", text)[-1]
+    return output.rpartition("\nVerdict: ")[0] if "\nVerdict: " in output else output

@@ -1,0 +1,1 @@
+"""This machine: paths, safe reads and writes, locks, and masking of its secrets."""

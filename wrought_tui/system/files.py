@@ -1,0 +1,95 @@
+"""Reading files that people type, and writing files that survive a crash."""
+
+import codecs
+import json
+import os
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from wrought_tui.errors import UserError
+
+MAX_FILE_BYTES = 10_000_000
+
+
+def open_without_waiting(path: Path) -> BinaryIO:
+    """For reading. A pipe in the file's place would otherwise hang the reader."""
+    return open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK))
+
+
+def read_limited(path: Path) -> bytes | None:
+    """The file's bytes, or None if it does not exist."""
+    try:
+        with open_without_waiting(path) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise UserError(f"{path} is not a regular file. Move it away.")
+            if status.st_size > MAX_FILE_BYTES:
+                raise UserError(f"{path} is larger than 10 MB. Shorten it or move it away.")
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except IsADirectoryError:
+        raise UserError(f"{path} is a folder, not a file. Move it away.") from None
+    except OSError as error:
+        raise UserError(f"{path} can't be read: {error.strerror}. Check its permissions.") from None
+
+
+def decode(data: bytes) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with or without a BOM, else Windows-1252."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def read_text(path: Path) -> str | None:
+    data = read_limited(path)
+    return None if data is None else decode(data)
+
+
+def parse_json(data: bytes) -> object:
+    """Raises UserError, with the cause as a clause."""
+    if not data.strip():
+        raise UserError("it is empty")
+    try:
+        # Not strict: a model may type a line break inside a string.
+        return json.loads(decode(data), strict=False)
+    except json.JSONDecodeError as error:
+        raise UserError(f"it is not valid JSON (line {error.lineno}: {error.msg})") from None
+    except (RecursionError, ValueError):
+        raise UserError("it is not valid JSON") from None
+
+
+def encode_json(data: object) -> bytes:
+    return (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+def write_atomically(
+    path: Path, data: bytes, *, mode: int | None = None, mtime_ns: int = 0
+) -> None:
+    """Write the whole file or leave it as it was. An existing file keeps its mode."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if mode is None and path.is_file():
+        mode = stat.S_IMODE(path.stat().st_mode)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
+            file.write(data)
+            file.flush()
+            if mtime_ns:
+                os.utime(draft, ns=(mtime_ns, mtime_ns))
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,0 +1,90 @@
+"""The two locks. The kernel frees both when their holders die, so neither can go stale."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wrought_tui.errors import UserError
+
+_PATIENCE = 20.0
+_RETRY = 0.005
+
+
+def _try_lock(fd: int, how: int) -> bool:
+    try:
+        fcntl.flock(fd, how | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _lock_within(fd: int, how: int, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not _try_lock(fd, how):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_RETRY)
+    return True
+
+
+@contextmanager
+def _opened(path: Path, *, create: bool) -> Iterator[int | None]:
+    try:
+        fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | (os.O_CREAT if create else 0), 0o666)
+    except OSError:
+        if create:
+            raise
+        fd = None
+    try:
+        yield fd
+    finally:
+        if fd is not None:
+            os.close(fd)
+
+
+@contextmanager
+def state_lock(path: Path, *, writing: bool) -> Iterator[None]:
+    """Held for one read, or one read-modify-write. A reader never creates the file."""
+    with _opened(path, create=writing) as fd:
+        how = fcntl.LOCK_EX if writing else fcntl.LOCK_SH
+        if fd is not None and not _lock_within(fd, how, _PATIENCE):
+            raise UserError(f"{path} stays locked. End the wrought-tui process that is suspended.")
+        yield
+
+
+class RunLock:
+    """Marks one activity as alive. Removing its file tells the supervisor to kill the process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._fd: int | None = None
+
+    def acquire(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self._fd = os.open(self.path, os.O_RDONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        fcntl.flock(self._fd, fcntl.LOCK_EX)
+
+    def release(self) -> None:
+        if self._fd is not None:
+            os.close(self._fd)
+            self._fd = None
+
+    @property
+    def revoked(self) -> bool:
+        return not os.path.exists(self.path)
+
+    @property
+    def held(self) -> bool:
+        with _opened(self.path, create=False) as fd:
+            return fd is not None and not _try_lock(fd, fcntl.LOCK_SH)
+
+    @contextmanager
+    def awaited(self, seconds: float) -> Iterator[None]:
+        """On leaving, waits for its holders to let go, even if the file was removed meanwhile."""
+        with _opened(self.path, create=False) as fd:
+            yield
+            if fd is not None:
+                _lock_within(fd, fcntl.LOCK_SH, seconds)

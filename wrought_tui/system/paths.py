@@ -1,0 +1,42 @@
+"""Where things are. `hooks/gate.sh` spells the same paths in sh."""
+
+import os
+from pathlib import Path
+
+STATE_FILE = Path(".claude/wrought-loop-state.json")
+PRIVATE_FOLDER = Path(".claude/wrought")
+WAKE_FILE = PRIVATE_FOLDER / "wake"
+HANDOFF_FILE = PRIVATE_FOLDER / "handoff.json"
+CAPSULES = Path("docs/capsules")
+
+
+def _user_folder(variable: str, default: str) -> Path:
+    # XDG on macOS too, because the gate must find these folders without Python.
+    return Path(os.environ.get(variable) or Path.home() / default) / "wrought-tui"
+
+
+def config_folder() -> Path:
+    return _user_folder("XDG_CONFIG_HOME", ".config")
+
+
+def state_folder() -> Path:
+    return _user_folder("XDG_STATE_HOME", ".local/state")
+
+
+def shipped_folder(name: str) -> Path:
+    """`hooks` or `themes`: inside an installed package, beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    installed = package / "_data" / name
+    return installed if installed.is_dir() else package.parent / name
+
+
+def find_project(start: Path) -> Path:
+    """The nearest folder at or above `start` with a loop, a `.wrought` or a `.git`."""
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if any(
+            os.path.exists(folder / sign)
+            for sign in (STATE_FILE, PRIVATE_FOLDER, ".wrought", ".git")
+        ):
+            return folder
+    return start

@@ -1,0 +1,42 @@
+"""Keeping other people's text short and inert."""
+
+import re
+
+_ESCAPES = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]"  # colour and cursor movement
+    r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # title, link, clipboard
+    r"|\x1b[()][0-9A-Z]"
+)
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def strip_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text)
+
+
+def strip_controls(text: str) -> str:
+    """Without escape sequences, control characters other than tab and newline, or surrogates."""
+    return _CONTROLS.sub("", strip_escapes(text)).encode(errors="replace").decode()
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters, keeping both ends and saying that the middle is cut."""
+    if len(text) <= limit:
+        return text
+    notice = "\n[… cut …]\n"
+    tail = (limit - len(notice)) // 3
+    return text[: limit - len(notice) - tail] + notice + text[len(text) - tail :]
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(strip_controls(text[: limit * 20]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def pluralize(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def join_names(names: tuple[str, ...] | list[str], most: int = 8) -> str:
+    shown = ", ".join(one_line(name, 120) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

@@ -1,0 +1,30 @@
+"""Times as the state file holds them: ISO text, which models type in many ways."""
+
+from datetime import UTC, datetime
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def format_time(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def parse_time(text: str) -> datetime | None:
+    """A time with no zone is taken as UTC."""
+    try:
+        moment = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def sort_key(text: str) -> datetime:
+    return parse_time(text) or _EPOCH
+
+
+def format_duration(seconds: float) -> str:
+    """Such as 8s, 12m or 3h."""
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(0, int(seconds))}s"

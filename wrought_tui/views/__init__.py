@@ -1,0 +1,1 @@
+"""Read-only accounts of loops: status, report, and the evidence for a Redline."""

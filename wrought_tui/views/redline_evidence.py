@@ -1,0 +1,107 @@
+"""A closer look at one loop: its runs, its diffs, and what is known about its oracle."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.errors import UserError
+from wrought_tui.evidence.secrets import Masker
+from wrought_tui.git.checkpoints import Checkpoints
+from wrought_tui.loop.model import Loop
+from wrought_tui.loop.runs import Iteration, Run
+from wrought_tui.store.results import run_in
+from wrought_tui.text import join_names, pluralize
+from wrought_tui.views.status import LoopView
+
+TEST_CHECKS = (
+    "The assertion is right, and not oversharp",
+    "The test is not flaky or tied to this environment",
+    "The verifier can observe what the fix must do",
+)
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+    suspect: bool = False
+    """It speaks against the test, or against the attempts."""
+
+
+def folder_of(view: LoopView, row: Iteration) -> Path:
+    return view.capsules / f"iter_{row.iteration}"
+
+
+def run_of(view: LoopView, row: Iteration) -> Run | None:
+    return run_in(view.capsules, row)
+
+
+def diff_since_start(view: LoopView, tree: str) -> Iterator[bytes]:
+    """Up to one of the loop's checkpoints, with secrets masked."""
+    checkpoints = Checkpoints.open(view.project)
+    if checkpoints is None or not (tree and view.loop.trees):
+        raise UserError("This loop has no checkpoints, so it has no diffs.")
+    masker = Masker(os.environ)
+    yield from map(masker.feed, checkpoints.diff(view.loop.trees[0], tree))
+    yield masker.flush()
+
+
+def gather_evidence(loop: Loop) -> list[Fact]:
+    """What the operator should weigh before a Redline pass."""
+    last, attempts = loop.last_run, loop.attempts
+    if last is None:
+        return []
+    failures = [f"{failure.name}: {failure.reason}" for failure in last.reading.failures[:3]]
+    assertion = last.cause or "\n".join(failures) or last.reading.excerpt[-600:] or last.verdict
+    idle = [
+        str((row.iteration or 0) + 1)
+        for before, row in zip(
+            (loop.start_tree, *(r.tree for r in attempts)), attempts, strict=False
+        )
+        if row.tree and row.tree == before
+    ]
+    unknown = "" if loop.trees else "unknown without git"
+    return [
+        Fact("Failing", assertion),
+        Fact("Agent's audit", loop.escalation.audit or "not given yet"),
+        _baseline(loop, last),
+        Fact(
+            "Tests edited",
+            join_names(loop.edited_tests) or unknown or "none",
+            bool(loop.edited_tests),
+        ),
+        Fact(
+            "Changed nothing",
+            f"iteration {join_names(idle)}" if idle else unknown or "none",
+            bool(idle),
+        ),
+        _flakiness(loop),
+    ]
+
+
+def _baseline(loop: Loop, last: Run) -> Fact:
+    if loop.baseline is None:
+        return Fact("Baseline", "none was run")
+    if loop.baseline.passed:
+        return Fact("Baseline", "passed, before any edit", suspect=True)
+    same = loop.baseline.reading.signature == last.reading.signature
+    return Fact("Baseline", "failed the same way" if same else "failed in another way")
+
+
+def _flakiness(loop: Loop) -> Fact:
+    rows = list(loop.attempts)
+    if loop.baseline and loop.baseline.outcome != "cannot_start":
+        rows.insert(0, loop.baseline.row(0, ""))
+    results: dict[str, set[str]] = {}
+    for row in rows:
+        results.setdefault(row.tree, set()).add(row.signature)
+    results.pop("", None)
+    reruns = loop.escalation.reruns
+    if loop.reruns_differ:
+        passes = sum(row.result == "pass" for row in reruns)
+        return Fact("Same tree", f"reruns gave different results ({passes} passed): flaky", True)
+    if any(len(signatures) > 1 for signatures in results.values()):
+        return Fact("Same tree", "gave different results: flaky", suspect=True)
+    if reruns:
+        return Fact("Same tree", f"{pluralize(len(reruns), 'rerun')} failed the same way")
+    return Fact("Same tree", "no different results seen; not rerun yet")

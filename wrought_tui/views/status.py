@@ -1,0 +1,127 @@
+"""What a project's loops look like now, for `status` and the dashboard. Changes no file."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.errors import UserError
+from wrought_tui.loop.model import Loop, Status
+from wrought_tui.store import caches, capsules
+from wrought_tui.store.layout import Store
+from wrought_tui.store.transaction import LoopFile
+from wrought_tui.system.faults import describe_error
+from wrought_tui.text import pluralize
+from wrought_tui.times import parse_time, sort_key
+
+STALE_AFTER = 600
+
+
+class LoopView(NamedTuple):
+    store: Store
+    loop: Loop
+    capsules: Path
+    current: bool = True
+    """False for a past loop, which only its capsules tell of. No control applies to it."""
+    stale: str = ""
+    """Why the agent seems to be gone."""
+    visitors: caches.Visitors | None = None
+    """Other sessions whose stops were ignored."""
+
+    @property
+    def project(self) -> Path:
+        return self.store.root
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The loop's own, and those that are derived."""
+        derived = [f"The loop is stale: {self.stale}."] if self.stale else []
+        if self.visitors and self.visitors.stops:
+            derived.append(
+                f"Ignored {pluralize(self.visitors.stops, 'stop')} from other sessions, last from "
+                f"{self.visitors.sessions[0]}. `wrought-tui handover` passes the loop on."
+            )
+        return (*self.loop.warnings, *derived)
+
+
+class ProjectView(NamedTuple):
+    path: Path
+    loops: tuple[LoopView, ...] = ()
+    """The current or last loop, then investigations, then past loops, each newest first."""
+    problems: tuple[str, ...] = ()
+
+
+def read_project(root: Path, *, past: bool = False) -> ProjectView:
+    if not os.path.isdir(root):
+        return ProjectView(root, problems=(f"{root} is gone.",))
+    problems: list[str] = []
+    loops = [*_views([Store(root)], problems), *_views(Store.investigations(root), problems)]
+    if past:
+        shown = {view.loop.loop_id for view in loops}
+        loops += [view for view in read_past_loops(root) if view.loop.loop_id not in shown]
+    return ProjectView(root, tuple(loops), tuple(problems))
+
+
+def read_investigations(root: Path) -> list[LoopView]:
+    return _views(Store.investigations(root), [])
+
+
+def read_past_loops(root: Path) -> list[LoopView]:
+    found = ((folder, capsules.read_finished(folder)) for folder in capsules.finished_folders(root))
+    return _newest_first([LoopView(Store(root), loop, at, False) for at, loop in found if loop])
+
+
+def read_view(store: Store) -> LoopView | None:
+    loop = LoopFile(store).read()
+    if loop is None:
+        return None
+    visitors = caches.read_visitors(store, loop.loop_id) if loop.active else None
+    return LoopView(store, loop, store.capsules(loop), stale=why_stale(loop), visitors=visitors)
+
+
+def _views(stores: list[Store], problems: list[str]) -> list[LoopView]:
+    views = []
+    for store in stores:
+        try:
+            views.append(read_view(store))
+        except (UserError, OSError) as error:
+            problems.append(describe_error(error))
+    return _newest_first([view for view in views if view])
+
+
+def _newest_first(views: list[LoopView]) -> list[LoopView]:
+    def started(view: LoopView) -> tuple[object, int]:
+        # Start times are whole seconds. The ignore file is written once, when a store is made.
+        with suppress(OSError):
+            return sort_key(view.loop.started_at), (
+                view.store.private / ".gitignore"
+            ).stat().st_mtime_ns
+        return sort_key(view.loop.started_at), 0
+
+    return sorted(views, key=started, reverse=True)
+
+
+def why_stale(loop: Loop) -> str:
+    if not loop.active or loop.session_id is None:
+        return ""
+    if loop.owner.pid and not _is_alive(loop.owner.pid):
+        return "the agent's process is gone"
+    if loop.status is not Status.RUNNING or loop.owner.waiting:
+        return ""
+    try:
+        last_sign = os.stat(loop.owner.transcript_path).st_mtime
+    except (OSError, ValueError):
+        moment = parse_time(loop.owner.last_stop_at)
+        last_sign = moment.timestamp() if moment else time.time()
+    return "no sign of the agent for ten minutes" if time.time() - last_sign > STALE_AFTER else ""
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        pass
+    return True

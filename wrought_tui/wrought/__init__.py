@@ -1,0 +1,1 @@
+"""Files that other tools define: `.wrought`, reports, trackers and cook markers."""

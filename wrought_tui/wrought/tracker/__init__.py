@@ -1,0 +1,103 @@
+"""Wrought's Findings Trackers: which finding a document belongs to, and recording its pass."""
+
+import codecs
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from wrought_tui.errors import UserError
+from wrought_tui.system import files
+from wrought_tui.wrought.documents import list_documents, resolve_in_project
+from wrought_tui.wrought.tracker.layout import Layout, finding_ids
+from wrought_tui.wrought.tracker.update import TrackerRow, UnknownLayout, with_pass
+
+FOLDER = "docs/findings"
+
+
+def find_finding(
+    root: Path, document: Path | None, finding_id: str | None
+) -> tuple[str | None, str]:
+    """The finding's id, and its tracker's project-relative path or ""."""
+    trackers = _trackers(root)
+    linking = {
+        path: ids
+        for path, layout in trackers.items()
+        if document and (ids := _findings_that_link(layout, root / document, root / FOLDER))
+    }
+    if not finding_id:
+        return next((("+".join(ids), path) for path, ids in linking.items()), (None, ""))
+    wanted = set(finding_ids(finding_id))
+    if linking:
+        return finding_id, max(linking, key=lambda path: len(wanted.intersection(linking[path])))
+    # Every tracker numbers from F1, so an id alone settles it only when it is unique.
+    holding = [path for path, layout in trackers.items() if wanted <= layout.sections.keys()]
+    return finding_id, holding[0] if len(holding) == 1 else ""
+
+
+def _trackers(root: Path) -> dict[str, Layout]:
+    trackers = {}
+    for path in list_documents(root, FOLDER):
+        if "tracker" in path.name.lower():
+            try:
+                trackers[f"{FOLDER}/{path.name}"] = Layout(files.read_text(path) or "")
+            except UserError:
+                continue  # one unreadable tracker must not keep every loop from starting
+    return trackers
+
+
+def _findings_that_link(layout: Layout, document: Path, folder: Path) -> list[str]:
+    # A finding's report, RCA and plan can share a name, so a folder that is given must agree.
+    namesake = folder / document.name
+    has_namesake = os.path.exists(namesake) and namesake.resolve() != document.resolve()
+    in_its_folder = re.escape(document.parent.name) + r"[/\\]"
+    start = in_its_folder if has_namesake else rf"(?:{in_its_folder}|(?<![/\\])(?:\./)?)"
+    mention = re.compile(rf"(?<![\w.-]){start}{re.escape(document.name)}(?!\w)", re.IGNORECASE)
+    mentions = [number for number, line in enumerate(layout.lines) if mention.search(unquote(line))]
+
+    ids = [name for name, lines in layout.sections.items() if any(n in lines for n in mentions)]
+    if not ids and (changelog := layout.table("date", "action")):
+        rows = " ".join(layout.lines[number] for number in mentions if number in changelog.rows)
+        ids = [name for name in layout.sections if re.search(rf"\b{name}\b", rows)]
+    return ids
+
+
+def record_pass(
+    root: Path, tracker_path: str, finding_id: str, capsule: str, now: datetime
+) -> bool:
+    """Move the findings to Implementing. False, with nothing changed, if that can't be done."""
+    path = resolve_in_project(root, tracker_path)
+    if path is None:
+        return False
+    try:
+        data = files.read_limited(path)
+        if data is None:
+            return False
+        codec, errors = _lossless_codec(data)
+        text = data.decode(codec, errors)
+        entry = TrackerRow(
+            time=now.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+            capsule=capsule,
+            link=quote(os.path.relpath(root / capsule, (root / tracker_path).parent), safe="/+"),
+            ascii_only=codec == "latin-1",
+        )
+        updated = with_pass(text, finding_ids(finding_id), entry)
+        if updated != text:
+            files.write_atomically(path, updated.encode(codec, errors))
+    except (UnknownLayout, UnicodeError, UserError, OSError):
+        return False
+    return True
+
+
+def _lossless_codec(data: bytes) -> tuple[str, str]:
+    """One that gives every byte back. A BOM stays in the text, as its first character."""
+    if data.startswith(codecs.BOM_UTF16_LE):
+        return "utf-16-le", "surrogatepass"
+    if data.startswith(codecs.BOM_UTF16_BE):
+        return "utf-16-be", "surrogatepass"
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return "latin-1", "strict"
+    return "utf-8", "strict"
