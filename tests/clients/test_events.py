@@ -54,18 +54,18 @@ def test_a_bare_payload_is_a_stop_of_an_unknown_session(session):
 
 
 @pytest.mark.parametrize(
-    ("kind", "kind"),
+    ("notification", "kind"),
     [
         ("permission_prompt", EventKind.ASKING),
         ("idle_prompt", EventKind.IDLE),
         ("auth_success", None),
     ],
 )
-def test_notifications(kind, moment):
+def test_notifications(notification, kind):
     event = parse_event(
-        {"hook_event_name": "Notification", "notification_type": kind}, {}, "claude"
+        {"hook_event_name": "Notification", "notification_type": notification}, {}, "claude"
     )
-    assert (event and event.kind) == moment
+    assert (event and event.kind) == kind
 
 
 @pytest.mark.parametrize(
