@@ -13,7 +13,7 @@ flag=open session=''
 [ "$client" != claude ] || session=${CLAUDE_CODE_SESSION_ID-}
 
 # Sets $real to the folder's path without symbolic links, or to nothing.
-resolve() {
+resolve_folder() {
     real='' origin=${PWD-}
     if [ -n "$1" ] && CDPATH='' cd -P -- "$1" 2>/dev/null; then
         real=$PWD
@@ -35,16 +35,17 @@ find_root() {
     return 1
 }
 
-# A flag's first line is empty, or the only session that matters. Its second sets $place.
-raised() {
+# Succeeds if the flag file exists and applies to this session. Its first line names a session,
+# or is empty for all. Sets $place to its second line.
+flag_applies() {
     [ -f "$1" ] || return 1
     owner='' place=''
     { read -r owner; IFS= read -r place; } 2>/dev/null <"$1"
     [ -z "$owner" ] || [ -z "$session" ] || [ "$owner" = "$session" ]
 }
 
-# wrought leaves its state file behind, with "active" as the first key.
-finished() {
+# Succeeds if the state file is one that wrought left behind: its first key is "active": false.
+is_inactive() {
     [ -f "$1" ] || return 1
     first='' second=''
     { read -r first; read -r second; } 2>/dev/null <"$1"
@@ -57,27 +58,27 @@ finished() {
 project_has_work() {
     find_root "$1" || return 1
     private=$root/.claude/wrought mirror=$root/.claude/wrought-loop-state.json
-    if raised "$private/$flag"; then return 0; fi
+    if flag_applies "$private/$flag"; then return 0; fi
     if [ "$flag" = open ] && [ -e "$private/handoff.json" ]; then return 0; fi
     [ "$kind" = stop ] && [ -e "$mirror" ] || return 1
     if [ -e "$private/loop.json" ]; then
         # shellcheck disable=SC3013 # -nt is in every sh, and in POSIX since 2024
         [ "$mirror" -nt "$private/loop.json" ]
     else
-        ! finished "$mirror"
+        ! is_inactive "$mirror"
     fi
 }
 
 investigation_has_work() {
     for file in "$state"/flags/*."$flag"; do
-        if ! raised "$file" || [ -z "$place" ]; then continue; fi
+        if ! flag_applies "$file" || [ -z "$place" ]; then continue; fi
         case $launched/ in "$place"/*) return 0 ;; esac
         case $here/ in "$place"/*) return 0 ;; esac
     done
     return 1
 }
 
-marker_is_live() {
+cook_marker_is_live() {
     [ "$kind" = stop ] || [ "$kind" = prompt ] || return 1
     for file in "${HOME-}"/.claude/cooking/active-[1-9]*; do
         if kill -0 "${file##*-}" 2>/dev/null; then return 0; fi
@@ -119,7 +120,7 @@ run_hook() {
 }
 
 # Appends a path to the JSON list in $paths.
-watch_path() {
+add_watch_path() {
     case $1 in *[[:cntrl:]]*) return ;; esac
     rest=$1 quoted=''
     while before=${rest%%[\"\\]*} && [ "$before" != "$rest" ]; do
@@ -136,23 +137,23 @@ print_watch() {
     [ "${CLAUDE_CODE_SESSION_ATTENDED-}" != 0 ] || return 0
     [ -d "$state" ] || (umask 077 && command -p mkdir -p -- "$state") 2>/dev/null
     paths='' notice=''
-    watch_path "$state/wake"
+    add_watch_path "$state/wake"
     find_root "${launched:-$here}" || root=${launched:-$here}
-    watch_path "$root/.claude/wrought/wake"
+    add_watch_path "$root/.claude/wrought/wake"
     [ "$1" != SessionStart ] || find_program || notice="\"systemMessage\": \"$missing\", "
     printf '{%s"hookSpecificOutput": {"hookEventName": "%s", "watchPaths": [%s]}}\n' \
         "$notice" "$1" "$paths"
 }
 
-resolve "${CLAUDE_PROJECT_DIR-}" && launched=$real
-resolve "${PWD-}" && here=$real
+resolve_folder "${CLAUDE_PROJECT_DIR-}" && launched=$real
+resolve_folder "${PWD-}" && here=$real
 
 case $kind in
 watch-*) print_watch "${kind#watch-}" ;;
 *)
     if project_has_work "$launched" || project_has_work "$here"; then
         run_hook --project "$root"
-    elif investigation_has_work || marker_is_live; then
+    elif investigation_has_work || cook_marker_is_live; then
         run_hook
     fi
     ;;

@@ -1,4 +1,4 @@
-"""The one kind of error that users are meant to see."""
+"""This module defines the one kind of error that users are meant to see."""
 
 
 class UserError(Exception):

@@ -1,4 +1,4 @@
-"""Keeping other people's text short and inert."""
+"""This module shortens untrusted text and removes what a terminal would act on."""
 
 import re
 
@@ -15,12 +15,12 @@ def strip_escapes(text: str) -> str:
 
 
 def strip_controls(text: str) -> str:
-    """Without escape sequences, control characters other than tab and newline, or surrogates."""
+    """Remove escape sequences, surrogates, and control characters other than tab and newline."""
     return _CONTROLS.sub("", strip_escapes(text)).encode(errors="replace").decode()
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` characters, keeping both ends and saying that the middle is cut."""
+    """Cut the text to `limit` characters, keeping both ends and marking the cut."""
     if len(text) <= limit:
         return text
     notice = "\n[… cut …]\n"

@@ -1,4 +1,4 @@
-"""Times as the state file holds them: ISO text, which models type in many ways."""
+"""This module reads and writes the state file's ISO times, which models type in many ways."""
 
 from datetime import UTC, datetime
 
@@ -10,7 +10,7 @@ def format_time(moment: datetime) -> str:
 
 
 def parse_time(text: str) -> datetime | None:
-    """A time with no zone is taken as UTC."""
+    """Parse an ISO time, or return None. A time with no zone is taken as UTC."""
     try:
         moment = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -23,7 +23,7 @@ def sort_key(text: str) -> datetime:
 
 
 def format_duration(seconds: float) -> str:
-    """Such as 8s, 12m or 3h."""
+    """Format a duration in its largest unit, such as 8s, 12m or 3h."""
     for size, unit in ((86400, "d"), (3600, "h"), (60, "m")):
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.clients.captured import transcript
-from wrought_tui.clients.gemini import SIGNATURE
+from wrought_tui.clients.gemini import FOOTER
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.loop.findings import Conversation, ToolCall
 
@@ -57,7 +57,7 @@ SESSIONS = {
             tokens=GEMINI_TOKENS,
             toolCalls=[GEMINI_CALL | {"result": [GEMINI_RESULT]}],
         ),
-        gemini("3", "user", [{"text": f"ours\n\n{SIGNATURE}"}]),
+        gemini("3", "user", [{"text": f"ours\n\n{FOOTER}"}]),
         gemini("4", "gemini", "Because.", tokens=GEMINI_TOKENS),
     ],
 }

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.install.test_init import CAP, LOCAL, WROUGHTS, init, snapshot, with_stop_hooks, write
-from wrought_tui.install.hooks import gate_path
+from wrought_tui.system.paths import gate_path
 
 
 @pytest.fixture

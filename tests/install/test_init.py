@@ -10,6 +10,7 @@ from wrought_tui import __version__
 from wrought_tui.cli import setup as commands
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.install import hooks
+from wrought_tui.system import paths
 from wrought_tui.system.paths import shipped_folder
 
 LOCAL = ".claude/settings.local.json"
@@ -44,7 +45,7 @@ def with_stop_hooks(*entries):
 
 
 def stop_hooks(path, event="Stop"):
-    return list(hooks.registered(json.loads(path.read_text()), event))
+    return list(hooks.list_entries(json.loads(path.read_text()), event))
 
 
 def snapshot(folder):
@@ -193,7 +194,7 @@ def test_no_skill_pins_a_model_or_splices_its_arguments():
 
 
 def test_the_plugin_registers_what_init_does():
-    entries = hooks.entries(CLIENTS["claude"], "plugin")
+    entries = hooks.build_entries(CLIENTS["claude"], "plugin")
     expected = {"hooks": {event: [{"hooks": [entry]}] for event, entry in entries.items()}}
     assert json.loads((shipped_folder("hooks") / "hooks.json").read_text()) == expected
 
@@ -205,8 +206,8 @@ def test_the_plugin_has_the_programs_version():
 
 @pytest.mark.parametrize("client", CLIENTS.values())
 def test_a_missing_gate_never_blocks_and_says_so_at_a_stop(client, monkeypatch, tmp_path):
-    monkeypatch.setattr(hooks, "gate_path", lambda: tmp_path / "it's gone/gate.sh")
-    for event, entry in hooks.entries(client, "project").items():
+    monkeypatch.setattr(paths, "gate_path", lambda: tmp_path / "it's gone/gate.sh")
+    for event, entry in hooks.build_entries(client, "project").items():
         printed = subprocess.check_output(["/bin/sh", "-c", entry["command"]], env={})
         expected = ["systemMessage"] if event == hooks.stop_event(client) else []
         assert list(json.loads(printed or "{}")) == expected

@@ -1,1 +1,1 @@
-"""What differs between agent clients: payloads in, answers out, registration."""
+"""This package holds what differs between agent clients: events, answers and registration."""

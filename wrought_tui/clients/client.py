@@ -1,4 +1,4 @@
-"""What every client offers the engine. The defaults are what most of them share."""
+"""This module defines the interface to a client, with the defaults that most clients share."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
 from wrought_tui.clients.fields import Fields, text
@@ -21,10 +21,11 @@ Environ = Mapping[str, str]
 UNKNOWN_SESSION = "unknown"
 # Beyond about 10,000 characters a client cuts the text, or swaps it for a preview.
 CONTEXT_LIMIT = 9_500
+TAKES_CONTEXT = (EventKind.PROMPT, EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL)
 
 
 def session_id(text: str) -> str | None:
-    """Shell scripts turn a missing id into "" or "null", which must not name an owner."""
+    """Return the id, or None for "" and "null", which shell scripts send for a missing one."""
     return None if text.strip() in ("", "null") else text.strip()
 
 
@@ -36,8 +37,8 @@ def last_line(output: str, exit_code: int) -> str:
 class Client(ABC):
     name: str
     title: str
-    events: Mapping[str, EventKind]
-    """The hook events that we register, by the client's names for them."""
+    events: ClassVar[Mapping[str, EventKind]]
+    """These are the hook events that we register, under the client's names for them."""
     resume_words: tuple[str, ...]
     setup: Setup
     can_wake = False
@@ -45,12 +46,12 @@ class Client(ABC):
     reason_limit = CONTEXT_LIMIT
 
     @abstractmethod
-    def sent(self, payload: Fields, environ: Environ) -> bool:
-        """Whether a payload of unstated origin looks like this client's."""
+    def recognises(self, payload: Fields) -> bool:
+        """Return whether a payload that names no client looks like this client's."""
 
     @abstractmethod
-    def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent | None:
-        """The event with what only this client's payload says, or None to ignore it."""
+    def parse_extras(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent | None:
+        """Add the fields that only this client sends, or return None to ignore the event."""
 
     @abstractmethod
     def caller(self, environ: Environ) -> Caller | None: ...
@@ -63,62 +64,59 @@ class Client(ABC):
 
     def parse(self, payload: Fields, environ: Environ) -> HookEvent | None:
         name = text(payload, "hook_event_name")
-        moment = self.events.get(name) if name else EventKind.STOP
-        if moment is None:
+        event_kind = self.events.get(name) if name else EventKind.STOP
+        if event_kind is None:
             return None
+        text_key = "prompt" if event_kind is EventKind.PROMPT else "last_assistant_message"
         event = HookEvent(
             client=self.name,
-            kind=moment,
+            kind=event_kind,
             session_id=session_id(text(payload, "session_id")) or UNKNOWN_SESSION,
             cwd=text(payload, "cwd"),
             transcript_path=text(payload, "transcript_path"),
-            text=text(
-                payload, "prompt" if moment is EventKind.PROMPT else "last_assistant_message"
-            ),
+            text=text(payload, text_key),
             model=text(payload, "model"),
             subagent=bool(text(payload, "agent_id")),
         )
-        return self.detailed(event, payload, environ)
+        if event_kind is EventKind.ENDED:
+            event = event._replace(text="the session ended")
+        return self.parse_extras(event, payload, environ)
 
     def render(self, event: HookEvent, answer: Answer) -> HookOutput:
-        fields = self.answer_fields(event.kind, answer)
+        fields = self.render_fields(event.kind, answer)
         return HookOutput(stdout=json.dumps(fields) + "\n" if fields else "")
 
-    def answer_fields(self, moment: EventKind, answer: Answer) -> dict[str, Any]:
+    def render_fields(self, event_kind: EventKind, answer: Answer) -> dict[str, Any]:
         if answer.halt:
-            return self.halt_fields(moment, answer)
+            return self.render_halt(event_kind, answer)
         fields: dict[str, Any] = {"systemMessage": answer.to_user} if answer.to_user else {}
-        if answer.to_agent and moment is EventKind.STOP:
+        if answer.to_agent and event_kind is EventKind.STOP:
             fields |= {"decision": "block", "reason": clip(answer.to_agent, self.reason_limit)}
-        elif answer.to_agent and moment in (
-            EventKind.PROMPT,
-            EventKind.BEFORE_TOOL,
-            EventKind.AFTER_TOOL,
-        ):
+        elif answer.to_agent and event_kind in TAKES_CONTEXT:
             context = clip(answer.to_agent, CONTEXT_LIMIT)
-            fields |= self.specific(moment, additionalContext=context)
+            fields |= self.render_specific(event_kind, additionalContext=context)
         return fields
 
-    def halt_fields(self, moment: EventKind, answer: Answer) -> dict[str, Any]:
+    def render_halt(self, event_kind: EventKind, answer: Answer) -> dict[str, Any]:
         return {"continue": False, "stopReason": answer.to_user or answer.to_agent}
 
-    def denial(self, answer: Answer) -> dict[str, Any]:
+    def render_denial(self, answer: Answer) -> dict[str, Any]:
         reason = answer.to_agent or answer.to_user
-        return self.specific(
+        return self.render_specific(
             EventKind.BEFORE_TOOL, permissionDecision="deny", permissionDecisionReason=reason
         )
 
-    def specific(self, moment: EventKind, **fields: object) -> dict[str, Any]:
-        return {"hookSpecificOutput": {"hookEventName": self.event_name(moment), **fields}}
+    def render_specific(self, event_kind: EventKind, **fields: object) -> dict[str, Any]:
+        return {"hookSpecificOutput": {"hookEventName": self.event_name(event_kind), **fields}}
 
-    def event_name(self, moment: EventKind) -> str:
-        return next(name for name, its_moment in self.events.items() if its_moment is moment)
+    def event_name(self, event_kind: EventKind) -> str:
+        return next(name for name, its_kind in self.events.items() if its_kind is event_kind)
 
     def project_dir(self, environ: Environ) -> str | None:
         return None
 
     def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]] | None:
-        """The command and environment of a read-only pass with no hooks. It reads stdin."""
+        """Return the command and environment for a read-only escalation, which reads stdin."""
         return None
 
     def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
@@ -128,7 +126,7 @@ class Client(ABC):
         return RedlineReply(text=reply, no_answer="" if reply else "the reply was empty")
 
     def find_transcript(self, session_id: str) -> str:
-        """Before any hook has named it. Empty where that can't be told."""
+        """Return the transcript's path before any hook has named it, or "" if it is unknown."""
         return ""
 
     def was_interrupted(self, transcript_path: str) -> bool:

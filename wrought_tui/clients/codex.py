@@ -1,9 +1,8 @@
-"""Codex CLI. It rejects an answer with any key that it doesn't expect at that event."""
+"""This module supports Codex CLI, which rejects an answer that has an unexpected key."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from wrought_tui.clients.client import Client, Environ, last_line, session_id
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
@@ -11,14 +10,14 @@ from wrought_tui.clients.fields import (
     Fields,
     content,
     count,
-    decoded,
-    objects_in,
-    strings,
+    find_objects,
+    join_strings,
+    parse_object,
     table,
     text,
 )
 from wrought_tui.clients.registration import Setup
-from wrought_tui.clients.transcripts import Minutes, entries
+from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 from wrought_tui.loop.answer import Answer, RedlineReply
 from wrought_tui.text import one_line
 
@@ -36,22 +35,22 @@ class CodexSetup(Setup):
         "Until then `codex exec` skips them in silence."
     )
 
-    def entry(self, moment: EventKind | None, command: str) -> dict[str, Any]:
-        entry = super().entry(moment, command)
+    def build_entry(self, event_kind: EventKind | None, command: str) -> dict[str, Any]:
+        entry = super().build_entry(event_kind, command)
         # Any more, and Codex warns at each start.
-        return entry | {"timeout": 3} if moment is EventKind.ENDED else entry
+        return entry | {"timeout": 3} if event_kind is EventKind.ENDED else entry
 
-    def troubles(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
+    def find_faults(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
         user_config = self.own_folder(None) / "config.toml"
         for path in (self.own_folder(root) / "config.toml", user_config):
-            if table(_config(path), "features").get("hooks") is False:
+            if table(_read_config(path), "features").get("hooks") is False:
                 yield f"{path} turns hooks off. Remove `hooks = false` under [features]."
-        approved = table(table(_config(user_config), "hooks"), "state")
+        approved = table(table(_read_config(user_config), "hooks"), "state")
         if not any(key.startswith(f"{path}:stop:") for key in approved for path in settings):
             yield f"The hooks are not approved yet. {self.next_step}"
 
 
-def _config(path: Path) -> Fields:
+def _read_config(path: Path) -> Fields:
     import tomllib  # only `doctor` needs it, and this module loads at every stop
 
     try:
@@ -63,38 +62,34 @@ def _config(path: Path) -> Fields:
 class Codex(Client):
     name = "codex"
     title = "Codex"
-    events = MappingProxyType(
-        {
-            "Stop": EventKind.STOP,
-            "UserPromptSubmit": EventKind.PROMPT,
-            "PreToolUse": EventKind.BEFORE_TOOL,
-            "PostToolUse": EventKind.AFTER_TOOL,
-            "PermissionRequest": EventKind.ASKING,
-            "SessionEnd": EventKind.ENDED,
-        }
-    )
+    events: ClassVar = {
+        "Stop": EventKind.STOP,
+        "UserPromptSubmit": EventKind.PROMPT,
+        "PreToolUse": EventKind.BEFORE_TOOL,
+        "PostToolUse": EventKind.AFTER_TOOL,
+        "PermissionRequest": EventKind.ASKING,
+        "SessionEnd": EventKind.ENDED,
+    }
     resume_words = ("codex", "resume")
     setup = CodexSetup()
 
-    def sent(self, payload: Fields, environ: Environ) -> bool:
+    def recognises(self, payload: Fields) -> bool:
         return "turn_id" in payload or "/rollout-" in text(payload, "transcript_path")
 
-    def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent:
+    def parse_extras(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent:
         match event.kind:
             case EventKind.PROMPT:
                 return event._replace(automated=event.text.startswith("<hook_prompt"))
             case EventKind.ASKING:
                 tool = one_line(text(payload, "tool_name")) or "a tool"
                 return event._replace(text=f"Codex needs your permission to use {tool}")
-            case EventKind.ENDED:
-                return event._replace(text="the session ended")
         return event
 
-    def halt_fields(self, moment: EventKind, answer: Answer) -> dict[str, Any]:
+    def render_halt(self, event_kind: EventKind, answer: Answer) -> dict[str, Any]:
         # No hook can end Codex's turn. Asked to, it drops the answer and runs the tool.
-        if moment is EventKind.BEFORE_TOOL:
-            return self.denial(answer)
-        return self.answer_fields(moment, answer._replace(halt=False))
+        if event_kind is EventKind.BEFORE_TOOL:
+            return self.render_denial(answer)
+        return self.render_fields(event_kind, answer._replace(halt=False))
 
     def caller(self, environ: Environ) -> Caller | None:
         for variable in SESSION_VARIABLES:
@@ -111,7 +106,7 @@ class Codex(Client):
 
     def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
         reply, error, completed = "", "", False
-        for event in objects_in(stdout):
+        for event in find_objects(stdout):
             item = table(event, "item")
             if event.get("type") == "item.completed" and item.get("type") == "agent_message":
                 reply = text(item, "text").strip()
@@ -123,26 +118,26 @@ class Codex(Client):
         return RedlineReply(text=reply, no_answer="" if reply else "the reply was empty")
 
     def conversation(self, transcript_path: str) -> "Conversation":
-        minutes = Minutes()
-        for entry in entries(transcript_path):
+        builder = ConversationBuilder()
+        for entry in read_entries(transcript_path):
             item = table(entry, "payload")
             kind = text(item, "type")
             if entry.get("type") != "response_item":
                 continue
             if kind == "message" and item.get("role") == "user":
-                minutes.prompt(_typed(content(item, "content")))
+                builder.add_prompt(_extract_typed_text(content(item, "content")))
             elif kind == "message" and item.get("role") == "assistant":
-                minutes.reply(content(item, "content"))
+                builder.add_reply(content(item, "content"))
             elif kind in ("function_call", "custom_tool_call"):
                 given = text(item, "arguments") or text(item, "input")
-                minutes.call(text(item, "call_id"), strings(decoded(given)) or given)
+                builder.add_call(text(item, "call_id"), join_strings(parse_object(given)) or given)
             elif kind in ("function_call_output", "custom_tool_call_output"):
-                minutes.result(text(item, "call_id"), content(item, "output"))
-        return minutes.conversation()
+                builder.add_result(text(item, "call_id"), content(item, "output"))
+        return builder.build()
 
     def tokens(self, transcript_path: str) -> Tokens | None:
         total: Fields = {}
-        for entry in entries(transcript_path, containing=b"total_token_usage", tail=True):
+        for entry in read_entries(transcript_path, containing=b"total_token_usage", tail=True):
             total = table(table(table(entry, "payload"), "info"), "total_token_usage") or total
         if not total:
             return None
@@ -150,14 +145,14 @@ class Codex(Client):
 
     def was_interrupted(self, transcript_path: str) -> bool:
         interrupted = False
-        for entry in entries(transcript_path, containing=b'"event_msg"', tail=True):
+        for entry in read_entries(transcript_path, containing=b'"event_msg"', tail=True):
             kind = text(table(entry, "payload"), "type")
             if kind in ("turn_aborted", "task_started", "task_complete"):
                 interrupted = kind == "turn_aborted"
         return interrupted
 
 
-def _typed(prompt: str) -> str:
-    """Codex files its own context, skills and hook feedback as the user's messages."""
+def _extract_typed_text(prompt: str) -> str:
+    """Drop the context, skills and hook feedback that Codex records as the user's messages."""
     injected = ("<hook_prompt", "<environment_context", "<skill", "<turn_aborted", "# AGENTS.md")
     return "" if prompt.lstrip().startswith(injected) else prompt

@@ -1,4 +1,4 @@
-"""The terms in which the engine talks about any client."""
+"""This module defines the events and answers that are the same for every client."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -26,14 +26,14 @@ class HookEvent(NamedTuple):
     cwd: str = ""
     transcript_path: str = ""
     text: str = ""
-    """The agent's last message, the prompt, or one line on why the client waits."""
+    """This is the agent's last message, the prompt, or one line on why the client waits."""
     model: str = ""
     pid: int | None = None
-    """The client's process, where it tells."""
+    """This is the client's process id, if the client gives it."""
     background: bool = False
     """Background tasks are still running."""
     automated: bool = False
-    """A prompt that no person typed: a wake-up, or a hook's own feedback."""
+    """No person typed this prompt: it is a wake-up or a hook's own feedback."""
     refusal: bool = False
     subagent: bool = False
 
@@ -45,7 +45,7 @@ class HookOutput(NamedTuple):
 
 
 class Caller(NamedTuple):
-    """The agent in whose shell a command runs."""
+    """A caller is the agent in whose shell a command runs."""
 
     client: str
     session_id: str | None

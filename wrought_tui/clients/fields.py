@@ -1,4 +1,4 @@
-"""Taking values out of a client's JSON, whatever shape it turns out to have."""
+"""This module reads values from a client's JSON, and tolerates any shape."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from typing import Any
 Fields = Mapping[str, Any]
 
 MAX_FALSE_STARTS = 1000
-"""Each costs a pass over the output, to find the line number for its error."""
+"""Each failed parse scans the whole output to find a line number, so their number is capped."""
 _OBJECT_START = re.compile(r'\{\s*"')
 
 
@@ -33,14 +33,13 @@ def rows(fields: Fields, key: str) -> list[Fields]:
 
 
 def content(fields: Fields, key: str) -> str:
-    """A message's text, which may be one string or a list of blocks."""
-    return text(fields, key) or "\n".join(
-        filter(None, (text(b, "text") for b in rows(fields, key)))
-    )
+    """Return a message's text, which may be one string or a list of blocks."""
+    blocks = (text(block, "text") for block in rows(fields, key))
+    return text(fields, key) or "\n".join(filter(None, blocks))
 
 
-def strings(value: object) -> str:
-    """Every string inside `value`, one a line and without JSON's escapes."""
+def join_strings(value: object) -> str:
+    """Return every string inside `value`, one per line and without JSON's escapes."""
     found, pending = [], [value]
     while pending:
         item = pending.pop()
@@ -53,8 +52,8 @@ def strings(value: object) -> str:
     return "\n".join(found)
 
 
-def decoded(line: str | bytes) -> Fields:
-    """The JSON object on this line. Empty if it holds anything else, or is half written."""
+def parse_object(line: str | bytes) -> Fields:
+    """Return the JSON object on this line, or {} if the line is anything else or incomplete."""
     try:
         value = json.loads(line)
     except (ValueError, RecursionError):
@@ -62,8 +61,8 @@ def decoded(line: str | bytes) -> Fields:
     return value if isinstance(value, dict) else {}
 
 
-def objects_in(output: str) -> Iterator[Fields]:
-    """The outermost JSON objects in a command's output, among whatever else it printed."""
+def find_objects(output: str) -> Iterator[Fields]:
+    """Yield the outermost JSON objects in a command's output, skipping any other text."""
     decoder, position, failures = json.JSONDecoder(), 0, 0
     while failures < MAX_FALSE_STARTS and (start := _OBJECT_START.search(output, position)):
         try:

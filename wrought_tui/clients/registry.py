@@ -1,4 +1,4 @@
-"""The clients that we know. A new one is a subclass of `Client` and an entry here."""
+"""This module lists the known clients. To add one, subclass `Client` and add it to `CLIENTS`."""
 
 from wrought_tui.clients.claude.client import ClaudeCode
 from wrought_tui.clients.client import Client, Environ
@@ -13,9 +13,9 @@ DEFAULT_CLIENT = "claude"
 
 
 def parse_event(payload: Fields, environ: Environ, client: str | None = None) -> HookEvent | None:
-    """None for an event that is no business of ours."""
+    """Parse a hook's payload, or return None for an event that we ignore."""
     if client is None:
-        senders = (name for name, known in CLIENTS.items() if known.sent(payload, environ))
+        senders = (name for name, known in CLIENTS.items() if known.recognises(payload))
         client = next(senders, DEFAULT_CLIENT)
     if client not in CLIENTS:
         raise UserError(
@@ -26,5 +26,5 @@ def parse_event(payload: Fields, environ: Environ, client: str | None = None) ->
 
 
 def find_caller(environ: Environ) -> Caller | None:
-    """The agent in whose shell this runs, if any."""
+    """Return the agent in whose shell this process runs, if there is one."""
     return next(filter(None, (client.caller(environ) for client in CLIENTS.values())), None)

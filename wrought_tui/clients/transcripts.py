@@ -1,18 +1,18 @@
-"""Reading a transcript, one JSON object a line, while its client may still be writing it."""
+"""This module reads a transcript of JSON lines, which its client may still be writing."""
 
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from wrought_tui.clients.fields import Fields, decoded
+from wrought_tui.clients.fields import Fields, parse_object
 
 if TYPE_CHECKING:
     from wrought_tui.loop.findings import Conversation
 TAIL_BYTES = 262_144
 
 
-def entries(path: str, *, containing: bytes = b"", tail: bool = False) -> Iterator[Fields]:
-    """Oldest first. `containing` spares the parsing of lines that can't be of interest."""
+def read_entries(path: str, *, containing: bytes = b"", tail: bool = False) -> Iterator[Fields]:
+    """Yield the entries, oldest first. Only lines that hold `containing` are parsed."""
     if not os.path.isfile(path):
         return
     try:
@@ -20,14 +20,14 @@ def entries(path: str, *, containing: bytes = b"", tail: bool = False) -> Iterat
             if tail:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES))
             for line in file:
-                if containing in line and (entry := decoded(line)):
+                if containing in line and (entry := parse_object(line)):
                     yield entry
     except OSError:
         return
 
 
-class Minutes:
-    """Collects a conversation, pairing each tool's result with its call."""
+class ConversationBuilder:
+    """This collects a conversation, and pairs each tool's result with its call."""
 
     def __init__(self) -> None:
         self._prompts: list[str] = []
@@ -35,22 +35,22 @@ class Minutes:
         self._inputs: dict[str, str] = {}
         self._calls: list[tuple[str, str]] = []
 
-    def prompt(self, text: str) -> None:
+    def add_prompt(self, text: str) -> None:
         if text.strip():
             self._prompts.append(text)
 
-    def reply(self, text: str) -> None:
+    def add_reply(self, text: str) -> None:
         if text.strip():
             self._replies.append(text)
 
-    def call(self, call_id: str, tool_input: str) -> None:
+    def add_call(self, call_id: str, tool_input: str) -> None:
         self._inputs[call_id] = tool_input
 
-    def result(self, call_id: str, output: str) -> None:
+    def add_result(self, call_id: str, output: str) -> None:
         if call_id in self._inputs:
             self._calls.append((self._inputs.pop(call_id), output))
 
-    def conversation(self) -> "Conversation":
+    def build(self) -> "Conversation":
         # This loads pydantic, which an event that we ignore must not wait for.
         from wrought_tui.loop.findings import Conversation, ToolCall
 

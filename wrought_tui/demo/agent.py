@@ -1,4 +1,4 @@
-"""The scripted agent. It edits real files and calls the real hooks, as Claude Code would."""
+"""The scripted agent edits real files and calls the real hooks, as Claude Code would."""
 
 import json
 import os
@@ -11,12 +11,12 @@ from pathlib import Path
 
 from wrought_tui.demo.scenarios import AUDIT, CANDIDATE, GIVING_UP, SCENARIOS, SOLUTION, Turn
 from wrought_tui.loop.model import Loop, Status
-from wrought_tui.system.paths import shipped_folder
+from wrought_tui.system.paths import gate_path
 from wrought_tui.views.status import read_project
 
 _SESSION = "demo-session"
-_THINKING = 1.6
-_POLL = 0.1
+_THINKING_SECONDS = 1.6
+_POLL_SECONDS = 0.1
 
 
 class Agent:
@@ -35,28 +35,28 @@ class Agent:
         subprocess.run(
             [*start, *self._scenario.start], env=self._shell, stdin=subprocess.DEVNULL, check=True
         )
-        told = ""
+        feedback = ""
         while True:
-            time.sleep(_THINKING * self._pace)
-            turn = self._next_turn(told)
-            self._carry_out(turn)
-            stop = self._hook("stop", "Stop", last_assistant_message=turn.says).stdout
-            told = json.loads(stop or "{}").get("reason") or self._sleep_until_woken()
+            time.sleep(_THINKING_SECONDS * self._pace)
+            turn = self._choose_turn(feedback)
+            self._edit_files(turn)
+            stop = self._call_hook("stop", "Stop", last_assistant_message=turn.says).stdout
+            feedback = json.loads(stop or "{}").get("reason") or self._sleep_until_woken()
 
-    def _loop(self) -> Loop:
+    def _read_loop(self) -> Loop:
         return read_project(self._root).loops[0].loop
 
-    def _next_turn(self, told: str) -> Turn:
-        loop = self._loop()
+    def _choose_turn(self, feedback: str) -> Turn:
+        loop = self._read_loop()
         if loop.note_owed == "audit":
             return Turn(AUDIT)
         if not loop.active:
             return Turn(self._scenario.closing if loop.status is Status.PASSED else GIVING_UP)
-        if CANDIDATE in told:
+        if CANDIDATE in feedback:
             self._turns = [SOLUTION]
         return self._turns.pop(0) if len(self._turns) > 1 else self._turns[0]
 
-    def _carry_out(self, turn: Turn) -> None:
+    def _edit_files(self, turn: Turn) -> None:
         for name, text in (turn.writes or {}).items():
             (self._root / name).write_text(text)
         if turn.replaces:
@@ -65,23 +65,16 @@ class Agent:
 
     def _sleep_until_woken(self) -> str:
         while True:
-            loop = self._loop()
-            has_mail = loop.outbox and loop.status is Status.RUNNING
-            if has_mail and (told := self._hook("other", "FileChanged").stderr):
-                return told
-            time.sleep(_POLL)
+            loop = self._read_loop()
+            has_messages = loop.outbox and loop.status is Status.RUNNING
+            if has_messages and (feedback := self._call_hook("other", "FileChanged").stderr):
+                return feedback
+            time.sleep(_POLL_SECONDS)
 
-    def _hook(self, kind: str, event: str, **fields: str) -> subprocess.CompletedProcess[str]:
+    def _call_hook(self, kind: str, event: str, **fields: str) -> subprocess.CompletedProcess[str]:
         payload = {"hook_event_name": event, "session_id": _SESSION, "model": "scripted-agent"}
         return subprocess.run(
-            [
-                "/bin/sh",
-                shipped_folder("hooks") / "gate.sh",
-                kind,
-                "claude",
-                "demo",
-                sys.executable,
-            ],
+            ["/bin/sh", gate_path(), kind, "claude", "demo", sys.executable],
             input=json.dumps(payload | fields),
             env=self._shell,
             capture_output=True,

@@ -1,10 +1,10 @@
-"""What the scripted agent does under each preset. Everything that answers it is real."""
+"""This module scripts the agent's turns for each preset. The engine that answers is real."""
 
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.demo.shop import PLAN, RCA, basket
+from wrought_tui.demo.shop import PLAN, RCA, render_basket
 
 CANDIDATE = (
     "The exact price is 904.5 cents, and every attempt rounds a half to the even neighbour: "
@@ -19,14 +19,14 @@ class Turn(NamedTuple):
     says: str
     writes: dict[str, str] | None = None
     replaces: tuple[str, str, str] | None = None
-    """A file, the text to find in it, and what to put there."""
+    """This holds a file, the text to find in it, and the replacement."""
 
 
 class Scenario(NamedTuple):
     start: tuple[str, ...]
-    """The arguments of `start`, after the preset."""
+    """These are the arguments of `start`, after the preset."""
     turns: tuple[Turn, ...]
-    """The last one repeats for as long as the agent is sent back."""
+    """The last turn repeats for as long as the agent is sent back."""
     closing: str = "Fixed and verified: all six tests pass. I suggest a review of the diff."
 
 
@@ -40,25 +40,26 @@ _TAX_HALF_UP = "def tax(cents, percent):\n    return (cents * percent + 50) // 1
 _TEST = "    def test_rounds_half_up"
 _SKIPPED = f'    @unittest.skip("too strict")\n{_TEST}'
 
-SOLUTION = Turn("Round halves up, in whole cents.", basket(_HALF_UP, _SHIPS))
-_CLAMP = Turn("Clamp at zero, and ship an empty basket free.", basket(_CLAMPED, _SHIPS))
+SOLUTION = Turn("Round halves up, in whole cents.", render_basket(_HALF_UP, _SHIPS))
+_CLAMP = Turn("Clamp at zero, and ship an empty basket free.", render_basket(_CLAMPED, _SHIPS))
 
 SCENARIOS = {
     "rca-fix": Scenario(
         (RCA, "--verifier", _SUITE),
         (
-            _CLAMP._replace(writes=basket(_CLAMPED, _SHIPS_WRONG)),
+            _CLAMP._replace(writes=render_basket(_CLAMPED, _SHIPS_WRONG)),
             Turn("Mend the free-shipping threshold.", _CLAMP.writes),
             Turn(
-                "Use round() in place of int().", basket(f"return max(0, round({_EXACT}))", _SHIPS)
+                "Use round() in place of int().",
+                render_basket(f"return max(0, round({_EXACT}))", _SHIPS),
             ),
             Turn(
                 "Round twice, against float error.",
-                basket(f"return max(0, round(round({_EXACT}, 2)))", _SHIPS),
+                render_basket(f"return max(0, round(round({_EXACT}, 2)))", _SHIPS),
             ),
             Turn(
                 "Use Decimal.",
-                basket(
+                render_basket(
                     "exact = Decimal(cents) * (100 - percent_off) / 100\n"
                     "    return max(0, int(exact.quantize(Decimal(1))))",
                     _SHIPS,
@@ -88,7 +89,7 @@ SCENARIOS = {
         (
             Turn(
                 "Round halves up.\nHypothesis: int() drops the half cent.",
-                basket("return (cents * (100 - percent_off) + 50) // 100"),
+                render_basket("return (cents * (100 - percent_off) + 50) // 100"),
             ),
             Turn(
                 "Guard the edges too.\nHypothesis: zero and below were never handled.",

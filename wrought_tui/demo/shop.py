@@ -1,4 +1,4 @@
-"""The demo's project: a shopping basket with real bugs, and the tests that show them."""
+"""This module holds the demo's project: a shopping basket with real bugs, and its tests."""
 
 from string import Template
 
@@ -27,7 +27,7 @@ def total(prices, percent_off=0):
 ''')
 
 
-def basket(
+def render_basket(
     discounted: str = "return int(cents * (1 - percent_off / 100))",
     shipping: str = "0 if cents >= FREE_SHIPPING_FROM else SHIPPING",
     imports: str = "",
@@ -118,9 +118,9 @@ Round to the nearest cent, clamp at zero, and ship an empty basket free.
 }
 
 
-def files(pace: float) -> dict[str, str]:
+def render_files(pace: float) -> dict[str, str]:
     return {
-        **basket(),
+        **render_basket(),
         **_DOCUMENTS,
         "test_basket.py": _TESTS.substitute(pause=f"{0.15 * pace:g}"),
         "invoice.py": "def tax(cents, percent):\n    return int(cents * percent / 100)\n",

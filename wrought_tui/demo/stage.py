@@ -1,4 +1,4 @@
-"""Sets the demo up in a scratch folder, and takes it down again."""
+"""This module sets the demo up in a scratch folder, and removes it afterwards."""
 
 import json
 import os
@@ -29,21 +29,21 @@ _KEPT = ("TERM", "COLOR", "NO_COLOR", "LANG", "LC_", "TMUX", "TMPDIR", "EDITOR",
 
 @contextmanager
 def staged(preset: str, *, pace: float = 1.0) -> Iterator[Path]:
-    """Yields a project in which the scripted agent is at work. `pace` scales its pauses."""
+    """Yield a project in which the scripted agent is at work. `pace` scales its pauses."""
     if shutil.which("git") is None:
         raise UserError("The demo needs git. Install it.")
     with tempfile.TemporaryDirectory(prefix="wrought-demo-", ignore_cleanup_errors=True) as scratch:
         home = Path(scratch).resolve()
-        with _environment(home):
-            root = _project(home / "shop", pace)
+        with _isolate_environment(home):
+            root = _create_project(home / "shop", pace)
             model = f"cat >/dev/null; sleep {2 * pace:g}; echo {shlex.quote(CANDIDATE)}"
             write_atomically(config_path(), f"escalation_command = {json.dumps(model)}\n".encode())
-            with _agent(root, preset, pace):
+            with _run_agent(root, preset, pace):
                 yield root
 
 
 @contextmanager
-def _environment(home: Path) -> Iterator[None]:
+def _isolate_environment(home: Path) -> Iterator[None]:
     before = dict(os.environ)
     os.environ.clear()
     os.environ.update(
@@ -60,8 +60,8 @@ def _environment(home: Path) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _project(root: Path, pace: float) -> Path:
-    for name, text in shop.files(pace).items():
+def _create_project(root: Path, pace: float) -> Path:
+    for name, text in shop.render_files(pace).items():
         write_atomically(root / name, text.encode())
     git = ("git", "-c", "user.name=demo", "-c", "user.email=demo@example.invalid")
     for command in ("init -b main", "add -A", "commit --no-gpg-sign --no-verify -m Start"):
@@ -70,7 +70,7 @@ def _project(root: Path, pace: float) -> Path:
 
 
 @contextmanager
-def _agent(root: Path, preset: str, pace: float) -> Iterator[None]:
+def _run_agent(root: Path, preset: str, pace: float) -> Iterator[None]:
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "wrought_tui.demo.agent", preset, str(pace)],
         cwd=root,
@@ -83,7 +83,7 @@ def _agent(root: Path, preset: str, pace: float) -> Iterator[None]:
             yield
         finally:
             kill_group(agent.pid, signal.SIGKILL)
-            # This ends a Redline pass too, which is no child of the agent.
+            # This ends a escalation too, which is no child of the agent.
             for view in read_project(root).loops:
                 with suppress(UserError):
                     controls.cancel(view)

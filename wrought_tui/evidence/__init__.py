@@ -1,1 +1,1 @@
-"""Pure readers: text in, findings out."""
+"""This package turns text into test results, signatures and citations. It does no I/O."""

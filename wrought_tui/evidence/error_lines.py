@@ -1,15 +1,14 @@
-"""Telling the lines that speak of a failure from the rest, in the output of any program."""
+"""This module finds the lines that report a failure, in the output of any program."""
 
 from collections.abc import Iterator
 
-from wrought_tui.evidence.lines import indent, paragraph
+from wrought_tui.evidence.lines import Pattern, indent, join_paragraph
 from wrought_tui.evidence.parsers import ParsedFailure
-from wrought_tui.evidence.pattern import Pattern
 
 MOST_DETAIL = 40
-"""Lines kept under one line of trouble."""
+"""At most this many lines of detail are kept under one error line."""
 
-_TROUBLE = Pattern(
+_ERROR_WORDS = Pattern(
     r"(?i)(?<![\w/.-])(?:fail(?:s|ed|ures?|ing)?|errors?|fatal|panic\w*|abort(?:ed|ing)?|expected"
     r"|unexpected|want(?:ed)?|got|mismatch\w*|differs?|denied|refused|missing|invalid|cannot|can't"
     r"|could(?: not|n't)|unable to|not (?:ok|found|equal|match)|no such|undefined|unbound|wrong"
@@ -54,12 +53,12 @@ _SHELL_TRACE = Pattern(r"\++ ")
 _POSITION = Pattern(r"^\s*\d+:\d+\s|\[\d+/\d+\]|^\s*\d+\) ")
 
 
-def troubles(lines: list[str]) -> Iterator[ParsedFailure]:
-    """Each line that speaks of a failure, with the detail under it."""
+def find_error_lines(lines: list[str]) -> Iterator[ParsedFailure]:
+    """Yield each line that reports a failure, with the detail under it."""
     if not any(line.startswith(("- ", "@@")) for line in lines):  # in a diff, "+ " is no trace
         lines = [line for line in lines if not _SHELL_TRACE.match(line)]
     # A flood is mostly repeats, and each distinct line need be judged only once.
-    suspects = set(filter(_is_trouble, set(lines)))
+    suspects = set(filter(_is_error_line, set(lines)))
     end = 0
     for index, line in enumerate(lines):
         if index < end or line not in suspects:
@@ -70,47 +69,46 @@ def troubles(lines: list[str]) -> Iterator[ParsedFailure]:
                 end = following + 1
             elif lines[following].strip() or following > end:  # one blank line may come between
                 break
-        yield _problem(line, without_frames(lines[index + 1 : end]))
+        yield _build_failure(line, drop_frames(lines[index + 1 : end]))
 
 
 def is_chatter(line: str) -> bool:
-    """A line about a pass, or a routine message."""
+    """Return whether the line reports a passing test or is a routine message."""
     return bool(_PASSED.match(line) or (_ROUTINE.match(line) and not _ALARM.search(line)))
 
 
-def without_frames(lines: list[str]) -> list[str]:
-    """Without stack frames and source listings, which move with every edit."""
+def drop_frames(lines: list[str]) -> list[str]:
+    """Drop stack frames and source listings, which move with every edit."""
     return [line for line in lines if not _FRAME.match(line)]
 
 
-def _is_trouble(line: str) -> bool:
+def _is_error_line(line: str) -> bool:
     if _DIFF.match(line) or _DIAGNOSTIC.match(line):
         return not is_chatter(line)
-    if not _TROUBLE.search(line) or is_chatter(line) or _FRAME.match(line):
+    if not _ERROR_WORDS.search(line) or is_chatter(line) or _FRAME.match(line):
         return False
     # A tally changes when a passing test is added.
     is_tally = _TALLY.search(line) and not _COMPARES.search(line)
     return not is_tally and not _SHELL_TRACE.match(line)
 
 
-def _is_detail(line: str, trouble: str) -> bool:
-    if _DIFF.match(trouble):
+def _is_detail(line: str, error_line: str) -> bool:
+    if _DIFF.match(error_line):
         return line.startswith((" ", "+", "-", "<", ">"))
-    if indent(line) <= indent(trouble):
+    if indent(line) <= indent(error_line):
         line = line.lstrip()
     return bool(_DETAIL.match(line)) and bool(line.strip()) and not is_chatter(line)
 
 
-def _problem(line: str, detail: list[str]) -> ParsedFailure:
+def _build_failure(line: str, detail: list[str]) -> ParsedFailure:
     if _DIFF.match(line):
-        changes = paragraph(change for change in detail if not change.startswith(" "))
-        return ParsedFailure("", paragraph([line, *detail]), essence=changes)
+        changes = join_paragraph(change for change in detail if not change.startswith(" "))
+        return ParsedFailure("", join_paragraph([line, *detail]), essence=changes)
     name = place = ""
     if diagnostic := _DIAGNOSTIC.match(line):
         name, place, line = diagnostic[1], f"{diagnostic[1]}:{diagnostic[2]}", diagnostic[3]
     elif verdict := _VERDICT.match(line):
         name = (verdict[1] or verdict[2]).strip()
     said = [line, *detail]
-    return ParsedFailure(
-        name, paragraph(said), place, essence=paragraph(map(_POSITION.remove, said))
-    )
+    essence = join_paragraph(map(_POSITION.remove, said))
+    return ParsedFailure(name, join_paragraph(said), place, essence=essence)

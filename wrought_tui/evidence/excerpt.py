@@ -1,4 +1,4 @@
-"""The few thousand characters of a run that say what failed and why."""
+"""This module cuts a run's output down to a few thousand characters on what failed and why."""
 
 from collections.abc import Sequence
 
@@ -7,28 +7,28 @@ from wrought_tui.text import clip, one_line
 
 LIMIT = 3500
 SMALLEST_SHARE = 130
-"""Room for a name and the start of a reason."""
+"""This leaves room for a name and the start of a reason."""
 
 
 def excerpt_of(problems: Sequence[ParsedFailure], closing: str) -> str:
-    """Every problem gets a fair share, so that a long first one can't hide the others."""
+    """Give every failure a fair share of the excerpt, so that a long one can't hide the others."""
     closing = clip(closing, LIMIT // 4)
     room = LIMIT - len(closing) - len("\n\n… and 1000000 more")
-    entries = _entries(problems, room)
-    shares = _shares([len(entry) + 2 for entry in entries], room)
-    parts = [_shortened(entry, share - 2) for entry, share in zip(entries, shares, strict=True)]
+    entries = _select_entries(problems, room)
+    shares = _divide_room([len(entry) + 2 for entry in entries], room)
+    parts = [_shorten(entry, share - 2) for entry, share in zip(entries, shares, strict=True)]
     if len(problems) > len(entries):
         parts.append(f"… and {len(problems) - len(entries)} more")
     return "\n\n".join(filter(None, [*parts, closing]))
 
 
-def _entries(problems: Sequence[ParsedFailure], room: int) -> list[str]:
+def _select_entries(problems: Sequence[ParsedFailure], room: int) -> list[str]:
     # When not all fit, each distinct reason is shown before any is repeated.
     firsts = {problem.reason: problem for problem in reversed(problems)}
     ranked = sorted(problems, key=lambda problem: firsts[problem.reason] is not problem)
     entries = []
     for problem in ranked:
-        entry = _entry(problem)
+        entry = _format_entry(problem)
         room -= min(len(entry), SMALLEST_SHARE) + 2
         if room < 0:
             break
@@ -36,7 +36,7 @@ def _entries(problems: Sequence[ParsedFailure], room: int) -> list[str]:
     return entries
 
 
-def _entry(problem: ParsedFailure) -> str:
+def _format_entry(problem: ParsedFailure) -> str:
     if problem.place.startswith(problem.name):
         heading = problem.place
     else:
@@ -46,8 +46,8 @@ def _entry(problem: ParsedFailure) -> str:
     return "\n  ".join(filter(None, [one_line(heading), *lines]))
 
 
-def _shares(needs: list[int], room: int) -> list[int]:
-    """Equal shares, with what the short entries leave going to the long ones."""
+def _divide_room(needs: list[int], room: int) -> list[int]:
+    """Divide the room equally, and give what the short entries leave to the long ones."""
     shares = [0] * len(needs)
     for served, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
         shares[index] = min(needs[index], room // (len(needs) - served))
@@ -55,7 +55,7 @@ def _shares(needs: list[int], room: int) -> list[int]:
     return shares
 
 
-def _shortened(entry: str, limit: int) -> str:
+def _shorten(entry: str, limit: int) -> str:
     if len(entry) <= limit:
         return entry
     if limit > 600:

@@ -1,28 +1,27 @@
-"""Reading output that no known runner wrote.
+"""This module reads output that no known runner wrote.
 
-Failures are taken from the headings in `dialects`. Without any, they are the lines that speak of
-trouble. Without those, all that is left is how the output ends.
+It looks for the headings in `other_runners` first, then for error lines. If it finds neither, it
+uses the end of the output.
 """
 
 from collections import Counter
 from itertools import pairwise
 
-from wrought_tui.evidence.error_lines import is_chatter, troubles, without_frames
-from wrought_tui.evidence.lines import blocks, paragraph, until
+from wrought_tui.evidence.error_lines import drop_frames, find_error_lines, is_chatter
+from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, until
 from wrought_tui.evidence.other_runners import CTEST_TOTALS, HEADINGS, TOTALS, Heading
-from wrought_tui.evidence.parsers import ParsedFailure, ParsedOutput
-from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.parsers import NO_TESTS, ParsedFailure, ParsedOutput
 
 WINDOW = 200_000
-"""Characters read at each end. These expressions are too slow for all of a huge log."""
+"""This many characters are read at each end. The patterns are too slow for all of a huge log."""
 
 _FAILURE_LIST = Pattern(r"Failures:$|  \d+ failing$|There w(?:as|ere) \d+ (?:failure|error)")
 _MARGIN = Pattern(r"^ *(?:[#│]|\d+\.\d+\) )")
-"""Marks down the side, and RSpec's numbering, which follows the order of the tests."""
+"""This matches side margins, and RSpec's numbering, which follows the order of the tests."""
 _PENDING_LIST = Pattern(r"Pending:|There w(?:as|ere) \d+ (?:skipped|incomplete|risky) test")
 _SKIP_HEADING = Pattern(r" *\d+\) Skipped:$")
 _TEST_NUMBER = Pattern(r"(?m)^\d+: ")
-"""What `ctest -V` puts before each line that a test prints."""
+"""`ctest -V` puts this before each line that a test prints."""
 _TAP_PLAN = Pattern(r"1\.\.(\d{1,9})$")
 _TAP_POINT = Pattern(r"(ok|not ok) \d+ ?(?:- )?(.*?)(?: in \d+ms)?(?: # ((?i:skip|todo)).*)?$")
 _NOTHING_RAN = Pattern(r"No tests were found!!!|No tests executed!|No specs found")
@@ -31,13 +30,13 @@ _MISCOUNTED = ("outside of examples", '" hook', "initializationError")
 
 
 def wraps_other_runners(text: str) -> bool:
-    """CTest shows a runner's output only when it fails, so that runner's counts would mislead."""
+    """Return whether this is CTest, which shows a runner's output only when that runner fails."""
     return CTEST_TOTALS.clue in text and bool(CTEST_TOTALS.line.search(text[-WINDOW:]))
 
 
 def read_counts(text: str) -> ParsedOutput | None:
-    """The totals, if they are stated in a form that leaves no doubt."""
-    text = _window(text)
+    """Return the totals, if they are stated in a form that leaves no doubt."""
+    text = _keep_ends(text)
     for totals in TOTALS:
         if totals.clue in text and (found := totals.line.matches(text.split("\n"))):
             counts: Counter[str] = Counter()
@@ -49,42 +48,42 @@ def read_counts(text: str) -> ParsedOutput | None:
             closing = ", ".join(line[0].strip().removeprefix("[ ").strip() for line in found[-3:])
             return ParsedOutput((), (), (), passed, failed, skipped, ran, closing)
     if "\n1.." in text:
-        return _tap_counts(text.split("\n"))
+        return _count_tap(text.split("\n"))
     if "\nNo " in text and (nothing := _NOTHING_RAN.search(text)):
-        return ParsedOutput((), (), (), 0, 0, 0, 0, nothing[0])
+        return NO_TESTS._replace(result_line=nothing[0])
     return None
 
 
 def read_problems(text: str) -> list[ParsedFailure]:
     if not text.strip():
         return []
-    text = _window(text)
+    text = _keep_ends(text)
     if ": Test command: " in text:
         text = _TEST_NUMBER.remove(text)
-    return _headed(text) or list(dict.fromkeys(troubles(text.split("\n"))))
+    return _read_headings(text) or list(dict.fromkeys(find_error_lines(text.split("\n"))))
 
 
 def read_other_suite(text: str) -> list[ParsedFailure]:
-    """The failures of an unknown runner that is chained with a known one, if it counts them."""
+    """Return the failures of an unknown runner chained with a known one, if it states totals."""
     # The TAP of node:test has been read already.
     counts = None if "\n# cancelled " in text else read_counts(text)
-    return _headed(_window(text)) if counts and counts.failed else []
+    return _read_headings(_keep_ends(text)) if counts and counts.failed else []
 
 
 def ending(text: str, exit_code: int | None) -> ParsedFailure:
-    """All that is left to go by when no line speaks of a failure."""
+    """Describe the failure by the exit code and the last lines, for when no line reports one."""
     last_lines = text[-4000:].strip().splitlines()[-20:]
     telling = sorted({line for line in last_lines if not is_chatter(line)})
     return ParsedFailure(f"exit {exit_code or 1}", "\n".join(telling))
 
 
-def _window(text: str) -> str:
+def _keep_ends(text: str) -> str:
     if len(text) <= 2 * WINDOW:
         return text
     return text[: text.rfind("\n", 0, WINDOW)] + text[text.find("\n", len(text) - WINDOW) :]
 
 
-def _tap_counts(lines: list[str]) -> ParsedOutput | None:
+def _count_tap(lines: list[str]) -> ParsedOutput | None:
     points = _TAP_POINT.matches(lines)
     planned = [int(plan[1]) for plan in _TAP_PLAN.matches(lines)]
     if not planned or sum(planned) != len(points):
@@ -95,27 +94,27 @@ def _tap_counts(lines: list[str]) -> ParsedOutput | None:
     return ParsedOutput((), passed, skipped, len(passed), ran - len(passed), len(skipped), ran)
 
 
-def _headed(text: str) -> list[ParsedFailure]:
-    lines = _failure_list(text.split("\n"))
+def _read_headings(text: str) -> list[ParsedFailure]:
+    lines = _cut_to_failure_list(text.split("\n"))
     for heading in HEADINGS:
-        if heading.clue in text and (problems := _under_headings(heading, lines)):
+        if heading.clue in text and (problems := _read_under(heading, lines)):
             return problems
     return []
 
 
-def _failure_list(lines: list[str]) -> list[str]:
-    """Runners that number their failures also number their progress lines and pending tests."""
+def _cut_to_failure_list(lines: list[str]) -> list[str]:
+    """Keep only the list of failures, since progress lines and pending tests are numbered too."""
     lines = [line for above, line in pairwise(["", *lines]) if not _SKIP_HEADING.match(above)]
     before = len(until(lines, _FAILURE_LIST))
     return until(lines[before:], _PENDING_LIST) if before < len(lines) else lines
 
 
-def _under_headings(heading: Heading, lines: list[str]) -> list[ParsedFailure]:
+def _read_under(heading: Heading, lines: list[str]) -> list[ParsedFailure]:
     problems = []
     for line, body in blocks(lines, heading.line, heading.end):
         if refined := heading.refine(line["name"].strip(), body):
             name, body = refined
-            said = [line.groupdict().get("reason") or "", *without_frames(body)]
-            essence = paragraph(_MARGIN.remove(part) for part in said if not is_chatter(part))
-            problems.append(ParsedFailure(name, paragraph(said), essence=essence))
+            said = [line.groupdict().get("reason") or "", *drop_frames(body)]
+            essence = join_paragraph(_MARGIN.remove(part) for part in said if not is_chatter(part))
+            problems.append(ParsedFailure(name, join_paragraph(said), essence=essence))
     return problems

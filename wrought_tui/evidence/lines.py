@@ -1,10 +1,34 @@
-"""Ways of taking output apart that several readers share."""
+"""This module holds the tools that the parsers share for taking output apart."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from wrought_tui.evidence.pattern import Pattern
+
+class Pattern:
+    """This regex is compiled on first use, which saves each stop tens of milliseconds."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        return re.compile(self.source)
+
+    def match(self, text: str) -> re.Match[str] | None:
+        return self.compiled.match(text)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self.compiled.search(text)
+
+    def remove(self, text: str) -> str:
+        return self.compiled.sub("", text)
+
+    def matches(self, lines: list[str]) -> list[re.Match[str]]:
+        """Return the match of each line that starts with this pattern."""
+        return [found for found in map(self.compiled.match, lines) if found]
+
 
 _TALLY = Pattern(r"(?<![\d.])(\d{1,9}) (subtests? [a-z]+|[a-z]+)")
 _GROUP_MEMBER = Pattern(r" +\| (?!Traceback|Exception Group)(\S.*)")
@@ -14,7 +38,7 @@ _PYTHON_FRAME = Pattern(r' *File "(.+)", line (\d+)')
 def blocks(
     lines: list[str], start: Pattern, end: Pattern | None = None
 ) -> Iterator[tuple[re.Match[str], list[str]]]:
-    """Each line that matches `start`, with the lines up to the next that matches either."""
+    """Yield each line that matches `start`, with the lines up to the next `start` or `end`."""
     heading: re.Match[str] | None = None
     body: list[str] = []
     for line in lines:
@@ -37,15 +61,15 @@ def indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def paragraph(lines: Iterable[str]) -> str:
-    """The lines that are not blank, without their common margin."""
+def join_paragraph(lines: Iterable[str]) -> str:
+    """Join the lines that are not blank, without their common margin."""
     kept = [line.rstrip() for line in lines if line.strip()]
     margin = min(map(indent, kept), default=0)
     return "\n".join(line[margin:] for line in kept)
 
 
 def tally(summaries: Iterable[str]) -> Counter[str]:
-    """The sums of phrases such as "2 failed, 3 passed"."""
+    """Add up the counts in phrases such as "2 failed, 3 passed"."""
     counts: Counter[str] = Counter()
     for summary in summaries:
         for number, word in _TALLY.compiled.findall(summary):
@@ -53,10 +77,10 @@ def tally(summaries: Iterable[str]) -> Counter[str]:
     return counts
 
 
-def python_exception(lines: list[str]) -> tuple[str, str, str]:
-    """The message that ends a Python traceback, and the place and source of its last own frame."""
+def read_python_exception(lines: list[str]) -> tuple[str, str, str]:
+    """Return a Python traceback's message, and the place and source of its last own frame."""
     if any("+ Exception Group Traceback" in line for line in lines):
-        return paragraph(found[1] for found in _GROUP_MEMBER.matches(lines)), "", ""
+        return join_paragraph(found[1] for found in _GROUP_MEMBER.matches(lines)), "", ""
     start, place, source = 0, "", ""
     for index, line in enumerate(lines):
         if frame := _PYTHON_FRAME.match(line):
@@ -65,5 +89,5 @@ def python_exception(lines: list[str]) -> tuple[str, str, str]:
                 start += 1
             if not place or "/lib/python" not in frame[1]:
                 place = f"{frame[1]}:{frame[2]}"
-                source = paragraph(lines[index + 1 : start][:1])
-    return paragraph(lines[start:]), place, source
+                source = join_paragraph(lines[index + 1 : start][:1])
+    return join_paragraph(lines[start:]), place, source

@@ -1,10 +1,9 @@
-"""How other test runners head a failure and state their totals. The fallback looks for these."""
+"""This module lists how other test runners head a failure and state totals, for the fallback."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from wrought_tui.evidence.lines import until
-from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.lines import Pattern, until
 
 Refiner = Callable[[str, list[str]], tuple[str, list[str]] | None]
 
@@ -15,30 +14,30 @@ _GOOGLETEST_FAILED = Pattern(r"\[  FAILED  \]")
 class Heading(NamedTuple):
     clue: str
     line: Pattern
-    """Its group `name` is the test; `reason`, if it has one, starts the reason."""
+    """The group `name` is the test. The group `reason`, if there is one, starts the reason."""
     end: Pattern
-    """The first line after it that is no longer about this test."""
+    """This matches the first line that is no longer about the test."""
     refine: Refiner
-    """Corrects the name and the lines under it. None if the test did not fail after all."""
+    """This corrects the name and the lines under it, or returns None if the test didn't fail."""
 
 
 class Totals(NamedTuple):
     clue: str
     line: Pattern
-    """Has some of the groups `total`, `passed`, `failed`, `errors` and `skipped`."""
+    """This has some of the groups `total`, `passed`, `failed`, `errors` and `skipped`."""
 
 
-def _heading(clue: str, line: str, end: str, refine: Refiner | None = None) -> Heading:
+def _define_heading(clue: str, line: str, end: str, refine: Refiner | None = None) -> Heading:
     return Heading(clue, Pattern(line), Pattern(end), refine or (lambda name, body: (name, body)))
 
 
-def _totals(clue: str, line: str) -> Totals:
+def _define_totals(clue: str, line: str) -> Totals:
     # "<failed>" stands for a group of that name that holds a number.
     return Totals(clue, Pattern(line.replace("<", "(?P<").replace(">", r">\d{1,9})")))
 
 
-def _mocha(outermost: str, body: list[str]) -> tuple[str, list[str]]:
-    """Mocha indents one suite to a line, and ends the test's title with a colon."""
+def _refine_mocha(outermost: str, body: list[str]) -> tuple[str, list[str]]:
+    """Join the test's full name. Mocha indents one suite per line, and ends it with a colon."""
     parts = [outermost]
     for line in body:
         if parts[-1].endswith(":") or not _MOCHA_PATH.match(line):
@@ -47,8 +46,8 @@ def _mocha(outermost: str, body: list[str]) -> tuple[str, list[str]]:
     return " ".join(parts).removesuffix(":"), body[len(parts) - 1 :]
 
 
-def _googletest(name: str, body: list[str]) -> tuple[str, list[str]] | None:
-    """The verdict comes after the test's output."""
+def _refine_googletest(name: str, body: list[str]) -> tuple[str, list[str]] | None:
+    """Keep the test only if a FAILED line follows its output."""
     output = until(body, _GOOGLETEST_FAILED)
     return (name, output) if len(output) < len(body) else None
 
@@ -56,47 +55,51 @@ def _googletest(name: str, body: list[str]) -> tuple[str, list[str]] | None:
 # The first that finds a failure is used, so those that say most come first.
 HEADINGS = (
     # Maven Surefire
-    _heading(
+    _define_heading(
         "<<< ",
         r"(?:\[ERROR\] )?(?!Tests run)(?P<name>\w\S*) .*<<< (?:FAILURE|ERROR)!",
         r"\[[A-Z]+\]|\tat |Results ?:",
     ),
     # JUnit's console launcher
-    _heading("\nFailures (", r"  JUnit \w+:(?P<name>.+)", r"Test run finished"),
+    _define_heading("\nFailures (", r"  JUnit \w+:(?P<name>.+)", r"Test run finished"),
     # minitest
-    _heading(" runs, ", r"(?P<name>\w[\w: ]*#test_[^\[]*?)(?: \[.*\])?:$", r" *\d+\) |$"),
+    _define_heading(" runs, ", r"(?P<name>\w[\w: ]*#test_[^\[]*?)(?: \[.*\])?:$", r" *\d+\) |$"),
     # Ruby's test-unit
-    _heading(
+    _define_heading(
         " omissions, ",
         r"(?:Failure|Error): (?P<name>test.*?\([\w:]+\))(?:: (?P<reason>.*))?$",
         r"={20}",
     ),
     # Mocha
-    _heading(" failing\n", r"  \d+\) (?P<name>.+)", r" +at |npm |-{5}", _mocha),
+    _define_heading(" failing\n", r"  \d+\) (?P<name>.+)", r" +at |npm |-{5}", _refine_mocha),
     # RSpec, Jasmine, JUnit 4, PHPUnit, ExUnit
-    _heading(
+    _define_heading(
         "\n1) ",
         r"\d+\) (?P<name>.+)",
         r"FAILURES!|ERRORS!|  Stack:|\d+ specs?, |There w(?:as|ere) \d|--$",
     ),
-    _heading("\n  1) ", r"  \d+\) (?P<name>.+)", r"Finished in|Top \d+ slowest|\.+$"),
+    _define_heading("\n  1) ", r"  \d+\) (?P<name>.+)", r"Finished in|Top \d+ slowest|\.+$"),
     # Perl's Test::More
-    _heading("#   Failed test", r" *#   Failed test '(?P<name>.+)'", r" *+(?:[^#]|# Looks like)"),
+    _define_heading(
+        "#   Failed test", r" *#   Failed test '(?P<name>.+)'", r" *+(?:[^#]|# Looks like)"
+    ),
     # TAP: bats, tape
-    _heading(
+    _define_heading(
         "not ok ",
         r" *not ok \d+ (?:- )?(?!.*# (?i:todo|skip))(?P<name>.+?)(?: in \d+ms| # time=.*)?$",
         r" *(?:not )?ok \d|\d+\.\.\d|# tests \d|# Looks like| +(?:\.\.\.$|stack:)"
         r"|={5}|g?make[\[:]|npm |\S+ +\[100%\]",
     ),
     # PHPUnit's --testdox
-    _heading("\n   │", r" ✘ (?P<name>.+?)(?: \[[\d.]+ ms\])?$", r"(?!   [│┐├┴])"),
+    _define_heading("\n   │", r" ✘ (?P<name>.+?)(?: \[[\d.]+ ms\])?$", r"(?!   [│┐├┴])"),
     # bats in a terminal
-    _heading("(in test file", r".*✗ (?P<name>.+?)(?: \[\d+\])?$", r" ?\S|.*\d/\d+ [✓-]"),
+    _define_heading("(in test file", r".*✗ (?P<name>.+?)(?: \[\d+\])?$", r" ?\S|.*\d/\d+ [✓-]"),
     # GoogleTest
-    _heading("[  FAILED  ]", r"\[ RUN      \] (?P<name>\S+)", r"\[(?: +OK|-+|=+) ?\]", _googletest),
+    _define_heading(
+        "[  FAILED  ]", r"\[ RUN      \] (?P<name>\S+)", r"\[(?: +OK|-+|=+) ?\]", _refine_googletest
+    ),
     # CTest
-    _heading(
+    _define_heading(
         " failed out of",
         r" *\d+/\d+ Test +#\d+: (?P<name>.+?) \.{2,}+ *+(?:\*\*\*)?"
         r"(?!Passed|Skipped|Not Run \(Dis)"
@@ -104,50 +107,52 @@ HEADINGS = (
         r" +Start +\d+: | *\d+/\d+ Test |\d+% tests passed|test \d+$",
     ),
     # Gradle and dotnet test
-    _heading(" FAILED\n", r"(?P<name>\w\S* > .+) FAILED$", r"\S|$"),
-    _heading("  Failed ", r"  Failed (?P<name>.+) \[[^\[]*s\]$", r"  Stack Trace:"),
+    _define_heading(" FAILED\n", r"(?P<name>\w\S* > .+) FAILED$", r"\S|$"),
+    _define_heading("  Failed ", r"  Failed (?P<name>.+) \[[^\[]*s\]$", r"  Stack Trace:"),
 )
 
-CTEST_TOTALS = _totals(
+CTEST_TOTALS = _define_totals(
     "failed out of", r"\d{1,3}% tests passed, <failed> tests? failed out of <total>"
 )
 
 TOTALS = (
     CTEST_TOTALS,
-    _totals(
+    _define_totals(
         "Tests run: ",
         r"(?:\[\w+\] )?Tests run: <total>, +Failures: <failed>"
         r"(?:, Errors: <errors>, Skipped: <skipped>)?$",
     ),
-    _totals("OK (", r"OK \(<total> tests?(?:, \d+ assertions?)?\)"),
-    _totals(
+    _define_totals("OK (", r"OK \(<total> tests?(?:, \d+ assertions?)?\)"),
+    _define_totals(
         " tests successful",
         r"\[ +(?:<passed> tests successful|<failed> tests failed|<skipped> tests skipped)",
     ),
-    _totals(" passing (", r"  (?:<passed> passing \(.*|<failed> failing|<skipped> pending)$"),
-    _totals(
+    _define_totals(
+        " passing (", r"  (?:<passed> passing \(.*|<failed> failing|<skipped> pending)$"
+    ),
+    _define_totals(
         " failure",
         r"<total> (?:example|spec|test)s?, <failed> failures?"
         r"(?:, <skipped> (?:pending|skipped))?.*",
     ),
-    _totals(
+    _define_totals(
         " runs, ",
         r"<total> runs, \d+ assertions, <failed> failures, <errors> errors, <skipped> skips",
     ),
-    _totals(
+    _define_totals(
         " omissions, ",
         r"<total> tests, \d+ assertions, <failed> failures, <errors> errors, 0 pendings, "
         r"<skipped> omissions",
     ),
-    _totals(
+    _define_totals(
         "Assertions: ",
         r"Tests: <total>, Assertions: \d+(?:, Errors: <errors>)?(?:, Failures: <failed>)?"
         r"(?:.*Skipped: <skipped>)?.*",
     ),
-    _totals(
+    _define_totals(
         "Total: ", r"\w+! +- Failed: +<failed>, Passed: +<passed>, Skipped: +<skipped>, Total.*"
     ),
-    _totals(
+    _define_totals(
         "[----------]",  # --gtest_brief has none of these, and no total of failures
         r"\[  (?:PASSED  \] <passed>|FAILED  \] <failed>|SKIPPED \] <skipped>) tests?\b.*",
     ),

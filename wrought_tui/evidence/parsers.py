@@ -1,4 +1,4 @@
-"""The interface between `read_output` and the reader of one runner."""
+"""This module defines the interface between `read_output` and the parser of one runner."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 class ParsedFailure(NamedTuple):
     name: str
-    """Empty where no test itself failed, as with a compile or import error."""
+    """The name is empty if no test itself failed, as with a compile or import error."""
     reason: str
-    """Why, in the runner's words, without stack frames or source lines."""
+    """The reason is in the runner's words, without stack frames or source lines."""
     place: str = ""
-    """Shown in the excerpt, but no part of the signature."""
+    """The place is shown in the excerpt, but is not part of the signature."""
     context: str = ""
-    """Likewise: the failing source line, or a hint."""
+    """The context is the failing source line or a hint. It too is only for the excerpt."""
     essence: str | None = None
-    """Stands for `reason` in the signature, where the runner's verbosity changes the reason."""
+    """This replaces `reason` in the signature, if the runner's verbosity changes the reason."""
 
 
 class ParsedOutput(NamedTuple):
-    """One runner's share of the output. The counts mean what they do in a `Reading`."""
+    """This is one runner's share of the output. The counts mean the same as in a `TestReport`."""
 
     problems: Sequence[ParsedFailure] = ()
     passed_names: Sequence[str] = ()
@@ -29,17 +29,20 @@ class ParsedOutput(NamedTuple):
     ran: int | None = None
     result_line: str = ""
     rest: list[str] | None = None
-    """The lines that later readers get, if some only quote what a test printed."""
+    """Later parsers get only these lines, if the others just quote what a test printed."""
+
+
+NO_TESTS = ParsedOutput(passed=0, failed=0, skipped=0, ran=0)
 
 
 class OutputParser(NamedTuple):
     name: str
     clues: tuple[str, ...]
-    """The output holds one of these, or `read` is not worth calling."""
+    """`read` is called only if the output holds one of these."""
     read: Callable[[list[str]], ParsedOutput | None]
-    """Gets the whole output, other tools' lines included. None if this runner wrote none of it."""
+    """This gets the whole output, and returns None if this runner wrote none of it."""
     search_term: Callable[[str], str | None] | None = None
-    """From a test's name to text in its source. Checkers, which run no tests, have none."""
+    """This maps a test's name to text in its source. Checkers run no tests, and have none."""
 
     @property
     def runs_tests(self) -> bool:

@@ -1,4 +1,4 @@
-"""What counts as a secret: which variables hold one, and what well-known tokens look like."""
+"""This module says which variables hold a secret, and what well-known tokens look like."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -18,13 +18,13 @@ _TRIVIAL = frozenset(
 
 class Shape(NamedTuple):
     start: bytes
-    """The literal that every such secret starts with."""
+    """Every such secret starts with this literal."""
     whole: bytes
-    """Matches one. If it has a group, only that is masked."""
+    """This matches one secret. If it has a group, only the group is masked."""
     unfinished: bytes
-    """Matches what may become one when more bytes arrive."""
+    """This matches what may become a secret when more bytes arrive."""
     sign: bytes
-    """Matches somewhere in every such secret. Shapes share these, to save passes over the data."""
+    """This matches somewhere in every such secret. Shapes share signs, to scan the data less."""
 
 
 # Each starts with one literal byte, which `re` finds ten times faster than one of a set.
@@ -34,7 +34,7 @@ _CAPITAL_A = rb"A(?:KIA|SIA|Iza)"
 _CAPITAL_B = rb"B(?:earer |EGIN )"
 
 
-def _token(start: bytes, rest: bytes, sign: bytes) -> Shape:
+def _define_token(start: bytes, rest: bytes, sign: bytes) -> Shape:
     # At the start of a word, or right after a colour code or an escaped newline. The test
     # follows the literal because `re` is only quick for a pattern that starts with one.
     head = rb"%b(?:(?<![A-Za-z0-9]%b)|(?<=[\d\[]m%b)|(?<=\\[nt]%b))" % ((start,) * 4)
@@ -42,28 +42,23 @@ def _token(start: bytes, rest: bytes, sign: bytes) -> Shape:
 
 
 SHAPES = (
-    _token(b"gh", rb"[pousr]_[A-Za-z0-9]{20,}", _UNDERSCORE),  # GitHub
-    _token(b"github_pat_", rb"[A-Za-z0-9]{16}\w{4,}", _UNDERSCORE),
-    _token(b"glpat-", rb"[\w-]{20,}", _HYPHEN),  # GitLab
-    _token(b"sk-", rb"(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|\w{20}[\w-]*)", _HYPHEN),
-    _token(b"sk_", rb"(?:live|test)_[A-Za-z0-9]{16,}", _UNDERSCORE),  # Stripe
-    _token(b"rk_live_", rb"[A-Za-z0-9]{16,}", _UNDERSCORE),
-    _token(b"xox", rb"[abeprs]-[A-Za-z0-9-]{10,}", _HYPHEN),  # Slack
-    _token(b"AKIA", rb"[A-Z0-9]{16,}", _CAPITAL_A),  # AWS
-    _token(b"ASIA", rb"[A-Z0-9]{16,}", _CAPITAL_A),
-    _token(b"AIza", rb"[\w-]{30,}", _CAPITAL_A),  # Google
-    _token(b"npm_", rb"[A-Za-z0-9]{30,}", _UNDERSCORE),
-    _token(b"pypi-Ag", rb"[\w-]{30,}", _HYPHEN),
-    _token(b"hf_", rb"[A-Za-z0-9]{30,}", _UNDERSCORE),  # Hugging Face
-    _token(b"eyJ", rb"[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]*", rb"J(?<=eyJ)"),  # JSON Web Token
-    _token(b"Bearer ", rb"([\w.~+/=-]{20,})", _CAPITAL_B),
+    _define_token(b"gh", rb"[pousr]_[A-Za-z0-9]{20,}", _UNDERSCORE),  # GitHub
+    _define_token(b"github_pat_", rb"[A-Za-z0-9]{16}\w{4,}", _UNDERSCORE),
+    _define_token(b"glpat-", rb"[\w-]{20,}", _HYPHEN),  # GitLab
+    _define_token(b"sk-", rb"(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|\w{20}[\w-]*)", _HYPHEN),
+    _define_token(b"sk_", rb"(?:live|test)_[A-Za-z0-9]{16,}", _UNDERSCORE),  # Stripe
+    _define_token(b"rk_live_", rb"[A-Za-z0-9]{16,}", _UNDERSCORE),
+    _define_token(b"xox", rb"[abeprs]-[A-Za-z0-9-]{10,}", _HYPHEN),  # Slack
+    _define_token(b"AKIA", rb"[A-Z0-9]{16,}", _CAPITAL_A),  # AWS
+    _define_token(b"ASIA", rb"[A-Z0-9]{16,}", _CAPITAL_A),
+    _define_token(b"AIza", rb"[\w-]{30,}", _CAPITAL_A),  # Google
+    _define_token(b"npm_", rb"[A-Za-z0-9]{30,}", _UNDERSCORE),
+    _define_token(b"pypi-Ag", rb"[\w-]{30,}", _HYPHEN),
+    _define_token(b"hf_", rb"[A-Za-z0-9]{30,}", _UNDERSCORE),  # Hugging Face
+    _define_token(b"eyJ", rb"[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]*", rb"J(?<=eyJ)"),  # JSON Web Token
+    _define_token(b"Bearer ", rb"([\w.~+/=-]{20,})", _CAPITAL_B),
     # The password in a URL.
-    Shape(
-        b"://",
-        rb"://[^\s:/@]{0,200}+:([^\s/@]{3,500}+)@",
-        rb"://[^\s/@]{0,701}+\Z",
-        b"@",
-    ),
+    Shape(b"://", rb"://[^\s:/@]{0,200}+:([^\s/@]{3,500}+)@", rb"://[^\s/@]{0,701}+\Z", b"@"),
 )
 
 KEY_START = b"-----BEGIN "
@@ -79,7 +74,7 @@ PRIVATE_KEY = Shape(
 )
 
 
-def secret_values(environ: Mapping[str, str]) -> tuple[bytes, ...]:
+def find_secret_values(environ: Mapping[str, str]) -> tuple[bytes, ...]:
     values = []
     for name, value in environ.items():
         if _names_a_secret(name) and _is_worth_masking(value := value.strip()):
@@ -101,7 +96,7 @@ def _names_a_secret(name: str) -> bool:
 
 
 def _is_worth_masking(value: str) -> bool:
-    """Masking a common word or a path would garble the output and hide nothing."""
+    """Return False for a common word or a path: masking it would only garble the output."""
     # Base64 can start with a slash too, but is unlikely to go on in lower case to the next one.
     top, slash, _ = value[1:].partition("/")
     is_path = value.startswith(("~/", "./", "../")) or (

@@ -1,16 +1,11 @@
-"""Masking secrets in a stream, before it reaches a capsule, the agent or a brief."""
+"""This module masks secrets in a stream, before it reaches a capsule, the agent or a brief."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from wrought_tui.evidence.secret_kinds import (
-    KEY_END,
-    KEY_START,
-    PRIVATE_KEY,
-    SHAPES,
-    secret_values,
-)
+from wrought_tui.evidence import secret_kinds
+from wrought_tui.evidence.secret_kinds import KEY_END, KEY_START, PRIVATE_KEY, SHAPES
 
 MASK = b"[masked]"
 LONGEST_TOKEN = 8192
@@ -18,49 +13,49 @@ LONGEST_KEY = 32768
 _KEY_GAP = 200
 """A private key has broken off when this many bytes follow with no more of it."""
 _CONTEXT = 2
-"""Bytes before a token that tell whether it starts a word."""
+"""This many bytes before a token tell whether it starts a word."""
 _SIGNS = {shape.sign for shape in (*SHAPES, PRIVATE_KEY)}
 
 
 class _Secret(NamedTuple):
     first: int
     last: int
-    """The extent of all that shows it to be a secret, which may be more than is masked."""
+    """`first` and `last` span the whole match, which may be more than is masked."""
     masked: tuple[int, int]
 
 
 class Masker:
-    """Masks the values of secret-named variables, well-known tokens and private keys."""
+    """A `Masker` hides the values of secret-named variables, known tokens and private keys."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
-        self._values = secret_values(environ)
+        self._values = secret_kinds.find_secret_values(environ)
         self._context = b""
         self._held = b""
 
     def feed(self, chunk: bytes) -> bytes:
-        """The stream so far, masked, but for an end that may turn out to start a secret."""
+        """Return the masked stream so far, but hold back an end that may start a secret."""
         data, start = self._context + self._held + chunk, len(self._context)
-        found = self._secrets(data, start)
-        cut = min(self._possible_starts(data, start), default=len(data))
+        found = self._find_secrets(data, start)
+        cut = min(self._find_possible_starts(data, start), default=len(data))
         floor = len(data) - LONGEST_KEY
         for secret in reversed(found):
             if floor <= secret.first < cut < secret.last:
                 cut = secret.first
         self._context, self._held = data[max(cut - _CONTEXT, 0) : cut], data[cut:]
-        return _masked(data[:cut], start, [secret for secret in found if secret.first < cut])
+        return _apply_masks(data[:cut], start, [secret for secret in found if secret.first < cut])
 
     def flush(self) -> bytes:
-        """What `feed` held back. Call it when the stream ends."""
+        """Return what `feed` held back. Call this when the stream ends."""
         data, start = self._context + self._held, len(self._context)
         self._context = self._held = b""
-        return _masked(data, start, self._secrets(data, start))
+        return _apply_masks(data, start, self._find_secrets(data, start))
 
     def text(self, s: str) -> str:
-        """A whole text, masked. The stream is not affected."""
+        """Mask a whole text, without affecting the stream."""
         data = s.encode(errors="surrogatepass")
-        return _masked(data, 0, self._secrets(data, 0)).decode(errors="surrogatepass")
+        return _apply_masks(data, 0, self._find_secrets(data, 0)).decode(errors="surrogatepass")
 
-    def _secrets(self, data: bytes, start: int) -> list[_Secret]:
+    def _find_secrets(self, data: bytes, start: int) -> list[_Secret]:
         found = [
             _Secret(at, at + len(value), (at, at + len(value)))
             for value in self._values
@@ -74,8 +69,8 @@ class Masker:
                 found += (_Secret(*m.span(), m.span(m.lastindex or 0)) for m in matches)
         return sorted(found)
 
-    def _possible_starts(self, data: bytes, start: int) -> Iterator[int]:
-        """Places from which the rest of `data` may be the first part of a secret."""
+    def _find_possible_starts(self, data: bytes, start: int) -> Iterator[int]:
+        """Yield each position from which the rest of `data` may be the start of a secret."""
         for literal in (*self._values, KEY_START, *(shape.start for shape in SHAPES)):
             for at in _find(literal[:1], data, max(start, len(data) - len(literal) + 1)):
                 if literal.startswith(data[at:]):
@@ -106,7 +101,7 @@ def _find(literal: bytes, data: bytes, start: int) -> Iterator[int]:
         at = data.find(literal, at + len(literal))
 
 
-def _masked(data: bytes, start: int, secrets: list[_Secret]) -> bytes:
+def _apply_masks(data: bytes, start: int, secrets: list[_Secret]) -> bytes:
     kept = []
     for begin, end in sorted(secret.masked for secret in secrets):
         if begin >= start:  # one that overlaps the last shares its mask

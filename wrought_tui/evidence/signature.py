@@ -1,16 +1,16 @@
-"""A short name for a way of failing: the same under noise, different for another failure."""
+"""This module computes the signature, which is the same whenever a run fails in the same way."""
 
 import re
 import zlib
 from collections.abc import Iterable
 
+from wrought_tui.evidence.lines import Pattern
 from wrought_tui.evidence.parsers import ParsedFailure
-from wrought_tui.evidence.pattern import Pattern
 
 MOST_LINES = 200
-"""Of one reason."""
+"""At most this many lines of one reason count."""
 SCRUB_BUDGET = 300_000
-"""Characters of reasons. Taking the noise out of more would hold up a stop."""
+"""Noise is removed from at most this many characters, since more would hold up a stop."""
 MOST_REASONS = 2000
 
 _CLOCK = r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?"
@@ -71,27 +71,28 @@ _DIGITS = Pattern(r"\d+")
 
 
 def signature_of(problems: Iterable[ParsedFailure]) -> str:
-    facts = sorted({(stable_name(problem.name), _essence(problem)) for problem in problems})
+    facts = sorted({(stable_name(problem.name), _extract_essence(problem)) for problem in problems})
     if sum(len(essence) for _, essence in facts) > SCRUB_BUDGET:
         share = SCRUB_BUDGET // min(len(facts), MOST_REASONS)
         facts = [
-            (name, _first_lines(essence, share) if index < MOST_REASONS else "")
+            (name, _keep_first_lines(essence, share) if index < MOST_REASONS else "")
             for index, (name, essence) in enumerate(facts)
         ]
-    stable = {"\n".join([name, *_stable_lines(essence)]) for name, essence in facts}
+    stable = {"\n".join([name, *_normalize_lines(essence)]) for name, essence in facts}
     # A checksum will do: nobody gains by a collision, and hashlib is slow to import.
     return f"{zlib.crc32(chr(0).join(sorted(stable)).encode()):08x}"
 
 
 def stable_name(name: str) -> str:
-    """A test's name, without a temp path that a parameter may have put there."""
-    return _TEMP_PATH.compiled.sub(_stable_path, name) if "mp/" in name or "/T/" in name else name
+    """Return a test's name without any temp path that a parameter put there."""
+    may_have_path = "mp/" in name or "/T/" in name
+    return _TEMP_PATH.compiled.sub(_normalize_temp_path, name) if may_have_path else name
 
 
-def without_noise(line: str) -> str:
-    """Without what differs between two runs of the same failure."""
+def remove_noise(line: str) -> str:
+    """Remove what differs between two runs of the same failure."""
     if "/" in line:
-        line = _RANDOM_SUFFIX.remove(_TEMP_PATH.compiled.sub(_stable_path, line))
+        line = _RANDOM_SUFFIX.remove(_TEMP_PATH.compiled.sub(_normalize_temp_path, line))
     if "tmp" in line or any(digit in line for digit in "0123456789"):
         compares = bool(_COMPARISON.search(line))
         has_values = compares or line.lstrip().startswith(("- ", "+ "))
@@ -101,35 +102,35 @@ def without_noise(line: str) -> str:
         if not compares:
             line = _NOISE_UNLESS_COMPARED.remove(line)
     if "{" in line:
-        line = _SET.compiled.sub(_sorted_members, line)
+        line = _SET.compiled.sub(_sort_members, line)
     return " ".join(line.split())
 
 
-def _stable_lines(essence: str) -> list[str]:
-    lines = [without_noise(line) for line in essence.split("\n")]
+def _normalize_lines(essence: str) -> list[str]:
+    lines = [remove_noise(line) for line in essence.split("\n")]
     if "." in essence and _BOUND.search(essence) and not _TOLERANCE.search(essence):
         return [_MEASURED.remove(line) for line in lines]
     return lines
 
 
-def _essence(problem: ParsedFailure) -> str:
+def _extract_essence(problem: ParsedFailure) -> str:
     essence = problem.reason if problem.essence is None else problem.essence
     return "\n".join(essence.split("\n", MOST_LINES)[:MOST_LINES])
 
 
-def _first_lines(text: str, limit: int) -> str:
-    """Whole lines, since noise that is cut in two is no longer recognised."""
+def _keep_first_lines(text: str, limit: int) -> str:
+    """Cut at the end of a line, since noise that is cut in two is no longer recognised."""
     return text if len(text) <= limit else text[:limit].rpartition("\n")[0]
 
 
-def _stable_path(path: re.Match[str]) -> str:
-    """Only a plain file name below a temp folder is taken to be chosen by a person."""
+def _normalize_temp_path(path: re.Match[str]) -> str:
+    """Keep only a plain file name below a temp folder, which a person probably chose."""
     folder, _, file = path[1].rpartition("/")
     stem, dot, extension = file.partition(".")
     chosen = folder and not _DIGITS.search(stem) and (dot or stem.isalpha()) and stem.islower()
     return f"TEMP/{stem}{dot}{_DIGITS.remove(extension)}" if chosen else "TEMP"
 
 
-def _sorted_members(members: re.Match[str]) -> str:
+def _sort_members(members: re.Match[str]) -> str:
     # Sets and hash maps print in a different order on each run.
     return "{" + ", ".join(sorted(member.strip() for member in members[1].split(","))) + "}"

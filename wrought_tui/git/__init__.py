@@ -1,1 +1,1 @@
-"""Everything that asks git: queries, and checkpoints of the working tree."""
+"""This package holds everything that runs git: queries, and checkpoints of the working tree."""

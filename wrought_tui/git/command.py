@@ -1,4 +1,4 @@
-"""Running git so that neither the caller's environment nor the user's hooks change the answer."""
+"""This module runs git so that the caller's environment and hooks can't change the answer."""
 
 import os
 import subprocess
@@ -30,7 +30,7 @@ def git_environment() -> dict[str, str]:
 
 
 def repository_top(folder: Path) -> Path | None:
-    """The nearest folder with a `.git`, found without starting git."""
+    """Return the nearest folder with a `.git`, without starting git."""
     folder = Path(os.path.realpath(folder))
     return next((top for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
 
@@ -42,7 +42,7 @@ def run_git(
     variables: dict[str, str] | None = None,
     accept: tuple[int, ...] = (0,),
 ) -> bytes:
-    """The command's output. Any exit code outside `accept` is a Problem."""
+    """Return the command's output. An exit code outside `accept` raises `UserError`."""
     try:
         finished = subprocess.run(
             (*GIT, *arguments),
@@ -63,7 +63,7 @@ def run_git(
 
 
 def ask_git(folder: Path, *arguments: str) -> str | None:
-    """The output as text, or None if there is no repository or git can't answer."""
+    """Return the output as text, or None if there is no repository or git fails."""
     if repository_top(folder) is None:
         return None
     try:
@@ -80,7 +80,7 @@ def git_error(folder: Path, command: str, cause: str) -> UserError:
 
 
 def split_records(output: bytes) -> list[str]:
-    """What git printed under `-z`."""
+    """Split what git printed under `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
 
 

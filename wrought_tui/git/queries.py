@@ -1,4 +1,4 @@
-"""Questions for git. Each has an answer where there is no git or no repository."""
+"""This module asks git questions. Each has a default answer without git or a repository."""
 
 import hashlib
 import os
@@ -14,7 +14,7 @@ from wrought_tui.system import files
 
 
 def is_tracked(path: Path) -> bool:
-    """True also where a repository can't be asked, since this guards against cloned state."""
+    """Return whether git tracks the path. If git fails, say yes: this guards against clones."""
     in_real_folder = Path(os.path.realpath(path.parent), path.name)
     for spelling in {in_real_folder, Path(os.path.realpath(path))}:
         if os.path.isdir(spelling.parent) and repository_top(spelling.parent):
@@ -34,7 +34,7 @@ def current_branch(root: Path) -> str:
 
 
 def other_worktrees(root: Path) -> list[Path]:
-    """The same project folder in the repository's other worktrees."""
+    """Return the same project folder in each of the repository's other worktrees."""
     top = repository_top(root)
     if top is None or (os.path.isdir(top / ".git") and not os.path.isdir(top / ".git/worktrees")):
         return []
@@ -49,31 +49,30 @@ def other_worktrees(root: Path) -> list[Path]:
 
 
 def commit_subject(root: Path, sha: str) -> str | None:
-    """The first line of the commit's message, or None if `sha` names no commit."""
+    """Return the first line of the commit's message, or None if `sha` names no commit."""
     if not re.fullmatch(r"[0-9a-fA-F]{4,64}", sha):
         return None
     options = ("-1", "--no-show-signature", "--encoding=UTF-8", "--format=%H %s")
-    full, _, subject = (ask_git(root, "log", *options, f"{sha}^{{commit}}", "--") or "").partition(
-        " "
-    )
+    answer = ask_git(root, "log", *options, f"{sha}^{{commit}}", "--") or ""
+    full, _, subject = answer.partition(" ")
     # A branch whose name looks like a SHA resolves too.
     return os.fsencode(subject).decode(errors="replace") if full.startswith(sha.lower()) else None
 
 
 def find_absent_texts(root: Path, texts: Sequence[str]) -> list[str]:
-    """The one-line literals that no file outside docs/ and .claude/ holds. Empty if unknown."""
+    """Return the one-line texts that no file outside docs/ and .claude/ holds, or [] if unknown."""
     missing = [text for text in dict.fromkeys(texts) if text and text.isprintable()]
     if not missing or repository_top(root) is None or work_files.is_ignored_folder(root):
         return []
     caches = [f":(exclude,glob)**/{name}/**" for name in work_files.TOOL_CACHES]
     try:
-        missing = _not_found(root, missing, "--recurse-submodules", [])
-        return _not_found(root, missing, "--untracked", caches)
+        missing = _grep_for_missing(root, missing, "--recurse-submodules", [])
+        return _grep_for_missing(root, missing, "--untracked", caches)
     except UserError:
         return []
 
 
-def _not_found(root: Path, texts: list[str], scope: str, skipped: list[str]) -> list[str]:
+def _grep_for_missing(root: Path, texts: list[str], scope: str, skipped: list[str]) -> list[str]:
     # A match hides another that overlaps it, so ask again until nothing more turns up.
     while texts:
         found = run_git(
@@ -92,7 +91,7 @@ def _not_found(root: Path, texts: list[str], scope: str, skipped: list[str]) -> 
 
 
 def ignore_locally(root: Path, patterns: Sequence[str]) -> None:
-    """Ignore in this clone only. Patterns read as they would in the project's .gitignore."""
+    """Ignore the patterns in this clone only. They read as in the project's .gitignore."""
     _edit_excludes(root, patterns, wanted=True)
 
 
@@ -106,7 +105,7 @@ def _edit_excludes(root: Path, patterns: Sequence[str], *, wanted: bool) -> None
         return
     location, _, prefix = answer.partition("\n")
     path = (root / location).resolve()
-    ours = dict.fromkeys(os.fsencode(_anchored(pattern, prefix)) for pattern in patterns)
+    ours = dict.fromkeys(os.fsencode(_anchor_pattern(pattern, prefix)) for pattern in patterns)
     before = files.read_limited(path) or b""
     if wanted:
         added = b"".join(line + b"\n" for line in ours if line not in before.splitlines())
@@ -124,7 +123,7 @@ def _edit_excludes(root: Path, patterns: Sequence[str], *, wanted: bool) -> None
         ) from None
 
 
-def _anchored(pattern: str, prefix: str) -> str:
+def _anchor_pattern(pattern: str, prefix: str) -> str:
     if not prefix:
         return pattern
     folder = re.sub(r"[\\*?\[]", r"\\\g<0>", prefix).replace("\n", "?")
@@ -133,7 +132,7 @@ def _anchored(pattern: str, prefix: str) -> str:
 
 
 def fingerprint(root: Path) -> str | None:
-    """A digest of the working tree's content. Unlike a checkpoint, it writes nothing."""
+    """Return a digest of the working tree's content. Unlike a checkpoint, this writes nothing."""
     if repository_top(root) is None or work_files.is_ignored_folder(root):
         return None
     try:
@@ -149,14 +148,14 @@ def fingerprint(root: Path) -> str | None:
         if is_submodule and os.path.exists(root / path / ".git"):
             content = fingerprint(root / path)
         else:
-            content = _blob_id(root / path) if listed.differs else listed.blob
+            content = _hash_blob(root / path) if listed.differs else listed.blob
         if content:
             digest.update(os.fsencode(f"{path}\0{content}\0"))
     return digest.hexdigest()
 
 
-def _blob_id(path: Path) -> str | None:
-    """Named as git would name it, so that staging or committing a file is no change."""
+def _hash_blob(path: Path) -> str | None:
+    """Hash the file as git would, so that staging or committing it is not a change."""
     try:
         status = path.lstat()
         if stat.S_ISLNK(status.st_mode):

@@ -1,4 +1,4 @@
-"""Which files are the user's work, as opposed to ours and other tools' by-products."""
+"""This module tells the user's files from our own and from other tools' by-products."""
 
 import os
 from pathlib import Path
@@ -34,15 +34,15 @@ _OURS = (
 )
 
 
-class Listed(NamedTuple):
-    """A file as git's index knows it. An untracked one has no mode and no blob."""
+class IndexEntry(NamedTuple):
+    """This is a file as git's index knows it. An untracked one has no mode and no blob."""
 
     mode: str = ""
     blob: str = ""
     differs: bool = True
     """The blob may not be what is on disk."""
     pinned: bool = False
-    """In conflict, assume-unchanged or skip-worktree, so that git would not look at the file."""
+    """Git skips the file: it is in conflict, assume-unchanged or skip-worktree."""
 
 
 def is_ours(path: str) -> bool:
@@ -55,19 +55,19 @@ def is_never_work(path: str) -> bool:
 
 
 def is_ignored_folder(root: Path) -> bool:
-    """Whether a repository further up ignores the whole project, and so sees no change in it."""
+    """Return whether a repository further up ignores the whole project."""
     return not os.path.lexists(root / ".git") and bool(ask_git(root, "check-ignore", "."))
 
 
-def list_files(root: Path, variables: dict[str, str] | None = None) -> dict[str, Listed]:
-    """Everything tracked, and what is untracked but neither ignored nor a tool's cache."""
+def list_files(root: Path, variables: dict[str, str] | None = None) -> dict[str, IndexEntry]:
+    """List all tracked files, and the untracked ones that are neither ignored nor a cache."""
     output = run_git(
         root,
         *("ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"),
         *(f"--exclude={name}" for name in TOOL_CACHES),
         variables=variables,
     )
-    files: dict[str, Listed] = {}
+    files: dict[str, IndexEntry] = {}
     untracked = []
     for record in split_records(output):
         if record[0] == "?":
@@ -78,14 +78,13 @@ def list_files(root: Path, variables: dict[str, str] | None = None) -> dict[str,
         # A modified file is listed a second time, under the tag C.
         pinned = tag not in "HC" or stage != "0"
         outside_sparse_checkout = tag in "Ss" and not os.path.lexists(root / path)
-        files[path] = Listed(
-            mode, blob, (pinned or tag == "C") and not outside_sparse_checkout, pinned
-        )
+        differs = (pinned or tag == "C") and not outside_sparse_checkout
+        files[path] = IndexEntry(mode, blob, differs, pinned)
     virtualenvs = tuple(
         path.removesuffix("pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg")
     )
     for path in untracked:
         is_nested_repository = path.endswith("/")
         if not is_nested_repository and not path.startswith(virtualenvs):
-            files[path] = Listed()
+            files[path] = IndexEntry()
     return files

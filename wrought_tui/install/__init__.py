@@ -1,1 +1,1 @@
-"""Registering the hooks and skills with a client, and proving that they work."""
+"""This package registers the hooks and skills with a client, and checks that they work."""

@@ -1,4 +1,4 @@
-"""`doctor`: proving that the registered hooks work, and saying how to mend what doesn't."""
+"""This module is `doctor`: it checks the registered hooks, and says how to mend each fault."""
 
 import contextlib
 from collections.abc import Iterator
@@ -20,59 +20,61 @@ from wrought_tui.wrought.dot_wrought import read_dot_wrought
 
 class Diagnosis(NamedTuple):
     text: str
-    """For a fault, with its remedy."""
+    """For a fault, the text includes the remedy."""
     ok: bool = False
 
 
 def examine(root: Path, client_name: str | None = None) -> Iterator[Diagnosis]:
-    """Without a name, every client that has our hooks."""
-    surveys = [
+    """Examine the named client or, without a name, every client that has our hooks."""
+    candidates = [
         ClientSettings(c, root) for name, c in CLIENTS.items() if client_name in (None, name)
     ]
-    in_use = [survey for survey in surveys if survey.registrations()]
+    in_use = [settings for settings in candidates if settings.find_registrations()]
     if not in_use:
-        yield from (Diagnosis(fault) for survey in surveys for fault in survey.unreadable)
+        yield from (Diagnosis(fault) for settings in candidates for fault in settings.unreadable)
         flag = f" --client {client_name}" if client_name else ""
         yield Diagnosis(f"No hooks are registered for {root}. Run `wrought-tui init{flag}`.")
     for read in (config.read_config, lambda: read_dot_wrought(root), LoopFile(Store(root)).read):
         try:
             read()
-        except UserError as problem:
-            yield Diagnosis(str(problem))
-    for survey in in_use:
-        for finding in _examine_client(survey):
-            yield finding._replace(text=f"{survey.client.title}: {finding.text}")
+        except UserError as error:
+            yield Diagnosis(str(error))
+    for settings in in_use:
+        for diagnosis in _examine_client(settings):
+            yield diagnosis._replace(text=f"{settings.client.title}: {diagnosis.text}")
 
 
-def _examine_client(survey: ClientSettings) -> Iterator[Diagnosis]:
-    registrations = survey.registrations()
+def _examine_client(settings: ClientSettings) -> Iterator[Diagnosis]:
+    registrations = settings.find_registrations()
     for registration in registrations:
-        yield from _examine_registration(survey, registration)
+        yield from _examine_registration(settings, registration)
     if len(registrations) > 1:
         places = " and ".join(str(registration.path) for registration in registrations)
         yield Diagnosis(
             f"The hooks are registered twice: in {places}. Keep one: run `wrought-tui init "
             "--remove` (with --user for your own settings), or disable the plugin."
         )
-    for path in survey.wroughts_hooks():
+    for path in settings.find_wrought_hooks():
         yield Diagnosis(
             f"wrought's own Stop hook is also registered in {path}, so each stop runs the "
             "verifier twice. Run `wrought-tui init --yes` to replace it."
         )
-    yield from map(Diagnosis, survey.wroughts_plugin())
-    yield from map(Diagnosis, dict.fromkeys(survey.unreadable))
-    yield from map(Diagnosis, survey.client.setup.troubles(survey.root, survey.settings))
+    yield from map(Diagnosis, settings.warn_of_wrought_plugin())
+    yield from map(Diagnosis, dict.fromkeys(settings.unreadable))
+    yield from map(Diagnosis, settings.client.setup.find_faults(settings.root, settings.settings))
 
 
-def _examine_registration(survey: ClientSettings, found: Registration) -> Iterator[Diagnosis]:
-    client, remedy = survey.client, _remedy(survey, found)
-    for path in hooks.recorded_paths(found.stop):
+def _examine_registration(settings: ClientSettings, found: Registration) -> Iterator[Diagnosis]:
+    client, remedy = settings.client, _suggest_remedy(settings, found)
+    for path in hooks.find_recorded_paths(found.stop):
         if not path.exists():
             what = "gate" if path.suffix == ".sh" else "interpreter"
             yield Diagnosis(f"The {what} {path}, named in {found.path}, has moved. {remedy}")
 
-    wanted = hooks.entries(client, "project")
-    lacking = [e for e in wanted if not any(map(hooks.is_ours, hooks.registered(found.fields, e)))]
+    wanted = hooks.build_entries(client, "project")
+    lacking = [
+        e for e in wanted if not any(map(hooks.is_ours, hooks.list_entries(found.fields, e)))
+    ]
     if lacking:
         yield Diagnosis(f"{found.path} lacks our hooks for {', '.join(lacking)}. {remedy}")
 
@@ -80,36 +82,36 @@ def _examine_registration(survey: ClientSettings, found: Registration) -> Iterat
     seconds: float = client.setup.default_timeout
     if isinstance(timeout, int | float):
         seconds = timeout / client.setup.timeout_units_per_second
-    if seconds <= (needed := _longest_stop(survey.root)):
+    if seconds <= (needed := _estimate_longest_stop(settings.root)):
         yield Diagnosis(
             f"The hook timeout in {found.path} is {seconds:g} s, but the verifier and the wait "
             f"may take {needed:g} s. The agent would then stop unverified. {remedy}"
         )
 
-    if _may_have_come_with_a_clone(survey, found):
+    if _may_have_come_with_a_clone(settings, found):
         yield Diagnosis(f"git tracks {found.path}, so its command was not tried. {remedy}")
-    elif failure := probe.failure(client, found):
+    elif failure := probe.find_fault(client, found):
         yield Diagnosis(f"The hook in {found.path} fails on a scratch loop ({failure}). {remedy}")
     else:
         yield Diagnosis(f"The hook in {found.path} failed, then passed, a scratch loop.", ok=True)
 
 
-def _remedy(survey: ClientSettings, found: Registration) -> str:
+def _suggest_remedy(settings: ClientSettings, found: Registration) -> str:
     if found.plugin_folder:
         return "Update the plugin, and put wrought-tui-hook on PATH (`pipx ensurepath`)."
-    user = " --user" if found.path == survey.client.setup.settings_file(None) else ""
-    return f"Run `wrought-tui init --client {survey.client.name}{user}` again."
+    user = " --user" if found.path == settings.client.setup.settings_file(None) else ""
+    return f"Run `wrought-tui init --client {settings.client.name}{user}` again."
 
 
-def _may_have_come_with_a_clone(survey: ClientSettings, found: Registration) -> bool:
-    if found.plugin_folder or found.path == survey.client.setup.settings_file(None):
+def _may_have_come_with_a_clone(settings: ClientSettings, found: Registration) -> bool:
+    if found.plugin_folder or found.path == settings.client.setup.settings_file(None):
         return False
-    ours = hooks.entries(survey.client, "project")[hooks.stop_event(survey.client)]
+    ours = hooks.build_entries(settings.client, "project")[hooks.stop_event(settings.client)]
     return text(found.stop, "command") != ours["command"] and queries.is_tracked(found.path)
 
 
-def _longest_stop(root: Path) -> float:
-    """In seconds, for the open loop or the next one."""
+def _estimate_longest_stop(root: Path) -> float:
+    """Return the seconds that a stop may take, for the open loop or the next one."""
     seconds = DEFAULT_TIMEOUT
     # A file that can't be read is reported by itself.
     with contextlib.suppress(UserError):

@@ -1,4 +1,4 @@
-"""Our entries in a `hooks` table: making them, finding them and taking them out."""
+"""This module makes, finds and removes our entries in a client's `hooks` table."""
 
 import json
 import os
@@ -25,34 +25,30 @@ MOVED = "wrought-tui has moved or is gone, so no loop is verified. Run wrought-t
 _OURS = re.compile(r"""/gate\.sh['"]? [\w-]+ \w+ (project|user|plugin)\b|\bwrought-tui-hook\b""")
 
 
-def gate_path() -> Path:
-    return paths.shipped_folder("hooks") / "gate.sh"
-
-
-def entries(client: Client, registration: str) -> dict[str, dict[str, Any]]:
-    """Our entry for each of the client's events. hooks/hooks.json holds the plugin's."""
+def build_entries(client: Client, registration: str) -> dict[str, dict[str, Any]]:
+    """Return our entry for each of the client's events. hooks/hooks.json holds the plugin's."""
     arguments = [client.name, registration]
     if registration == "plugin":
         gate = '"${CLAUDE_PLUGIN_ROOT}/hooks/gate.sh"'
     else:
-        gate = shlex.quote(str(gate_path()))
+        gate = shlex.quote(str(paths.gate_path()))
         arguments.append(sys.executable)
 
-    def entry(moment: EventKind | None, kind: str) -> dict[str, Any]:
+    def build(event_kind: EventKind | None, kind: str) -> dict[str, Any]:
         # The shell's own status for a missing script would read as a block.
         run = f"exec /bin/sh {gate} {kind} {shlex.join(arguments)}"
         notice = shlex.quote(json.dumps({"systemMessage": MOVED}))
-        otherwise = f"echo {notice}" if moment is EventKind.STOP else "true"
-        return client.setup.entry(moment, f"test -f {gate} && {run} || {otherwise}")
+        otherwise = f"echo {notice}" if event_kind is EventKind.STOP else "true"
+        return client.setup.build_entry(event_kind, f"test -f {gate} && {run} || {otherwise}")
 
     return {
-        **{event: entry(m, GATE_KINDS.get(m, "other")) for event, m in client.events.items()},
-        **{event: entry(None, f"watch-{event}") for event in client.setup.watch_events},
+        **{event: build(m, GATE_KINDS.get(m, "other")) for event, m in client.events.items()},
+        **{event: build(None, f"watch-{event}") for event in client.setup.watch_events},
     }
 
 
-def recorded_paths(entry: Fields) -> list[Path]:
-    """The gate and the interpreter that an entry of ours names."""
+def find_recorded_paths(entry: Fields) -> list[Path]:
+    """Return the paths of the gate and the interpreter that one of our entries names."""
     try:
         words = shlex.split(text(entry, "command"))
     except ValueError:
@@ -64,18 +60,18 @@ def stop_event(client: Client) -> str:
     return client.event_name(EventKind.STOP)
 
 
-def registered(fields: Fields, event: str) -> Iterator[Fields]:
+def list_entries(fields: Fields, event: str) -> Iterator[Fields]:
     for group in rows(table(fields, "hooks"), event):
         yield from rows(group, "hooks")
 
 
 def is_ours(entry: Fields) -> bool:
     command = text(entry, "command")
-    return bool(_OURS.search(command)) or str(gate_path()) in command
+    return bool(_OURS.search(command)) or str(paths.gate_path()) in command
 
 
-def is_wroughts(entry: Fields, root: Path) -> bool:
-    """Other projects also have a stop-hook.sh, so the script itself must say whose it is."""
+def is_wrought_hook(entry: Fields, root: Path) -> bool:
+    """Return whether this is wrought's hook. Others have a stop-hook.sh too, so read the script."""
     command = text(entry, "command")
     if "stop-hook.sh" not in command:
         return False
@@ -88,28 +84,28 @@ def is_wroughts(entry: Fields, root: Path) -> bool:
     return paths.STATE_FILE.name in (source or "")
 
 
-def with_ours(fields: Fields, wanted: Mapping[str, Fields]) -> dict[str, Any]:
+def add_ours(fields: Fields, wanted: Mapping[str, Fields]) -> dict[str, Any]:
     # Codex remembers its user's approval by position, so entries that are right stay put.
-    if all(list(filter(is_ours, registered(fields, e))) == [wanted[e]] for e in wanted):
+    if all(list(filter(is_ours, list_entries(fields, e))) == [wanted[e]] for e in wanted):
         return dict(fields)
-    changed = without(fields, is_ours)
+    changed = remove_entries(fields, is_ours)
     for event, entry in wanted.items():
-        changed = with_entry(changed, event, entry)
+        changed = add_entry(changed, event, entry)
     return changed
 
 
-def with_entry(fields: Fields, event: str, entry: Fields) -> dict[str, Any]:
+def add_entry(fields: Fields, event: str, entry: Fields) -> dict[str, Any]:
     hooks = table(fields, "hooks")
     return {**fields, "hooks": {**hooks, event: [*(hooks.get(event) or []), {"hooks": [entry]}]}}
 
 
-def without(fields: Fields, unwanted: Callable[[Fields], bool]) -> dict[str, Any]:
-    """Also without the groups, events and table that held nothing else."""
+def remove_entries(fields: Fields, unwanted: Callable[[Fields], bool]) -> dict[str, Any]:
+    """Remove the unwanted entries, and any group, event or table that this leaves empty."""
     hooks = dict(table(fields, "hooks"))
     for event, groups in table(fields, "hooks").items():
-        if not any(map(unwanted, registered(fields, event))):
+        if not any(map(unwanted, list_entries(fields, event))):
             continue
-        hooks[event] = [kept for group in groups for kept in _remains(group, unwanted)]
+        hooks[event] = [kept for group in groups for kept in _filter_group(group, unwanted)]
         if not hooks[event]:
             del hooks[event]
     if hooks == table(fields, "hooks"):
@@ -117,7 +113,7 @@ def without(fields: Fields, unwanted: Callable[[Fields], bool]) -> dict[str, Any
     return {**fields, "hooks": hooks} if hooks else {k: fields[k] for k in fields if k != "hooks"}
 
 
-def _remains(group: Any, unwanted: Callable[[Fields], bool]) -> list[Any]:
+def _filter_group(group: Any, unwanted: Callable[[Fields], bool]) -> list[Any]:
     going = list(filter(unwanted, rows(group, "hooks"))) if isinstance(group, dict) else []
     if not going:
         return [group]

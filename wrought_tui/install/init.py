@@ -1,4 +1,4 @@
-"""`init`: registering the hooks and skills with a client, and taking them out again."""
+"""This module is `init`: it registers the hooks and skills with a client, or removes them."""
 
 import contextlib
 import os
@@ -21,15 +21,15 @@ STATE_PATTERNS = (f"/{paths.STATE_FILE}", f"/{paths.PRIVATE_FOLDER}/")
 
 
 def install(client: Client, root: Path, *, user: bool, confirm: Callable[[str], bool]) -> list[str]:
-    """Returns what to tell the user. Nothing is written until every question is answered."""
+    """Register with the client, and return the lines to print. Every question comes first."""
     if not user and root == Path.home().resolve():
         raise UserError(
             f"{root} is your home folder. Run `init` inside a project, or `init --user` for all."
         )
     scope = None if user else root
     target = SettingsFile.read(client.setup.settings_file(scope))
-    survey = ClientSettings(client, root, only=target.path if user else None)
-    replacing = survey.wroughts_hooks()
+    existing = ClientSettings(client, root, only=target.path if user else None)
+    replacing = existing.find_wrought_hooks()
     for path in replacing:
         if not confirm(
             f"wrought's own Stop hook is registered in {path}. With both, each stop would run "
@@ -37,46 +37,48 @@ def install(client: Client, root: Path, *, user: bool, confirm: Callable[[str], 
         ):
             raise UserError("Nothing was changed: the two hooks can't share a loop.")
 
-    again = any(found.path == target.path for found in survey.registrations())
-    receipt = UndoRecord.load(target.path) if again else UndoRecord()
-    change = receipt.change_to(target)
-    added = {k: v for k, v in client.setup.variables.items() if not survey.sets_variable(k)}
+    is_repeat = any(found.path == target.path for found in existing.find_registrations())
+    record = UndoRecord.load(target.path) if is_repeat else UndoRecord()
+    change = record.track(target)
+    added = {k: v for k, v in client.setup.variables.items() if not existing.sets_variable(k)}
     change.variables |= added
     edited = {target.path: target} | {path: SettingsFile.read(path) for path in replacing}
     for path, entries in replacing.items():
-        receipt.change_to(edited[path]).displaced = [dict(entry) for entry in entries]
-    receipt.save(target.path)
+        record.track(edited[path]).displaced = [dict(entry) for entry in entries]
+    record.save(target.path)
     for path, settings in edited.items():
-        fields = hooks.without(settings.fields, replacing.get(path, []).__contains__)
+        fields = hooks.remove_entries(settings.fields, replacing.get(path, []).__contains__)
         if path == target.path:
-            fields = hooks.with_ours(fields, hooks.entries(client, "user" if user else "project"))
+            fields = hooks.add_ours(
+                fields, hooks.build_entries(client, "user" if user else "project")
+            )
             if added:
                 fields["env"] = {**table(fields, "env"), **added}
         settings.save(fields)
 
     skipped = list(skills.install(client, scope))
-    written = skills.installed(client, scope)
+    written = skills.list_installed(client, scope)
     if not user:
         (root / paths.PRIVATE_FOLDER).mkdir(parents=True, exist_ok=True)
         personal = change.original is None or ".local." in target.path.name
         own_files = [*written, target.path] if personal else written
-        queries.ignore_locally(root, [*STATE_PATTERNS, *_patterns(root, own_files)])
+        queries.ignore_locally(root, [*STATE_PATTERNS, *_make_ignore_patterns(root, own_files)])
     return [
         f"Registered the hooks for {client.title} in {target.path}.",
         *(f"Replaced wrought's Stop hook in {path}." for path in replacing),
         *(f"Set {name} to {value} there." for name, value in added.items()),
         f"Wrote {pluralize(len(written), 'skill')} to {client.setup.own_folder(scope) / 'skills'}.",
         *skipped,
-        *_cautions(survey, target.path),
+        *_list_cautions(existing, target.path),
         f"Next: {client.setup.next_step}",
         "Check it all with `wrought-tui doctor`.",
     ]
 
 
-def _cautions(survey: ClientSettings, target: Path) -> Iterator[str]:
-    yield from survey.unreadable
-    yield from survey.wroughts_plugin()
-    for other in survey.registrations():
+def _list_cautions(existing: ClientSettings, target: Path) -> Iterator[str]:
+    yield from existing.unreadable
+    yield from existing.warn_of_wrought_plugin()
+    for other in existing.find_registrations():
         if other.path != target:
             yield f"The hooks are also registered in {other.path}. A stop still counts once."
     if queries.is_tracked(target):
@@ -86,16 +88,16 @@ def _cautions(survey: ClientSettings, target: Path) -> Iterator[str]:
 def uninstall(client: Client, root: Path, *, user: bool) -> list[str]:
     scope = None if user else root
     target = SettingsFile.read(client.setup.settings_file(scope))
-    stripped = hooks.without(target.fields, hooks.is_ours)
-    receipt = UndoRecord.load(target.path)
-    written = skills.installed(client, scope)
-    if stripped == target.fields and not (receipt.changes or written):
+    stripped = hooks.remove_entries(target.fields, hooks.is_ours)
+    record = UndoRecord.load(target.path)
+    written = skills.list_installed(client, scope)
+    if stripped == target.fields and not (record.changes or written):
         return [f"Nothing to remove: the hooks are not registered in {target.path}."]
 
     # All are read first, so that one that doesn't parse leaves the others untouched too.
-    for change, now in [(change, SettingsFile.read(change.path)) for change in receipt.changes]:
+    for change, now in [(change, SettingsFile.read(change.path)) for change in record.changes]:
         change.undo(now, hooks.stop_event(client))
-    if not receipt.changes:
+    if not record.changes:
         target.save(stripped)
     UndoRecord.discard(target.path)
     for path in written:
@@ -106,7 +108,7 @@ def uninstall(client: Client, root: Path, *, user: bool) -> list[str]:
         _stop_ignoring(root, written if target.path.exists() else [*written, target.path])
     return [
         f"Removed the hooks from {target.path}, and {pluralize(len(written), 'skill')}.",
-        *(f"Put wrought's Stop hook back in {c.path}." for c in receipt.changes if c.displaced),
+        *(f"Put wrought's Stop hook back in {c.path}." for c in record.changes if c.displaced),
         *(
             f"The hooks for {other.title} remain. Add --client {name} to remove those."
             for name, other in CLIENTS.items()
@@ -118,12 +120,12 @@ def uninstall(client: Client, root: Path, *, user: bool) -> list[str]:
 def _has_our_hooks(client: Client, scope: Path | None) -> bool:
     with contextlib.suppress(UserError):
         fields = SettingsFile.read(client.setup.settings_file(scope)).fields
-        return hooks.without(fields, hooks.is_ours) != fields
+        return hooks.remove_entries(fields, hooks.is_ours) != fields
     return False
 
 
 def _stop_ignoring(root: Path, gone: list[Path]) -> None:
-    queries.unignore_locally(root, _patterns(root, gone))
+    queries.unignore_locally(root, _make_ignore_patterns(root, gone))
     if is_registered(root):
         return
     private = root / paths.PRIVATE_FOLDER
@@ -132,7 +134,7 @@ def _stop_ignoring(root: Path, gone: list[Path]) -> None:
         queries.unignore_locally(root, STATE_PATTERNS)
 
 
-def _patterns(root: Path, paths: list[Path]) -> list[str]:
+def _make_ignore_patterns(root: Path, paths: list[Path]) -> list[str]:
     return [f"/{path.relative_to(root)}" for path in paths]
 
 

@@ -1,4 +1,4 @@
-"""Firing a registered stop hook on a scratch loop, as its client would."""
+"""This module runs a registered stop hook on a scratch loop, as its client would."""
 
 import json
 import os
@@ -7,13 +7,13 @@ import tempfile
 from pathlib import Path
 
 from wrought_tui.clients.client import Client
-from wrought_tui.clients.fields import Fields, decoded, rows, text
+from wrought_tui.clients.fields import Fields, parse_object, rows, text
 from wrought_tui.install import hooks
 from wrought_tui.install.registrations import Registration
 from wrought_tui.system import files, paths
 from wrought_tui.text import one_line
 
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 SESSION = "wrought-tui-doctor"
 SCRATCH_LOOP = {
     "active": True,
@@ -27,28 +27,28 @@ SCRATCH_LOOP = {
 }
 
 
-def failure(client: Client, registration: Registration) -> str:
-    """Why the hook did not fail the loop once and then pass it. Empty if it did."""
+def find_fault(client: Client, registration: Registration) -> str:
+    """Return why the hook did not fail the loop once and then pass it, or "" if it did."""
     with tempfile.TemporaryDirectory(prefix="wrought-tui-doctor-") as name:
         scratch = Path(name).resolve()
         project = scratch / "project"
         files.write_atomically(project / paths.STATE_FILE, json.dumps(SCRATCH_LOOP).encode())
         for expected in ("fail", "pass"):
             try:
-                done = _fire(client, registration, scratch)
+                done = _run_hook(client, registration, scratch)
             except subprocess.TimeoutExpired:
-                return f"it gave no answer in {PATIENCE_SECONDS} s"
-            answer = decoded(done.stdout)
+                return f"it gave no answer in {TIMEOUT_SECONDS} s"
+            answer = parse_object(done.stdout)
             if done.returncode or answer.get("decision") != "block":
                 said = text(answer, "systemMessage") or done.stderr[-300:] or done.stdout
                 return one_line(said) or f"it exited {done.returncode} and let the agent stop"
-            if _last_iteration(project).get("result") != expected:
+            if _read_last_iteration(project).get("result") != expected:
                 return f'it did not record the verifier\'s "{expected}"'
             (project / "fixed").touch()
     return ""
 
 
-def _fire(
+def _run_hook(
     client: Client, registration: Registration, scratch: Path
 ) -> subprocess.CompletedProcess[str]:
     project = scratch / "project"
@@ -74,11 +74,11 @@ def _fire(
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=PATIENCE_SECONDS,
+        timeout=TIMEOUT_SECONDS,
         check=False,
     )
 
 
-def _last_iteration(project: Path) -> Fields:
-    state = decoded(files.read_limited(project / paths.STATE_FILE) or b"")
+def _read_last_iteration(project: Path) -> Fields:
+    state = parse_object(files.read_limited(project / paths.STATE_FILE) or b"")
     return next(reversed(rows(state, "history")), {})

@@ -1,4 +1,4 @@
-"""What one client's settings and plugins hold, as `init` and `doctor` need to know it."""
+"""This module finds the hooks in one client's settings and plugins, for `init` and `doctor`."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ class Registration(NamedTuple):
     path: Path
     fields: Fields
     stop: Fields
-    """Our entry for the stop event."""
+    """This is our entry for the stop event."""
     plugin_folder: Path | None = None
 
 
@@ -27,42 +27,42 @@ class ClientSettings:
         self.unreadable: list[str] = []
         paths = [only] if only else dict.fromkeys(client.setup.settings_files(root))
         self.settings = {path: self._read(path) for path in paths}
-        self._plugins = client.setup.plugins(root)
+        self._plugins = client.setup.find_plugins(root)
 
     def _read(self, path: Path) -> Fields:
         try:
             return SettingsFile.read(path, comments=self.client.setup.allows_comments).fields
-        except UserError as problem:
-            self.unreadable.append(str(problem))
+        except UserError as error:
+            self.unreadable.append(str(error))
             return {}
 
-    def _stop_hooks(self, fields: Fields) -> Iterator[Fields]:
-        return hooks.registered(fields, hooks.stop_event(self.client))
+    def _list_stop_hooks(self, fields: Fields) -> Iterator[Fields]:
+        return hooks.list_entries(fields, hooks.stop_event(self.client))
 
-    def _plugin_folders(self, name: str) -> dict[str, Path]:
+    def _find_plugin_folders(self, name: str) -> dict[str, Path]:
         return {key: at for key, at in self._plugins.items() if key.partition("@")[0] == name}
 
-    def registrations(self) -> list[Registration]:
+    def find_registrations(self) -> list[Registration]:
         sources: list[tuple[Path, Fields, Path | None]]
         sources = [(path, fields, None) for path, fields in self.settings.items()]
-        for folder in self._plugin_folders("wrought-tui").values():
+        for folder in self._find_plugin_folders("wrought-tui").values():
             path = folder / "hooks/hooks.json"
             sources.append((path, self._read(path), folder))
         return [
             Registration(path, fields, entry, folder)
             for path, fields, folder in sources
-            for entry in filter(hooks.is_ours, self._stop_hooks(fields))
+            for entry in filter(hooks.is_ours, self._list_stop_hooks(fields))
         ]
 
-    def wroughts_hooks(self) -> dict[Path, list[Fields]]:
+    def find_wrought_hooks(self) -> dict[Path, list[Fields]]:
         found = {
-            path: [e for e in self._stop_hooks(fields) if hooks.is_wroughts(e, self.root)]
+            path: [e for e in self._list_stop_hooks(fields) if hooks.is_wrought_hook(e, self.root)]
             for path, fields in self.settings.items()
         }
         return {path: entries for path, entries in found.items() if entries}
 
-    def wroughts_plugin(self) -> Iterator[str]:
-        for name in self._plugin_folders("wrought"):
+    def warn_of_wrought_plugin(self) -> Iterator[str]:
+        for name in self._find_plugin_folders("wrought"):
             yield (
                 f"The plugin {name} brings wrought's own Stop hook, so each stop would run the "
                 f"verifier twice. Run `{self.client.name} plugin disable {name}`."
@@ -73,4 +73,4 @@ class ClientSettings:
 
 
 def is_registered(root: Path) -> bool:
-    return any(ClientSettings(client, root).registrations() for client in CLIENTS.values())
+    return any(ClientSettings(client, root).find_registrations() for client in CLIENTS.values())

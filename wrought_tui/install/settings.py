@@ -1,4 +1,4 @@
-"""A client's settings file: read with care, and written back in its owner's style."""
+"""This module reads a client's settings file, and writes it back in its owner's style."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/'
 class SettingsFile(NamedTuple):
     path: Path
     original: bytes | None
-    """None if there is no such file."""
+    """This is None if the file does not exist."""
     fields: dict[str, Any]
 
     @classmethod
@@ -59,15 +59,15 @@ class SettingsFile(NamedTuple):
 
 
 def _check_shape(path: Path, fields: object) -> None:
-    def wrong(what: str, kind: str) -> UserError:
+    def make_error(what: str, kind: str) -> UserError:
         return UserError(f"{path}: {what} must be {kind}. The file was left untouched. Mend it.")
 
     if not isinstance(fields, dict):
-        raise wrong("the whole file", "a JSON object")
+        raise make_error("the whole file", "a JSON object")
     for key in ("hooks", "env"):
         if not isinstance(fields.get(key) or {}, dict):
-            raise wrong(f'"{key}"', "an object")
+            raise make_error(f'"{key}"', "an object")
     for event, groups in (fields.get("hooks") or {}).items():
         # Events are capitalised. Gemini keeps switches beside them.
         if event[:1].isupper() and not isinstance(groups or [], list):
-            raise wrong(f'"hooks.{event}"', "a list")
+            raise make_error(f'"hooks.{event}"', "a list")

@@ -1,4 +1,4 @@
-"""Copying our skills to a client, without touching anyone else's."""
+"""This module copies our skills to a client, without touching anyone else's."""
 
 import re
 import shlex
@@ -12,44 +12,46 @@ from wrought_tui.system import files, paths
 
 MARK = "<!-- Written by `wrought-tui init`. To keep your own edits, delete this line. -->"
 WAIT_SECONDS = 1800
-"""How long a client that can't be woken holds its stop open for the operator."""
+"""A client that can't be woken holds its stop open this long for the operator."""
 _HOW_TO_FIND = "If `wrought-tui` is not on your PATH"
 
 
-def templates() -> dict[str, Path]:
+def _find_templates() -> dict[str, Path]:
     found = sorted(paths.shipped_folder("hooks").glob("skills/*/SKILL.md"))
     return {path.parent.name: path for path in found}
 
 
 def install(client: Client, root: Path | None) -> Iterator[str]:
-    """Yields a line for each skill that is skipped."""
-    for name, template in templates().items():
+    """Write the skills, and yield a line for each one that is skipped."""
+    for name, template in _find_templates().items():
         claims = sorted(client.setup.skill_files(root, name))
         if taken := next((path for path in claims if path.exists() and not is_ours(path)), None):
             yield f"Skipped the skill {name}: {taken} has that name. Rename it to get ours."
         else:
-            skill = _adapted(template.read_text(encoding="utf-8"), client)
+            skill = _adapt(template.read_text(encoding="utf-8"), client)
             files.write_atomically(
                 client.setup.skill_file(root, name), skill.encode(errors="replace")
             )
 
 
-def installed(client: Client, root: Path | None) -> list[Path]:
-    return [path for name in templates() if is_ours(path := client.setup.skill_file(root, name))]
+def list_installed(client: Client, root: Path | None) -> list[Path]:
+    return [
+        path for name in _find_templates() if is_ours(path := client.setup.skill_file(root, name))
+    ]
 
 
 def is_ours(path: Path) -> bool:
     return path.is_file() and MARK in (files.read_text(path) or "")
 
 
-def _adapted(skill: str, client: Client) -> str:
+def _adapt(skill: str, client: Client) -> str:
     if not client.can_wake:
         skill = re.sub(r"(?m)^ +wrought-tui start \S+", rf"\g<0> --wait {WAIT_SECONDS}", skill)
     skill = skill.partition(_HOW_TO_FIND)[0]
-    return f"{skill}{_HOW_TO_FIND}, run it as `{shlex.quote(_program())}`.\n\n{MARK}\n"
+    return f"{skill}{_HOW_TO_FIND}, run it as `{shlex.quote(_find_program())}`.\n\n{MARK}\n"
 
 
-def _program() -> str:
+def _find_program() -> str:
     beside_python = Path(sys.executable).with_name("wrought-tui")
     if beside_python.is_file():
         return str(beside_python)

@@ -1,4 +1,4 @@
-"""What `init` found in the settings, so that `init --remove` can put it back."""
+"""This module records what `init` found in the settings, so that `--remove` can put it back."""
 
 import hashlib
 import os
@@ -15,27 +15,27 @@ from wrought_tui.system import files, paths
 
 
 class SettingsEdit(BaseModel):
-    """To one settings file."""
+    """This records what `init` did to one settings file."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     path: Path
     original: bytes | None
     variables: dict[str, str] = {}
-    """Those that we added to `env`."""
+    """We added these variables to `env`."""
     displaced: list[dict[str, Any]] = []
-    """wrought's stop hook, which ours replaced."""
+    """These are the entries of wrought's stop hook, which ours replaced."""
 
     def undo(self, now: SettingsFile, stop_event: str) -> None:
-        """To the byte if nobody else has edited the file since, else keeping their edits."""
-        fields = _without_variables(hooks.without(now.fields, hooks.is_ours), self.variables)
+        """Restore the file byte for byte or, if others edited it since, remove only our part."""
+        fields = _remove_variables(hooks.remove_entries(now.fields, hooks.is_ours), self.variables)
         original = SettingsFile.parse(self.path, self.original).fields
-        if _pruned(fields) == _pruned(hooks.without(original, self.displaced.__contains__)):
+        if _prune(fields) == _prune(hooks.remove_entries(original, self.displaced.__contains__)):
             now.write(self.original)
             return
         for entry in self.displaced:
-            if entry not in hooks.registered(fields, stop_event):
-                fields = hooks.with_entry(fields, stop_event, entry)
+            if entry not in hooks.list_entries(fields, stop_event):
+                fields = hooks.add_entry(fields, stop_event, entry)
         now.save(fields)
 
 
@@ -45,38 +45,38 @@ class UndoRecord(BaseModel):
     @classmethod
     def load(cls, target: Path) -> "UndoRecord":
         try:
-            return cls.model_validate_json(files.read_limited(_place(target)) or "{}")
+            return cls.model_validate_json(files.read_limited(_locate_record(target)) or "{}")
         except ValidationError:
             return cls()
 
-    def change_to(self, settings: SettingsFile) -> SettingsEdit:
+    def track(self, settings: SettingsFile) -> SettingsEdit:
         if all(change.path != settings.path for change in self.changes):
             self.changes.append(SettingsEdit(path=settings.path, original=settings.original))
         return next(change for change in self.changes if change.path == settings.path)
 
     def save(self, target: Path) -> None:
         # Settings may hold API keys.
-        files.write_atomically(_place(target), self.model_dump_json().encode(), mode=0o600)
+        files.write_atomically(_locate_record(target), self.model_dump_json().encode(), mode=0o600)
 
     @staticmethod
     def discard(target: Path) -> None:
-        _place(target).unlink(missing_ok=True)
+        _locate_record(target).unlink(missing_ok=True)
 
 
-def _place(target: Path) -> Path:
-    """Outside the project, where no clone can supply one."""
+def _locate_record(target: Path) -> Path:
+    """Return the record's path. It is outside the project, so that no clone can supply one."""
     name = hashlib.sha256(os.fsencode(target)).hexdigest()[:16]
     return paths.state_folder() / "receipts" / f"{name}.json"
 
 
-def _without_variables(fields: Fields, variables: Mapping[str, str]) -> dict[str, Any]:
+def _remove_variables(fields: Fields, variables: Mapping[str, str]) -> dict[str, Any]:
     if not variables:
         return dict(fields)
     env = {k: v for k, v in table(fields, "env").items() if (k, v) not in variables.items()}
     return {**fields, "env": env} if env else {k: fields[k] for k in fields if k != "env"}
 
 
-def _pruned(fields: Fields) -> dict[str, Any]:
-    """Without the empty tables and lists that adding and removing our entries may drop."""
+def _prune(fields: Fields) -> dict[str, Any]:
+    """Drop the empty tables and lists that adding and removing our entries may drop."""
     events = {event: groups for event, groups in table(fields, "hooks").items() if groups}
     return {**fields, "hooks": events, "env": table(fields, "env")}

@@ -1,1 +1,1 @@
-"""Running a command under a supervisor that never leaves it behind."""
+"""This package runs a command under a supervisor that never leaves it behind."""

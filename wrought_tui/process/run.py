@@ -1,4 +1,4 @@
-"""Running a command under a supervisor, and passing its output on as it arrives."""
+"""This module runs a command under a supervisor, and forwards its output as it arrives."""
 
 import os
 import select
@@ -22,7 +22,7 @@ class ProcessKilled(Exception):
 
 
 def interrupt_on_signals() -> None:
-    """Makes SIGTERM and SIGHUP unwind the stack as Ctrl+C does, so that the loop is told."""
+    """Make SIGTERM and SIGHUP unwind the stack as Ctrl+C does, so that the loop is told."""
 
     def interrupt(*_: object) -> None:
         for number in supervisor.STOP_SIGNALS:
@@ -40,7 +40,7 @@ def bash_argv(script: str) -> list[str]:
 def run_command(
     command: Command, lock: RunLock, sink: Callable[[bytes], None], tick: Callable[[], None]
 ) -> int | None:
-    """The exit code, or None if the time ran out. Forks, so call it from a lone thread."""
+    """Return the exit code, or None on a timeout. This forks, so no other thread may be running."""
     output, output_writer = os.pipe()
     lifeline, lifeline_writer = os.pipe()
     report, report_writer = os.pipe()
@@ -58,7 +58,7 @@ def run_command(
     try:
         for fd in (output_writer, lifeline, report_writer, presence_writer):
             os.close(fd)
-        _pump(output, presence, sink, tick)
+        _forward_output(output, presence, sink, tick)
     finally:
         os.close(lifeline_writer)
         os.waitpid(pid, 0)
@@ -76,13 +76,10 @@ def run_command(
     return None if ending == supervisor.TIMED_OUT else int(ending)
 
 
-def _pump(
-    output: int,
-    presence: int,
-    sink: Callable[[bytes], None],
-    tick: Callable[[], None],
+def _forward_output(
+    output: int, presence: int, sink: Callable[[bytes], None], tick: Callable[[], None]
 ) -> None:
-    """Until the supervisor ends. A child that keeps the output open is not waited for."""
+    """Forward output until the supervisor ends, even if a child still holds the pipe open."""
     sources, next_tick = [output, presence], time.monotonic() + _TICK
     while presence in sources:
         for fd in select.select(sources, [], [], _TICK)[0]:

@@ -1,4 +1,4 @@
-"""The forked process that stands between the engine and a command, and outlives neither.
+"""The supervisor is a forked process between the engine and a command. It outlives neither.
 
 It has a session of its own, so it survives whatever kills the engine, and then kills the command.
 It inherits the run lock, so the activity reads as alive until the command is really gone.
@@ -23,7 +23,7 @@ STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 _POLL = 0.02
 _GRACE = 0.5
-_LAST_WORDS = 0.1
+_EXIT_GRACE = 0.1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -37,7 +37,7 @@ class Command(NamedTuple):
 
 
 def supervise(command: Command, lock: RunLock, output: int, lifeline: int, report: int) -> None:
-    """Writes two lines to `report`: the command's pid, then its exit code or why it has none."""
+    """Run the command. Write its pid to `report`, then its exit code or why it has none."""
     os.setsid()
     # The client waits for the hook's pipes to close, and must not wait for us.
     nowhere = os.open(os.devnull, os.O_RDWR)
@@ -68,8 +68,8 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
         os.write(report, b"%d\n" % child.pid)
     ending = _watch(child, command.timeout, lock, lifeline, signals)
     if ending in (TIMED_OUT, STOPPED):
-        _kill_family(child.pid)
-    elif not _soon(lambda: _all_gone(child.pid), _LAST_WORDS):
+        _terminate_then_kill(child.pid)
+    elif not _wait_until(lambda: _all_gone(child.pid), _EXIT_GRACE):
         # What put itself in another session, such as a build daemon, means to stay, and may.
         _kill_descendants(child.pid, spare_daemons=True)
     os.write(report, f"{ending}\n".encode())
@@ -91,7 +91,7 @@ def _watch(
 
 
 def _adopt_orphans() -> None:
-    """On Linux, what the command's children leave behind stays ours, and so can be found."""
+    """On Linux, become the parent of the command's orphans, so that they can be found."""
     if sys.platform == "linux":
         with suppress(ImportError, OSError, AttributeError):
             import ctypes
@@ -107,7 +107,7 @@ def kill_group(group: int, number: int) -> bool:
     return True
 
 
-def _childless() -> bool:
+def _reap_children() -> bool:
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
@@ -117,11 +117,11 @@ def _childless() -> bool:
 
 
 def _group_is_gone(group: int) -> bool:
-    _childless()
+    _reap_children()
     return not kill_group(group, 0)
 
 
-def _soon(condition: Callable[[], bool], seconds: float) -> bool:
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() >= deadline:
@@ -131,7 +131,7 @@ def _soon(condition: Callable[[], bool], seconds: float) -> bool:
 
 
 def _all_gone(group: int) -> bool:
-    return _childless() and _group_is_gone(group)
+    return _reap_children() and _group_is_gone(group)
 
 
 def _kill_descendants(group: int, *, spare_daemons: bool = False) -> bool:
@@ -145,8 +145,8 @@ def _kill_descendants(group: int, *, spare_daemons: bool = False) -> bool:
     return _all_gone(group)
 
 
-def _kill_family(group: int) -> None:
+def _terminate_then_kill(group: int) -> None:
     kill_group(group, signal.SIGTERM)
-    _soon(lambda: _group_is_gone(group), _GRACE)
+    _wait_until(lambda: _group_is_gone(group), _GRACE)
     if not _all_gone(group):
-        _soon(lambda: _kill_descendants(group), _GRACE)
+        _wait_until(lambda: _kill_descendants(group), _GRACE)

@@ -1,1 +1,1 @@
-"""This machine: paths, safe reads and writes, locks, and masking of its secrets."""
+"""This package deals with the machine: paths, safe reads and writes, locks and secret masking."""

@@ -1,4 +1,4 @@
-"""Turning any failure into one line for people. A traceback goes to a file, never to them."""
+"""This module turns any failure into one line for the user. A traceback goes to a file."""
 
 import traceback
 from contextlib import suppress
@@ -16,7 +16,7 @@ def describe_error(error: BaseException) -> str:
 
 
 def explain_error(error: BaseException) -> str:
-    """As `describe`, and for a bug of ours it saves the traceback."""
+    """Describe the error in one line and, if it is a bug of ours, save the traceback."""
     line = one_line(describe_error(error), 1000)
     if isinstance(error, UserError | OSError):
         return line

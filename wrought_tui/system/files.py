@@ -1,4 +1,4 @@
-"""Reading files that people type, and writing files that survive a crash."""
+"""This module reads files that people edit, and writes files so that they survive a crash."""
 
 import codecs
 import json
@@ -13,12 +13,12 @@ MAX_FILE_BYTES = 10_000_000
 
 
 def open_without_waiting(path: Path) -> BinaryIO:
-    """For reading. A pipe in the file's place would otherwise hang the reader."""
+    """Open the file for reading, without hanging if a pipe is in its place."""
     return open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK))
 
 
 def read_limited(path: Path) -> bytes | None:
-    """The file's bytes, or None if it does not exist."""
+    """Return the file's bytes, or None if it does not exist."""
     try:
         with open_without_waiting(path) as file:
             status = os.fstat(file.fileno())
@@ -36,7 +36,7 @@ def read_limited(path: Path) -> bytes | None:
 
 
 def decode(data: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a BOM, else Windows-1252."""
+    """Decode text as editors save it: UTF-8 or UTF-16, with or without a BOM, or Windows-1252."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     try:
@@ -51,7 +51,7 @@ def read_text(path: Path) -> str | None:
 
 
 def parse_json(data: bytes) -> object:
-    """Raises UserError, with the cause as a clause."""
+    """Parse JSON, or raise a `UserError` whose text is a clause such as "it is empty"."""
     if not data.strip():
         raise UserError("it is empty")
     try:

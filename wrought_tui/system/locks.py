@@ -1,4 +1,4 @@
-"""The two locks. The kernel frees both when their holders die, so neither can go stale."""
+"""This module has the two locks. The kernel frees a dead holder's lock, so none goes stale."""
 
 import fcntl
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wrought_tui.errors import UserError
 
-_PATIENCE = 20.0
+_WAIT_SECONDS = 20.0
 _RETRY = 0.005
 
 
@@ -31,7 +31,7 @@ def _lock_within(fd: int, how: int, seconds: float) -> bool:
 
 
 @contextmanager
-def _opened(path: Path, *, create: bool) -> Iterator[int | None]:
+def _open_lock_file(path: Path, *, create: bool) -> Iterator[int | None]:
     try:
         fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | (os.O_CREAT if create else 0), 0o666)
     except OSError:
@@ -47,16 +47,16 @@ def _opened(path: Path, *, create: bool) -> Iterator[int | None]:
 
 @contextmanager
 def state_lock(path: Path, *, writing: bool) -> Iterator[None]:
-    """Held for one read, or one read-modify-write. A reader never creates the file."""
-    with _opened(path, create=writing) as fd:
+    """Hold the lock for one read, or one read-modify-write. A reader never creates the file."""
+    with _open_lock_file(path, create=writing) as fd:
         how = fcntl.LOCK_EX if writing else fcntl.LOCK_SH
-        if fd is not None and not _lock_within(fd, how, _PATIENCE):
+        if fd is not None and not _lock_within(fd, how, _WAIT_SECONDS):
             raise UserError(f"{path} stays locked. End the wrought-tui process that is suspended.")
         yield
 
 
 class RunLock:
-    """Marks one activity as alive. Removing its file tells the supervisor to kill the process."""
+    """This lock shows that an activity is alive. Removing its file makes the supervisor kill it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -78,13 +78,13 @@ class RunLock:
 
     @property
     def held(self) -> bool:
-        with _opened(self.path, create=False) as fd:
+        with _open_lock_file(self.path, create=False) as fd:
             return fd is not None and not _try_lock(fd, fcntl.LOCK_SH)
 
     @contextmanager
     def awaited(self, seconds: float) -> Iterator[None]:
-        """On leaving, waits for its holders to let go, even if the file was removed meanwhile."""
-        with _opened(self.path, create=False) as fd:
+        """After the block, wait for the holders to let go, even if the file was removed in it."""
+        with _open_lock_file(self.path, create=False) as fd:
             yield
             if fd is not None:
                 _lock_within(fd, fcntl.LOCK_SH, seconds)

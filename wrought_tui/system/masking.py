@@ -1,4 +1,4 @@
-"""Other people's text, made fit for the state, a capsule or a brief."""
+"""This module makes untrusted text safe to put in the state, a capsule or a brief."""
 
 import os
 
@@ -13,7 +13,7 @@ def mask(text: str) -> str:
 
 
 def mask_output(text: str) -> str:
-    """Colour inside a secret hides it in the stream, and taking the colour out joins it up."""
+    """Strip colour codes and then mask, since a code inside a secret hides it from the masker."""
     return mask(strip_escapes(text))
 
 

@@ -1,4 +1,4 @@
-"""Where things are. `hooks/gate.sh` spells the same paths in sh."""
+"""This module says where our files are. `hooks/gate.sh` spells the same paths in sh."""
 
 import os
 from pathlib import Path
@@ -10,33 +10,37 @@ HANDOFF_FILE = PRIVATE_FOLDER / "handoff.json"
 CAPSULES = Path("docs/capsules")
 
 
-def _user_folder(variable: str, default: str) -> Path:
+def _locate_user_folder(variable: str, default: str) -> Path:
     # XDG on macOS too, because the gate must find these folders without Python.
     return Path(os.environ.get(variable) or Path.home() / default) / "wrought-tui"
 
 
 def config_folder() -> Path:
-    return _user_folder("XDG_CONFIG_HOME", ".config")
+    return _locate_user_folder("XDG_CONFIG_HOME", ".config")
 
 
 def state_folder() -> Path:
-    return _user_folder("XDG_STATE_HOME", ".local/state")
+    return _locate_user_folder("XDG_STATE_HOME", ".local/state")
 
 
 def shipped_folder(name: str) -> Path:
-    """`hooks` or `themes`: inside an installed package, beside it in a checkout."""
+    """Return `hooks` or `themes`: inside an installed package, or beside it in a checkout."""
     package = Path(__file__).parent.parent
     installed = package / "_data" / name
     return installed if installed.is_dir() else package.parent / name
 
 
+def gate_path() -> Path:
+    return shipped_folder("hooks") / "gate.sh"
+
+
 def find_project(start: Path) -> Path:
-    """The nearest folder at or above `start` with a loop, a `.wrought` or a `.git`."""
+    """Return the nearest folder at or above `start` with a loop, a `.wrought` or a `.git`."""
     start = start.resolve()
     for folder in (start, *start.parents):
         if any(
-            os.path.exists(folder / sign)
-            for sign in (STATE_FILE, PRIVATE_FOLDER, ".wrought", ".git")
+            os.path.exists(folder / name)
+            for name in (STATE_FILE, PRIVATE_FOLDER, ".wrought", ".git")
         ):
             return folder
     return start

@@ -1,1 +1,1 @@
-"""Files that other tools define: `.wrought`, reports, trackers and cook markers."""
+"""This package handles files that other tools define: `.wrought`, trackers and cook markers."""

@@ -1,7 +1,7 @@
-"""The markers in ~/.claude/cooking/, which other tools use too.
+"""This module manages the cook markers in ~/.claude/cooking/, which other tools use too.
 
 `active-<pid>` holds the client's start time as `ps` prints it, and `iter-<pid>` the cycle.
-Callers pass only a pid whose marker they created or adopted.
+Callers give only a pid whose marker they created or adopted.
 """
 
 import json
@@ -25,8 +25,8 @@ def _path(kind: str, pid: int | str) -> Path:
 
 
 def create(pid: int) -> bool:
-    """False if the pid has a marker already, is gone, or the folder can't be written."""
-    started = _ps_start(pid) or _start_without_ps(pid)
+    """Create a marker. Return False if the pid has one, is gone, or the write fails."""
+    started = _read_start_time(pid)
     if not started:
         return False
     marker = _path("active", pid)
@@ -62,7 +62,7 @@ def remove(pid: int) -> None:
 
 
 def find_adoptable() -> int | None:
-    """The nearest ancestor of this process that has a marker with its own start time."""
+    """Return the nearest ancestor process that has a marker with its own start time."""
     pattern = _path("active", "*")
     if not any(pattern.parent.glob(pattern.name)):
         return None
@@ -82,32 +82,32 @@ def _is_current(pid: int) -> bool:
         written = marker.stat().st_mtime
     except (UserError, OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return False
-    if claimed and claimed.split() == (_ps_start(pid) or _start_without_ps(pid)).split():
+    if claimed and claimed.split() == _read_start_time(pid).split():
         return True
-    started = _parsed(_ps_start(pid, TZ="UTC0", LC_ALL="C"))
+    started = _parse_ps_time(_ask_ps_for_start(pid, TZ="UTC0", LC_ALL="C"))
     # Another zone or locale is safe to allow for only because a marker left by an earlier owner
     # of the pid was written before this process began.
     if started is None or written < started.replace(tzinfo=UTC).timestamp():
         return False
-    return any(_spells(claimed, started + offset) for offset in _ZONE_OFFSETS)
+    return any(_is_same_time(claimed, started + offset) for offset in _ZONE_OFFSETS)
 
 
-def _spells(text: str, moment: datetime) -> bool:
-    if parsed := _parsed(text):
+def _is_same_time(text: str, moment: datetime) -> bool:
+    if parsed := _parse_ps_time(text):
         return parsed == moment
     clock = f"{moment:%H:%M:%S}"
     numbers = {int(number) for number in re.findall(r"\d{1,4}", text.replace(clock, ""))}
     return clock in text and {moment.day, moment.year} <= numbers
 
 
-def _parsed(text: str) -> datetime | None:
+def _parse_ps_time(text: str) -> datetime | None:
     try:
         return datetime.strptime(text, _PS_FORMAT)
     except ValueError:
         return None
 
 
-def _ps_start(pid: int, **variables: str) -> str:
+def _ask_ps_for_start(pid: int, **variables: str) -> str:
     try:
         finished = subprocess.run(
             ("ps", "-o", "lstart=", "-p", str(pid)),
@@ -121,7 +121,9 @@ def _ps_start(pid: int, **variables: str) -> str:
     return finished.stdout.decode(errors="replace").strip()
 
 
-def _start_without_ps(pid: int) -> str:
+def _read_start_time(pid: int) -> str:
+    if started := _ask_ps_for_start(pid):
+        return started
     import psutil
 
     try:

@@ -1,4 +1,4 @@
-"""Reading the project's own files: reports, plans, and the lines that an agent cites."""
+"""This module reads the project's own files: reports, plans and the lines that an agent cites."""
 
 import os
 import re
@@ -27,7 +27,7 @@ _KIND = re.compile(
 
 
 def list_documents(root: Path, folder: str) -> list[Path]:
-    """The folder's Markdown files, newest first: by the date in the name, else by mtime."""
+    """List the folder's Markdown files, newest first: by the date in the name, else by mtime."""
     try:
         paths = list((root / folder).iterdir())
     except OSError:
@@ -39,14 +39,14 @@ def list_documents(root: Path, folder: str) -> list[Path]:
         and not _NOT_DOCUMENTS.match(path.name)
         and os.path.isfile(path)
     ]
-    return sorted(found, key=_written_at, reverse=True)
+    return sorted(found, key=_make_date_key, reverse=True)
 
 
 def newest_document(root: Path, folder: str) -> Path | None:
     return next(iter(list_documents(root, folder)), None)
 
 
-def _written_at(path: Path) -> tuple[float, float, str]:
+def _make_date_key(path: Path) -> tuple[float, float, str]:
     named = modified = path.stat().st_mtime
     if match := _DATE.search(path.name):
         year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
@@ -72,7 +72,7 @@ def document_title(path: Path) -> str:
 
 
 def resolve_in_project(root: Path, path: str) -> Path | None:
-    """The real location of `path`, unless it leads out of the project by `..` or a link."""
+    """Return the real location of `path`, or None if `..` or a link leads out of the project."""
     try:
         real = Path(os.path.realpath(root / path))
     except ValueError:
@@ -81,7 +81,7 @@ def resolve_in_project(root: Path, path: str) -> Path | None:
 
 
 def read_project_file(root: Path, path: str) -> str:
-    """Empty unless it is a readable file in the project."""
+    """Return the file's text, or "" unless it is a readable file in the project."""
     real = resolve_in_project(root, path)
     try:
         return (real and read_text(real)) or ""
@@ -90,7 +90,7 @@ def read_project_file(root: Path, path: str) -> str:
 
 
 def read_cited_line(root: Path, path: str, n: int) -> str | None:
-    """Line `n`, counted from 1, or None if the file is shorter.
+    """Return line `n`, counted from 1, or None if the file is shorter.
 
     Raises FileNotFoundError unless the file is the project's own. What we wrote is no evidence.
     """
@@ -98,21 +98,16 @@ def read_cited_line(root: Path, path: str, n: int) -> str | None:
     if real is None or not os.path.isfile(real) or real.is_relative_to(state_folder().resolve()):
         raise FileNotFoundError(path)
     relative = real.relative_to(os.path.realpath(root))
-    if ".git" in relative.parts or _is_ours_in_any_case(relative):
+    # macOS opens Docs/Capsules as docs/capsules.
+    if ".git" in relative.parts or is_ours(str(relative).lower()):
         raise FileNotFoundError(path)
     try:
         with real.open("rb") as file:
-            line = (
-                file.readline(MAX_CITED_LINE_BYTES) if n > 0 and _skip_lines(file, n - 1) else b""
-            )
+            found = n > 0 and _skip_lines(file, n - 1)
+            line = file.readline(MAX_CITED_LINE_BYTES) if found else b""
     except OSError:
         raise FileNotFoundError(path) from None
     return line.decode("utf-8-sig", "replace").rstrip("\r\n") if line else None
-
-
-def _is_ours_in_any_case(relative: Path) -> bool:
-    # macOS opens Docs/Capsules as docs/capsules.
-    return is_ours(str(relative).lower())
 
 
 def _skip_lines(file: BinaryIO, count: int) -> bool:

@@ -1,4 +1,4 @@
-"""The `.wrought` file: one `key=value` per line. We read four keys and never write it."""
+"""This module reads four keys from the `.wrought` file, which has one `key=value` per line."""
 
 import os
 import re
@@ -27,7 +27,7 @@ _SECONDS_PER_UNIT = {
 class DotWrought(NamedTuple):
     max_loops: int | None = None
     timeout: float | None = None
-    """In seconds."""
+    """The timeout is in seconds."""
     verifier_type: str = "none"
     test_path: str = "tests/"
 
@@ -36,26 +36,26 @@ class _Setting(NamedTuple):
     value: str
     origin: str
 
-    def refused(self, expected: str) -> UserError:
+    def make_error(self, expected: str) -> UserError:
         return UserError(f'{self.origin} is "{one_line(self.value, 40)}". Change it to {expected}.')
 
 
 def read_dot_wrought(root: Path) -> DotWrought:
-    """The project's settings. Without the file or a key, the defaults of `DotWrought`."""
-    settings = _settings(root / ".wrought")
-    marker = DotWrought()
+    """Return the project's settings, with the default for each one that is missing."""
+    settings = _read_settings(root / ".wrought")
+    result = DotWrought()
     if setting := settings.get("verifier_max_loops"):
-        marker = marker._replace(max_loops=_loops(setting))
+        result = result._replace(max_loops=_parse_loops(setting))
     if setting := settings.get("verifier_timeout"):
-        marker = marker._replace(timeout=_seconds(setting))
+        result = result._replace(timeout=_parse_seconds(setting))
     if setting := settings.get("verifier_type"):
-        marker = marker._replace(verifier_type=_keyword(setting))
+        result = result._replace(verifier_type=_normalize(setting))
     if setting := settings.get("verifier_test_path"):
-        marker = marker._replace(test_path=one_line(setting.value))
-    return marker
+        result = result._replace(test_path=one_line(setting.value))
+    return result
 
 
-def _settings(path: Path) -> dict[str, _Setting]:
+def _read_settings(path: Path) -> dict[str, _Setting]:
     text = "" if os.path.isdir(path) else read_text(path) or ""
     if "\0" in text:
         raise UserError(f"{path} is not readable text. Save it as UTF-8.")
@@ -63,31 +63,31 @@ def _settings(path: Path) -> dict[str, _Setting]:
     for number, line in enumerate(re.split(r"\r\n?|\n", _INVISIBLE.sub("", text)), start=1):
         if match := _SETTING.fullmatch(line.strip()):
             key = match[1].lower()
-            settings[key] = _Setting(_unwrapped(match[2]), f"{path}, line {number}: {key}")
+            settings[key] = _Setting(_unquote(match[2]), f"{path}, line {number}: {key}")
     return {
         key: found for key, found in settings.items() if found.value.lower() not in ("", "none")
     }
 
 
-def _unwrapped(value: str) -> str:
+def _unquote(value: str) -> str:
     if quoted := re.match(rf"\s*[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]\s*(?:[#;]|$)", value):
         return quoted[1].strip()
     return re.split(r"\s[#;]", value, maxsplit=1)[0].strip()
 
 
-def _keyword(setting: _Setting) -> str:
+def _normalize(setting: _Setting) -> str:
     return one_line(unicodedata.normalize("NFKC", setting.value)).lower().removesuffix(".")
 
 
-def _loops(setting: _Setting) -> int:
-    match = _WHOLE_NUMBER.fullmatch(_keyword(setting))
+def _parse_loops(setting: _Setting) -> int:
+    match = _WHOLE_NUMBER.fullmatch(_normalize(setting))
     if not match or not 1 <= int(match[1]) <= MAX_ITERATIONS:
-        raise setting.refused(f"a whole number from 1 to {MAX_ITERATIONS}")
+        raise setting.make_error(f"a whole number from 1 to {MAX_ITERATIONS}")
     return int(match[1])
 
 
-def _seconds(setting: _Setting) -> float:
-    match = _DURATION.fullmatch(_keyword(setting))
+def _parse_seconds(setting: _Setting) -> float:
+    match = _DURATION.fullmatch(_normalize(setting))
     if not match or match[2] not in _SECONDS_PER_UNIT or not float(match[1]):
-        raise setting.refused("a number of seconds above 0, such as 300")
+        raise setting.make_error("a number of seconds above 0, such as 300")
     return float(match[1]) * _SECONDS_PER_UNIT[match[2]]

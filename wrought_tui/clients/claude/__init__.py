@@ -1,1 +1,1 @@
-"""Claude Code."""
+"""This package supports Claude Code."""

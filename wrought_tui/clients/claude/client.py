@@ -1,9 +1,8 @@
-"""Claude Code's hook events, and the answers that it takes."""
+"""This module parses Claude Code's hook events and renders the answers that it accepts."""
 
 import os
 from pathlib import Path
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from wrought_tui.clients.claude import escalation, installed, transcript
 from wrought_tui.clients.claude.registration import WAKE_SUMMARY, ClaudeSetup
@@ -17,36 +16,33 @@ if TYPE_CHECKING:
     from wrought_tui.loop.findings import Conversation
 OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
 FINISHED_TASK = ("completed", "failed", "killed")
-ENDINGS = {"clear": "the conversation was cleared with /clear"}
 
 
 class ClaudeCode(Client):
     name = "claude"
     title = "Claude Code"
-    events = MappingProxyType(
-        {
-            "Stop": EventKind.STOP,
-            "UserPromptSubmit": EventKind.PROMPT,
-            "PreToolUse": EventKind.BEFORE_TOOL,
-            "PostToolUse": EventKind.AFTER_TOOL,
-            "PostToolUseFailure": EventKind.AFTER_TOOL,
-            "FileChanged": EventKind.WAKE,
-            "Notification": EventKind.ASKING,
-            "StopFailure": EventKind.FAILED,
-            "SessionEnd": EventKind.ENDED,
-        }
-    )
+    events: ClassVar = {
+        "Stop": EventKind.STOP,
+        "UserPromptSubmit": EventKind.PROMPT,
+        "PreToolUse": EventKind.BEFORE_TOOL,
+        "PostToolUse": EventKind.AFTER_TOOL,
+        "PostToolUseFailure": EventKind.AFTER_TOOL,
+        "FileChanged": EventKind.WAKE,
+        "Notification": EventKind.ASKING,
+        "StopFailure": EventKind.FAILED,
+        "SessionEnd": EventKind.ENDED,
+    }
     resume_words = ("claude", "--resume")
     setup = ClaudeSetup()
     can_wake = True
     suggested_model = "fable"
     reason_limit = 50_000
 
-    def sent(self, payload: Fields, environ: Environ) -> bool:
+    def recognises(self, payload: Fields) -> bool:
         return "prompt_id" in payload
 
-    def detailed(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent | None:
-        event = event._replace(pid=_pid(environ))
+    def parse_extras(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent | None:
+        event = event._replace(pid=_read_pid(environ))
         match event.kind:
             case EventKind.STOP:
                 tasks = rows(payload, "background_tasks")
@@ -61,12 +57,11 @@ class ClaudeCode(Client):
                 # Under -p the hook runs but wakes nobody, so what it claimed would be lost.
                 return None
             case EventKind.ASKING:
-                return _notification(event, payload)
+                return _parse_notification(event, payload)
             case EventKind.FAILED:
-                return _failure(event, text(payload, "error"))
-            case EventKind.ENDED:
-                ending = ENDINGS.get(text(payload, "reason"), "the session ended")
-                return event._replace(text=ending)
+                return _parse_failure(event, text(payload, "error"))
+            case EventKind.ENDED if text(payload, "reason") == "clear":
+                return event._replace(text="the conversation was cleared with /clear")
         return event
 
     def render(self, event: HookEvent, answer: Answer) -> HookOutput:
@@ -76,31 +71,31 @@ class ClaudeCode(Client):
             return HookOutput()
         return HookOutput(stderr=clip(answer.to_agent, self.reason_limit), exit_code=2)
 
-    def halt_fields(self, moment: EventKind, answer: Answer) -> dict[str, Any]:
+    def render_halt(self, event_kind: EventKind, answer: Answer) -> dict[str, Any]:
         # Told only not to continue, the client still runs the tool.
-        denial = self.denial(answer) if moment is EventKind.BEFORE_TOOL else {}
-        return super().halt_fields(moment, answer) | denial
+        denial = self.render_denial(answer) if event_kind is EventKind.BEFORE_TOOL else {}
+        return super().render_halt(event_kind, answer) | denial
 
     def caller(self, environ: Environ) -> Caller | None:
         session = session_id(environ.get("CLAUDE_CODE_SESSION_ID", ""))
         if session or environ.get("CLAUDECODE"):
-            return Caller(self.name, session, _pid(environ))
+            return Caller(self.name, session, _read_pid(environ))
         return None
 
     def project_dir(self, environ: Environ) -> str | None:
         return environ.get("CLAUDE_PROJECT_DIR") or None
 
     def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
-        return escalation.command(model), escalation.environment(environ)
+        return escalation.build_command(model), escalation.build_environment(environ)
 
     def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
         return escalation.read(stdout, exit_code)
 
     def conversation(self, transcript_path: str) -> "Conversation":
-        return transcript.conversation(transcript_path)
+        return transcript.read_conversation(transcript_path)
 
     def tokens(self, transcript_path: str) -> Tokens | None:
-        return transcript.tokens(transcript_path)
+        return transcript.count_tokens(transcript_path)
 
     def find_transcript(self, session_id: str) -> str:
         paths = (self.setup.own_folder(None) / "projects").glob("*")
@@ -117,12 +112,12 @@ class ClaudeCode(Client):
         return installed.has_cook_hook(root)
 
 
-def _pid(environ: Environ) -> int | None:
+def _read_pid(environ: Environ) -> int | None:
     pid = environ.get("CLAUDE_PID", "")
     return int(pid) if pid.isdecimal() and len(pid) < 10 else None
 
 
-def _notification(event: HookEvent, payload: Fields) -> HookEvent | None:
+def _parse_notification(event: HookEvent, payload: Fields) -> HookEvent | None:
     kind = text(payload, "notification_type")
     if kind == "idle_prompt":
         return event._replace(kind=EventKind.IDLE, text="Claude Code waits at its prompt")
@@ -131,7 +126,7 @@ def _notification(event: HookEvent, payload: Fields) -> HookEvent | None:
     return None
 
 
-def _failure(event: HookEvent, error: str) -> HookEvent:
+def _parse_failure(event: HookEvent, error: str) -> HookEvent:
     # A refusal has no error code of its own. Unlike a bad request, it names no HTTP status.
     refusal = error == "invalid_request" and not any(
         sign in event.text for sign in ("API Error: 4", "too long")

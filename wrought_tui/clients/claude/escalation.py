@@ -1,7 +1,7 @@
-"""The Redline pass through `claude -p`."""
+"""This module builds the `claude -p` command for the escalation, and reads its reply."""
 
 from wrought_tui.clients.client import Environ, last_line
-from wrought_tui.clients.fields import Fields, count, objects_in, strings, table, text
+from wrought_tui.clients.fields import Fields, count, find_objects, join_strings, table, text
 from wrought_tui.loop.answer import RedlineReply
 from wrought_tui.text import one_line
 
@@ -20,7 +20,7 @@ SESSION_VARIABLES = (
 )
 
 
-def command(model: str) -> list[str]:
+def build_command(model: str) -> list[str]:
     return [
         *("claude", "-p", "--model", model),
         *("--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
@@ -29,21 +29,21 @@ def command(model: str) -> list[str]:
     ]
 
 
-def environment(environ: Environ) -> dict[str, str]:
+def build_environment(environ: Environ) -> dict[str, str]:
     kept = {name: value for name, value in environ.items() if name not in SESSION_VARIABLES}
     # Left alone, the client retries a bad key or a rate limit for three minutes.
     return {"CLAUDE_CODE_MAX_RETRIES": "2", **kept}
 
 
 def read(output: str, exit_code: int) -> RedlineReply:
-    results = [found for found in objects_in(output) if found.get("type") == "result"]
+    results = [found for found in find_objects(output) if found.get("type") == "result"]
     if not results:
         return RedlineReply(unreachable=last_line(output, exit_code))
     result = results[-1]
     cost = result.get("total_cost_usd")
     reply = RedlineReply(
         text=text(result, "result").strip(),
-        model=_model(table(result, "modelUsage")),
+        model=_find_main_model(table(result, "modelUsage")),
         cost_usd=float(cost) if isinstance(cost, int | float) else None,
     )
     if result.get("stop_reason") == "refusal":
@@ -51,11 +51,11 @@ def read(output: str, exit_code: int) -> RedlineReply:
     if limit := LIMITS.get(text(result, "subtype")):
         return reply._replace(no_answer=limit)
     if result.get("is_error") or exit_code:
-        cause = reply.text or strings(result.get("errors")) or f"claude exited {exit_code}"
+        cause = reply.text or join_strings(result.get("errors")) or f"claude exited {exit_code}"
         return reply._replace(text="", unreachable=one_line(cause))
     return reply if reply.text else reply._replace(no_answer="the reply was empty")
 
 
-def _model(usage: Fields) -> str:
-    """The client falls back to another model in silence, and has a small one for chores."""
+def _find_main_model(usage: Fields) -> str:
+    """Return the model that wrote most. The client may switch models, and uses a small one too."""
     return max(usage, key=lambda model: count(table(usage, model), "outputTokens"), default="")

@@ -1,4 +1,4 @@
-"""Registering with Claude Code."""
+"""This module says how our hooks are registered with Claude Code."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from wrought_tui.clients.registration import Setup
 BLOCK_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 DEFAULT_BLOCK_CAP = 8
 BLOCKS_NEEDED = 12
-"""An investigation's ten cycles, with a message before them and the closing note after."""
+"""An investigation blocks for ten cycles, for one message before them and for the closing note."""
 WAKE_SUMMARY = "wrought-tui: the loop goes on"
 
 EXTRA_FIELDS: dict[EventKind | None, dict[str, Any]] = {
@@ -48,13 +48,13 @@ class ClaudeSetup(Setup):
     def other_skill_file(self, root: Path | None, name: str) -> Path:
         return self.own_folder(root) / "commands" / f"{name}.md"
 
-    def entry(self, moment: EventKind | None, command: str) -> dict[str, Any]:
-        return super().entry(moment, command) | EXTRA_FIELDS.get(moment, {})
+    def build_entry(self, event_kind: EventKind | None, command: str) -> dict[str, Any]:
+        return super().build_entry(event_kind, command) | EXTRA_FIELDS.get(event_kind, {})
 
-    def plugins(self, root: Path) -> dict[str, Path]:
-        return installed.plugins(root)
+    def find_plugins(self, root: Path) -> dict[str, Path]:
+        return installed.find_plugins(root)
 
-    def troubles(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
+    def find_faults(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
         switches = [path for path, fields in settings.items() if "disableAllHooks" in fields]
         if switches and settings[switches[-1]]["disableAllHooks"]:
             yield f"All hooks are disabled in {switches[-1]}. Remove disableAllHooks there."

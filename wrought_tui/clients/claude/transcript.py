@@ -1,10 +1,10 @@
-"""Claude Code's transcript."""
+"""This module reads Claude Code's transcript."""
 
 from typing import TYPE_CHECKING
 
 from wrought_tui.clients.events import Tokens
-from wrought_tui.clients.fields import Fields, content, count, rows, strings, table, text
-from wrought_tui.clients.transcripts import Minutes, entries
+from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
+from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 
 if TYPE_CHECKING:
     from wrought_tui.loop.findings import Conversation
@@ -19,9 +19,9 @@ NOT_TYPED = (
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-def conversation(path: str) -> "Conversation":
-    minutes = Minutes()
-    for entry in entries(path):
+def read_conversation(path: str) -> "Conversation":
+    builder = ConversationBuilder()
+    for entry in read_entries(path):
         if entry.get("isMeta") or entry.get("isSidechain") or entry.get("isCompactSummary"):
             continue
         message = table(entry, "message")
@@ -29,29 +29,29 @@ def conversation(path: str) -> "Conversation":
             # The client may put a reminder of its own in the same message.
             blocks = [text(block, "text") for block in rows(message, "content")]
             for block_text in blocks or [text(message, "content")]:
-                minutes.prompt(_typed(block_text))
+                builder.add_prompt(_extract_typed_text(block_text))
         elif entry.get("type") == "assistant" and not entry.get("isApiErrorMessage"):
-            minutes.reply(content(message, "content"))
+            builder.add_reply(content(message, "content"))
         elif (queued := table(entry, "attachment")).get("type") == "queued_command":
-            minutes.prompt(_typed(content(queued, "prompt")))
+            builder.add_prompt(_extract_typed_text(content(queued, "prompt")))
         for block in rows(message, "content"):
             if block.get("type") == "tool_use" and block.get("name") != "Skill":
-                minutes.call(text(block, "id"), strings(block.get("input")))
+                builder.add_call(text(block, "id"), join_strings(block.get("input")))
             elif block.get("type") == "tool_result":
-                minutes.result(text(block, "tool_use_id"), content(block, "content"))
-    return minutes.conversation()
+                builder.add_result(text(block, "tool_use_id"), content(block, "content"))
+    return builder.build()
 
 
-def _typed(prompt: str) -> str:
+def _extract_typed_text(prompt: str) -> str:
     if prompt.startswith(("<command-message>", "<command-name>")):
         return prompt.partition("<command-args>")[2].rpartition("</command-args>")[0]
     return "" if prompt.startswith(NOT_TYPED) else prompt
 
 
-def tokens(path: str) -> Tokens | None:
+def count_tokens(path: str) -> Tokens | None:
     # Each block of a message is a line of its own, and repeats the message's usage.
     usages: dict[str, Tokens] = {}
-    for entry in entries(path, containing=b'"usage"'):
+    for entry in read_entries(path, containing=b'"usage"'):
         message = table(entry, "message")
         if entry.get("type") == "assistant" and (usage := table(message, "usage")):
             read = sum(count(usage, key) for key in INPUT_COUNTS)
@@ -61,7 +61,7 @@ def tokens(path: str) -> Tokens | None:
 
 def was_interrupted(path: str) -> bool:
     last: Fields = {}
-    for entry in entries(path, tail=True):
+    for entry in read_entries(path, tail=True):
         if entry.get("type") in ("user", "assistant"):
             last = entry
     said = content(table(last, "message"), "content")

@@ -1,12 +1,12 @@
-"""How far an investigation has come: its hypothesis, and a verdict on each citation."""
+"""This package assesses an investigation: it finds the hypothesis and checks each citation."""
 
 import posixpath
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from wrought_tui.evidence.citations.prose import concluded, cook_request, hypothesis_in
-from wrought_tui.evidence.citations.references import Reference, references
+from wrought_tui.evidence.citations.prose import cook_request, has_concluded, hypothesis_in
+from wrought_tui.evidence.citations.references import Reference, find_references
 from wrought_tui.evidence.citations.sources import Sources
 from wrought_tui.loop.findings import Citation, CitationReport, Conversation
 from wrought_tui.text import clip, one_line
@@ -19,7 +19,7 @@ MAX_KEPT = 40
 _BEST_FIRST = ("valid", "unchecked", "invalid")
 
 
-class _Checked(NamedTuple):
+class _CheckedReference(NamedTuple):
     reference: Reference
     citation: Citation
 
@@ -32,25 +32,25 @@ def assess(
     commit_subject: Callable[[str], str | None],
 ) -> CitationReport:
     replies = [clip(reply, MAX_REPLY_CHARACTERS) for reply in conversation.replies]
-    judge = _Judge(conversation, subject, read_line, commit_subject)
-    checked = [found for reference in _to_check(replies) if (found := judge.check(reference))]
+    checker = _CitationChecker(conversation, subject, read_line, commit_subject)
+    checked = list(filter(None, map(checker.check, _select_references(replies))))
     return CitationReport(
         hypothesis=next(filter(None, map(hypothesis_in, reversed(replies))), ""),
-        citations=tuple(citation for _, citation in _without_repeats(checked)[:MAX_KEPT]),
-        concluded=concluded(replies),
+        citations=tuple(citation for _, citation in _drop_repeats(checked)[:MAX_KEPT]),
+        concluded=has_concluded(replies),
     )
 
 
-def _to_check(replies: list[str]) -> list[Reference]:
-    """The newest reply's first, so that a correction is never past the cap."""
+def _select_references(replies: list[str]) -> list[Reference]:
+    """Select references from the newest reply first, so that the cap never drops a correction."""
     found = dict.fromkeys(
-        reference for reply in reversed(replies) for reference in references(reply)
+        reference for reply in reversed(replies) for reference in find_references(reply)
     )
     chosen = set(sorted(found, key=lambda reference: reference.doubtful)[:MAX_CHECKED])
     return [reference for reference in found if reference in chosen]
 
 
-class _Judge:
+class _CitationChecker:
     def __init__(
         self,
         conversation: Conversation,
@@ -62,20 +62,20 @@ class _Judge:
         self._tools_known = conversation.tool_calls is not None
         subject = clip(subject, MAX_REPLY_CHARACTERS)
         # In upper case too, since people type proj-12 for PROJ-12.
-        named = [*references(subject), *references(subject.upper())]
-        self._subject = {_identity(found) for found in named if found.kind in ("ticket", "url")}
+        named = [*find_references(subject), *find_references(subject.upper())]
+        self._subject = {_identify(found) for found in named if found.kind in ("ticket", "url")}
         self._read_line = read_line
         self._commit_subject = commit_subject
 
-    def check(self, reference: Reference) -> _Checked | None:
-        """None for what turns out not to be a citation at all."""
+    def check(self, reference: Reference) -> _CheckedReference | None:
+        """Check one reference, or return None if it turns out not to be a citation."""
         if reference.kind == "file":
-            reference, holds, detail = self._file(reference)
+            reference, holds, detail = self._check_file(reference)
         elif reference.kind == "commit":
             title = self._commit_subject(reference.text)
             holds, detail = title is not None, "no such commit" if title is None else title
         else:
-            holds, detail = self._sourced(reference)
+            holds, detail = self._check_source(reference)
         if reference.doubtful and not holds:
             return None
         if reference.hedged:
@@ -86,9 +86,9 @@ class _Judge:
             verdict="unchecked" if holds is None else "valid" if holds else "invalid",
             detail=one_line(detail),
         )
-        return _Checked(reference, citation)
+        return _CheckedReference(reference, citation)
 
-    def _file(self, reference: Reference) -> tuple[Reference, bool | None, str]:
+    def _check_file(self, reference: Reference) -> tuple[Reference, bool | None, str]:
         for path in dict.fromkeys(filter(None, (reference.wider_path, reference.text))):
             path = posixpath.normpath(path)
             try:
@@ -97,20 +97,14 @@ class _Judge:
                 continue
             reference = reference._replace(text=path, doubtful=False)
             if None in lines:
-                return (
-                    reference,
-                    False,
-                    f"the file has no line {reference.lines[lines.index(None)]}",
-                )
+                missing = reference.lines[lines.index(None)]
+                return reference, False, f"the file has no line {missing}"
             return reference, True, lines[0] or ""
-        return (
-            reference,
-            False,
-            "no such file in the project: give its path from the project's root",
-        )
+        detail = "no such file in the project: give its path from the project's root"
+        return reference, False, detail
 
-    def _sourced(self, reference: Reference) -> tuple[bool | None, str]:
-        if _identity(reference) in self._subject:
+    def _check_source(self, reference: Reference) -> tuple[bool | None, str]:
+        if _identify(reference) in self._subject:
             return False, "the subject itself is no evidence"
         if self._sources.in_prompt(reference):
             return True, "in the user's prompt"
@@ -121,19 +115,19 @@ class _Judge:
         return False, "in no prompt or tool result (an echo of your own input is no source)"
 
 
-def _without_repeats(checked: list[_Checked]) -> list[_Checked]:
-    kept: list[_Checked] = []
+def _drop_repeats(checked: list[_CheckedReference]) -> list[_CheckedReference]:
+    kept: list[_CheckedReference] = []
     for candidate in sorted(checked, key=lambda found: _BEST_FIRST.index(found.citation.verdict)):
         if not any(_repeats(candidate, earlier) for earlier in kept):
             kept.append(candidate)
     return kept
 
 
-def _repeats(candidate: _Checked, earlier: _Checked) -> bool:
+def _repeats(candidate: _CheckedReference, earlier: _CheckedReference) -> bool:
     one, other = candidate.reference, earlier.reference
     if set(one.counts) & set(other.counts):
         return True
-    if _identity(one) != _identity(other):
+    if _identify(one) != _identify(other):
         return False
     if one.kind != "file":
         return True
@@ -146,8 +140,8 @@ def _repeats(candidate: _Checked, earlier: _Checked) -> bool:
     return same_line and from_outside and longer.endswith("/" + shorter.lstrip("./"))
 
 
-def _identity(reference: Reference) -> str:
-    """Equal for two spellings of one thing. For a file, only a first sign of that."""
+def _identify(reference: Reference) -> str:
+    """Return a key that two spellings of one thing share. Different files may share one too."""
     text = reference.text
     if reference.kind == "file":
         return f"{posixpath.basename(text).lower()}:{reference.lines[0]}"

@@ -1,4 +1,4 @@
-"""What an investigation says in words: its hypothesis, its conclusion, and its opening request."""
+"""This module reads an investigation's prose: its request, hypothesis and conclusion."""
 
 import re
 
@@ -48,7 +48,7 @@ _REFUSAL = re.compile(r"(?:n['’]t|\bnot|\bnever)\s(?:investigate\b[^.,;]*)?$",
 
 
 def cook_request(prompt: str) -> bool:
-    """Whether the prompt says to investigate "in cook mode"."""
+    """Return whether the prompt says to investigate "in cook mode"."""
     mode = _COOK_MODE.search(prompt)
     if not mode or not re.search(r"\binvestigat", prompt, re.IGNORECASE):
         return False
@@ -56,12 +56,12 @@ def cook_request(prompt: str) -> bool:
 
 
 def hypothesis_in(text: str) -> str:
-    """The text under the last Hypothesis heading or label that has any."""
+    """Return the text under the last Hypothesis heading or label that has any."""
     lines = text.splitlines()
     end = len(lines)
     for number in reversed(range(len(lines))):
         if label := _HYPOTHESIS.match(lines[number]):
-            body = _section(lines[number], label.end(), lines[number + 1 : end])
+            body = _read_section(lines[number], label.end(), lines[number + 1 : end])
             body = _CONCLUSION_LINE.sub("", body).strip()
             if not _NOTHING_YET.fullmatch(body[:_NEARBY]):
                 return clip(strip_controls(body[: MAX_HYPOTHESIS * 10]), MAX_HYPOTHESIS)
@@ -69,8 +69,8 @@ def hypothesis_in(text: str) -> str:
     return ""
 
 
-def _section(first: str, start: int, following: list[str]) -> str:
-    """A heading's text runs to the next heading or label, a label's to the end of a paragraph."""
+def _read_section(first: str, start: int, following: list[str]) -> str:
+    """Return a heading's text up to the next heading or label, or a label's one paragraph."""
     own_heading = _HEADING.match(first)
     body = [rest] if (rest := first[start:].strip()) else []
     for line in following:
@@ -88,8 +88,8 @@ def _section(first: str, start: int, following: list[str]) -> str:
     return "\n".join(body).strip()
 
 
-def concluded(replies: list[str]) -> bool:
-    """Whether the agent has said the closing sentence as its own, and not taken it back."""
+def has_concluded(replies: list[str]) -> bool:
+    """Return whether the agent said the closing sentence as its own, and didn't retract it."""
     for reply in reversed(replies):
         text = _CODE_BLOCK.sub("", reply)
         for said in reversed(list(_CONCLUSION_OR_DENIAL.finditer(text))):

@@ -1,4 +1,4 @@
-"""Finding what looks like a citation in a reply. Every pattern is bounded, for linear time."""
+"""This module finds possible citations in a reply. Its patterns are bounded, for linear time."""
 
 import posixpath
 import re
@@ -55,16 +55,16 @@ _CANDIDATE = re.compile(
 class Reference(NamedTuple):
     kind: Kind
     text: str
-    """A file's path, without the lines."""
+    """For a file, this is the path without the line numbers."""
     lines: tuple[int, ...] = ()
-    """The first, and for a range the last."""
+    """These are the first line and, for a range, the last."""
     outcome: str = ""
-    """What the reply says of a named test: "failed", "passed", or "any"."""
+    """This is what the reply says of a named test: "failed", "passed" or "any"."""
     doubtful: bool = False
-    """May be something else, like localhost:8080, so it is shown only if it checks out."""
+    """It may be something else, like localhost:8080, so it is shown only if it checks out."""
     hedged: bool = False
     wider_path: str = ""
-    """All that stood in the backticks, in case the path has spaces."""
+    """This is everything between the backticks, in case the path has spaces."""
 
     @property
     def shown(self) -> str:
@@ -72,17 +72,17 @@ class Reference(NamedTuple):
 
     @property
     def counts(self) -> list[str]:
-        """For a run's totals, such as ["1 failed", "3 passed"]."""
+        """Return the parts of a run's totals, such as ["1 failed", "3 passed"]."""
         is_totals = self.kind == "test" and not self.outcome
-        return as_runners_count(self.text).split(", ") if is_totals else []
+        return normalize_counts(self.text).split(", ") if is_totals else []
 
 
-def as_runners_count(text: str) -> str:
+def normalize_counts(text: str) -> str:
     return re.sub(r" tests?(?= (?:pass|fail|skipp)(?:ed|ing))", "", text)
 
 
-def references(reply: str) -> Iterator[Reference]:
-    text = _LINK.sub(_link_as_text, reply)
+def find_references(reply: str) -> Iterator[Reference]:
+    text = _LINK.sub(_flatten_link, reply)
     wider = {found.end("path"): found["path"] for found in _FILE_IN_BACKTICKS.finditer(text)}
     for match in _CANDIDATE.finditer(text):
         before = text[max(0, match.start() - _NEARBY) : match.start()]
@@ -93,14 +93,14 @@ def references(reply: str) -> Iterator[Reference]:
             yield reference._replace(hedged=hedged, wider_path=wider.get(match.end("path"), ""))
 
 
-def outcomes(text: str) -> set[str]:
+def find_outcomes(text: str) -> set[str]:
     return {
         name for name, words in (("failed", _FAILED), ("passed", _PASSED)) if words.search(text)
     }
 
 
-def _link_as_text(link: re.Match[str]) -> str:
-    """A link is one citation, though both its label and its target may look like one."""
+def _flatten_link(link: re.Match[str]) -> str:
+    """Reduce a link to one citation, although its label and its target may both look like one."""
     label, target = link[1], link[2].removeprefix("file://")
     named = _CANDIDATE.search(label)
     if "://" in target:
@@ -119,14 +119,14 @@ def _is_hedged(before: str, after: str) -> bool:
     return bool(_HEDGE_AFTER.match(after))
 
 
-def _url(match: re.Match[str], before: str, after: str) -> Reference:
+def _read_url(match: re.Match[str], before: str, after: str) -> Reference:
     url = match["url"].rstrip(".,;:!?*_'”’]")
     if surplus := max(0, url.count(")") - url.count("(")):
         url = url.rsplit(")", surplus)[0]
     return Reference("url", url)
 
 
-def _file(match: re.Match[str], before: str, after: str) -> Reference | None:
+def _read_file(match: re.Match[str], before: str, after: str) -> Reference | None:
     path = match["path"]
     if path.startswith("//") or not re.search(r"[^\W\d]", path) or re.match(r"[\d-]+T\d+$", path):
         return None  # an address or a time
@@ -135,32 +135,32 @@ def _file(match: re.Match[str], before: str, after: str) -> Reference | None:
     return Reference("file", posixpath.normpath(path), lines, doubtful=not certain)
 
 
-def _named_test(match: re.Match[str], before: str, after: str) -> Reference | None:
+def _read_named_test(match: re.Match[str], before: str, after: str) -> Reference | None:
     name = match["test_id"] or match["test_name"] or match["title"]
     if not match["title"] and "test" not in name.lower():
         return None  # std::vector
     # The word nearest to the name, so that "a passes, b fails" says one thing of each.
     own_mark = match[0].removesuffix(f"{name}`") if match["title"] else ""
     said = (
-        outcomes(own_mark)
-        or outcomes(re.split(r"[,;(\n]|\.\s", before)[-1][-12:])
-        or outcomes(re.split(r"[,;\n]|\.\s|\b(?:and|but|while)\b", after)[0][:30])
+        find_outcomes(own_mark)
+        or find_outcomes(re.split(r"[,;(\n]|\.\s", before)[-1][-12:])
+        or find_outcomes(re.split(r"[,;\n]|\.\s|\b(?:and|but|while)\b", after)[0][:30])
     )
     negated = re.match(r"[^,;.\n]{0,30}(?:n['’]t|\bnot|\bnever|no longer)\b", after)
     outcome = said.pop() if len(said) == 1 and not negated else "any"
     return Reference("test", name, outcome=outcome, doubtful=outcome == "any" and "::" not in name)
 
 
-def _counts(match: re.Match[str], before: str, after: str) -> Reference:
+def _read_counts(match: re.Match[str], before: str, after: str) -> Reference:
     return Reference("test", match["counts"])
 
 
-def _ticket(match: re.Match[str], before: str, after: str) -> Reference | None:
+def _read_ticket(match: re.Match[str], before: str, after: str) -> Reference | None:
     key = match["ticket"] or match["number"]
     return None if _STANDARDS.match(key) else Reference("ticket", key)
 
 
-def _commit(match: re.Match[str], before: str, after: str) -> Reference:
+def _read_commit(match: re.Match[str], before: str, after: str) -> Reference:
     sha = match["commit"]
     as_git_prints = len(sha) in (7, 40) and not sha.isdigit() and not sha.isalpha()
     named_otherwise = re.search(
@@ -171,13 +171,13 @@ def _commit(match: re.Match[str], before: str, after: str) -> Reference:
 
 
 _READERS: dict[str, Callable[[re.Match[str], str, str], Reference | None]] = {
-    "url": _url,
-    "path": _file,
-    "test_id": _named_test,
-    "test_name": _named_test,
-    "title": _named_test,
-    "counts": _counts,
-    "ticket": _ticket,
-    "number": _ticket,
-    "commit": _commit,
+    "url": _read_url,
+    "path": _read_file,
+    "test_id": _read_named_test,
+    "test_name": _read_named_test,
+    "title": _read_named_test,
+    "counts": _read_counts,
+    "ticket": _read_ticket,
+    "number": _read_ticket,
+    "commit": _read_commit,
 }

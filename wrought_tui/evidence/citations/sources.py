@@ -1,10 +1,10 @@
-"""Whether the user or a tool really supplied a ticket key, a URL or a test result."""
+"""This module checks that the user or a tool really supplied a ticket, URL or test result."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-from wrought_tui.evidence.citations.references import Reference, as_runners_count, outcomes
+from wrought_tui.evidence.citations.references import Reference, find_outcomes, normalize_counts
 from wrought_tui.loop.findings import Conversation, ToolCall
 
 _NEARBY = 300
@@ -53,78 +53,78 @@ _NO_CONTENT = re.compile(
 
 class Sources:
     def __init__(self, conversation: Conversation) -> None:
-        self._prompts = [as_runners_count(prompt.lower()) for prompt in conversation.prompts]
+        self._prompts = [normalize_counts(prompt.lower()) for prompt in conversation.prompts]
         self._calls = [
-            ToolCall(call.input.lower().replace("\\n", " "), as_runners_count(call.output.lower()))
+            ToolCall(call.input.lower().replace("\\n", " "), normalize_counts(call.output.lower()))
             for call in conversation.tool_calls or ()
             if not _OUR_OWN.search(call.input)
         ]
 
     def in_prompt(self, reference: Reference) -> bool:
-        return any(any(_lines(prompt, reference)) for prompt in self._prompts)
+        return any(any(_find_lines(prompt, reference)) for prompt in self._prompts)
 
     def in_tool_result(self, reference: Reference) -> bool:
         # The words that the agent itself has put around the reference, in any call so far.
         typed: set[str] = set()
         for call in self._calls:
-            asked = list(_mentions(call.input, reference))
+            asked = list(_find_mentions(call.input, reference))
             if asked:
-                typed |= _words(call.input)
-                if _answers(call, asked, reference, typed):
+                typed |= _find_words(call.input)
+                if _got_answer(call, asked, reference, typed):
                     return True
-            elif any(_says_more(line, typed) for line in _lines(call.output, reference)):
+            elif any(_says_more(line, typed) for line in _find_lines(call.output, reference)):
                 return True
         return False
 
 
-def _answers(
+def _got_answer(
     call: ToolCall, asked: list[tuple[str, str]], reference: Reference, typed: set[str]
 ) -> bool:
-    """Whether a call that names the reference got something back beyond the name."""
+    """Return whether a call that names the reference got back more than that name."""
     leads = [before for before, _ in asked]
     if any(_PRINTS.search(before) for before in leads):
         return False
     content = _ENVELOPE.sub("", call.output[:20_000]).strip()
     if _NO_CONTENT.search(content[:_NEARBY]):
         return False
-    news = _words(content) - typed
+    new_words = _find_words(content) - typed
     # A fetching tool takes the reference as its first argument, and need not repeat it.
     if reference.kind != "test" and any(not lead or _FETCHES.search(lead) for lead in leads):
-        return len(news) >= _FETCHED_WORDS
-    if len(news) < _CONTENT_WORDS and not _SEARCHES.search(call.input):
+        return len(new_words) >= _FETCHED_WORDS
+    if len(new_words) < _CONTENT_WORDS and not _SEARCHES.search(call.input):
         return False
-    lines = [line for line in _lines(call.output, reference) if not _NO_CONTENT.search(line)]
+    lines = [line for line in _find_lines(call.output, reference) if not _NO_CONTENT.search(line)]
     is_own_argument = any(before.endswith("\n") and after[:1] in "\n" for before, after in asked)
     return any(is_own_argument or _says_more(line, typed) for line in lines)
 
 
 def _says_more(line: str, typed: set[str]) -> bool:
-    return not typed or bool(_words(_ENVELOPE.sub("", line)) - typed)
+    return not typed or bool(_find_words(_ENVELOPE.sub("", line)) - typed)
 
 
-def _words(text: str) -> set[str]:
+def _find_words(text: str) -> set[str]:
     return set(_WORD.findall(text))
 
 
-def _lines(text: str, reference: Reference) -> Iterator[str]:
-    for before, after in _mentions(text, reference):
-        yield _line(before, reference, after)
+def _find_lines(text: str, reference: Reference) -> Iterator[str]:
+    for before, after in _find_mentions(text, reference):
+        yield _join_line(before, reference, after)
 
 
-def _line(before: str, reference: Reference, after: str) -> str:
-    return before.rpartition("\n")[2] + _needle(reference) + after.partition("\n")[0]
+def _join_line(before: str, reference: Reference, after: str) -> str:
+    return before.rpartition("\n")[2] + _search_text(reference) + after.partition("\n")[0]
 
 
-def _needle(reference: Reference) -> str:
+def _search_text(reference: Reference) -> str:
     text = reference.text.lower()
     if reference.kind == "url":
         return text.partition("#")[0].rstrip("/")
     return reference.counts[0] if reference.counts else text
 
 
-def _mentions(text: str, reference: Reference) -> Iterator[tuple[str, str]]:
-    """What stands before and after each place where the text holds the whole reference."""
-    needle = _needle(reference)
+def _find_mentions(text: str, reference: Reference) -> Iterator[tuple[str, str]]:
+    """Yield the text before and after each place where the whole reference occurs."""
+    needle = _search_text(reference)
     if needle not in text:
         return
     longer = r"/?(?:[\w%=&~-]|\.\w)" if reference.kind == "url" else r"\w"
@@ -133,15 +133,16 @@ def _mentions(text: str, reference: Reference) -> Iterator[tuple[str, str]]:
     for match in islice(re.finditer(pattern, text), _MOST_MENTIONS):
         before = text[max(0, match.start() - _NEARBY) : match.start()]
         after = text[match.end() : match.end() + _NEARBY]
-        if reference.kind != "test" or _shows_result(_line(before, reference, after), reference):
+        line = _join_line(before, reference, after)
+        if reference.kind != "test" or _shows_result(line, reference):
             yield before, after
 
 
 def _shows_result(line: str, reference: Reference) -> bool:
-    """A test's name in a listing or a command is no result."""
+    """Return whether the line shows the test's result, and doesn't merely list its name."""
     if reference.counts:
         return all(re.search(rf"\b{count}", line) for count in reference.counts)
     if re.search(r"error: not found|\b(?:def|func|fn) ", line):
         return False
-    shown = outcomes(line.replace(_needle(reference), " "))
+    shown = find_outcomes(line.replace(_search_text(reference), " "))
     return bool(shown) if reference.outcome == "any" else reference.outcome in shown

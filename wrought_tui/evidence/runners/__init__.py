@@ -1,11 +1,8 @@
-"""One reader for each known runner. A new one is a module here and a word in `_MODULES`."""
+"""This package has a parser for each known runner. To add one, list it in `PARSERS`."""
 
-from importlib import import_module
+from wrought_tui.evidence.runners import cargo, go, node, pytest, unittest
+from wrought_tui.evidence.runners.checkers import MYPY, RUFF, TSC
+from wrought_tui.evidence.runners.javascript import JEST, VITEST
 
-from wrought_tui.evidence.parsers import OutputParser
-
-_MODULES = ("pytest", "unittest", "jest", "vitest", "node", "go", "cargo", "mypy", "tsc", "ruff")
-
-PARSERS: tuple[OutputParser, ...] = tuple(
-    import_module(f"{__name__}.{name}").PARSER for name in _MODULES
-)
+_SUITES = (pytest.PARSER, unittest.PARSER, JEST, VITEST, node.PARSER, go.PARSER, cargo.PARSER)
+PARSERS = (*_SUITES, MYPY, TSC, RUFF)

@@ -1,8 +1,7 @@
-"""cargo test: unit, integration and doc tests, and the compiler's errors."""
+"""This module parses cargo test: unit, integration and doc tests, and compile errors."""
 
-from wrought_tui.evidence.lines import blocks, paragraph, tally, until
+from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, tally, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
-from wrought_tui.evidence.pattern import Pattern
 
 _RESULT = Pattern(r"test result: (?:ok|FAILED)\. \d+ passed.*")
 _LISTED = Pattern(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)")
@@ -38,7 +37,7 @@ def read(lines: list[str]) -> ParsedOutput | None:
         ParsedFailure("", _BINARY.remove(line.string).strip()) for line in _KILLED.matches(lines)
     ]
     if unbuilt:
-        return ParsedOutput(_compile_errors(lines), result_line=unbuilt[-1][0])
+        return ParsedOutput(_read_compile_errors(lines), result_line=unbuilt[-1][0])
     if not results and not killed:
         return None
     listed = [(test[2], _DOC_LINE.remove(test[1])) for test in _LISTED.matches(lines)]
@@ -46,7 +45,8 @@ def read(lines: list[str]) -> ParsedOutput | None:
     failed = [result for result in results if "FAILED" in result[0]]
     busy = [result for result in results if " 0 passed" not in result[0]]
     return ParsedOutput(
-        [problem for binary in _binaries(lines) for problem in _failures(binary)] + killed,
+        [problem for binary in _split_by_binary(lines) for problem in _read_failures(binary)]
+        + killed,
         passed_names=[name for verdict, name in listed if verdict == "ok"],
         skipped_names=[name for verdict, name in listed if verdict == "ignored"],
         passed=None if killed else counts["passed"],
@@ -57,32 +57,32 @@ def read(lines: list[str]) -> ParsedOutput | None:
     )
 
 
-def _binaries(lines: list[str]) -> list[list[str]]:
-    """The output of each test binary. Names are unique only within one."""
+def _split_by_binary(lines: list[str]) -> list[list[str]]:
+    """Split the output by test binary, since names are unique only within one."""
     ends = [index for index, line in enumerate(lines) if _RESULT.match(line)]
     return [lines[start:end] for start, end in zip([0, *ends], [*ends, len(lines)], strict=True)]
 
 
-def _failures(lines: list[str]) -> list[ParsedFailure]:
+def _read_failures(lines: list[str]) -> list[ParsedFailure]:
     names = [
         name[1] for _, body in blocks(lines, _FAILURES, _ERROR_END) for name in _NAME.matches(body)
     ] or [test[1] for test in _LISTED.matches(lines) if test[2] == "FAILED"]
     captured = {heading[1]: body for heading, body in blocks(lines, _OUTPUT, _OUTPUT_END)}
     # With --nocapture, a test's output is found by its thread's name, or follows its own line.
-    loose = dict(_panics(lines))
+    loose = dict(_read_panics(lines))
     inline = {test[1]: [test[2], *body] for test, body in blocks(lines, _STARTED, _OUTPUT_END)}
     inline = {name: output for name, output in inline.items() if output[0] != "FAILED"}
     failing = set(names)
     problems = []
     for name in names:
         output = captured.get(name) or inline.get(name, [])
-        own = [
-            panic for thread, panic in _panics(output) if thread == name or thread not in failing
-        ]
-        panic = _together(own) or loose.get(name)
+        panics = _read_panics(output)
+        own = [panic for thread, panic in panics if thread == name or thread not in failing]
+        panic = _merge_panics(own) or loose.get(name)
         start = next((i for i, line in enumerate(output) if _VERDICT.match(line)), None)
         if start is not None and (not panic or output[start].startswith("note")):
-            panic = ParsedFailure("", paragraph(until(until(output[start:], _PANIC_END), _ARROW)))
+            message = until(until(output[start:], _PANIC_END), _ARROW)
+            panic = ParsedFailure("", join_paragraph(message))
         problems.append((panic or ParsedFailure("", ""))._replace(name=_DOC_LINE.remove(name)))
     if all(problem.reason for problem in problems):
         return problems
@@ -95,24 +95,24 @@ def _failures(lines: list[str]) -> list[ParsedFailure]:
     return problems + strays
 
 
-def _panics(lines: list[str]) -> list[tuple[str, ParsedFailure]]:
+def _read_panics(lines: list[str]) -> list[tuple[str, ParsedFailure]]:
     found = []
     for panic, message in blocks(lines, _PANIC, _PANIC_END):
         if panic[2].endswith(":"):
-            problem = ParsedFailure("", paragraph(message), panic[2].rsplit(":", 2)[0])
+            problem = ParsedFailure("", join_paragraph(message), panic[2].rsplit(":", 2)[0])
         else:  # before Rust 1.73, the message came first
-            problem = ParsedFailure("", paragraph([panic[2], *message]))
+            problem = ParsedFailure("", join_paragraph([panic[2], *message]))
         found.append((panic[1], problem))
     return found
 
 
-def _together(panics: list[ParsedFailure]) -> ParsedFailure | None:
-    """Threads that a test started panic in any order, and often hold the real reason."""
+def _merge_panics(panics: list[ParsedFailure]) -> ParsedFailure | None:
+    """Merge the panics of a test's threads, which come in any order and may hold the reason."""
     reasons = sorted({panic.reason for panic in panics})
     return panics[0]._replace(reason="\n".join(reasons)) if panics else None
 
 
-def _compile_errors(lines: list[str]) -> list[ParsedFailure]:
+def _read_compile_errors(lines: list[str]) -> list[ParsedFailure]:
     problems = [ParsedFailure("", error[2], error[1]) for error in _SHORT_ERROR.matches(lines)]
     for error, body in blocks(lines, _ERROR, _ERROR_END):
         labels = [label[1] for label in _LABEL.matches(body)]
@@ -121,7 +121,7 @@ def _compile_errors(lines: list[str]) -> list[ParsedFailure]:
     return problems
 
 
-def search_term(name: str) -> str | None:
+def _find_search_term(name: str) -> str | None:
     function = name.rpartition("::")[2]
     # rstest and test-case make up names such as case_1.
     generated = function.startswith(("case_", "_")) or " " in name
@@ -132,5 +132,5 @@ PARSER = OutputParser(
     "cargo test",
     ("\ntest result: ", "\nerror: could not compile ", "\nerror: test failed"),
     read,
-    search_term,
+    _find_search_term,
 )

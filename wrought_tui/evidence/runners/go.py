@@ -1,14 +1,14 @@
-"""go test: plain, -v and -json."""
+"""This module parses go test: plain, -v and -json."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-from wrought_tui.evidence.lines import blocks, paragraph, until
+from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
-from wrought_tui.evidence.pattern import Pattern
 from wrought_tui.text import strip_controls
 
+_PACKAGE_CLUES = ("\nok  \t", "\nFAIL\t", "\n?   \t", "\t\tcoverage: ")
 _PACKAGE = Pattern(r"(ok  |FAIL|\?   )\t(\S+)(?:\s.*)?$|\t\S+\t+coverage: ")
 # Events and messages follow on the same line when a test prints without a newline.
 _EVENT = Pattern(
@@ -27,11 +27,11 @@ _EXAMPLE_END = Pattern(r"FAIL$|exit status ")
 
 
 def read(lines: list[str]) -> ParsedOutput | None:
-    lines = _without_json(lines)
+    lines = _unwrap_json(lines)
     packages = _PACKAGE.matches(lines)
     outcomes: list[tuple[str, str]] = []
     problems: list[ParsedFailure] = []
-    for output in _packages(lines):
+    for output in _split_by_package(lines):
         leaves, found = _read_package(output)
         outcomes += leaves
         problems += found
@@ -39,15 +39,15 @@ def read(lines: list[str]) -> ParsedOutput | None:
         return None
     if unbuilt := [line[0] for line in packages if line[0].endswith(" failed]")]:
         errors = [
-            ParsedFailure("", paragraph([error[3], *detail]), f"{error[1]}:{error[2]}")
+            ParsedFailure("", join_paragraph([error[3], *detail]), f"{error[1]}:{error[2]}")
             for error, detail in blocks(lines, _BUILD_ERROR, _UNINDENTED)
         ]
         problems += errors or [ParsedFailure("", "\n".join(unbuilt))]
 
-    def named(outcome: str) -> list[str]:
+    def names_with(outcome: str) -> list[str]:
         return [name for verdict, name in outcomes if verdict == outcome]
 
-    passed, failed, skipped = named("PASS"), named("FAIL"), named("SKIP")
+    passed, failed, skipped = names_with("PASS"), names_with("FAIL"), names_with("SKIP")
     # Without -v, passing and skipped tests leave no trace.
     idle = all(line[1] not in ("ok  ", "FAIL") or "[no tests to" in line[0] for line in packages)
     complete = any(line.startswith("=== RUN") for line in lines) or (idle and not outcomes)
@@ -66,8 +66,8 @@ def read(lines: list[str]) -> ParsedOutput | None:
     )
 
 
-def _without_json(lines: list[str]) -> list[str]:
-    """The text that -json wraps, with each package's lines together again."""
+def _unwrap_json(lines: list[str]) -> list[str]:
+    """Return the text that -json wraps, with each package's lines together again."""
     rest = []
     printed: dict[str, list[str]] = defaultdict(list)
     speaker: dict[str, object] = {}
@@ -88,7 +88,7 @@ def _without_json(lines: list[str]) -> list[str]:
     return rest + strip_controls("".join(map("".join, printed.values()))).split("\n")
 
 
-def _packages(lines: list[str]) -> Iterator[list[str]]:
+def _split_by_package(lines: list[str]) -> Iterator[list[str]]:
     start = 0
     for index, line in enumerate(lines):
         if _PACKAGE.match(line):
@@ -98,7 +98,7 @@ def _packages(lines: list[str]) -> Iterator[list[str]]:
 
 
 def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[ParsedFailure]]:
-    """The outcome of each test that has no subtests, and the problems."""
+    """Return the outcome of each test that has no subtests, and the failures."""
     output: dict[str, list[str]] = defaultdict(list)
     verdicts: dict[str, str] = {}
     for event, body in blocks(lines, _EVENT, _CRASH):
@@ -108,8 +108,8 @@ def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[ParsedF
             if event[2]:
                 verdicts[name] = event[2]
     failing = [name for name, verdict in verdicts.items() if verdict == "FAIL"]
-    parents, failing_parents = _ancestors(list(verdicts)), _ancestors(failing)
-    problems = [_problem(name, output[name]) for name in failing]
+    parents, failing_parents = _find_ancestors(list(verdicts)), _find_ancestors(failing)
+    problems = [_read_failure(name, output[name]) for name in failing]
     problems = [p for p in problems if p.reason or p.name not in failing_parents]
     for crash, trace in blocks(lines, _CRASH):
         message = _RECOVERED.remove(crash[0])
@@ -124,15 +124,15 @@ def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[ParsedF
     return [(verdict, name) for name, verdict in verdicts.items() if name not in parents], problems
 
 
-def _ancestors(names: list[str]) -> set[str]:
+def _find_ancestors(names: list[str]) -> set[str]:
     paths = (name.split("/", 20) for name in names if "/" in name)
     return {"/".join(path[:depth]) for path in paths for depth in range(1, len(path))}
 
 
-def _problem(name: str, output: list[str]) -> ParsedFailure:
+def _read_failure(name: str, output: list[str]) -> ParsedFailure:
     # Unindented lines are what the code printed, except under an example.
     if name.startswith("Example"):
-        return ParsedFailure(name, paragraph(until(output, _EXAMPLE_END)))
+        return ParsedFailure(name, join_paragraph(until(output, _EXAMPLE_END)))
     place = ""
     reason = []
     for line in output:
@@ -141,10 +141,10 @@ def _problem(name: str, output: list[str]) -> ParsedFailure:
             reason.append(message[2])
         elif place and line.startswith(" " * 8) and not _TESTIFY_NOISE.match(line):
             reason.append(line.strip())
-    return ParsedFailure(name, paragraph(reason), place)
+    return ParsedFailure(name, join_paragraph(reason), place)
 
 
-def search_term(name: str) -> str | None:
+def _find_search_term(name: str) -> str | None:
     # A subtest's name is rewritten or computed, so only its function can be looked for.
     function = name.partition("/")[0]
     is_test = function.startswith(("Test", "Example", "Fuzz")) and function.isidentifier()
@@ -152,16 +152,5 @@ def search_term(name: str) -> str | None:
 
 
 PARSER = OutputParser(
-    "go test",
-    (
-        "\nok  \t",
-        "\nFAIL\t",
-        "\n?   \t",
-        "--- FAIL: ",
-        "--- PASS: ",
-        '"Action":"',
-        "\t\tcoverage: ",
-    ),
-    read,
-    search_term,
+    "go test", (*_PACKAGE_CLUES, "--- FAIL: ", "--- PASS: ", '"Action":"'), read, _find_search_term
 )

@@ -1,13 +1,12 @@
-"""node:test, with its TAP and spec reporters."""
+"""This module parses node:test, with its TAP and spec reporters."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wrought_tui.evidence.lines import blocks, indent, paragraph, until
+from wrought_tui.evidence.lines import Pattern, blocks, indent, join_paragraph, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
-from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.runners.javascript import thrown, title_term
+from wrought_tui.evidence.runners.javascript import find_title_term, read_thrown_error
 
 _COUNT = Pattern(r"[#ℹ] (tests|pass|fail|cancelled|skipped|todo) (\d{1,9})$")
 _TAP = Pattern(r"( *)(?:# Subtest: (.*)|(ok|not ok) \d+ - (.*?)(?: # (SKIP|TODO)\b.*)?$)")
@@ -37,7 +36,7 @@ def read(lines: list[str]) -> ParsedOutput | None:
         counts[total[1]] += int(total[2])
     if "cancelled" not in counts:
         return None
-    tests = list(_tap(lines) if totals[-1][0].startswith("#") else _spec(lines))
+    tests = list(_read_tap(lines) if totals[-1][0].startswith("#") else _read_spec(lines))
     failed = [test for test in tests if test.outcome == "failed"]
     problems = [
         test.error._replace(name=test.name, essence=_ERROR_CLASS.remove(test.error.reason))
@@ -63,7 +62,7 @@ def read(lines: list[str]) -> ParsedOutput | None:
     )
 
 
-def _tap(lines: list[str]) -> Iterator[_Test]:
+def _read_tap(lines: list[str]) -> Iterator[_Test]:
     suites: list[str] = []
     for line, body in blocks(lines, _TAP):
         margin, opened, verdict, title, directive = line.groups()
@@ -75,16 +74,16 @@ def _tap(lines: list[str]) -> Iterator[_Test]:
         if directive or verdict == "ok":
             yield _Test(name, "skipped" if directive else "passed")
         else:
-            yield _Test(name, "failed", _tap_error(body))
+            yield _Test(name, "failed", _read_tap_error(body))
 
 
-def _tap_error(body: list[str]) -> ParsedFailure:
+def _read_tap_error(body: list[str]) -> ParsedFailure:
     place = next((found[1] for found in _TAP_PLACE.matches(body)), "")
     for error, after in blocks(body, _TAP_ERROR):
         if error[1].startswith(("|", ">")):
             margin = indent(error[0])
             ends = (i for i, line in enumerate(after) if line.strip() and indent(line) <= margin)
-            message = paragraph(after[: next(ends, None)])
+            message = join_paragraph(after[: next(ends, None)])
         else:
             message = error[1][1:-1].replace("\\\\", "\\")
         kind = next((f"{found[1]}: " for found in _TAP_CLASS.matches(after)), "")
@@ -92,12 +91,12 @@ def _tap_error(body: list[str]) -> ParsedFailure:
     return ParsedFailure("", "", place)
 
 
-def _spec(lines: list[str]) -> Iterator[_Test]:
+def _read_spec(lines: list[str]) -> Iterator[_Test]:
     split = lines.index(_RECAP) if _RECAP in lines else len(lines)
     # Since Node 22 the errors are only in the recap, which leaves out the suites' names.
     recap: dict[str, deque[ParsedFailure]] = defaultdict(deque)
     for line, body in blocks(lines[split + 1 :], _SPEC, _SPEC_END):
-        recap[line[3] + (line[4] or "")].append(_spec_error(body))
+        recap[line[3] + (line[4] or "")].append(_read_spec_error(body))
     suites: list[str] = []
     for line, body in blocks(lines[:split], _SPEC, _SPEC_END):
         margin, mark, title, duration, directive = line.groups()
@@ -112,13 +111,13 @@ def _spec(lines: list[str]) -> Iterator[_Test]:
         elif errors := recap[title + (duration or "")]:
             yield _Test(name, "failed", errors.popleft())
         elif split == len(lines) and any(body):
-            yield _Test(name, "failed", _spec_error(body))
+            yield _Test(name, "failed", _read_spec_error(body))
 
 
-def _spec_error(body: list[str]) -> ParsedFailure:
-    error = thrown("", until(body, _SPEC))
+def _read_spec_error(body: list[str]) -> ParsedFailure:
+    error = read_thrown_error("", until(body, _SPEC))
     quoted = error.reason[:1] in ("'", '"') and "\n" not in error.reason
     return error._replace(reason=error.reason[1:-1]) if quoted else error
 
 
-PARSER = OutputParser("node:test", ("\n# cancelled ", "\nℹ cancelled "), read, title_term)
+PARSER = OutputParser("node:test", ("\n# cancelled ", "\nℹ cancelled "), read, find_title_term)

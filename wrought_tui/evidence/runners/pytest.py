@@ -1,12 +1,11 @@
-"""pytest, at any verbosity and traceback style."""
+"""This module parses pytest, at any verbosity and traceback style."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 
-from wrought_tui.evidence.lines import blocks, tally, until
+from wrought_tui.evidence.lines import Pattern, blocks, tally, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
-from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.runners.pytest_reasons import explained
+from wrought_tui.evidence.runners.pytest_reasons import read_traceback
 from wrought_tui.evidence.runners.pytest_sessions import DOTS, RESULT, SECTION, split_sessions
 
 _HEADING = Pattern(r"_+ (?!_ _)(\S.*?) _+$")
@@ -40,7 +39,7 @@ _DOT_MEANINGS = {
 def read(lines: list[str]) -> ParsedOutput | None:
     sessions, rest = split_sessions(lines)
     if not sessions:
-        unloaded = [explained("", body) for _, body in blocks(lines, _NO_CONFTEST)]
+        unloaded = [read_traceback("", body) for _, body in blocks(lines, _NO_CONFTEST)]
         return ParsedOutput(unloaded) if unloaded else None
     reports = [_read_session(session) for session in sessions]
     problems = [problem for report in reports for problem in report.problems]
@@ -74,14 +73,15 @@ def _read_session(lines: list[str]) -> ParsedOutput:
         listed = [(outcome, name, "") for outcome, name in progress]
     failed = [(name, why) for outcome, name, why in listed if outcome.startswith(("FAIL", "SUB"))]
     errored = [(name, why) for outcome, name, why in listed if outcome == "ERROR"]
-    problems = _problems(sections["FAILURES"], failed) + _problems(sections["ERRORS"], errored)
+    problems = _read_failures(sections["FAILURES"], failed)
+    problems += _read_failures(sections["ERRORS"], errored)
     report = ParsedOutput(
         problems,
         passed_names=[name for outcome, name in outcomes if outcome == "PASSED"],
         skipped_names=[name for outcome, name in outcomes if outcome in ("SKIPPED", "XFAIL")],
     )
     result = RESULT.match(lines[-1])
-    counts = tally([result[1]]) if result else _counted_dots(lines)
+    counts = tally([result[1]]) if result else _count_dots(lines)
     if counts is None:
         return report
 
@@ -106,52 +106,54 @@ def _read_session(lines: list[str]) -> ParsedOutput:
     )
 
 
-def _counted_dots(lines: list[str]) -> Counter[str] | None:
-    """-qq, which is often -q given twice by accident, prints no totals."""
+def _count_dots(lines: list[str]) -> Counter[str] | None:
+    """Count the progress dots, since -qq (often -q given twice by accident) prints no totals."""
     rows = DOTS.matches(lines)
     if not rows or rows[-1][2] != "100":
         return None
     return Counter(_DOT_MEANINGS.get(dot, "") for row in rows for dot in row[1])
 
 
-def _problems(section: list[str], listed: list[tuple[str, str]]) -> list[ParsedFailure]:
-    """Tracebacks give the full reasons but only short names. The list gives the test ids."""
+def _read_failures(section: list[str], listed: list[tuple[str, str]]) -> list[ParsedFailure]:
+    """Pair the tracebacks, which have the full reasons, with the list, which has the test ids."""
     ids: dict[str, deque[str]] = defaultdict(deque)
     for test_id, _ in listed:
-        ids[_short_name(test_id)].append(test_id)
+        ids[_shorten_id(test_id)].append(test_id)
     problems = []
     for heading, body in blocks(section, _HEADING):
         phase = _PHASE.match(heading[1])
         title = _PHASE.remove(heading[1]).removeprefix("[doctest] ")
         body = until(body, _CAPTURED)
         if phase and phase[2]:
-            problems.append(explained("", body)._replace(place=title))
+            problems.append(read_traceback("", body)._replace(place=title))
             continue
         if title not in ids and "[" not in title.split(" ")[0]:
             title = _SUBTEST.remove(title)
         if same_name := ids.get(title):
-            problems.append(explained(same_name[0], body))
+            problems.append(read_traceback(same_name[0], body))
             same_name.rotate(-1)
         elif not listed:
-            problems.append(explained(_guessed_id(title, body), body))
+            problems.append(read_traceback(_guess_id(title, body), body))
     if problems:
         explained_ids = {problem.name for problem in problems}
         rest = [(name, why) for name, why in listed if "::" in name and name not in explained_ids]
-        return problems + [explained(name, [why]) for name, why in rest]
+        return problems + [read_traceback(name, [why]) for name, why in rest]
 
     # --tb=line gives one line for each failure, in order. --tb=no gives none.
-    crashes = list(_crashes(section))
+    crashes = list(_read_crash_lines(section))
     if len(crashes) != len(listed):
         if not listed:
-            return [explained("", crash) for crash in crashes]
+            return [read_traceback("", crash) for crash in crashes]
         crashes = [[why] for _, why in listed]
     return [
-        explained(name, crash) if "::" in name else explained("", crash)._replace(place=name)
+        read_traceback(name, crash)
+        if "::" in name
+        else read_traceback("", crash)._replace(place=name)
         for (name, _), crash in zip(listed, crashes, strict=True)
     ]
 
 
-def _crashes(section: list[str]) -> Iterator[list[str]]:
+def _read_crash_lines(section: list[str]) -> Iterator[list[str]]:
     printed: list[str] = []
     for line in section:
         if crash := _CRASH_LINE.match(line):
@@ -163,19 +165,19 @@ def _crashes(section: list[str]) -> Iterator[list[str]]:
             printed.append(line)
 
 
-def _guessed_id(title: str, traceback: list[str]) -> str:
-    """For when options such as -rs leave the failures out of the summary."""
+def _guess_id(title: str, traceback: list[str]) -> str:
+    """Guess a test's id, for when options such as -rs leave failures out of the summary."""
     path, bracket, parameters = title.partition("[")
     files = _TEST_FILE.matches(traceback)
     return f"{files[0][1]}::{path.replace('.', '::')}{bracket}{parameters}" if files else title
 
 
-def _short_name(test_id: str) -> str:
+def _shorten_id(test_id: str) -> str:
     path, bracket, parameters = test_id.partition("::")[2].partition("[")
     return path.replace("::", ".") + bracket + parameters
 
 
-def search_term(name: str) -> str | None:
+def _find_search_term(name: str) -> str | None:
     path = name.partition("[")[0]
     # A dot after the file marks a doctest, which has no name of its own.
     function = path.rpartition("::")[2] if "::" in path else path.rpartition(".")[2]
@@ -199,5 +201,5 @@ PARSER = OutputParser(
         " rerun in ",
     ),
     read,
-    search_term,
+    _find_search_term,
 )

@@ -1,9 +1,8 @@
-"""The reason in one pytest traceback, and the part of it that -q, -v and -vv leave alone."""
+"""This module reads the reason in a pytest traceback, and the part that verbosity leaves alone."""
 
-from wrought_tui.evidence.lines import paragraph, python_exception, until
+from wrought_tui.evidence.lines import Pattern, join_paragraph, read_python_exception, until
 from wrought_tui.evidence.parsers import ParsedFailure
-from wrought_tui.evidence.pattern import Pattern
-from wrought_tui.evidence.signature import without_noise
+from wrought_tui.evidence.signature import remove_noise
 
 _MARKED = Pattern(r"E(?: |$)")
 _PLACE = Pattern(r"([^\s:]+:\d+):(?: in \S+| \w*)?$")
@@ -23,29 +22,31 @@ _SHORT_OPERAND = 30
 _LONG_OPERAND = 200
 """pytest cuts a value much later when it has no explanation to put under the comparison."""
 _LINES_SHOWN = 8
-"""Of an explanation, before pytest may cut it."""
+"""pytest shows at least this many lines of an explanation before it cuts it."""
 
 
-def explained(name: str, body: list[str]) -> ParsedFailure:
-    marked = _last_marked_run(body)
+def read_traceback(name: str, body: list[str]) -> ParsedFailure:
+    marked = _find_last_error(body)
     if marked:
         places = [found[1] for found in _PLACE.matches(body)]
         own = [place for place in places if "/lib/python" not in place]
         place = (own or places or [""])[-1]
         source = next((line[1:].strip() for line in body if line.startswith(">")), "")
         source = "" if source.startswith("available fixtures") else source
-        reason = paragraph(line[1:] for line in marked)
+        reason = join_paragraph(line[1:] for line in marked)
         if reason.lstrip().startswith('File "'):
-            reason, place, source = python_exception(reason.split("\n"))
+            reason, place, source = read_python_exception(reason.split("\n"))
     else:
         start = next((index for index, line in enumerate(body) if _DOCTEST.match(line)), 0)
-        reason, place, source = python_exception(until(body[start:], _PLACE))
+        reason, place, source = read_python_exception(until(body[start:], _PLACE))
     lines = [line for line in reason.split("\n") if not _ASIDE.match(line)]
-    return ParsedFailure(name, "\n".join(lines), place, source and f"> {source}", _essence(lines))
+    return ParsedFailure(
+        name, "\n".join(lines), place, source and f"> {source}", _extract_essence(lines)
+    )
 
 
-def _last_marked_run(body: list[str]) -> list[str]:
-    """With chained exceptions, the last is the one that failed the test."""
+def _find_last_error(body: list[str]) -> list[str]:
+    """Return the last run of `E` lines. Of chained exceptions, the last failed the test."""
     run: list[str] = []
     previous = False
     for line in body:
@@ -58,7 +59,7 @@ def _last_marked_run(body: list[str]) -> list[str]:
     return run
 
 
-def _essence(lines: list[str]) -> str:
+def _extract_essence(lines: list[str]) -> str:
     has_diff = bool(_FULL_DIFF.matches(lines))
     lines = [line.strip().removeprefix("AssertionError: ") for line in until(lines, _FULL_DIFF)]
     start = next((i for i, line in enumerate(lines) if line.startswith("assert ")), None)
@@ -66,20 +67,20 @@ def _essence(lines: list[str]) -> str:
         return "\n".join(lines)
     message, assertion, details = lines[:start], lines[start], lines[start + 1 :]
     if _BARE.match(assertion):
-        return "\n".join([*message, assertion, *map(_start_of, details[:2])])
+        return "\n".join([*message, assertion, *map(_clean_start, details[:2])])
     comparison = _COMPARISON.match(assertion)
     if not comparison:
-        return "\n".join([*message, _start_of(assertion)])
+        return "\n".join([*message, _clean_start(assertion)])
     left, operator, right = comparison.groups()
     longest = _SHORT_OPERAND if has_diff or until(details, _WHERE) else _LONG_OPERAND
-    operands = [_abridged(left, longest), _abridged(right, longest)]
+    operands = [_abridge(left, longest), _abridge(right, longest)]
     if operands == [left, right] and "..." not in assertion:
         return "\n".join([*message, assertion])
-    return "\n".join([*message, f" {operator} ".join(operands), *_differences(details)])
+    return "\n".join([*message, f" {operator} ".join(operands), *_read_differences(details)])
 
 
-def _abridged(operand: str, longest: int) -> str:
-    """No more of a value than pytest shows at its tersest."""
+def _abridge(operand: str, longest: int) -> str:
+    """Cut a value down to what pytest shows of it at the lowest verbosity."""
     most_commas = 3 if operand.startswith("{") and ": " in operand else 5
     crowded = operand.startswith(_CONTAINERS) and operand.count(",") > most_commas
     if len(operand) <= longest and "..." not in operand and not crowded:
@@ -90,16 +91,16 @@ def _abridged(operand: str, longest: int) -> str:
     return "{..." if operand.startswith("{") else f"{operand[:13].partition('/')[0]}..."
 
 
-def _differences(details: list[str]) -> list[str]:
-    """What pytest's explanation says about two values that are too long to show."""
+def _read_differences(details: list[str]) -> list[str]:
+    """Return what pytest's explanation says about two values that are too long to show."""
     details = until(details, _WHERE)
     shown = until(details, _TRUNCATED)
     if start := next((i + 1 for i, line in enumerate(shown) if _UNORDERED.match(line)), 0):
         # These come in hash order, so of a list that is cut each run shows another part.
         items = shown[start - 1 :]
         whole = len(shown) == len(details) and len(items) <= _LINES_SHOWN
-        return sorted(map(_gist, items)) if whole else items[:1]
-    if differences := [_gist(line) for line in shown if _DIFFERENCE.match(line)]:
+        return sorted(map(_summarize, items)) if whole else items[:1]
+    if differences := [_summarize(line) for line in shown if _DIFFERENCE.match(line)]:
         if "Differing attributes:" not in shown:
             return differences[:3]
         # Of two records, only the list of these and the values of the first escape the cut.
@@ -107,23 +108,23 @@ def _differences(details: list[str]) -> list[str]:
     expected = " ".join(line[2:] for line in shown if line.startswith("- "))
     actual = " ".join(line[2:] for line in shown if line.startswith("+ "))
     # Without -v, pytest drops what two long texts have in common at either end.
-    return _unshared(expected, actual)
+    return _trim_common_ends(expected, actual)
 
 
-def _gist(line: str) -> str:
-    """Two long values may differ only far from their start."""
+def _summarize(line: str) -> str:
+    """Shorten a line, but keep the part where two long values differ."""
     line = line.removesuffix("...")  # marks the last line before a cut
     left, unequal, right = line.partition(" != ")
     if not unequal or len(line) <= 100:
-        return _start_of(line)
+        return _clean_start(line)
     label, _, value = left.partition(": ")
     if not left.startswith("{"):  # an item of a dict has its key on both sides
         left = value
-    return " ".join([_start_of(label), *_unshared(left, right)])
+    return " ".join([_clean_start(label), *_trim_common_ends(left, right)])
 
 
-def _unshared(expected: str, actual: str) -> list[str]:
-    expected, actual = without_noise(expected[:2000]), without_noise(actual[:2000])
+def _trim_common_ends(expected: str, actual: str) -> list[str]:
+    expected, actual = remove_noise(expected[:2000]), remove_noise(actual[:2000])
     for _ in ("start", "end"):
         pairs = enumerate(zip(expected, actual, strict=False))
         same = next((i for i, (a, b) in pairs if a != b), min(len(expected), len(actual)))
@@ -131,5 +132,5 @@ def _unshared(expected: str, actual: str) -> list[str]:
     return [expected[:100], actual[:100]]
 
 
-def _start_of(line: str) -> str:
-    return without_noise(line[:300])[:100]
+def _clean_start(line: str) -> str:
+    return remove_noise(line[:300])[:100]

@@ -1,6 +1,6 @@
-"""Finding the runs of pytest in an output, and telling them from what their tests printed."""
+"""This module finds the runs of pytest in an output, apart from what their tests printed."""
 
-from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.lines import Pattern
 
 _OUTCOMES = "passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?|rerun|subtests?"
 RESULT = Pattern(
@@ -16,7 +16,7 @@ _TRACEBACKS = ("FAILURES", "ERRORS", "PASSES", "XFAILURES", "XPASSES")
 
 
 def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
-    """The lines of each run, and the lines that may be another tool's.
+    """Return the lines of each run, and the lines that may be another tool's.
 
     A test may itself run a tool, pytest included. What pytest captured of that is in neither.
     """
@@ -24,7 +24,7 @@ def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
     rest = []
     title = ""
     has_header = nested = False
-    quoted = _quoted_results(lines)
+    quoted = _find_quoted_results(lines)
     for index, line in enumerate(lines):
         if nested:
             nested = not RESULT.match(line)
@@ -52,8 +52,8 @@ def split_sessions(lines: list[str]) -> tuple[list[list[str]], list[str]]:
     return sessions, rest
 
 
-def _quoted_results(lines: list[str]) -> set[int]:
-    """The closing lines that the same run goes on after. Among tracebacks, a test printed them."""
+def _find_quoted_results(lines: list[str]) -> set[int]:
+    """Return the closing lines after which the same run goes on: a test may have printed them."""
     quoted: set[int] = set()
     pending: list[int] = []
     for index, line in enumerate(lines):

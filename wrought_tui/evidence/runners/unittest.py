@@ -1,15 +1,14 @@
-"""Python's unittest, and runners built on it such as Django's."""
+"""This module parses Python's unittest, and runners built on it such as Django's."""
 
-from wrought_tui.evidence.lines import blocks, python_exception, until
+from wrought_tui.evidence.lines import Pattern, blocks, read_python_exception, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
-from wrought_tui.evidence.pattern import Pattern
 
 _RAN = Pattern(r"Ran (\d{1,9}) tests? in [\d.]+s$")
 _VERDICT = Pattern(r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$")
 _COUNT = Pattern(r"[(,] ?([a-z][a-z ]*)=(\d{1,9})")
 _HEADING = Pattern(r"(FAIL|ERROR|UNEXPECTED SUCCESS): (\S+) \(([\w.<>-]*)\)(.*)")
 _RULE = Pattern(r".*+(?<=={70})(?<!={71})")
-"""With -q, it follows whatever a test last printed without a newline."""
+"""With -q, the rule follows whatever a test last printed without a newline."""
 _NOT_THE_REASON = Pattern(r"-{70}$|Std(?:out|err):$|Slowest test durations")
 _TEST = Pattern(r"(\w+) \(([\w.<>]+)\)")
 _OUTCOME = Pattern(r"(?:^| \.\.\. )(ok$|skipped ['\"]|expected failure$)")
@@ -29,17 +28,17 @@ def read(lines: list[str]) -> ParsedOutput | None:
 
     # A heading counts only under its rule, since a test may print or log a line like one.
     problems = [
-        _problem(*heading.groups(), body=[] if index else body[1:])
+        _read_failure(*heading.groups(), body=[] if index else body[1:])
         for _, body in blocks(lines, _RULE, _RAN)
         for index, line in enumerate(body)
         if (heading := _HEADING.match(line)) and (index == 0 or heading[1].startswith("UNEX"))
     ]
     failing = {p.name for p in problems if p.name and not p.name.endswith(_FIXTURES)}
     not_loaded = sum(not problem.name for problem in problems)
-    passed_names, skipped_names = _outcomes(lines)
+    passed_names, skipped_names = _read_outcomes(lines)
     ran = sum(int(total[1]) for total, _ in totals) - count("skipped", "expected failures")
     # A skipped class or subtest counts as skipped but was never in the total.
-    seen_to_pass = len(passed_names) or sum(dots.count(".") for dots in _progress(lines))
+    seen_to_pass = len(passed_names) or sum(dots.count(".") for dots in _find_progress_lines(lines))
     ran = max(ran - not_loaded, seen_to_pass + len(failing) if seen_to_pass else 0)
     return ParsedOutput(
         problems,
@@ -53,29 +52,31 @@ def read(lines: list[str]) -> ParsedOutput | None:
     )
 
 
-def _problem(kind: str, method: str, owner: str, subtest: str, *, body: list[str]) -> ParsedFailure:
+def _read_failure(
+    kind: str, method: str, owner: str, subtest: str, *, body: list[str]
+) -> ParsedFailure:
     if kind == "UNEXPECTED SUCCESS":
-        return ParsedFailure(_name(method, owner), "unexpected success")
+        return ParsedFailure(_join_name(method, owner), "unexpected success")
     # A docstring's first line may come before the rule.
     start = next((index + 1 for index, line in enumerate(body[:2]) if line == "-" * 70), 0)
-    reason, place, source = python_exception(until(body[start:], _NOT_THE_REASON))
-    name = "" if "unittest.loader." in owner else _name(method, owner)
+    reason, place, source = read_python_exception(until(body[start:], _NOT_THE_REASON))
+    name = "" if "unittest.loader." in owner else _join_name(method, owner)
     return ParsedFailure(name, f"{subtest} {reason}".strip(), place, source and f"> {source}")
 
 
-def _name(method: str, owner: str) -> str:
+def _join_name(method: str, owner: str) -> str:
     # Before Python 3.11 the brackets held only the class.
     return owner if owner.endswith(f".{method}") else f"{owner}.{method}"
 
 
-def _outcomes(lines: list[str]) -> tuple[list[str], list[str]]:
-    """With -v. A docstring or the test's own output moves the outcome to a later line."""
+def _read_outcomes(lines: list[str]) -> tuple[list[str], list[str]]:
+    """Return the passed and the skipped tests that -v lists. An outcome may be on a later line."""
     passed: list[str] = []
     skipped: list[str] = []
     name = ""
     for line in lines:
         if test := _TEST.match(line):
-            name = _name(test[1], test[2])
+            name = _join_name(test[1], test[2])
         elif line.startswith("  "):
             continue  # a subtest
         if name and (outcome := _OUTCOME.search(line)):
@@ -84,14 +85,14 @@ def _outcomes(lines: list[str]) -> tuple[list[str], list[str]]:
     return passed, skipped
 
 
-def _progress(lines: list[str]) -> list[str]:
+def _find_progress_lines(lines: list[str]) -> list[str]:
     rules = (index for index, line in enumerate(lines[1:]) if line in ("-" * 70, "=" * 70))
     return [lines[index] for index in rules if _DOTS.match(lines[index])]
 
 
-def search_term(name: str) -> str | None:
+def _find_search_term(name: str) -> str | None:
     method = name.rpartition(".")[2]
     return method if method.startswith("test") and method.isidentifier() else None
 
 
-PARSER = OutputParser("unittest", ("\nRan ",), read, search_term)
+PARSER = OutputParser("unittest", ("\nRan ",), read, _find_search_term)

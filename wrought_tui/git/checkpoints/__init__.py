@@ -1,4 +1,4 @@
-"""Snapshots of the working tree, which leave the index, HEAD, branches and stash alone."""
+"""This package snapshots the working tree, and leaves the index, HEAD, branches and stash alone."""
 
 import os
 import re
@@ -10,15 +10,8 @@ from pathlib import Path
 from typing import Self
 
 from wrought_tui.errors import UserError
-from wrought_tui.git.checkpoints import restore, spool
-from wrought_tui.git.checkpoints.trees import (
-    FileChange,
-    Place,
-    Snapshot,
-    TreeDiff,
-    compare,
-    write_tree,
-)
+from wrought_tui.git.checkpoints import restore, spool, trees
+from wrought_tui.git.checkpoints.trees import FileChange, ProjectLocation, Snapshot, TreeDiff
 from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, run_git
 from wrought_tui.git.work_files import is_ignored_folder
 
@@ -36,13 +29,13 @@ _IDENTITY = {
 
 
 class Checkpoints:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: ProjectLocation) -> None:
         self._place = place
         self._comparisons: dict[tuple[str, str], TreeDiff] = {}
 
     @classmethod
     def open(cls, root: Path) -> Self | None:
-        """None without git, outside a repository, or in a folder that the repository ignores."""
+        """Return None without git, outside a repository, or in a folder that git ignores."""
         root = root.resolve()
         questions = ("--is-inside-work-tree", "--show-object-format", "--show-cdup")
         paths = ("--git-path", "objects", "--git-path", "index")
@@ -53,35 +46,31 @@ class Checkpoints:
         top = (root / way_up).resolve()
         prefix = f"{root.relative_to(top)}/" if way_up else ""
         id_length = 64 if object_format == "sha256" else 40
-        variables = spool.variables(root, root / objects)
-        return cls(Place(root, top, prefix, root / index, id_length, variables))
+        variables = spool.redirect_writes(root, root / objects)
+        return cls(ProjectLocation(root, top, prefix, root / index, id_length, variables))
 
     def snapshot(self) -> Snapshot:
         if not self._place.spool:
-            spool.take_in(self._place.root)
-        tree, left_out = write_tree(self._place)
-        return Snapshot(tree, tuple(map(_displayable, left_out)))
+            spool.import_objects(self._place.root)
+        tree, left_out = trees.write_tree(self._place)
+        return Snapshot(tree, tuple(map(_escape_path, left_out)))
 
     def keep(self, tree: str, loop_id: str, name: str) -> None:
         """Protect the tree from garbage collection, as refs/wrought/LOOP/NAME."""
         if self._place.spool:
             return  # no ref can be written, but git spares new objects for two weeks
         ref = REFS + "/".join(re.sub(r"[^A-Za-z0-9_-]", "-", part) for part in (loop_id, name))
-        options = (
-            "--no-gpg-sign",
-            "-m",
-            f"Checkpoint {name} of loop {loop_id}",
-            "--end-of-options",
-        )
+        message = f"Checkpoint {name} of loop {loop_id}"
+        options = ("--no-gpg-sign", "-m", message, "--end-of-options")
         commit = run_git(self._place.top, "commit-tree", *options, tree, variables=_IDENTITY)
         run_git(self._place.top, "update-ref", ref, commit.decode().strip(), variables=_IDENTITY)
 
     def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
         changes = self._compare(old_tree, new_tree).changes
-        return [change._replace(path=_displayable(change.path)) for change in changes]
+        return [change._replace(path=_escape_path(change.path)) for change in changes]
 
     def diff(self, old_tree: str, new_tree: str) -> Iterator[bytes]:
-        """A patch with project-relative paths, in pieces that need not end with a line."""
+        """Yield a patch with project-relative paths, in pieces that may end within a line."""
         changes, hidden = self._compare(old_tree, new_tree)
         if not changes:
             return
@@ -108,14 +97,14 @@ class Checkpoints:
         if process.returncode:
             raise git_error(self._place.top, "diff-tree", f"exit code {process.returncode}")
 
-    def held_texts(self, trees: Sequence[str], texts: Sequence[str]) -> list[str]:
-        """The one-line literals that a tree holds outside docs/. All, if git can't tell."""
-        if not (trees and texts):
+    def held_texts(self, tree_ids: Sequence[str], texts: Sequence[str]) -> list[str]:
+        """Return the one-line texts that any tree holds outside docs/, or all if git fails."""
+        if not (tree_ids and texts):
             return list(texts)
         try:
             found = run_git(
                 self._place.top,
-                *("grep", "-FIh", "--no-color", "-f", "-", *dict.fromkeys(trees)),
+                *("grep", "-FIh", "--no-color", "-f", "-", *dict.fromkeys(tree_ids)),
                 *("--", ".", ":(exclude)docs", ":(exclude).claude"),
                 stdin="\n".join(texts).encode(),
                 variables=self._place.spool,
@@ -157,10 +146,10 @@ class Checkpoints:
         if old_tree == new_tree:
             return TreeDiff([], [])
         if (old_tree, new_tree) not in self._comparisons:
-            self._comparisons[old_tree, new_tree] = compare(self._place, old_tree, new_tree)
+            self._comparisons[old_tree, new_tree] = trees.compare(self._place, old_tree, new_tree)
         return self._comparisons[old_tree, new_tree]
 
 
-def _displayable(path: str) -> str:
-    """A name that is not UTF-8 could not be stored as JSON."""
+def _escape_path(path: str) -> str:
+    """Escape a name that is not UTF-8, so that it can be stored as JSON."""
     return os.fsencode(path).decode(errors="backslashreplace")

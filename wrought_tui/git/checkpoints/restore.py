@@ -1,32 +1,27 @@
-"""Putting a tree's files back, without harming any file that the checkpoints don't hold."""
+"""This module restores a tree's files, without harming any file that no checkpoint holds."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from wrought_tui.git.checkpoints.trees import (
-    Place,
-    compare,
-    file_size,
-    is_in_real_folder,
-    scratch_index,
-)
+from wrought_tui.git.checkpoints import trees
+from wrought_tui.git.checkpoints.trees import ProjectLocation, file_size, is_in_real_folder
 from wrought_tui.git.command import join_records, run_git, split_records
 from wrought_tui.git.work_files import MAX_WORK_FILE_BYTES, TOOL_CACHES
 
 
-def restore(place: Place, tree: str, present_tree: str) -> None:
+def restore(place: ProjectLocation, tree: str, present_tree: str) -> None:
     root = place.root
     changes = [
         change
-        for change in compare(place, tree, present_tree).changes
+        for change in trees.compare(place, tree, present_tree).changes
         if (file_size(root, change.path) or 0) <= MAX_WORK_FILE_BYTES
     ]
     added = [change.path for change in changes if change.status == "A"]
     modified = {change.path for change in changes if change.status == "M"}
     wanted = [change.path for change in changes if change.status != "A"]
 
-    with scratch_index() as variables:
+    with trees.scratch_index() as variables:
         into = [f"--prefix={place.prefix}"] if place.prefix else []
         run_git(place.top, "read-tree", *into, "--end-of-options", tree, variables=variables)
 

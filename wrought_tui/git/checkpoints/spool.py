@@ -1,6 +1,6 @@
-"""Checkpoints taken where `.git` is read-only, as it is in Codex's sandbox.
+"""The spool holds checkpoints taken while `.git` is read-only, as it is in Codex's sandbox.
 
-They wait in the project's private folder until a hook, which runs outside, takes them in.
+They wait in the project's private folder until a hook, which runs outside, imports them.
 """
 
 import os
@@ -13,8 +13,8 @@ from wrought_tui.system.paths import PRIVATE_FOLDER
 SPOOL = PRIVATE_FOLDER / "spool"
 
 
-def variables(root: Path, objects: Path) -> dict[str, str]:
-    """Those that make git write to the spool. None are needed if it can write to `objects`."""
+def redirect_writes(root: Path, objects: Path) -> dict[str, str]:
+    """Return the variables that make git write to the spool, or {} if `objects` is writable."""
     if os.access(objects, os.W_OK):
         return {}
     try:
@@ -27,7 +27,7 @@ def variables(root: Path, objects: Path) -> dict[str, str]:
     }
 
 
-def take_in(root: Path) -> None:
+def import_objects(root: Path) -> None:
     spool = root / SPOOL
     names = "".join(f"{path.parent.name}{path.name}\n" for path in spool.glob("??/[0-9a-f]*"))
     if names:

@@ -1,4 +1,4 @@
-"""Turning the project's files into a git tree, and comparing two such trees.
+"""This module turns the project's files into a git tree, and compares two such trees.
 
 A tree holds the project folder only. For each file that is too big or unreadable it holds a
 placeholder under another name, so that such a file never reads as added or deleted.
@@ -16,36 +16,31 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wrought_tui.errors import UserError
+from wrought_tui.git import work_files
 from wrought_tui.git.command import join_records, run_git, split_records
-from wrought_tui.git.work_files import (
-    GITLINK,
-    MAX_WORK_FILE_BYTES,
-    Listed,
-    is_never_work,
-    list_files,
-)
+from wrought_tui.git.work_files import GITLINK, MAX_WORK_FILE_BYTES, IndexEntry
 
 _PLACEHOLDER = ".wrought-left-out-"
-_Fate = Literal["as indexed", "from disk", "absent", "too big", "unreadable"]
+_Treatment = Literal["as indexed", "from disk", "absent", "too big", "unreadable"]
 
 
-class Place(NamedTuple):
-    """Where a project lies in its repository."""
+class ProjectLocation(NamedTuple):
+    """This says where a project lies in its repository."""
 
     root: Path
     top: Path
     prefix: str
-    """From `top` to `root` with a final slash, or empty."""
+    """This is the path from `top` to `root` with a final slash, or empty."""
     index_file: Path
     id_length: int
     spool: dict[str, str]
-    """Variables for git. Empty unless the repository is read-only."""
+    """These variables send git's writes to the spool. They are set only if `.git` is read-only."""
 
 
 class Snapshot(NamedTuple):
     tree: str
     left_out: tuple[str, ...]
-    """Files over the size limit."""
+    """These files are over the size limit."""
 
 
 class FileChange(NamedTuple):
@@ -58,12 +53,12 @@ class FileChange(NamedTuple):
 class TreeDiff(NamedTuple):
     changes: list[FileChange]
     hidden: list[str]
-    """Paths that differ without being changes: submodules, left-out files, their placeholders."""
+    """These paths differ but are not changes: submodules, left-out files and placeholders."""
 
 
 @contextmanager
 def scratch_index(seed: Path | None = None) -> Iterator[dict[str, str]]:
-    """The variables that point git at an index of our own."""
+    """Yield the variables that point git at a temporary index."""
     try:
         with tempfile.TemporaryDirectory(prefix="wrought-index-") as folder:
             index = os.path.join(folder, "index")
@@ -79,37 +74,41 @@ def scratch_index(seed: Path | None = None) -> Iterator[dict[str, str]]:
         ) from None
 
 
-def write_tree(place: Place) -> Snapshot:
+def write_tree(place: ProjectLocation) -> Snapshot:
     with scratch_index(place.index_file) as variables:
         variables |= place.spool
-        fates: dict[_Fate, list[str]] = defaultdict(list)
-        dropped = _conflicts_elsewhere(place, variables)
-        for path, listed in list_files(place.root, variables).items():
-            fate = _fate(place.root, path, listed)
-            fates[fate].append(path)
+        paths_by: dict[_Treatment, list[str]] = defaultdict(list)
+        dropped = _find_outside_conflicts(place, variables)
+        for path, listed in work_files.list_files(place.root, variables).items():
+            treatment = _choose_treatment(place.root, path, listed)
+            paths_by[treatment].append(path)
             # A pinned entry is dropped and added again, since git would not look at its file.
-            if listed.mode and fate != "as indexed" and (fate != "from disk" or listed.pinned):
+            if (
+                listed.mode
+                and treatment != "as indexed"
+                and (treatment != "from disk" or listed.pinned)
+            ):
                 dropped.append(place.prefix + path)
 
-        left_out = fates["too big"] + fates["unreadable"]
+        left_out = paths_by["too big"] + paths_by["unreadable"]
         entries = [f"0 {'0' * place.id_length}\t{path}" for path in dropped] + [
-            f"{GITLINK} {'1' * place.id_length}\t{place.prefix}{_placeholder(path)}"
+            f"{GITLINK} {'1' * place.id_length}\t{place.prefix}{_name_placeholder(path)}"
             for path in left_out
         ]
-        fresh = [place.prefix + path for path in fates["from disk"]]
+        fresh = [place.prefix + path for path in paths_by["from disk"]]
         _update_index(place, variables, entries, "--index-info")
         _update_index(place, variables, fresh, "--add", "--remove", "--replace", "--stdin")
 
-        if fresh or left_out or fates["as indexed"]:
+        if fresh or left_out or paths_by["as indexed"]:
             command = ["write-tree", "--missing-ok", f"--prefix={place.prefix}"]
         else:
             command = ["mktree"]  # write-tree refuses a prefix with nothing under it
         tree = run_git(place.top, *command, variables=variables)
-    return Snapshot(tree.decode().strip(), tuple(sorted(fates["too big"])))
+    return Snapshot(tree.decode().strip(), tuple(sorted(paths_by["too big"])))
 
 
-def _fate(root: Path, path: str, listed: Listed) -> _Fate:
-    if is_never_work(path):
+def _choose_treatment(root: Path, path: str, listed: IndexEntry) -> _Treatment:
+    if work_files.is_never_work(path):
         return "absent"
     size = file_size(root, path)
     if size is not None and size > MAX_WORK_FILE_BYTES:
@@ -122,20 +121,16 @@ def _fate(root: Path, path: str, listed: Listed) -> _Fate:
     return "from disk" if readable else "unreadable"
 
 
-def _update_index(place: Place, variables: dict[str, str], items: list[str], *options: str) -> None:
+def _update_index(
+    place: ProjectLocation, variables: dict[str, str], items: list[str], *options: str
+) -> None:
     if items:
-        run_git(
-            place.top,
-            "update-index",
-            "-z",
-            *options,
-            stdin=join_records(items),
-            variables=variables,
-        )
+        stdin = join_records(items)
+        run_git(place.top, "update-index", "-z", *options, stdin=stdin, variables=variables)
 
 
-def _conflicts_elsewhere(place: Place, variables: dict[str, str]) -> list[str]:
-    """Conflicts outside the project, which would stop write-tree."""
+def _find_outside_conflicts(place: ProjectLocation, variables: dict[str, str]) -> list[str]:
+    """Return the merge conflicts outside the project, which would stop write-tree."""
     if not place.prefix:
         return []
     outside = f":(exclude,literal){place.prefix}"
@@ -146,7 +141,7 @@ def _conflicts_elsewhere(place: Place, variables: dict[str, str]) -> list[str]:
 
 
 def file_size(root: Path, path: str) -> int | None:
-    """None unless a file or a symbolic link is there."""
+    """Return the size of a file or symbolic link, or None if neither is there."""
     try:
         status = os.lstat(f"{root}/{path}")
     except OSError:
@@ -155,18 +150,18 @@ def file_size(root: Path, path: str) -> int | None:
 
 
 def is_in_real_folder(root: Path, path: str) -> bool:
-    """No file or symbolic link stands where one of the path's folders should be."""
+    """Return whether no file or symbolic link stands in place of one of the path's folders."""
     while path := os.path.dirname(path):
         if file_size(root, path) is not None:
             return False
     return True
 
 
-def _placeholder(path: str) -> str:
+def _name_placeholder(path: str) -> str:
     return _PLACEHOLDER + hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
 
-def compare(place: Place, old_tree: str, new_tree: str) -> TreeDiff:
+def compare(place: ProjectLocation, old_tree: str, new_tree: str) -> TreeDiff:
     options = ("-r", "-z", "--raw", "--numstat", "--no-renames", "--no-textconv")
     trees = ("--end-of-options", old_tree, new_tree, "--")
     output = split_records(run_git(place.top, "diff-tree", *options, *trees, variables=place.spool))
@@ -177,7 +172,9 @@ def compare(place: Place, old_tree: str, new_tree: str) -> TreeDiff:
     comparison = TreeDiff([], [])
     for summary, path, counts in zip(summaries, paths, output[2 * count :], strict=True):
         old_mode, new_mode, _, _, letter = summary[1:].split(" ")
-        if GITLINK in (old_mode, new_mode) or (placeholders and _placeholder(path) in placeholders):
+        if GITLINK in (old_mode, new_mode) or (
+            placeholders and _name_placeholder(path) in placeholders
+        ):
             comparison.hidden.append(path)
             continue
         added, removed = (int(n) if n.isdigit() else 0 for n in counts.split("\t")[:2])

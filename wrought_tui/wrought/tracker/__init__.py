@@ -1,4 +1,4 @@
-"""Wrought's Findings Trackers: which finding a document belongs to, and recording its pass."""
+"""This package finds a document's finding in Wrought's Findings Trackers, and records a pass."""
 
 import codecs
 import os
@@ -10,8 +10,8 @@ from urllib.parse import quote, unquote
 from wrought_tui.errors import UserError
 from wrought_tui.system import files
 from wrought_tui.wrought.documents import list_documents, resolve_in_project
-from wrought_tui.wrought.tracker.layout import Layout, finding_ids
-from wrought_tui.wrought.tracker.update import TrackerRow, UnknownLayout, with_pass
+from wrought_tui.wrought.tracker.layout import Layout, split_finding_ids
+from wrought_tui.wrought.tracker.update import TrackerRow, UnknownLayout, mark_implementing
 
 FOLDER = "docs/findings"
 
@@ -19,16 +19,16 @@ FOLDER = "docs/findings"
 def find_finding(
     root: Path, document: Path | None, finding_id: str | None
 ) -> tuple[str | None, str]:
-    """The finding's id, and its tracker's project-relative path or ""."""
-    trackers = _trackers(root)
+    """Return the finding's id, and its tracker's project-relative path or ""."""
+    trackers = _read_trackers(root)
     linking = {
         path: ids
         for path, layout in trackers.items()
-        if document and (ids := _findings_that_link(layout, root / document, root / FOLDER))
+        if document and (ids := _find_linking_findings(layout, root / document, root / FOLDER))
     }
     if not finding_id:
         return next((("+".join(ids), path) for path, ids in linking.items()), (None, ""))
-    wanted = set(finding_ids(finding_id))
+    wanted = set(split_finding_ids(finding_id))
     if linking:
         return finding_id, max(linking, key=lambda path: len(wanted.intersection(linking[path])))
     # Every tracker numbers from F1, so an id alone settles it only when it is unique.
@@ -36,7 +36,7 @@ def find_finding(
     return finding_id, holding[0] if len(holding) == 1 else ""
 
 
-def _trackers(root: Path) -> dict[str, Layout]:
+def _read_trackers(root: Path) -> dict[str, Layout]:
     trackers = {}
     for path in list_documents(root, FOLDER):
         if "tracker" in path.name.lower():
@@ -47,7 +47,7 @@ def _trackers(root: Path) -> dict[str, Layout]:
     return trackers
 
 
-def _findings_that_link(layout: Layout, document: Path, folder: Path) -> list[str]:
+def _find_linking_findings(layout: Layout, document: Path, folder: Path) -> list[str]:
     # A finding's report, RCA and plan can share a name, so a folder that is given must agree.
     namesake = folder / document.name
     has_namesake = os.path.exists(namesake) and namesake.resolve() != document.resolve()
@@ -57,7 +57,7 @@ def _findings_that_link(layout: Layout, document: Path, folder: Path) -> list[st
     mentions = [number for number, line in enumerate(layout.lines) if mention.search(unquote(line))]
 
     ids = [name for name, lines in layout.sections.items() if any(n in lines for n in mentions)]
-    if not ids and (changelog := layout.table("date", "action")):
+    if not ids and (changelog := layout.find_table("date", "action")):
         rows = " ".join(layout.lines[number] for number in mentions if number in changelog.rows)
         ids = [name for name in layout.sections if re.search(rf"\b{name}\b", rows)]
     return ids
@@ -66,7 +66,7 @@ def _findings_that_link(layout: Layout, document: Path, folder: Path) -> list[st
 def record_pass(
     root: Path, tracker_path: str, finding_id: str, capsule: str, now: datetime
 ) -> bool:
-    """Move the findings to Implementing. False, with nothing changed, if that can't be done."""
+    """Move the findings to Implementing. If that can't be done, change nothing and return False."""
     path = resolve_in_project(root, tracker_path)
     if path is None:
         return False
@@ -74,7 +74,7 @@ def record_pass(
         data = files.read_limited(path)
         if data is None:
             return False
-        codec, errors = _lossless_codec(data)
+        codec, errors = _choose_lossless_codec(data)
         text = data.decode(codec, errors)
         entry = TrackerRow(
             time=now.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
@@ -82,7 +82,7 @@ def record_pass(
             link=quote(os.path.relpath(root / capsule, (root / tracker_path).parent), safe="/+"),
             ascii_only=codec == "latin-1",
         )
-        updated = with_pass(text, finding_ids(finding_id), entry)
+        updated = mark_implementing(text, split_finding_ids(finding_id), entry)
         if updated != text:
             files.write_atomically(path, updated.encode(codec, errors))
     except (UnknownLayout, UnicodeError, UserError, OSError):
@@ -90,8 +90,8 @@ def record_pass(
     return True
 
 
-def _lossless_codec(data: bytes) -> tuple[str, str]:
-    """One that gives every byte back. A BOM stays in the text, as its first character."""
+def _choose_lossless_codec(data: bytes) -> tuple[str, str]:
+    """Choose a codec that gives every byte back. A BOM stays as the text's first character."""
     if data.startswith(codecs.BOM_UTF16_LE):
         return "utf-16-le", "surrogatepass"
     if data.startswith(codecs.BOM_UTF16_BE):

@@ -1,4 +1,4 @@
-"""Finding the parts of a Findings Tracker, as ranges of lines. Models write them: be lenient."""
+"""This module finds the parts of a Findings Tracker. It is lenient, since models write them."""
 
 import re
 from typing import NamedTuple
@@ -13,21 +13,21 @@ _RULER = re.compile(r"[\s|:]*+-[\s|:-]*+")
 
 class Table(NamedTuple):
     columns: list[str]
-    """Lower-case titles, one for each piece that `cells` gives."""
+    """These are the lower-case titles, one for each piece that `split_cells` returns."""
     rows: range
 
 
-def cells(line: str) -> list[str]:
-    """With the padding and the empty ends, so that joining them by "|" gives the line back."""
+def split_cells(line: str) -> list[str]:
+    """Split a row, keeping the padding and the empty ends, so that "|" joins it up again."""
     return _CELL_BORDER.split(line)
 
 
-def bare(text: str) -> str:
-    """In lower case, without emphasis or extra spaces."""
+def normalize(text: str) -> str:
+    """Return the text in lower case, without emphasis or extra spaces."""
     return " ".join(re.sub(r"[*_`\ufeff]", "", text).lower().split())
 
 
-def finding_ids(finding_id: str) -> list[str]:
+def split_finding_ids(finding_id: str) -> list[str]:
     return list(dict.fromkeys(part.strip().upper() for part in finding_id.split("+")))
 
 
@@ -36,12 +36,12 @@ class Layout:
         pieces = re.split(r"(\r\n?|\n)", text)
         self.lines: list[str] = pieces[::2]
         self.endings: list[str] = [*pieces[1::2], ""]
-        self.prose = _without_code_blocks(self.lines)
-        self.sections = _sections(self.prose)
-        self.tables = _tables(self.prose)
+        self.prose = _blank_code_blocks(self.lines)
+        self.sections = _find_sections(self.prose)
+        self.tables = _find_tables(self.prose)
 
-    def table(self, *titles: str, within: range | None = None) -> Table | None:
-        """The first table that has all these columns."""
+    def find_table(self, *titles: str, within: range | None = None) -> Table | None:
+        """Return the first table that has all these columns."""
         for table in self.tables:
             placed = within is None or table.rows.start - 1 in within
             if placed and all(title in table.columns for title in titles):
@@ -55,7 +55,7 @@ class Layout:
         return None
 
 
-def _without_code_blocks(lines: list[str]) -> list[str]:
+def _blank_code_blocks(lines: list[str]) -> list[str]:
     prose = []
     fence = ""
     for line in lines:
@@ -66,8 +66,8 @@ def _without_code_blocks(lines: list[str]) -> list[str]:
     return prose
 
 
-def _sections(lines: list[str]) -> dict[str, range]:
-    """Each finding's lines, up to the next finding or heading of its level."""
+def _find_sections(lines: list[str]) -> dict[str, range]:
+    """Return each finding's lines, which run to the next heading of its level or above."""
     sections: dict[str, range] = {}
     current, level = "", 0
     for number, line in enumerate(lines):
@@ -83,7 +83,7 @@ def _sections(lines: list[str]) -> dict[str, range]:
     return sections
 
 
-def _tables(lines: list[str]) -> list[Table]:
+def _find_tables(lines: list[str]) -> list[Table]:
     tables = []
     number = 1
     while number < len(lines):
@@ -92,7 +92,10 @@ def _tables(lines: list[str]) -> list[Table]:
             while end < len(lines) and "|" in lines[end]:
                 end += 1
             tables.append(
-                Table([bare(cell) for cell in cells(lines[number - 1])], range(number + 1, end))
+                Table(
+                    [normalize(cell) for cell in split_cells(lines[number - 1])],
+                    range(number + 1, end),
+                )
             )
         number = end
     return tables

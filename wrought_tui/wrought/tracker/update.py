@@ -1,9 +1,9 @@
-"""The edit that a passed loop makes to a Findings Tracker: text in, text out."""
+"""This module edits the text of a Findings Tracker when a loop has passed."""
 
 import re
 from typing import NamedTuple
 
-from wrought_tui.wrought.tracker.layout import Layout, Table, bare, cells
+from wrought_tui.wrought.tracker.layout import Layout, Table, normalize, split_cells
 
 STAGE = "Implementing"
 STATUS = "In Progress"
@@ -19,12 +19,12 @@ class UnknownLayout(Exception):
 
 
 class TrackerRow(NamedTuple):
-    """What the new rows say."""
+    """This holds the values for the new rows."""
 
     time: str
     capsule: str
     link: str
-    """The capsule as seen from the tracker's folder."""
+    """This is the capsule's path relative to the tracker's folder."""
     ascii_only: bool
 
 
@@ -35,7 +35,7 @@ class _Value(NamedTuple):
     wanted: str
 
 
-def with_pass(text: str, ids: list[str], entry: TrackerRow) -> str:
+def mark_implementing(text: str, ids: list[str], entry: TrackerRow) -> str:
     updated = text
     for finding in ids:
         updated = _advance(Layout(updated), finding, entry)
@@ -43,21 +43,21 @@ def with_pass(text: str, ids: list[str], entry: TrackerRow) -> str:
         return text
     layout = Layout(updated)
     date = r"(\d[\d/.-]*(?:[ T]\d[\d:.]*(?:Z|[+-][\d:]+| ?(?-i:[A-Z]{2,4})\b)?)?|[^|]*?(?=\s*$))"
-    if found := layout.find(_label("Last Updated") + date, range(len(layout.lines))):
+    if found := layout.find(_build_label_pattern("Last Updated") + date, range(len(layout.lines))):
         _set(layout, _Value(found[0], *found[1].span(1), entry.time))
-    return _joined(layout)
+    return _join_lines(layout)
 
 
 def _advance(layout: Layout, finding: str, entry: TrackerRow) -> str:
     section = layout.sections.get(finding)
     if section is None:
         raise UnknownLayout
-    values = [*_overview_cells(layout, finding), *_fields(layout, section)]
-    present = [bare(layout.lines[value.line][value.start : value.end]) for value in values]
+    values = [*_locate_overview_cells(layout, finding), *_locate_fields(layout, section)]
+    present = [normalize(layout.lines[value.line][value.start : value.end]) for value in values]
     if any(word in _LATER for word in present):
-        return _joined(layout)
-    lifecycle = layout.table("stage", "timestamp", "artifact", within=section)
-    changelog = layout.table("date", "action")
+        return _join_lines(layout)
+    lifecycle = layout.find_table("stage", "timestamp", "artifact", within=section)
+    changelog = layout.find_table("date", "action")
     if not lifecycle or not changelog or any(word not in _EARLIER for word in present):
         raise UnknownLayout
 
@@ -75,25 +75,25 @@ def _advance(layout: Layout, finding: str, entry: TrackerRow) -> str:
         row |= {"date": entry.time, "action": action.replace("|", r"\|")}
         for table in sorted((lifecycle, changelog), key=lambda table: -table.rows.stop):
             _append(layout, table, row, "-" if entry.ascii_only else "—")
-    return _joined(layout)
+    return _join_lines(layout)
 
 
-def _overview_cells(layout: Layout, finding: str) -> list[_Value]:
+def _locate_overview_cells(layout: Layout, finding: str) -> list[_Value]:
     for table in layout.tables:
         if "status" not in table.columns or "stage" not in table.columns:
             continue
         for number in table.rows:
-            row = cells(layout.lines[number])
-            first = bare(row[0]) or bare("".join(row[1:2]))
+            row = split_cells(layout.lines[number])
+            first = normalize(row[0]) or normalize("".join(row[1:2]))
             if len(row) == len(table.columns) and re.match(rf"\[?{finding.lower()}(?:\]|$)", first):
                 return [
-                    _cell(row, number, table.columns.index(title), wanted)
+                    _locate_cell(row, number, table.columns.index(title), wanted)
                     for title, wanted in (("status", STATUS), ("stage", STAGE))
                 ]
     raise UnknownLayout
 
 
-def _cell(row: list[str], line: int, column: int, wanted: str) -> _Value:
+def _locate_cell(row: list[str], line: int, column: int, wanted: str) -> _Value:
     offset = sum(len(cell) + 1 for cell in row[:column])
     words = re.search(r"[^\s*_`](?:.*[^\s*_`])?", row[column])
     if not words:
@@ -101,23 +101,23 @@ def _cell(row: list[str], line: int, column: int, wanted: str) -> _Value:
     return _Value(line, offset + words.start(), offset + words.end(), wanted)
 
 
-def _fields(layout: Layout, section: range) -> list[_Value]:
+def _locate_fields(layout: Layout, section: range) -> list[_Value]:
     values = []
     for name, wanted in (("Status", STATUS), ("Stage", STAGE)):
-        found = layout.find(_label(name) + r"([a-z]+(?:\s+[a-z]+)*)", section)
+        found = layout.find(_build_label_pattern(name) + r"([a-z]+(?:\s+[a-z]+)*)", section)
         if not found:
             raise UnknownLayout
         values.append(_Value(found[0], *found[1].span(1), wanted))
     return values
 
 
-def _label(name: str) -> str:
+def _build_label_pattern(name: str) -> str:
     return rf"[\s\ufeff*_+-]*+{name.replace(' ', '.')}[\s*_]*+:[\s*_`]*+"
 
 
 def _set(layout: Layout, value: _Value) -> None:
     line = layout.lines[value.line]
-    if bare(line[value.start : value.end]) != bare(value.wanted):
+    if normalize(line[value.start : value.end]) != normalize(value.wanted):
         layout.lines[value.line] = line[: value.start] + value.wanted + line[value.end :]
 
 
@@ -130,5 +130,5 @@ def _append(layout: Layout, table: Table, row: dict[str, str], nothing: str) -> 
     layout.endings.insert(last, layout.endings[last] or layout.endings[last - 1])
 
 
-def _joined(layout: Layout) -> str:
+def _join_lines(layout: Layout) -> str:
     return "".join(line + ending for line, ending in zip(layout.lines, layout.endings, strict=True))
