@@ -8,6 +8,7 @@ PRIVATE_FOLDER = Path(".claude/wrought")
 WAKE_FILE = PRIVATE_FOLDER / "wake"
 HANDOFF_FILE = PRIVATE_FOLDER / "handoff.json"
 CAPSULES = Path("docs/capsules")
+PROJECT_SIGNS = (STATE_FILE, PRIVATE_FOLDER, ".wrought", ".git")
 
 
 def _locate_user_folder(variable: str, default: str) -> Path:
@@ -38,9 +39,6 @@ def find_project(start: Path) -> Path:
     """Return the nearest folder at or above `start` with a loop, a `.wrought` or a `.git`."""
     start = start.resolve()
     for folder in (start, *start.parents):
-        if any(
-            os.path.exists(folder / name)
-            for name in (STATE_FILE, PRIVATE_FOLDER, ".wrought", ".git")
-        ):
+        if any(os.path.exists(folder / sign) for sign in PROJECT_SIGNS):
             return folder
     return start
