@@ -4,10 +4,13 @@ import json
 import os
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.clients.client import Client
 from wrought_tui.clients.fields import Fields, parse_object, rows, text
+from wrought_tui.errors import UserError
+from wrought_tui.git.command import run_git
 from wrought_tui.install import hooks
 from wrought_tui.install.registrations import Registration
 from wrought_tui.system import files, paths
@@ -33,6 +36,9 @@ def find_fault(client: Client, registration: Registration) -> str:
         scratch = Path(name).resolve()
         project = scratch / "project"
         files.write_atomically(project / paths.STATE_FILE, json.dumps(SCRATCH_LOOP).encode())
+        # With its own repository, the scratch loop never belongs to one further up.
+        with suppress(UserError):
+            run_git(project, "init", "--quiet")
         for expected in ("fail", "pass"):
             try:
                 done = _run_hook(client, registration, scratch)
