@@ -46,6 +46,16 @@ class Terminal:
     def press(self, key):
         self.tmux("send-keys", key)
 
+    def choose(self, number):
+        """Codex drops a key typed just as it draws a menu. Unlike Down, a digit can be repeated."""
+
+        def is_selected():
+            self.press(str(number))
+            return f"› {number}." in self.text()
+
+        self.until(is_selected)
+        self.press("Enter")
+
     def say(self, prompt):
         self.tmux("send-keys", "-l", prompt)
         self.shows(prompt)

@@ -68,9 +68,7 @@ def test_a_user_registration_runs_a_loop(bare):
 def test_doctor_knows_whether_codex_has_approved_the_hooks(rig):
     assert "not approved" in rig.operator("doctor", check=False).stdout
     terminal = Terminal(rig, flags=("--no-daemon",), ready="Trust all and continue")
-    terminal.press("Down")
-    terminal.shows("› 2.")
-    terminal.press("Enter")
+    terminal.choose(2)
     terminal.until(lambda: rig.operator("doctor", check=False).returncode == 0)
     rig.model.will(*FIX)
     rig.run("codex", "exec", "--sandbox", "workspace-write", rig.operator(START).stdout)
