@@ -1,4 +1,4 @@
-"""Draws the screenshots: the real dashboard, on the demo's loops."""
+"""This script draws the screenshots from the real dashboard, on the demo's loops."""
 
 import asyncio
 import os

@@ -1,6 +1,5 @@
-"""The user's settings, in `config.toml`. They never come from a project."""
+"""The user's settings live in `config.toml`. They never come from a project."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,6 @@ from wrought_tui.loop.record import Record
 from wrought_tui.system.files import read_text, write_atomically
 from wrought_tui.system.paths import config_folder
 from wrought_tui.text import one_line
-
-_THEME_SETTING = re.compile(
-    r"""(?<![^\r\n])([ \t\xa0]*["']?theme["']?\s*=\s*)"""
-    r"""(?:\"{3}[\s\S]*?\"{3}|'{3}[\s\S]*?'{3}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')""",
-)
 
 
 class Config(Record):
@@ -31,28 +25,21 @@ def read_config() -> Config:
     path = config_path()
     text = read_text(path)
     # Built without validation, which would cost a stop more than reading the file does.
-    return Config.model_construct(**(_settings(text, path) if text else {}))
+    return Config.model_construct(**(_parse_settings(text, path) if text else {}))
 
 
-def remember_theme(name: str) -> None:
+def save_theme(name: str) -> None:
     """Set `theme`, and leave every other line as the user wrote it."""
+    import tomlkit  # Not at the top: the hook never saves a theme.
+
     path = config_path()
     text = read_text(path) or ""
-    wanted = _settings(text, path) | {"theme": name}
-    value = json.dumps(name, ensure_ascii=False)
+    _parse_settings(text, path)  # A broken file is reported, and never overwritten.
     newline = "\r\n" if "\r\n" in text else "\n"
-    edits = [
-        text[: setting.end(1)] + value + text[setting.end() :]
-        for setting in _THEME_SETTING.finditer(text)
-    ]
-    unfinished_line = text and not text.endswith("\n")
-    edits.append(f"{text}{newline if unfinished_line else ''}theme = {value}{newline}")
-    # A line inside a multi-line command can look like the setting, so each edit is read back.
-    edited = next((edit for edit in edits if _reads_as(edit, wanted, path)), None)
-    if edited is None:
-        raise UserError(f"{path}: the theme can't be saved. Set theme = {value} there yourself.")
+    document = tomlkit.parse(_normalize(text))
+    document["theme"] = name
     try:
-        write_atomically(path.resolve(), edited.encode())
+        write_atomically(path.resolve(), document.as_string().replace("\n", newline).encode())
     except OSError as error:
         raise UserError(f"{path} can't be written: {error.strerror}. Check its folder.") from None
 
@@ -60,19 +47,20 @@ def remember_theme(name: str) -> None:
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     import tomllib  # Not at the top: most stops have no config to read.
 
-    # Text pasted from a web page has no-break spaces, which nobody can see or meant to type.
-    text = re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(
-            f'{path} is not valid TOML: {one_line(str(error))}. Write each line as key = "value".'
-        ) from None
-    except (RecursionError, ValueError):
-        raise UserError(f'{path} is not valid TOML. Write each line as key = "value".') from None
+        return tomllib.loads(_normalize(text))
+    except (RecursionError, ValueError) as error:
+        reason = f": {one_line(str(error))}" if isinstance(error, tomllib.TOMLDecodeError) else ""
+        hint = 'Write each line as key = "value".'
+        raise UserError(f"{path} is not valid TOML{reason}. {hint}") from None
 
 
-def _settings(text: str, path: Path) -> dict[str, Any]:
+def _normalize(text: str) -> str:
+    # Text pasted from a web page has no-break spaces, which nobody can see or meant to type.
+    return re.sub(r"\r\n?", "\n", text).replace("\xa0", " ")
+
+
+def _parse_settings(text: str, path: Path) -> dict[str, Any]:
     settings = parse_toml(text, path)
     for key, value in settings.items():
         if key not in Config.model_fields:
@@ -83,10 +71,3 @@ def _settings(text: str, path: Path) -> dict[str, Any]:
         if not isinstance(value, str):
             raise UserError(f'{path}: `{key}` must be text. Write it as {key} = "...".')
     return settings
-
-
-def _reads_as(text: str, settings: dict[str, Any], path: Path) -> bool:
-    try:
-        return parse_toml(text, path) == settings
-    except UserError:
-        return False

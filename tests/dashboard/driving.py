@@ -1,17 +1,17 @@
-"""Opening the dashboard in a test, and waiting for what it shows."""
+"""These helpers open the dashboard in a test, and wait for what it shows."""
 
 import asyncio
-import html
-import re
 from contextlib import asynccontextmanager
 from pathlib import Path
+
+from textual.events import Key
 
 from wrought_tui import dashboard
 from wrought_tui.dashboard.app import Dashboard
 
 
 class Recorded(Dashboard):
-    """Keeps its toasts and bells, which a headless app would drop."""
+    """This app keeps its toasts and bells, which a headless app would drop."""
 
     CSS_PATH = Path(dashboard.__file__).with_name(Dashboard.CSS_PATH)
 
@@ -27,24 +27,19 @@ class Recorded(Dashboard):
         self.bells += 1
 
 
-async def until(condition, what="the condition", every=0.02):
+async def until(condition, what="the condition"):
     try:
         async with asyncio.timeout(60):
             while not (result := condition()):
-                await asyncio.sleep(every)
+                await asyncio.sleep(0.04)
     except TimeoutError:
         raise AssertionError(f"gave up waiting for {what() if callable(what) else what}") from None
     return result
 
 
 def screen_text(app):
-    svg = app.export_screenshot(simplify=True)
-    rows = {}
-    for y, text in re.findall(
-        r'<text class="terminal-\d+-r\d+"[^>]* y="([\d.]+)"[^>]*>([^<]*)', svg
-    ):
-        rows[y] = rows.get(y, "") + html.unescape(text).replace("\xa0", " ")
-    return "\n".join(rows.values())
+    # A screenshot gives the same text, at ten times the cost.
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
 
 
 class Driver:
@@ -59,11 +54,18 @@ class Driver:
     def text(self):
         return screen_text(self.app)
 
+    async def type(self, text):
+        """Send the text to the focused field in one burst, which costs one frame."""
+        field = self.app.focused
+        for character in text:
+            self.app.post_message(Key(character, character))
+        await until(lambda: field.value.endswith(text), text)
+        await self.pilot.pause()
+
     async def sees(self, *texts):
         await until(
             lambda: all(map(self.text.__contains__, texts)),
             lambda: f"{texts} in\n{self.text}",
-            every=0.1,
         )
 
     async def is_told(self, text):
@@ -83,7 +85,7 @@ class Driver:
 
 
 @asynccontextmanager
-async def watching(*roots, size=(140, 40), **options):
+async def watching(*roots, size=(120, 28), **options):
     async with Recorded(list(roots), **options).run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)
         await driver.settles()

@@ -1,4 +1,4 @@
-"""Each control, from the keys to the files, against the real hook and command line."""
+"""These tests follow each control from its keys to the files, with the real hook and CLI."""
 
 import asyncio
 import json
@@ -50,7 +50,9 @@ async def test_approval_needs_the_ticks_and_leads_to_a_verified_pass(project):
         await ui.press("b")
         await ui.sees("# Redline brief")
         assert project.state["redline"] == "offered"
-        await ui.press("escape", "3", "n", *"big", "enter", "a")
+        await ui.press("escape", "3", "n")
+        await ui.type("big")
+        await ui.press("enter", "a")
         await until(lambda: project.state["redline"] == "candidate")
         await ui.closes_dialogs()
         assert "Ask big." in project.wake()
@@ -61,7 +63,7 @@ async def test_approval_needs_the_ticks_and_leads_to_a_verified_pass(project):
         await ui.sees("Ask big.", "the verifier then passed")
 
 
-async def test_the_pass_outlives_the_dashboard(project):
+async def test_the_escalation_outlives_the_dashboard(project):
     project.reach_redline()
     escalate_with(HELD_MODEL)
     try:
@@ -118,7 +120,8 @@ async def test_a_note_reaches_the_agent_and_a_refusal_keeps_the_dialog(project):
     async with watching(project.root) as ui:
         await ui.press("s", "enter")
         await ui.sees("The note is empty")
-        await ui.press(*"quick", "enter")
+        await ui.type("quick")
+        await ui.press("enter")
         await ui.closes_dialogs()
     assert "quick" in project.prompt()
 
@@ -141,7 +144,11 @@ async def test_a_verifier_that_cannot_start_shows_its_log_and_can_be_corrected(p
     async with watching(project.root) as ui:
         await ui.press("2")
         await ui.sees("can't run", "no-such-runner: command not found", "F fix verifier")
-        await ui.press("F", *"typo", "tab", *"true", "enter")
+        await ui.press("F")
+        await ui.type("typo")
+        await ui.press("tab")
+        await ui.type("true")
+        await ui.press("enter")
         await ui.closes_dialogs()
     assert project.state["verifier_command"] == "true"
 

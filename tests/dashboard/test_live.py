@@ -1,4 +1,4 @@
-"""What reaches the screen by itself, and what must stay put when it does."""
+"""These tests check what reaches the screen by itself, and what stays put when it does."""
 
 import os
 import shutil
@@ -8,13 +8,13 @@ import pytest
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from tests.support import FIXTURES, Project
-from wrought_tui.dashboard.feed import feed, watcher
+from wrought_tui.dashboard.feed import feed, file_changes
 from wrought_tui.loop import events
 
 
 @pytest.fixture
 def no_file_events(monkeypatch):
-    monkeypatch.setattr(watcher.Watcher, "watch", lambda *_: False)
+    monkeypatch.setattr(file_changes.FolderWatcher, "watch", lambda *_: False)
     monkeypatch.setattr(feed, "CHECK_EVERY", 0.1)
 
 
@@ -102,12 +102,12 @@ async def test_updates_move_neither_selection_nor_focus(tmp_path):
         api.then(events.Pause())
         await ui.sees("Third time.", "1 other needs you")
         assert ui.main.board.entries[0].project == api.root
-        assert (ui.main.selection.entry.project, ui.main.selection.slot.label) == (shop.root, "1")
+        assert (ui.main.selection.entry.project, ui.main.selection.item.label) == (shop.root, "1")
         assert ui.main.pane == "Iterations"
 
         await ui.press("G")
         shop.attempt("Fourth time.", scenes.ROUNDS)
-        await until(lambda: ui.main.selection.slot.label == "4")
+        await until(lambda: ui.main.selection.item.label == "4")
 
 
 async def test_a_decision_comes_before_a_newer_loop_that_was_abandoned(tmp_path):
@@ -158,7 +158,7 @@ async def test_a_log_that_is_being_read_is_not_swapped_for_the_next(tmp_path):
         await ui.press("2", "g")
         scene.attempt("Third time.", scenes.ROUNDS)
         await ui.sees("Third time.", "1 later")
-        assert ui.main.selection.slot.label == "2"
+        assert ui.main.selection.item.label == "2"
         await ui.press("f")
         await ui.sees("iteration 3 · following")
 

@@ -1,4 +1,4 @@
-"""The parts of the log viewer that need no screen."""
+"""These tests cover the parts of the log viewer that need no screen."""
 
 from threading import Event
 
@@ -6,14 +6,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from wrought_tui.dashboard.log import index as index_module
+from wrought_tui.dashboard.log import file as file_module
 from wrought_tui.dashboard.log import search
-from wrought_tui.dashboard.log.decoding import read_line, searchable
-from wrought_tui.dashboard.log.failures import find_detail, first_failure_in
-from wrought_tui.dashboard.log.file import LogFile
-from wrought_tui.dashboard.log.index import LineIndex
-from wrought_tui.dashboard.log.pen import Pen
-from wrought_tui.dashboard.log.search import CHUNK_BYTES, Query, Scan
+from wrought_tui.dashboard.log.ansi import AnsiStyle, read_line, strip_to_text
+from wrought_tui.dashboard.log.failures import find_detail, find_failure
+from wrought_tui.dashboard.log.file import LineIndex, LogFile
+from wrought_tui.dashboard.log.search import CHUNK_BYTES, Query, Scanner
 
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 PIECES = [b"\x1b", b"[", b"]", b"m", b";", b":", b"38", b"2", b"5", b"\r", b"\n", b"\x07", b"\xc2"]
@@ -39,9 +37,9 @@ def holding(tmp_path):
 @reusing_fixtures
 @given(text=st.text("a\n", max_size=60), first_part=st.integers(0, 60))
 def test_an_index_built_in_two_steps_finds_every_line(holding, monkeypatch, text, first_part):
-    monkeypatch.setattr(index_module, "BLOCK_BYTES", 4)
+    monkeypatch.setattr(file_module, "BLOCK_BYTES", 4)
     file = holding(text.encode())
-    index = LineIndex(file).extended(min(first_part, file.size)).extended(file.size)
+    index = LineIndex(file).extend_to(min(first_part, file.size)).extend_to(file.size)
     spans = [range(index.line_start(n), index.line_start(n + 1)) for n in range(index.line_count)]
     assert [text[span.start : span.stop] for span in spans] == text.splitlines(keepends=True)
     assert all(index.line_at(offset) == n for n, span in enumerate(spans) for offset in span)
@@ -67,32 +65,32 @@ def test_a_line_reads_as_a_terminal_left_it(holding, raw, shown):
 @reusing_fixtures
 @given(raw=noise)
 def test_no_control_character_gets_through(holding, raw):
-    assert searchable(raw).count("\n") == raw.count(b"\n")
+    assert strip_to_text(raw).count("\n") == raw.count(b"\n")
     text = read_line(holding(raw.replace(b"\n", b"")), 0, len(raw)).text.replace("\t", "")
     assert not any(sign < " " or "\x7f" <= sign <= "\x9f" for sign in text)
 
 
 @pytest.mark.parametrize(
-    ("parameters", "pen"),
+    ("parameters", "expected"),
     [
-        ("1;31", Pen(1, None, frozenset({"bold"}))),
-        ("92;104", Pen(10, 12)),
-        ("38;5;208;48;2;1;2;3", Pen(208, (1, 2, 3))),
-        ("38:2::1:2:3", Pen((1, 2, 3))),
-        ("1;31;22;39", Pen()),
-        ("31;", Pen()),
-        ("5;8;58;5;1;38;2;1", Pen()),
-        ("9" * 5000, Pen()),
+        ("1;31", AnsiStyle(1, None, frozenset({"bold"}))),
+        ("92;104", AnsiStyle(10, 12)),
+        ("38;5;208;48;2;1;2;3", AnsiStyle(208, (1, 2, 3))),
+        ("38:2::1:2:3", AnsiStyle((1, 2, 3))),
+        ("1;31;22;39", AnsiStyle()),
+        ("31;", AnsiStyle()),
+        ("5;8;58;5;1;38;2;1", AnsiStyle()),
+        ("9" * 5000, AnsiStyle()),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_colour_sequences(parameters, pen):
-    assert Pen().after(parameters) == pen
+def test_colour_sequences(parameters, expected):
+    assert AnsiStyle().apply(parameters) == expected
 
 
 def test_a_query_is_literal_and_minds_case_only_with_a_capital():
-    assert Query("a.é").spans_in("İ axé A.É") == [(6, 9)]
-    assert Query("Ab").spans_in("ab Ab AB") == [(3, 5)]
+    assert Query("a.é").find_all("İ axé A.É") == [(6, 9)]
+    assert Query("Ab").find_all("ab Ab AB") == [(3, 5)]
 
 
 @reusing_fixtures
@@ -103,16 +101,16 @@ def test_scans_wrap_in_both_directions(holding, monkeypatch, lines, data):
     here = data.draw(st.sampled_from(starts))
     hits = [start for start, line in zip(starts, lines, strict=True) if line == "hit\n"]
     in_order = sorted(hits, key=lambda start: start < here) or [None]
-    scan = Scan(holding("".join(lines).encode()), Event())
-    assert scan.after(here, Query("hit").first_in) == in_order[0]
-    assert scan.before(here, Query("hit").last_in) == in_order[-1]
+    scanner = Scanner(holding("".join(lines).encode()), Event())
+    assert scanner.find_after(here, Query("hit").find_first) == in_order[0]
+    assert scanner.find_before(here, Query("hit").find_last) == in_order[-1]
 
 
 def test_a_hit_in_the_seam_of_a_huge_line_is_found(holding):
     half = b"x" * (CHUNK_BYTES - 3)
-    scan = Scan(holding(half + b"needle" + half), Event())
-    assert scan.after(0, Query("needle").first_in) is not None
-    assert scan.before(0, Query("needle").last_in) is not None
+    scanner = Scanner(holding(half + b"needle" + half), Event())
+    assert scanner.find_after(0, Query("needle").find_first) is not None
+    assert scanner.find_before(0, Query("needle").find_last) is not None
 
 
 @pytest.mark.parametrize(
@@ -132,7 +130,7 @@ def test_a_hit_in_the_seam_of_a_huge_line_is_found(holding):
     ],
 )
 def test_what_looks_like_a_failure(line, fails):
-    assert (first_failure_in(f"before\n{line}\nafter\n") >= 0) == fails
+    assert (find_failure(f"before\n{line}\nafter\n") >= 0) == fails
 
 
 MIXED_LOG = """\
@@ -171,5 +169,5 @@ src/a.py:2: error: short
     ],
 )
 def test_a_name_leads_to_its_own_detail(holding, name, line):
-    offset = find_detail(Scan(holding(MIXED_LOG.encode()), Event()), name)
+    offset = find_detail(Scanner(holding(MIXED_LOG.encode()), Event()), name)
     assert MIXED_LOG.encode()[offset:].decode().splitlines()[0] == line

@@ -9,9 +9,9 @@ from textual.color import Color
 from textual.events import MouseScrollUp, Resize, Show
 from textual.widgets import Static, TabbedContent, TabPane
 
-from wrought_tui.dashboard.log.index import LineIndex
+from wrought_tui.dashboard.log.colours import measure_contrast
+from wrought_tui.dashboard.log.file import LineIndex
 from wrought_tui.dashboard.log.pager import INSTANT_BYTES
-from wrought_tui.dashboard.log.palette import contrast
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.themes import load_themes
 
@@ -35,7 +35,7 @@ class Host(App):
 
 @asynccontextmanager
 async def viewing(path, *, diff=False, tab="log"):
-    """A view of ten rows."""
+    """Yield a view of ten rows."""
     view = LogView(diff=diff)
     async with Host(view, tab).run_test(size=(60, 12)) as pilot:
         view.show(path, "Nothing [yet]")
@@ -61,7 +61,7 @@ def append(path, text):
 
 
 def lines(view):
-    return view.visible_text().split("\n")
+    return view.read_visible_text().split("\n")
 
 
 def style_of(view, text):
@@ -118,18 +118,18 @@ async def test_a_file_that_is_missing_empty_truncated_refilled_or_replaced(tmp_p
         assert (lines(view), view.mode) == (["Nothing [yet]"], "")
         os.mkfifo(log)
         view.poll()
-        assert "can't be read" in view.visible_text()
+        assert "can't be read" in view.read_visible_text()
 
 
 async def test_a_large_log_shows_its_tail_before_it_is_indexed(log, monkeypatch):
-    may_index, extended = Event(), LineIndex.extended
+    may_index, extend_to = Event(), LineIndex.extend_to
 
     def held_back(index, end):
         if end - index.end > INSTANT_BYTES:
             may_index.wait(30)
-        return extended(index, end)
+        return extend_to(index, end)
 
-    monkeypatch.setattr(LineIndex, "extended", held_back)
+    monkeypatch.setattr(LineIndex, "extend_to", held_back)
     log.write_text(numbered(300_000))
     async with viewing(log) as (view, pilot):
         assert lines(view)[-1] == "line 299999"
@@ -167,11 +167,11 @@ async def test_search_steps_through_hits_and_wraps(log):
         await until(lambda: "a Needle 0" in lines(view))
         assert view.mode == "/needle"
         assert style_of(view, "dle").bgcolor != style_of(view, "a ").bgcolor
-        view.next_match()
-        view.next_match()
+        view.go_to_match(1)
+        view.go_to_match(1)
         await until(lambda: "a Needle 2" in lines(view))
         for _ in range(3):
-            view.previous_match()
+            view.go_to_match(-1)
         await until(lambda: "a Needle 3" in lines(view))
         view.search("NEEDLE")
         await until(lambda: view.mode == "/NEEDLE: no match")
@@ -191,11 +191,11 @@ async def test_search_brings_a_hit_far_to_the_right_into_view(log):
 
 async def test_next_failure_wraps_and_says_when_there_is_none(log):
     async with viewing(log) as (view, _):
-        view.next_failure()
+        view.go_to_failure()
         await until(lambda: view.mode == "no failure found")
         append(log, "".join(f"--- FAIL: Test{name}\n" + numbered(40) for name in "AB"))
         for name in "ABA":
-            view.next_failure()
+            view.go_to_failure()
             await until(lambda name=name: f"--- FAIL: Test{name}" in lines(view))
 
 
@@ -256,7 +256,7 @@ async def test_any_colour_is_readable(log, theme):
         await pilot.pause()
         for code in codes:
             style = style_of(view, code)
-            assert contrast(colour(style.color), colour(style.bgcolor)) >= 4.5
+            assert measure_contrast(colour(style.color), colour(style.bgcolor)) >= 4.5
 
 
 async def test_no_color_drops_colours_and_keeps_hits_visible(log, monkeypatch):

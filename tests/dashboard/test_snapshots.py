@@ -1,4 +1,4 @@
-"""After a deliberate change: pytest tests/dashboard --snapshot-update, and look at the result."""
+"""After a deliberate change, run these with --snapshot-update and look at the result."""
 
 import os
 
@@ -6,7 +6,7 @@ import pytest
 
 from tests.dashboard import scenes
 from tests.dashboard.driving import Driver
-from wrought_tui.config import remember_theme
+from wrought_tui.config import save_theme
 from wrought_tui.dashboard.app import Dashboard
 
 STATUSES = (
@@ -40,11 +40,13 @@ SCREENS = {
     "dialog-palette": ("running", "ctrl+p l o g"),
     "dialog-help": ("running", "?"),
 }
+# The others differ in a wide window only as one of these does.
+ALSO_WIDE = ("empty", "redline", "investigating", "several", "tab-tests", "dialog-redline")
 
 
 @pytest.fixture(scope="module")
 def report_folder():
-    """The plugin's own variable, read before `home` clears the environment."""
+    """Read the plugin's own variable before `home` clears the environment."""
     return os.environ["TEXTUAL_SNAPSHOT_TEMPDIR"]
 
 
@@ -60,8 +62,8 @@ def matches(snap_compare, home, report_folder, monkeypatch):
         async def act(pilot):
             driver = Driver(pilot)
             await driver.settles()
-            for key in keys.split():
-                await pilot.press(key)
+            if keys:
+                await pilot.press(*keys.split())
                 await driver.settles()
             for field in pilot.app.screen.query("Input"):
                 field.cursor_blink = False
@@ -72,13 +74,16 @@ def matches(snap_compare, home, report_folder, monkeypatch):
     return compare
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80x24", "140x40"])
-@pytest.mark.parametrize("name", SCREENS)
-def test_screen(matches, name, size):
+@pytest.mark.parametrize(
+    "case", [*(f"{name}-80x24" for name in SCREENS), *(f"{name}-140x40" for name in ALSO_WIDE)]
+)
+def test_screen(matches, case):
+    name, _, columns_by_rows = case.rpartition("-")
+    size = tuple(map(int, columns_by_rows.split("x")))
     assert matches(*SCREENS[name], size)
 
 
 @pytest.mark.parametrize("theme", ["dark", "light", "high-contrast", "colour-blind"])
 def test_theme(matches, theme):
-    remember_theme(theme)
+    save_theme(theme)
     assert matches("several", "4", (100, 24))

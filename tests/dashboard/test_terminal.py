@@ -1,4 +1,4 @@
-"""The installed command, on a real pseudo-terminal."""
+"""These tests run the installed command on a real pseudo-terminal."""
 
 import os
 import pty
@@ -14,7 +14,7 @@ from wrought_tui.loop import events
 
 @contextmanager
 def on_a_terminal(root, **variables):
-    """Yields what the dashboard has written so far, and a way to type. It must quit on ctrl+c."""
+    """Yield what the dashboard has written so far, and a way to type. It must quit on ctrl+c."""
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24", **variables}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)

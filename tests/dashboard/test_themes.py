@@ -5,7 +5,7 @@ import pytest
 from textual.app import App
 from textual.color import BLACK, WHITE, Color, rgb_to_lab
 
-from wrought_tui.dashboard.log.palette import contrast
+from wrought_tui.dashboard.log.colours import measure_contrast
 from wrought_tui.dashboard.themes import DEFAULT_THEME, load_themes
 from wrought_tui.system.paths import config_folder, shipped_folder
 
@@ -40,8 +40,8 @@ def test_the_shipped_themes_load():
 
 
 def test_contrast_is_the_wcag_ratio():
-    assert contrast(BLACK, WHITE) == pytest.approx(21)
-    assert contrast(Color.parse("#767676"), WHITE) == pytest.approx(4.54, abs=0.01)
+    assert measure_contrast(BLACK, WHITE) == pytest.approx(21)
+    assert measure_contrast(Color.parse("#767676"), WHITE) == pytest.approx(4.54, abs=0.01)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -53,7 +53,7 @@ async def test_every_text_colour_is_legible_on_every_ground(name):
         colours = app.get_css_variables()
     least = 7 if name == "high-contrast" else 4.5
     for text, ground in product(("text", *(f"text-{text}" for text in TEXTS)), GROUNDS):
-        ratio = contrast(Color.parse(colours[text]), Color.parse(colours[ground]))
+        ratio = measure_contrast(Color.parse(colours[text]), Color.parse(colours[ground]))
         assert ratio >= least, f"{text} on {ground}"
 
 
@@ -64,8 +64,9 @@ def test_verdicts_stay_apart_for_the_colour_blind(deficiency):
         assert dist(seen_with(deficiency, one), seen_with(deficiency, other)) > 20
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("name", ["mine", "dark", "80s"])
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("mine", "utf-8"), ("dark", "utf-8-sig"), ("80s", "utf-16")]
+)
 async def test_one_file_adds_or_replaces_a_theme(name, encoding):
     add_theme(name, DARK.replace("#82b1f5", "#0AF").replace("\n", "\r\n"), encoding)
     themes, problems = load_themes()

@@ -1,11 +1,11 @@
-"""Moving about, searching, copying, themes, and text that means harm."""
+"""These tests move about, search, copy, change the theme and show hostile text."""
 
 import pytest
 
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from wrought_tui.config import config_folder, config_path, read_config
-from wrought_tui.dashboard.looks import homely
+from wrought_tui.dashboard.styles import shorten_home
 from wrought_tui.loop import events
 from wrought_tui.loop.model import Redline, Status
 from wrought_tui.system.files import write_atomically
@@ -23,10 +23,14 @@ async def test_enter_on_a_cell_opens_the_log_at_that_failure(tmp_path):
 
 async def test_search_takes_every_key_and_escape_backs_out_by_steps(tmp_path):
     async with watching(scenes.running(tmp_path).root) as ui:
-        await ui.press("/", *"qacp", "enter")
+        await ui.press("/")
+        await ui.type("qacp")
+        await ui.press("enter")
         await ui.sees("/qacp: no match")
         assert (ui.main.pane, ui.app.toasts) == ("Log", [])
-        await ui.press("/", *"assert", "enter", "n", "N", "z")
+        await ui.press("/")
+        await ui.type("assert")
+        await ui.press("enter", "n", "N", "z")
         await ui.sees("/assert")
         assert "Iterations" not in ui.text
         await ui.press("escape")
@@ -38,15 +42,21 @@ async def test_search_takes_every_key_and_escape_backs_out_by_steps(tmp_path):
             assert ui.main.pane == pane
 
 
-@pytest.mark.parametrize("size", [(80, 24), (140, 40)])
+@pytest.mark.parametrize("size", [(80, 24), (120, 28)])
 async def test_filtering_loops_and_tests(tmp_path, size):
     async with watching(*scenes.several(tmp_path / "shop"), size=size) as ui:
-        await ui.press("4", "/", *"ship", "enter")
+        await ui.press("4", "/")
+        await ui.type("ship")
+        await ui.press("enter")
         await ui.sees("/ship", "test_free_shipping")
         assert ui.main.detail.grid.count == 1
-        await ui.press("tab", "/", *"retry", "enter")
+        await ui.press("tab", "/")
+        await ui.type("retry")
+        await ui.press("enter")
         await ui.sees("Loops /retry", "Retry storm")
-        await ui.press("/", *"zz", "enter")
+        await ui.press("/")
+        await ui.type("zz")
+        await ui.press("enter")
         await ui.sees("No match")
         await ui.press("escape")
         await until(lambda: ui.main.loops.count == 4)
@@ -67,28 +77,58 @@ async def test_the_mouse_reaches_rows_tabs_and_the_footer(tmp_path):
 
 async def test_the_palette_runs_an_action_by_name(tmp_path):
     async with watching(scenes.running(tmp_path).root) as ui:
-        await ui.press("ctrl+p", *"qqq", "pageup", "enter")
-        await ui.sees("No action matches")
-        await ui.press("ctrl+u", *"resume", "down", "up", "enter")
+        await ui.press("ctrl+p")
+        await ui.type("qqq")
+        await ui.sees("No matches found")
+        await ui.press("pageup", "enter")
+        await ui.press("ctrl+u")
+        await ui.type("resume")
+        await until(lambda: "Pause (p)" in ui.text and "Cancel (c)" not in ui.text)
+        await ui.press("down", "up", "enter")
         await ui.sees("PAUSED")
-        await ui.press("ctrl+p", *"fix-oracle", "enter")
+        await ui.press("ctrl+p")
+        await ui.type("fix-oracle")
+        await until(lambda: "Fix test (F)" in ui.text and "Cancel (c)" not in ui.text)
+        await ui.press("enter")
         await ui.sees("What is wrong with the test")
         await ui.press("ctrl+p")
         assert len(ui.app.screen_stack) == 2
-        await ui.press("escape", "ctrl+p", *"select the run", "down", "up", "enter")
+        await ui.press("escape", "ctrl+p")
+        await ui.type("select the run")
+        await until(lambda: "Earlier ([)" in ui.text and "Cancel (c)" not in ui.text)
+        await ui.press("down", "up", "enter")
         await ui.sees("iteration 1")
 
 
-@pytest.mark.parametrize("key", "acrDHyt?")
-async def test_a_dialog_clears_the_toasts_over_it_and_q_closes_it(tmp_path, key):
-    async with watching(scenes.redline(tmp_path).root) as ui:
-        await ui.press("n")
-        await ui.sees("Search the log or the diff first")
-        await ui.press(key)
-        await until(lambda: "Search the log or the diff first" not in ui.text)
-        assert ui.app.screen is not ui.main
-        await ui.press("q")
-        await ui.closes_dialogs()
+async def test_a_dialog_clears_the_toasts_over_it_and_q_closes_it(tmp_path):
+    async with watching(scenes.redline(tmp_path).root, size=(80, 24)) as ui:
+        for key in "acrDHyt?":
+            await ui.press("n")
+            await ui.sees("Search the log or the diff first")
+            await ui.press(key)
+            await ui.settles()
+            assert ui.app.screen is not ui.main
+            assert not ui.app.screen.query("Toast")
+            await ui.press("q")
+            await ui.closes_dialogs()
+
+
+async def test_a_list_stops_at_its_ends_and_takes_two_clicks_to_choose(tmp_path):
+    async with watching(scenes.running(tmp_path).root, size=(80, 24)) as ui:
+        await ui.press("t", "g", "k", "up")
+        await until(lambda: ui.app.theme == "colour-blind")
+        await ui.pilot.click("OptionList", (3, 3))
+        await until(lambda: ui.app.theme == "light")
+        assert (len(ui.app.screen_stack), read_config().theme) == (2, "")
+        await ui.pilot.double_click("OptionList", (3, 2))
+        await ui.is_told("The theme is now high-contrast")
+
+
+async def test_a_keymap_rebinds_an_action_by_its_name(tmp_path):
+    async with watching(scenes.running(tmp_path).root, size=(80, 24)) as ui:
+        ui.app.set_keymap({"cancel": "x"})
+        await ui.press("x")
+        await ui.sees("can't be reopened")
 
 
 async def test_e_steps_through_the_failures_from_any_pane(tmp_path):
@@ -114,7 +154,7 @@ async def test_the_longest_reason_leaves_room_for_the_keys_that_answer_it(tmp_pa
 
 
 def test_only_the_home_folder_itself_is_shortened(home):
-    assert homely(f"{home}/a in /mnt{home}/b") == f"~/a in /mnt{home}/b"
+    assert shorten_home(f"{home}/a in /mnt{home}/b") == f"~/a in /mnt{home}/b"
 
 
 async def test_copying_and_opening_in_the_editor(tmp_path, monkeypatch):
@@ -191,3 +231,24 @@ async def test_a_thousand_iterations_and_a_tiny_terminal(tmp_path):
         await ui.press(*"1235c", "escape", "?", "escape")
         await ui.pilot.resize_terminal(80, 24)
         await ui.sees("1000/1000", "q Quit")
+
+
+async def test_without_colour_the_cursor_and_the_unready_buttons_still_show(tmp_path, monkeypatch):
+    def style_of(text):
+        strips = ui.app.screen._compositor.render_strips()
+        return next(part.style for strip in strips for part in strip if text in part.text)
+
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with watching(scenes.redline(tmp_path).root, size=(80, 24)) as ui:
+        await ui.press("r")
+        await ui.sees("Iteration 5")
+        assert style_of("Iteration 5").reverse
+        assert not style_of("Iteration 4").reverse
+        await ui.press("escape", "ctrl+p")
+        await ui.sees("Approve (a)")
+        assert style_of("Approve (a)").reverse
+        await ui.press("escape", "a")
+        await ui.sees("First rule out")
+        assert style_of("Approve").strike
+        await ui.press("1", "2", "3")
+        await until(lambda: not (style_of("Approve").strike or style_of("Manual").strike))

@@ -1,4 +1,4 @@
-"""The commands that open the dashboard, which is imported only here and only then."""
+"""These commands open the dashboard, and import it only when they run."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The Textual app."""
+"""The dashboard is a Textual app. `actions.py` binds its keys, and `screen.py` lays it out."""
 
 import gc
 

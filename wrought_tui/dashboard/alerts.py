@@ -1,4 +1,4 @@
-"""Calling the operator: a toast, the bell and the terminal's title."""
+"""Alerts call the operator with a toast, the bell and the terminal's title."""
 
 import sys
 from contextlib import suppress
@@ -8,8 +8,8 @@ from typing import Any
 from textual.app import App
 from textual.notifications import SeverityLevel
 
-from wrought_tui.dashboard.feed.board import Board, Entry
-from wrought_tui.dashboard.looks import homely, look_of
+from wrought_tui.dashboard.feed.board import Board, LoopEntry
+from wrought_tui.dashboard.styles import get_status_style, shorten_home
 from wrought_tui.loop.model import Status
 from wrought_tui.text import one_line
 from wrought_tui.times import sort_key
@@ -18,15 +18,15 @@ NAME = "wrought-tui"
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 
 
-def toast(
+def show_toast(
     app: App[Any], text: str, severity: SeverityLevel = "information", title: str = ""
 ) -> None:
     seconds = {"information": 3, "warning": 6, "error": 12}[severity]
-    text = one_line(homely(text), 600)
+    text = one_line(shorten_home(text), 600)
     app.notify(text, title=one_line(title, 80), severity=severity, timeout=seconds, markup=False)
 
 
-def name_of(entry: Entry) -> str:
+def format_name(entry: LoopEntry) -> str:
     finding = entry.view.loop.finding_id if entry.view else ""
     return f"{one_line(entry.project.name, 30)} {one_line(finding, 30)}".strip()
 
@@ -36,51 +36,51 @@ class Alerts:
         self._app = app
         self._opened_at = int(opened_at)
         self._seen: dict[tuple[Path, str], str] = {}
-        self._primed = False
+        self._board_was_complete = False
 
-    def consider(self, board: Board) -> None:
+    def update(self, board: Board) -> None:
         loops = [entry for entry in board.entries if entry.view and entry.view.current]
-        news = [entry for entry in loops if self._is_news(entry)]
-        for entry in news:
+        new = [entry for entry in loops if self._is_new(entry)]
+        for entry in new:
             self._announce(entry)
-        if any(map(_alert, news)):
+        if any(map(_get_alert, new)):
             self._app.bell()
-        # Never forgotten, so that a loop that was unreadable for a moment is not news again.
-        self._seen |= {entry.key: _alert(entry) for entry in loops}
-        self._primed = board.complete
-        self._entitle(loops)
+        # Never forgotten, so that a loop that was unreadable for a moment isn't announced again.
+        self._seen |= {entry.key: _get_alert(entry) for entry in loops}
+        self._board_was_complete = board.complete
+        self._update_title(loops)
 
     def close(self) -> None:
         if self._app.title != NAME:
             self._write(f"\x1b]2;\x07{_RESTORE_TITLE}")
 
-    def _is_news(self, entry: Entry) -> bool:
+    def _is_new(self, entry: LoopEntry) -> bool:
         assert entry.view
         if entry.key in self._seen:
-            return _alert(entry) not in ("", self._seen[entry.key])
+            return _get_alert(entry) not in ("", self._seen[entry.key])
         loop = entry.view.loop
         recent = loop.active or sort_key(loop.ended_at).timestamp() >= self._opened_at
         # The first loop of all needs no announcing: it fills the screen.
-        return self._primed and recent and bool(_alert(entry) or self._seen)
+        return self._board_was_complete and recent and bool(_get_alert(entry) or self._seen)
 
-    def _announce(self, entry: Entry) -> None:
+    def _announce(self, entry: LoopEntry) -> None:
         assert entry.view
-        loop, look = entry.view.loop, look_of(entry)
-        if not _alert(entry):
-            toast(self._app, f"A loop has started: {name_of(entry)}.")
+        loop, style = entry.view.loop, get_status_style(entry)
+        if not _get_alert(entry):
+            show_toast(self._app, f"A loop has started: {format_name(entry)}.")
             return
         calm = loop.status in (Status.PASSED, Status.CANCELLED)
         text = loop.reason if loop.alert else f"The loop is stale: {entry.view.stale}."
-        title = f"{look.glyph} {name_of(entry)}: {look.word}"
-        toast(self._app, text, "information" if calm else "warning", title)
+        title = f"{style.glyph} {format_name(entry)}: {style.word}"
+        show_toast(self._app, text, "information" if calm else "warning", title)
 
-    def _entitle(self, loops: list[Entry]) -> None:
+    def _update_title(self, loops: list[LoopEntry]) -> None:
         waiting = sum(entry.needs_operator for entry in loops)
         if waiting > 1:
             title = f"▲ {waiting} loops need you · {NAME}"
         elif loops:
-            look = look_of(loops[0])
-            title = f"{look.glyph} {name_of(loops[0])} {look.word} · {NAME}"
+            style = get_status_style(loops[0])
+            title = f"{style.glyph} {format_name(loops[0])} {style.word} · {NAME}"
         else:
             title = f"no loop · {NAME}"
         if title != self._app.title:
@@ -95,6 +95,6 @@ class Alerts:
                 sys.__stderr__.buffer.flush()
 
 
-def _alert(entry: Entry) -> str:
+def _get_alert(entry: LoopEntry) -> str:
     assert entry.view
     return entry.view.loop.alert or ("stale" if entry.view.stale else "")

@@ -1,4 +1,4 @@
-"""The dashboard: joins the feed, the themes and the alerts to the screen."""
+"""The app connects the feed, the themes and the alerts to the main screen."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,17 +10,17 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
 
-from wrought_tui.dashboard.alerts import NAME, Alerts, toast
+from wrought_tui.dashboard.alerts import NAME, Alerts, show_toast
+from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.dashboard.feed.feed import Feed
 from wrought_tui.dashboard.screen import MainScreen
-from wrought_tui.dashboard.settings import Settings
 from wrought_tui.dashboard.themes import install_themes
 
 
 class Dashboard(App[None]):
     TITLE = NAME
     CSS_PATH = "dashboard.tcss"
-    ENABLE_COMMAND_PALETTE = False
+    ENABLE_COMMAND_PALETTE = False  # The `find_action` action opens it, and never over a dialog.
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
     class FilesChanged(Message):
@@ -40,16 +40,16 @@ class Dashboard(App[None]):
         super().__init__()
         self.animation_level = "none"
         self._colourless = [NoColor()] if self.no_color else []
-        self._complaints = install_themes(self)
+        self._theme_errors = install_themes(self)
         self._alerts = Alerts(self, clock())
         self.feed = Feed(
             projects, lambda: self.post_message(self.FilesChanged()), everywhere=everywhere
         )
-        self._settings = Settings(read_only, banner, suggested_model, clock)
+        self._options = DashboardOptions(read_only, banner, suggested_model, clock)
 
     def get_default_screen(self) -> MainScreen:
         self.feed.start()
-        self.main = MainScreen(self.feed, self._settings)
+        self.main = MainScreen(self.feed, self._options)
         return self.main
 
     def get_line_filters(self) -> Sequence[LineFilter]:
@@ -57,9 +57,9 @@ class Dashboard(App[None]):
         return self._colourless or super().get_line_filters()
 
     def on_ready(self) -> None:
-        self.feed.go_on()
-        for complaint in self._complaints:
-            toast(self, complaint, "error")
+        self.feed.read_the_rest()
+        for message in self._theme_errors:
+            show_toast(self, message, "error")
 
     def on_unmount(self) -> None:
         self.feed.stop()
@@ -70,5 +70,5 @@ class Dashboard(App[None]):
         if not self.main.is_running:
             return
         if board is not self.main.board:
-            self._alerts.consider(board)
+            self._alerts.update(board)
         self.main.show(board)

@@ -1,4 +1,4 @@
-"""Long controls for the dashboard. They run as commands of their own, so closing it ends none."""
+"""Long controls run as separate commands, so that closing the dashboard doesn't end them."""
 
 import subprocess
 import sys
@@ -14,25 +14,19 @@ from wrought_tui.text import one_line
 from wrought_tui.views.status import LoopView
 
 
-def approve(view: LoopView, model: str) -> None:
-    """Returns once the pass is under way."""
-    check(view, Approve(model))
-    _launch(view, "approve", "--oracle-checked", f"--model={model}")
-
-
-def rerun(view: LoopView) -> None:
-    check(view, Rerun())
-    _launch(view, "rerun")
-
-
-def _launch(view: LoopView, *arguments: str) -> None:
+def run_in_background(view: LoopView, event: Approve | Rerun) -> None:
+    """Start the escalation or the reruns, and return once they are under way."""
+    check(view, event)
+    arguments = ["rerun"]
+    if isinstance(event, Approve):
+        arguments = ["approve", "--oracle-checked", f"--model={event.model}"]
     target = (f"--project={view.project}", f"--loop={view.loop.loop_id}")
-    with tempfile.TemporaryFile() as complaints:
+    with tempfile.TemporaryFile() as messages:
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "wrought_tui", *arguments, *target],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            stderr=complaints,
+            stderr=messages,
             start_new_session=True,
         )
         threading.Thread(target=child.wait, daemon=True).start()
@@ -42,6 +36,6 @@ def _launch(view: LoopView, *arguments: str) -> None:
                 return
             time.sleep(0.03)
         if child.returncode:
-            complaints.seek(0)
-            complaint = complaints.read().decode(errors="replace")
-            raise UserError(one_line(complaint.removeprefix("Error: "), 500) or "It failed.")
+            messages.seek(0)
+            message = messages.read().decode(errors="replace")
+            raise UserError(one_line(message.removeprefix("Error: "), 500) or "It failed.")

@@ -1,22 +1,23 @@
-"""The main screen: lays out the panes, and keeps them on one selection."""
+"""The main screen lays out the panes and keeps them on one selection."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from importlib import import_module
+from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
-from wrought_tui.dashboard import keys
-from wrought_tui.dashboard.alerts import toast
+from wrought_tui.dashboard.actions import ACTIONS, ANYWHERE, CONTROLS, PANES, Action
+from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.availability import choose_pause_label, describe_restriction
+from wrought_tui.dashboard.context import ActionContext, DashboardOptions
 from wrought_tui.dashboard.feed.board import Board
 from wrought_tui.dashboard.feed.feed import Feed
 from wrought_tui.dashboard.log.view import LogView
-from wrought_tui.dashboard.looks import line
-from wrought_tui.dashboard.settings import Settings
-from wrought_tui.dashboard.tabs.about import about
+from wrought_tui.dashboard.styles import line
+from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.tabs.detail import Detail
 from wrought_tui.dashboard.tabs.grid import Grid
 from wrought_tui.dashboard.timeline import Selection
@@ -26,9 +27,7 @@ from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.loop.model import DEFAULT_BUDGET
-
-if TYPE_CHECKING:
-    from wrought_tui.dashboard.actions.operator import Operator
+from wrought_tui.views.status import LoopView
 
 WIDE = 120
 _VERY_WIDE = 170
@@ -36,14 +35,18 @@ _TABLE_FRAME = 3
 
 
 class MainScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = keys.bindings(keys.SCREEN_KEYS)
+    # With priority, each key takes effect before the next is delivered, however fast they come.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(a.keys, a.command, a.label, priority=True, id=a.name) for a in ACTIONS.values()
+    ]
     AUTO_FOCUS = "Iterations, #Summary"
 
-    def __init__(self, feed: Feed, settings: Settings) -> None:
+    def __init__(self, feed: Feed, options: DashboardOptions) -> None:
         super().__init__()
-        self.feed, self.settings = feed, settings
+        self.feed, self.options = feed, options
         self.board = Board()
-        self.header, self.footer = Header(settings), Footer()
+        self._controls_cache: tuple[LoopView | None, list[Action]] = None, []
+        self.header, self.footer = Header(options), Footer()
         self.loops, self.iterations, self.detail = Loops(), Iterations(), Detail()
         self._about = Page(id="about")
         self._about.can_focus = False
@@ -53,8 +56,8 @@ class MainScreen(Screen[None]):
         )
 
     def compose(self) -> ComposeResult:
-        if self.settings.banner:
-            yield Static(line(self.settings.banner), id="banner")
+        if self.options.banner:
+            yield Static(line(self.options.banner), id="banner")
         yield self.header
         yield self._panes
         yield self.footer
@@ -69,14 +72,8 @@ class MainScreen(Screen[None]):
 
     @property
     def pane(self) -> str:
-        """The name of the one with the focus."""
+        """Return the name of the pane that has the focus."""
         return (self.focused and self.focused.id) or ""
-
-    @cached_property
-    def operator(self) -> "Operator":
-        from wrought_tui.dashboard.actions.operator import Operator
-
-        return Operator(self.app, self.settings, self.feed.check_now)
 
     def show(self, board: Board) -> None:
         if board is self.board:
@@ -86,29 +83,42 @@ class MainScreen(Screen[None]):
         # The most urgent loop is not known until every project has been read.
         self.loops.show(board.entries, from_top=not self.board.complete)
         self.board = board
-        self._select()
-        if board.complete:
-            self.operator.keep_dialogs_informed(board)
+        self._show_selection()
+        if board.complete and len(self.app.screen_stack) > 1:
+            self._update_dialogs()
 
-    def _select(self) -> None:
+    def _update_dialogs(self) -> None:
+        from wrought_tui.dashboard.dialogs.base import Dialog
+
+        for dialog in self.app.screen_stack:
+            if isinstance(dialog, Dialog) and dialog.view:
+                entry = self.board.find((dialog.view.project, dialog.view.loop.loop_id))
+                dialog.update_loop(entry.view if entry else None)
+
+    def _show_selection(self) -> None:
         entry = self.loops.selected
         self.iterations.show(entry, hold=self.detail.is_being_read)
         self._arrange()
         self.detail.show(self.selection)
-        self._about.show(about(entry) if entry and self.board.complete else [])
-        self.header.show(
-            self.board, entry, can_act=self.board.complete and not self.operator.barred
-        )
-        self._attend()
+        self._about.show(build_about(entry) if entry and self.board.complete else [])
+        can_act = self.board.complete and not describe_restriction(self.options)
+        self.header.show(self.board, entry, can_act=can_act)
+        self._update_footer_and_feed()
 
-    def _attend(self) -> None:
-        """Points the footer and the feed at what is on show."""
+    def _update_footer_and_feed(self) -> None:
         self.feed.follow(self.detail.file)
         # The controls are loaded after the first frame.
         ready, view = self.board.complete, self.selection.view
-        controls = self.operator.offered(view) if ready and view else []
-        others = (*keys.PANES.get(self.pane, ()), *keys.ANYWHERE) if view else ()
-        self.footer.show(controls, others, self.operator.barred if ready else "")
+        controls = self._list_controls(view) if ready and view else []
+        others = (*PANES.get(self.pane, ()), *ANYWHERE) if view else ()
+        self.footer.show(controls, others, describe_restriction(self.options) if ready else "")
+
+    def _list_controls(self, view: LoopView) -> list[Action]:
+        if view is not self._controls_cache[0]:
+            pause = ACTIONS["pause"]._replace(label=choose_pause_label(view.loop))
+            controls = [a for a in CONTROLS if not a.why_unavailable(self.options, view)]
+            self._controls_cache = view, [pause if a.name == "pause" else a for a in controls]
+        return self._controls_cache[1]
 
     def _arrange(self) -> None:
         (width, height), view = self.app.size, self.selection.view
@@ -118,13 +128,13 @@ class MainScreen(Screen[None]):
         self.set_class(several, "-several")
         self.set_class(view is None, "-loopless")
         # About needs the clients, which are loaded after the first frame.
-        cramped = width < WIDE or self.has_class("-zoomed")
-        self.detail.with_about = cramped and self.board.complete
+        narrow = width < WIDE or self.has_class("-zoomed")
+        self.detail.with_about = narrow and self.board.complete
         # Room for the whole budget, so that the panes don't move as runs arrive.
         budget = view.loop.max_iterations + 1 if view and view.loop.active else 1
         rows = max(self.iterations.count, budget)
         if several:
-            # Nor as the operator goes through the list, which in a narrow window is as high.
+            # One height for all loops, so that the panes don't move as the selection does.
             rows = max(rows, DEFAULT_BUDGET + 1) if width >= WIDE else height
         table = min(rows + _TABLE_FRAME, max(5, height * 3 // 8))
         bare = self.has_class("-zoomed") or (view is None and not several)
@@ -134,64 +144,71 @@ class MainScreen(Screen[None]):
             self.detail.switch("Summary")
 
     def on_resize(self) -> None:
-        self._select()
+        self._show_selection()
 
     def on_rows_moved(self) -> None:
-        self._select()
+        self._show_selection()
 
     def on_rows_opened(self) -> None:
         self.action_open()
 
     def on_descendant_focus(self) -> None:
-        self._attend()
+        self._update_footer_and_feed()
 
     def on_grid_column_chosen(self, message: Grid.ColumnChosen) -> None:
         self.iterations.move_to(message.index)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While a search is being typed, the keys are the prompt's."""
+        """Leave all keys to the prompt while a search is being typed."""
         return self.pane != "search"
 
-    async def action_control(self, name: str) -> None:
-        await self.operator.begin(name, self.selection)
-
-    async def action_errand(self, name: str) -> None:
-        from wrought_tui.dashboard.actions.errands import ERRANDS
-
-        if opening := ERRANDS[name](self):
-            await opening
+    async def action_run(self, name: str) -> None:
+        """Run an action of the table, or say why it is unavailable."""
+        action = ACTIONS[name]
+        module, _, function = action.handler.partition(".")
+        if reason := action.why_unavailable(self.options, self.selection.view):
+            show_toast(self.app, reason, "warning")
+        elif function and module != "app":
+            # Imported on use, so that the first frame doesn't wait for the dialogs.
+            handler = getattr(import_module(f"wrought_tui.dashboard.handlers.{module}"), function)
+            tab, reload = self.detail.current, self.feed.check_now
+            context = ActionContext(self.app, self.options, self.selection, self.pane, tab, reload)
+            if (dialog := handler(context)) is not None:
+                await self.app.push_screen(dialog)
+        else:
+            await self.run_action(action.handler)
 
     async def action_move(self, how: str) -> None:
         if self.focused:
             await self.focused.run_action(how)
 
-    def action_step(self, by: int) -> None:
+    def action_select_run(self, by: int) -> None:
         self.iterations.move_to(self.iterations.cursor + by)
 
-    def action_next_loop(self, by: int) -> None:
+    def action_select_loop(self, by: int) -> None:
         self.loops.move_to(self.loops.cursor + by)
 
-    def action_tab(self, name: str) -> None:
+    def action_show_tab(self, name: str) -> None:
         if self.selection.view is None:
-            toast(self.app, "There is no loop to show here.")
+            show_toast(self.app, "There is no loop to show here.")
             return
         self.detail.switch(name)
         self.set_focus(self.detail.current)
-        self._select()
+        self._show_selection()
 
     def action_zoom(self) -> None:
         self.toggle_class("-zoomed")
         self.set_focus(self.detail.current)
-        self._select()
+        self._show_selection()
 
     def action_open(self) -> None:
         if self.focused is self.loops:
             self.set_focus(self.iterations)
         elif self.focused is self.iterations:
-            self.action_tab("Log")
+            self.action_show_tab("Log")
         elif self.focused is self.detail.grid and (test := self.detail.grid.selected):
             self.iterations.move_to(test.failure_near(self.iterations.cursor))
-            self.action_tab("Log")
+            self.action_show_tab("Log")
             self.detail.output.show_failure(test.name)
 
     def action_back(self) -> None:
@@ -212,7 +229,7 @@ class MainScreen(Screen[None]):
         if self.focused is self.loops:
             prompt = Prompt("filter the loops", self.loops.search, self.loops)
         else:
-            self.action_tab(self.detail.tab if self.detail.tab in keys.PANES else "Log")
+            self.action_show_tab(self.detail.tab if self.detail.tab in PANES else "Log")
             if self.selection.view is None:
                 return
             purpose = "filter the tests" if self.detail.tab == "Tests" else "search"
@@ -220,24 +237,22 @@ class MainScreen(Screen[None]):
         await self.mount(prompt)
         self.set_focus(prompt.input)
 
-    def action_hit(self, direction: int) -> None:
+    def action_go_to_match(self, direction: int) -> None:
         tab = self.detail.current
         if not (isinstance(tab, LogView) and tab.filter):
-            toast(self.app, "Search the log or the diff first, with /.")
-        elif direction > 0:
-            tab.next_match()
+            show_toast(self.app, "Search the log or the diff first, with /.")
         else:
-            tab.previous_match()
+            tab.go_to_match(direction)
 
     def action_next_failure(self) -> None:
-        self.action_tab("Log")
-        self.detail.output.next_failure()
+        self.action_show_tab("Log")
+        self.detail.output.go_to_failure()
 
     def action_follow(self) -> None:
         self.iterations.move_to(self.iterations.count - 1)
-        self.action_tab("Log")
+        self.action_show_tab("Log")
         self.detail.output.follow()
 
-    def action_diff_range(self) -> None:
+    def action_toggle_diff_range(self) -> None:
         self.detail.diff.since_start = self.detail.tab != "Diff" or not self.detail.diff.since_start
-        self.action_tab("Diff")
+        self.action_show_tab("Diff")

@@ -1,70 +1,58 @@
-"""Themes: one TOML file of semantic colours each, shipped or the user's own."""
+"""A theme is a TOML file of semantic colours, either shipped or the user's own."""
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, ConfigDict, ValidationError
 from textual.app import App
 from textual.color import Color
 from textual.theme import Theme
 
 from wrought_tui.config import config_path, parse_toml, read_config
 from wrought_tui.errors import UserError
-from wrought_tui.loop.record import Record
 from wrought_tui.system.files import read_text
 from wrought_tui.system.paths import config_folder, shipped_folder
 from wrought_tui.text import join_names, one_line, strip_controls
 
 DEFAULT_THEME = "dark"
-
-
-def _hex_colour(text: str) -> str:
-    digits = re.fullmatch(r"#?([0-9a-fA-F]{6}|[0-9a-fA-F]{3})", text.strip())
-    if digits is None:
-        raise ValueError("not a colour")
-    return Color.parse(f"#{digits[1]}").hex
-
-
-Colour = Annotated[str, AfterValidator(_hex_colour)]
-
-
-class ThemeFile(Record):
-    """`themes/dark.toml` says what each colour is for."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    background: Colour
-    surface: Colour
-    panel: Colour
-    selection: Colour
-    border: Colour
-    foreground: Colour
-    muted: Colour
-    primary: Colour
-    secondary: Colour
-    accent: Colour
-    success: Colour
-    warning: Colour
-    error: Colour
+# `themes/dark.toml` says what each colour is for.
+_BASE = ("background", "surface", "panel", "foreground")
+_SIGNALS = ("primary", "secondary", "accent", "success", "warning", "error")
+_COLOURS = (*_BASE, "selection", "border", "muted", *_SIGNALS)
+# Textual would derive these by blending, which loses the contrast that the tests check.
+_VARIABLES = {
+    "foreground": ("text", "block-cursor-foreground", "block-cursor-blurred-foreground"),
+    "muted": ("text-muted", "foreground-muted", "scrollbar-hover"),
+    "selection": ("selection", "block-cursor-background", "input-selection-background"),
+    "primary": ("border", "scrollbar-active"),
+    "border": ("border-blurred", "scrollbar"),
+    "panel": ("block-cursor-blurred-background",),
+    "background": (
+        "scrollbar-background",
+        "scrollbar-background-hover",
+        "scrollbar-background-active",
+        "scrollbar-corner-color",
+    ),
+}
+_HEX = re.compile(r"\s*#?([0-9a-fA-F]{6}|[0-9a-fA-F]{3})\s*")
 
 
 def load_themes() -> tuple[dict[str, Theme], list[str]]:
-    """Every theme by name, and a message for each broken file. The user's replace shipped ones."""
+    """Return the themes by name, and a message for each broken file. The user's themes win."""
     themes: dict[str, Theme] = {}
     problems: list[str] = []
     for folder in (shipped_folder("themes"), config_folder() / "themes"):
         # Hidden files are editors' locks and macOS's resource forks.
         for path in sorted(folder.glob("[!.]*.toml")):
             try:
-                themes[path.stem] = _textual_theme(path.stem, _read(path))
+                themes[path.stem] = _build_theme(path.stem, _read(path))
             except UserError as problem:
                 problems.append(strip_controls(str(problem)))
     return themes, problems
 
 
 def install_themes(app: App[Any]) -> list[str]:
-    """Puts our themes in place of Textual's, and wears the chosen one. Returns what is broken."""
+    """Replace Textual's themes with ours, apply the chosen one, and return any errors."""
     themes, problems = load_themes()
     try:
         chosen = read_config().theme or DEFAULT_THEME
@@ -86,63 +74,31 @@ def install_themes(app: App[Any]) -> list[str]:
     return problems
 
 
-def _read(path: Path) -> ThemeFile:
+def _read(path: Path) -> dict[str, str]:
     # Textual makes a CSS class of the name.
     if not re.fullmatch(r"[A-Za-z0-9_-]+", path.stem):
         raise UserError(f"{path}: a theme's name may hold only a-z, 0-9, - and _. Rename the file.")
-    try:
-        return ThemeFile.model_validate(parse_toml(read_text(path) or "", path))
-    except ValidationError as error:
-        raise UserError(f"{path}: {_explain(error)}") from None
+    table = parse_toml(read_text(path) or "", path)
+    digits = {key: isinstance(text, str) and _HEX.fullmatch(text) for key, text in table.items()}
+    # A misspelt key is also a missing one, so unknown keys are reported first.
+    if unknown := [key for key in table if key not in _COLOURS]:
+        problem = f"unknown key {_quote(unknown)}. The keys are {', '.join(_COLOURS)}."
+    elif missing := [key for key in _COLOURS if key not in table]:
+        problem = f'no colour for {_quote(missing)}. Add a line such as {missing[0]} = "#82b1f5".'
+    elif invalid := [key for key in table if not digits[key]]:
+        problem = f'{_quote(invalid)} must be a hex colour in quotes, such as "#82b1f5".'
+    else:
+        return {key: Color.parse(f"#{match[1]}").hex for key, match in digits.items() if match}
+    raise UserError(f"{path}: {problem}")
 
 
-def _explain(error: ValidationError) -> str:
-    faults = {f"`{one_line(str(fault['loc'][0]), 40)}`": fault["type"] for fault in error.errors()}
-    # A misspelt key is also a missing one, and the misspelling is the news.
-    if unknown := [key for key, kind in faults.items() if kind == "extra_forbidden"]:
-        return (
-            f"unknown key {join_names(unknown)}. The keys are {', '.join(ThemeFile.model_fields)}."
-        )
-    if missing := [key for key, kind in faults.items() if kind == "missing"]:
-        return f'no colour for {join_names(missing)}. Add a line such as {missing[0][1:-1]} = "#82b1f5".'
-    return f'{join_names(list(faults))} must be a hex colour in quotes, such as "#82b1f5".'
+def _quote(keys: list[str]) -> str:
+    return join_names([f"`{one_line(key, 40)}`" for key in keys])
 
 
-def _textual_theme(name: str, colours: ThemeFile) -> Theme:
-    signals = colours.model_dump(
-        include={"primary", "secondary", "accent", "success", "warning", "error"}
-    )
-    return Theme(
-        name=name,
-        dark=Color.parse(colours.background).brightness < 0.5,
-        background=colours.background,
-        surface=colours.surface,
-        panel=colours.panel,
-        foreground=colours.foreground,
-        **signals,
-        # Left alone, Textual derives these by blending, and the checked contrast is lost.
-        variables={
-            **{f"text-{signal}": colour for signal, colour in signals.items()},
-            "text": colours.foreground,
-            "text-muted": colours.muted,
-            "foreground-muted": colours.muted,
-            "selection": colours.selection,
-            "border": colours.primary,
-            "border-blurred": colours.border,
-            "block-cursor-foreground": colours.foreground,
-            "block-cursor-background": colours.selection,
-            "block-cursor-blurred-foreground": colours.foreground,
-            "block-cursor-blurred-background": colours.panel,
-            "button-color-foreground": colours.background,
-            "footer-background": colours.panel,
-            "footer-key-foreground": colours.accent,
-            "input-selection-background": colours.selection,
-            "scrollbar": colours.border,
-            "scrollbar-hover": colours.muted,
-            "scrollbar-active": colours.primary,
-            "scrollbar-background": colours.background,
-            "scrollbar-background-hover": colours.background,
-            "scrollbar-background-active": colours.background,
-            "scrollbar-corner-color": colours.background,
-        },
-    )
+def _build_theme(name: str, colours: dict[str, str]) -> Theme:
+    base: dict[str, Any] = {key: colours[key] for key in (*_SIGNALS, *_BASE)}
+    derived = {f"text-{signal}": colours[signal] for signal in _SIGNALS}
+    derived |= {name: colours[key] for key, names in _VARIABLES.items() for name in names}
+    dark = Color.parse(colours["background"]).brightness < 0.5
+    return Theme(name=name, dark=dark, variables=derived, **base)

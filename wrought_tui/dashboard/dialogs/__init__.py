@@ -1,1 +1,1 @@
-"""Modal screens. None is imported before its key is pressed."""
+"""Dialogs are modal screens. None is imported before its key is pressed."""

@@ -1,4 +1,4 @@
-"""What all dialogs share: a frame, buttons with keys, and a control run off the UI thread."""
+"""Every dialog has a frame and buttons, and runs its work off the UI thread."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,80 +9,86 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Button, Static
 
-from wrought_tui.dashboard import keys
-from wrought_tui.dashboard.alerts import toast
-from wrought_tui.dashboard.looks import BUSY, KEY, homely, line
+from wrought_tui.dashboard.actions import SCROLLING, bind_in_dialog
+from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.context import ActionContext
+from wrought_tui.dashboard.styles import KEY, line, shorten_home
 from wrought_tui.loop.model import Loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.views.status import LoopView
 
-SCROLLING = keys.bindings(
-    tuple(key for key in keys.MOVING if key.action.startswith("move")), priority=False
-)
+_NO_LONGER_CURRENT = "This is no longer the project's current loop, so nothing will be done."
 
 
-class Choice(Static, can_focus=True):
-    """A button that names its key."""
+class KeyButton(Button):
+    """A KeyButton shows the key that does the same."""
 
-    ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,space", "choose"),
+        Binding("space", "press"),
         Binding("left,h", "app.focus_previous"),
         Binding("right,l", "app.focus_next"),
     ]
 
     def __init__(self, key: str, label: str, action: str) -> None:
-        super().__init__(id=action)
-        self._words = Content.assemble((f" {key}", KEY), f" {label} ")
-        self._action = action
+        text = Content.assemble((key, KEY), f" {label}")
+        super().__init__(text, id=action, action=f"screen.{action}", compact=True)
+        self.active_effect_duration = 0
 
     def render(self) -> Content:
-        return (
-            Content.styled(self._words.plain, f"bold reverse {BUSY}")
-            if self.has_focus
-            else self._words
-        )
-
-    async def on_click(self) -> None:
-        await self.action_choose()
-
-    async def action_choose(self) -> None:
-        await self.screen.run_action(self._action)
+        # Reversed for the focus, the key's colour would become a patch in the background.
+        return Content(str(self.label)) if self.has_focus else Content.from_text(self.label)
 
 
-def buttons(*choices: Choice, classes: str = "") -> Widget:
-    return Horizontal(*choices, classes=f"buttons {classes}")
+def add_toast(
+    context: ActionContext, control: Callable[..., Loop | None], done: str = ""
+) -> Callable[..., None]:
+    """Return a function for a thread, which runs the control and then shows a toast."""
+
+    def work(*arguments: object) -> None:
+        loop = control(*arguments)
+        context.reload()
+        # Alerts announces a loop that the control has paused or ended.
+        if text := done or ("" if loop is None or loop.alert else loop.reason):
+            show_toast(context.app, text)
+
+    return work
 
 
-def _standing(loop: Loop) -> object:
+def _get_progress(loop: Loop) -> object:
     return loop.status, loop.redline, loop.current_iteration, loop.max_iterations
 
 
 class Dialog(ModalScreen[bool]):
-    """Its result is True if its work was done. One about a loop acts on that loop or on none."""
+    """A Dialog returns True if its work was done. With a `view`, it acts only on that loop."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *bind_in_dialog(SCROLLING),
+        Binding("escape,q", "close"),
+    ]
 
-    def __init__(self, title: str, view: LoopView | None = None) -> None:
+    def __init__(self, title: str, view: LoopView | None = None, text: str = "") -> None:
         super().__init__()
-        self.view = view
+        self._title, self.view, self._text = title, view, text
         self.notice = Static(id="notice")
         self._frame = Vertical(id="frame")
         about = f" · {view.project.name} {view.loop.finding_id}" if view else ""
         self._frame.border_title = line(f"{title}{about}")
         self._frame.border_subtitle = "esc closes"
         self._busy = self._gone = False
-        self._outcome: bool | None = None
+        self._result: bool | None = None
 
-    def body(self) -> ComposeResult:
+    def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
         with self._frame:
-            yield from self.body()
+            yield from self.compose_body()
+
+    def compose_buttons(self, *buttons: KeyButton) -> ComposeResult:
+        yield self.notice
+        yield Horizontal(*buttons, classes="buttons")
 
     def on_mount(self) -> None:
         # A toast would cover part of the dialog.
@@ -90,56 +96,56 @@ class Dialog(ModalScreen[bool]):
         # Sooner than Textual would, so that keys typed ahead land in the right place.
         self.set_focus(self.query(self.AUTO_FOCUS).first())
 
-    def say(self, text: str) -> None:
-        self.notice.update(line(text and f"! {homely(text)}", limit=600))
-        self.notice.set_class(bool(text), "-said")
+    def show_notice(self, text: str) -> None:
+        self.notice.update(line(text and f"! {shorten_home(text)}", limit=600))
+        self.notice.set_class(bool(text), "-shown")
 
-    def loop_is_now(self, view: LoopView | None) -> None:
+    def update_loop(self, view: LoopView | None) -> None:
         assert self.view
         before = self.view.loop
         was_gone, self._gone = self._gone, not (view and view.current)
         if view is None or self._gone:
-            self.say("This is no longer the project's current loop, so nothing will be done.")
-        elif not self._busy and _standing(view.loop) != _standing(before):
-            self.say(f"The loop has changed, and is now {view.loop.status}. {view.loop.reason}")
+            self.show_notice(_NO_LONGER_CURRENT)
+        elif not self._busy and _get_progress(loop := view.loop) != _get_progress(before):
+            self.show_notice(f"The loop has changed, and is now {loop.status}. {loop.reason}")
         elif was_gone:
-            self.say("")
+            self.show_notice("")
         self.view = view or self.view
 
     def attempt(self, work: Callable[[], object], *, stay: bool = False) -> None:
-        """The dialog stays if it fails, so that nothing that was typed is lost."""
+        """Run the work on a thread. If it fails, stay open so that nothing typed is lost."""
         if not self._busy:
             self._busy = True
-            self.say("")
-            # The app's worker, so that a failure is told even if the dialog was closed meanwhile.
+            self.show_notice("")
+            # The app owns the worker, so that a failure is shown even after the dialog closes.
             self.app.run_worker(self._attempt(work, stay))
 
     async def _attempt(self, work: Callable[[], object], stay: bool) -> None:
         try:
             await asyncio.to_thread(work)
         except Exception as error:
-            if self._outcome is None:
-                self.say(explain_error(error))
+            if self._result is None:
+                self.show_notice(explain_error(error))
             else:
-                toast(self.app, explain_error(error), "error")
+                show_toast(self.app, explain_error(error), "error")
         else:
             if not stay:
-                self.leave(done=True)
+                self.close(done=True)
         self._busy = False
 
-    def leave(self, *, done: bool) -> None:
-        if self._outcome is None:
-            self._outcome = done
+    def close(self, *, done: bool) -> None:
+        if self._result is None:
+            self._result = done
             self.on_screen_resume()
 
     def on_screen_resume(self) -> None:
         # Only the top screen may be dismissed, and another may have opened over this one.
-        if self._outcome is not None and self.app.screen is self:
-            self.dismiss(self._outcome)
+        if self._result is not None and self.app.screen is self:
+            self.dismiss(self._result)
 
     def action_close(self) -> None:
-        self.leave(done=False)
+        self.close(done=False)
 
     async def action_move(self, how: str) -> None:
-        for scrolled in self.query("Page, Rows"):
+        for scrolled in self.query("Page, OptionList"):
             await scrolled.run_action(how)

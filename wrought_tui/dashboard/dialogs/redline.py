@@ -1,4 +1,4 @@
-"""The Redline decision: the evidence, three checks of the test, and the one pass."""
+"""The Redline dialog shows the evidence, and asks for three checks before an escalation."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,122 +9,96 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.message import Message
-from textual.widgets import Input, Static
+from textual.widgets import Checkbox, Input, Static
 
-from wrought_tui.dashboard import background, keys
-from wrought_tui.dashboard.dialogs.base import SCROLLING, Choice, Dialog, buttons
-from wrought_tui.dashboard.dialogs.confirm import Confirm
-from wrought_tui.dashboard.dialogs.reader import Reader
-from wrought_tui.dashboard.looks import GOOD, KEY, MUTED
-from wrought_tui.dashboard.tabs.redline import evidence
+from wrought_tui.dashboard.actions import REDLINE_DIALOG, bind_in_dialog
+from wrought_tui.dashboard.background import run_in_background
+from wrought_tui.dashboard.context import ActionContext
+from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton, add_toast
+from wrought_tui.dashboard.dialogs.common import Confirm, TextDialog
+from wrought_tui.dashboard.styles import GOOD, KEY, MUTED
+from wrought_tui.dashboard.tabs.redline import build_evidence
 from wrought_tui.dashboard.tabs.summary import excerpt
 from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
 from wrought_tui.engine import redline
+from wrought_tui.loop.events import Approve, Rerun
 from wrought_tui.system.faults import explain_error
 from wrought_tui.text import strip_controls
 from wrought_tui.views.brief import DISCLOSURE, write_brief
 from wrought_tui.views.redline_evidence import TEST_CHECKS
 from wrought_tui.views.status import LoopView
 
+_Handler = Callable[[ActionContext], Dialog]
 
-class Tick(Static, can_focus=True):
-    """Textual's checkbox tells its state by colour alone."""
 
-    ALLOW_SELECT = False
+class NumberedCheckbox(Checkbox):
+    """A NumberedCheckbox shows its key, and shows its state without relying on colour."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space,enter", "toggle_tick"),
         Binding("down", "app.focus_next"),
         Binding("up", "app.focus_previous"),
     ]
 
-    class Toggled(Message):
-        pass
-
-    def __init__(self, number: int, claim: str) -> None:
-        super().__init__()
-        self._number, self._claim = number, claim
-        self.ticked = False
-
     def render(self) -> Content:
-        box = ("[x]", f"bold {GOOD}") if self.ticked else ("[ ]", MUTED)
-        return Content.assemble((str(self._number), KEY), " ", box, f" {self._claim}")
-
-    def on_click(self) -> None:
-        self.action_toggle_tick()
-
-    def action_toggle_tick(self) -> None:
-        self.ticked = not self.ticked
-        self.refresh()
-        self.post_message(self.Toggled())
-
-
-def _facts(view: LoopView) -> list[Block]:
-    return paragraphs(evidence(view.loop), excerpt(view, view.loop.last_run))
+        box = ("[x]", f"bold {GOOD}") if self.value else ("[ ]", MUTED)
+        return Content.assemble((self.name or "", KEY), " ", box, " ", self.label)
 
 
 class RedlineDialog(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING, *keys.bindings(keys.REDLINE_DIALOG)]
-    AUTO_FOCUS = "Tick"
+    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog(REDLINE_DIALOG, priority=True)
+    AUTO_FOCUS = "Checkbox"
     view: LoopView
 
     def __init__(
-        self,
-        view: LoopView,
-        model: str,
-        reported: Callable[..., Callable[[], None]],
-        dialog_for: Callable[[str, LoopView], Dialog],
+        self, context: ActionContext, model: str, *, decline: _Handler, fix_oracle: _Handler
     ) -> None:
-        """`reported` adds a toast to a control. `dialog_for` makes another control's dialog."""
-        super().__init__("Redline", view)
-        self._reported, self._dialog_for = reported, dialog_for
-        self._evidence = Page(_facts(view))
-        self._ticks = [Tick(number, claim) for number, claim in enumerate(TEST_CHECKS, 1)]
+        super().__init__("Redline", context.view)
+        self._action_context, self._decline, self._fix_oracle = context, decline, fix_oracle
+        self._evidence = Page()
+        self._checks = [
+            NumberedCheckbox(Content(claim), name=str(number), compact=True)
+            for number, claim in enumerate(TEST_CHECKS, 1)
+        ]
         self._model = Input(model, placeholder="a stronger model", compact=True, max_length=100)
-        self._choices = [
-            Choice(key.shown, key.label, key.action) for key in keys.REDLINE_DIALOG if key.footer
+        self._buttons = [
+            KeyButton(a.key_name, a.label, a.handler) for a in REDLINE_DIALOG if a.footer
         ]
         self._frame.border_subtitle = "j k scroll the evidence · esc closes"
 
-    def body(self) -> ComposeResult:
+    def on_mount(self) -> None:
+        self.update_loop(self.view)
+
+    def compose_body(self) -> ComposeResult:
         yield self._evidence
         yield Static(Content.styled("First rule out a fault in the test", "bold"))
-        yield from self._ticks
+        yield from self._checks
         label = Static(Content.assemble(("n", KEY), (" Then ask this model, once", "bold")))
-        yield Horizontal(label, self._model, id="model", classes="spaced")
+        yield Horizontal(label, self._model, id="model")
         yield Static(Content.styled(DISCLOSURE, MUTED))
-        yield self.notice
-        yield buttons(*self._choices, classes="spaced")
+        yield from self.compose_buttons(*self._buttons)
 
-    def on_mount(self) -> None:
-        self.on_tick_toggled()
-
-    def loop_is_now(self, view: LoopView | None) -> None:
+    def update_loop(self, view: LoopView | None) -> None:
         before = self.view.loop
-        super().loop_is_now(view)
+        super().update_loop(view)
         loop = self.view.loop
-        self._evidence.show(_facts(self.view))
+        self._evidence.show(paragraphs(build_evidence(loop), excerpt(self.view, loop.last_run)))
         if loop.status is before.status and loop.reason != before.reason:
-            self.say(loop.reason)
+            self.show_notice(loop.reason)
         if loop.attempts != before.attempts:
             # The ticks were given for another failure.
-            for tick in self._ticks:
-                if tick.ticked:
-                    tick.action_toggle_tick()
+            for check in self._checks:
+                check.value = False
 
     @property
-    def _checked(self) -> bool:
-        return all(tick.ticked for tick in self._ticks)
+    def _all_checked(self) -> bool:
+        return all(check.value for check in self._checks)
 
-    def on_tick_toggled(self) -> None:
-        for choice in self._choices:
-            if choice.id in ("approve", "manual"):
-                choice.set_class(not self._checked, "-unready")
-        self._choices[0].set_class(self._checked, "-ready")
+    def on_checkbox_changed(self) -> None:
+        self.set_class(self._all_checked, "-checked")
 
     def on_input_submitted(self) -> None:
-        # Not an approval: a habit of pressing enter must not spend the one pass.
-        self.set_focus(self._choices[0] if self._checked else self._ticks[0])
+        # Enter doesn't approve, because a habit must not spend the one escalation.
+        self.set_focus(self._buttons[0] if self._all_checked else self._checks[0])
 
     def action_close(self) -> None:
         if self.focused is self._model:
@@ -133,54 +107,54 @@ class RedlineDialog(Dialog):
             super().action_close()
 
     def action_tick(self, index: int) -> None:
-        self._ticks[index].action_toggle_tick()
-        self.say("")
+        self._checks[index].toggle()
+        self.show_notice("")
 
     def action_name_model(self) -> None:
         self.set_focus(self._model)
 
-    def _insist_on_checks(self) -> bool:
-        if not self._checked:
-            self.say("Tick all three checks first, with 1, 2 and 3.")
-        return self._checked
+    def _require_checks(self) -> bool:
+        if not self._all_checked:
+            self.show_notice("Tick all three checks first, with 1, 2 and 3.")
+        return self._all_checked
 
     def action_approve(self) -> None:
-        if not self._insist_on_checks():
+        if not self._require_checks():
             return
         if model := self._model.value.strip():
-            work = partial(background.approve, self.view, model)
-            self.attempt(self._reported(work, f"Asking {model}. It goes on if you quit."))
+            work = partial(run_in_background, self.view, Approve(model))
+            done = f"Asking {model}. It goes on if you quit."
+            self.attempt(add_toast(self._action_context, work, done))
         else:
-            self.say("Name the model that should answer.")
+            self.show_notice("Name the model that should answer.")
             self.action_name_model()
 
-    def action_manual(self) -> None:
-        if self._insist_on_checks():
-            work = self._reported(
-                partial(redline.approve_manually, self.view), redline.MANUAL_STEPS
-            )
-            words = f"{redline.MANUAL_STEPS}\n\n{DISCLOSURE}"
-            self._hand_to(Confirm("Approve a manual pass", self.view, words, work))
+    def action_approve_manually(self) -> None:
+        if self._require_checks():
+            approve = partial(redline.approve_manually, self.view)
+            work = add_toast(self._action_context, approve, redline.MANUAL_STEPS)
+            text = f"{redline.MANUAL_STEPS}\n\n{DISCLOSURE}"
+            self._open_on_top(Confirm("Approve a manual pass", self.view, text, work))
 
     def action_decline(self) -> None:
-        self._hand_to(self._dialog_for("decline", self.view))
+        self._open_on_top(self._decline(self._action_context.with_view(self.view)))
 
     def action_fix_oracle(self) -> None:
-        self._hand_to(self._dialog_for("fix_oracle", self.view))
+        self._open_on_top(self._fix_oracle(self._action_context.with_view(self.view)))
 
     def action_rerun(self) -> None:
-        self.attempt(partial(background.rerun, self.view), stay=True)
-        self.say("Starting the reruns…")
+        self.attempt(partial(run_in_background, self.view, Rerun()), stay=True)
+        self.show_notice("Starting the reruns…")
 
-    async def action_brief(self) -> None:
+    async def action_show_brief(self) -> None:
         try:
             text = await asyncio.to_thread(write_brief, self.view)
         except Exception as error:
-            self.say(explain_error(error))
+            self.show_notice(explain_error(error))
             return
         lines = strip_controls(text).expandtabs(4).splitlines()
         blocks = [Block(Content.styled(text, "bold" * text.startswith("#"))) for text in lines]
-        self.app.push_screen(Reader("The brief, not sent yet", blocks))
+        self.app.push_screen(TextDialog("The brief, not sent yet", blocks))
 
-    def _hand_to(self, dialog: Dialog) -> None:
-        self.app.push_screen(dialog, lambda done: self.leave(done=True) if done else None)
+    def _open_on_top(self, dialog: Dialog) -> None:
+        self.app.push_screen(dialog, lambda done: self.close(done=True) if done else None)

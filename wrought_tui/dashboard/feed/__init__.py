@@ -1,1 +1,1 @@
-"""From files to immutable snapshots, off the UI thread."""
+"""The feed reads the projects' files into immutable snapshots, off the UI thread."""

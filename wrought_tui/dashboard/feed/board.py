@@ -1,4 +1,4 @@
-"""Everything that the dashboard knows at one moment."""
+"""A board holds everything that the dashboard knows at one moment."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,15 +8,15 @@ from wrought_tui.times import sort_key
 from wrought_tui.views.status import LoopView
 
 
-class Entry(NamedTuple):
-    """A row of the Loops pane: a loop, a project that can't be read, or one with no loop yet."""
+class LoopEntry(NamedTuple):
+    """A LoopEntry is a row of the Loops pane: a loop, or an unreadable or empty project."""
 
     project: Path
     view: LoopView | None = None
     problem: str = ""
     branch: str = ""
     revision: int = 0
-    """Grows when the project's files change, which a loop's capsules can do on their own."""
+    """The revision grows when any file changes, even a capsule under an unchanged state."""
 
     @property
     def key(self) -> tuple[Path, str]:
@@ -25,27 +25,24 @@ class Entry(NamedTuple):
     @property
     def needs_operator(self) -> bool:
         view = self.view
-        return bool(view and (view.loop.needs_operator or view.stale or _awaits_trust(view)))
+        awaits_trust = view and view.loop.untrusted and view.loop.active
+        return bool(view and (view.loop.needs_operator or view.stale or awaits_trust))
 
 
 class Board(NamedTuple):
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[LoopEntry, ...] = ()
     complete: bool = False
-    """False until every project has been read once."""
+    """The board is complete once every project has been read."""
 
-    def find(self, key: tuple[Path, str]) -> Entry | None:
+    def find(self, key: tuple[Path, str]) -> LoopEntry | None:
         return next((entry for entry in self.entries if entry.key == key), None)
 
 
-def by_urgency(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    return tuple(sorted(entries, key=_place))
+def sort_by_urgency(entries: Iterable[LoopEntry]) -> tuple[LoopEntry, ...]:
+    return tuple(sorted(entries, key=_rank_entry))
 
 
-def _awaits_trust(view: LoopView) -> bool:
-    return view.loop.untrusted and view.loop.active
-
-
-def _place(entry: Entry) -> tuple[int, bool, float]:
+def _rank_entry(entry: LoopEntry) -> tuple[int, bool, float]:
     if entry.view is None:
         return (2 if entry.problem else 5), False, 0
     loop = entry.view.loop

@@ -1,1 +1,1 @@
-"""A viewer for logs and diffs of any size. `view.LogView` is the widget."""
+"""This package shows logs and diffs of any size. `view.LogView` is the widget."""

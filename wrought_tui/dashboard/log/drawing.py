@@ -1,83 +1,82 @@
-"""From a decoded line to the cells of one row."""
+"""Drawing turns a decoded line into the cells of one row."""
 
 import re
 from dataclasses import dataclass
 
+from rich import get_console
 from rich.cells import cell_len
-from rich.console import Console
 from rich.filesize import decimal
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from wrought_tui.dashboard.log.decoding import Line
-from wrought_tui.dashboard.log.palette import Palette
-from wrought_tui.dashboard.log.pen import Pen
+from wrought_tui.dashboard.log.ansi import AnsiStyle, LogLine
+from wrought_tui.dashboard.log.colours import LogColours
 from wrought_tui.dashboard.log.search import Query
 
-_QUIET = Pen(effects=frozenset({"dim"}))
-_DIFF_PENS = (
-    (re.compile(r"diff "), Pen(foreground=4, effects=frozenset({"bold"}))),
+_QUIET = AnsiStyle(effects=frozenset({"dim"}))
+_DIFF_STYLES = (
+    (re.compile(r"diff "), AnsiStyle(foreground=4, effects=frozenset({"bold"}))),
     (re.compile(r'(?:---|\+\+\+) (?:"?[ab]/|/dev/null)|index |\\ '), _QUIET),
-    (re.compile(r"@@"), Pen(foreground=6)),
-    (re.compile(r"\+"), Pen(foreground=2)),
-    (re.compile(r"-"), Pen(foreground=1)),
+    (re.compile(r"@@"), AnsiStyle(foreground=6)),
+    (re.compile(r"\+"), AnsiStyle(foreground=2)),
+    (re.compile(r"-"), AnsiStyle(foreground=1)),
 )
 
 
 @dataclass(frozen=True)
-class Row:
-    """A whole line, ready to be cropped to the pane."""
+class DrawnLine:
+    """A DrawnLine holds a whole line, ready to be cropped to the pane."""
 
     strip: Strip
     fill: Style
     overflow_sign: Strip
-    first_hit: tuple[int, int] | None
-    """The columns where the first search hit starts and ends."""
+    first_match: list[int]
+    """The first search match starts and ends at these columns."""
 
-    def cropped(self, left: int, width: int) -> Strip:
+    def crop(self, left: int, width: int) -> Strip:
         if self.strip.cell_length <= left + width:
             return self.strip.crop_extend(left, left + width, self.fill)
         room = max(0, width - self.overflow_sign.cell_length)
         return Strip.join([self.strip.crop(left, left + room), self.overflow_sign]).crop(0, width)
 
 
-def cut_notice(line: Line) -> str:
+def describe_cut(line: LogLine) -> str:
     return f" … cut: the line is {decimal(line.cut_from)}" if line.cut_from else ""
 
 
-def in_diff_colours(line: Line) -> Line:
+def colour_as_diff(line: LogLine) -> LogLine:
     text = line.text
-    pen = next((pen for start, pen in _DIFF_PENS if start.match(text)), Pen())
-    return line._replace(runs=[(text, pen)])
+    ansi = next((ansi for start, ansi in _DIFF_STYLES if start.match(text)), AnsiStyle())
+    return line._replace(spans=[(text, ansi)])
 
 
 def draw_line(
-    line: Line, palette: Palette, console: Console, query: Query | None, *, marked: bool
-) -> Row:
+    line: LogLine, colours: LogColours, query: Query | None, *, marked: bool
+) -> DrawnLine:
     text = Text(end="")
-    for piece, pen in line.runs:
-        text.append(piece, palette.style(pen, marked=marked))
-    hits = query.spans_in(text.plain) if query else []
-    for start, end in hits:
-        text.stylize(palette.hit, start, end)
-    first_hit = (_column(text, hits[0][0]), _column(text, hits[0][1])) if hits else None
-    quiet = palette.style(_QUIET, marked=marked)
-    text.append(cut_notice(line), quiet)
+    for piece, ansi in line.spans:
+        text.append(piece, colours.get_style(ansi, marked=marked))
+    matches = query.find_all(text.plain) if query else []
+    for start, end in matches:
+        text.stylize(colours.match, start, end)
+    first_match = [_find_column(text, position) for position in matches[0]] if matches else []
+    quiet = colours.get_style(_QUIET, marked=marked)
+    text.append(describe_cut(line), quiet)
     text.expand_tabs(8)
-    fill = palette.style(Pen(), marked=marked)
-    sign = Strip([Segment(cut_notice(line) or "›", quiet)])
-    return Row(Strip(text.render(console)).apply_style(fill), fill, sign, first_hit)
+    fill = colours.get_style(AnsiStyle(), marked=marked)
+    sign = Strip([Segment(describe_cut(line) or "›", quiet)])
+    return DrawnLine(Strip(text.render(get_console())).apply_style(fill), fill, sign, first_match)
 
 
-def draw_placeholder(message: str, palette: Palette, console: Console, width: int) -> list[Strip]:
-    lines = Text(message).wrap(console, max(1, width))
-    quiet = palette.style(_QUIET)
+def draw_placeholder(message: str, colours: LogColours, width: int) -> list[Strip]:
+    lines = Text(message).wrap(get_console(), max(1, width))
+    quiet = colours.get_style(_QUIET)
     return [Strip([Segment(line.plain, quiet)]).crop_extend(0, width, quiet) for line in lines]
 
 
-def _column(text: Text, position: int) -> int:
+def _find_column(text: Text, position: int) -> int:
     column = 0
     *before_tabs, rest = text.plain[:position].split("\t")
     for piece in before_tabs:

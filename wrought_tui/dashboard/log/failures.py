@@ -1,9 +1,9 @@
-"""Recognising the lines where test runners and checkers report a failure."""
+"""These patterns find the lines where test runners and checkers report a failure."""
 
 import re
 from collections.abc import Iterator
 
-from wrought_tui.dashboard.log.search import Scan
+from wrought_tui.dashboard.log.search import Scanner
 
 # Every pattern is tied to a line's start and bounded, so that a huge line costs linear time.
 _HEADINGS = (
@@ -35,39 +35,39 @@ _LINE_CHARACTERS = 2000
 _DETAIL_CHARACTERS = 8000
 
 
-def first_failure_in(text: str) -> int:
+def find_failure(text: str) -> int:
     failure = _FAILURE.search(f"\n{text}")
     return failure.start() if failure else -1
 
 
-def find_detail(scan: Scan, name: str) -> int | None:
-    """The offset of the line that best introduces this test's failure."""
-    *groups, test = _parts(name)
+def find_detail(scanner: Scanner, name: str) -> int | None:
+    """Return the offset of the line that best introduces this test's failure."""
+    *groups, test = _split_name(name)
     best: tuple[int, ...] = ()
-    fit: tuple[int, ...]
+    score: tuple[int, ...]
     offset = None
-    for chunk in scan.chunks(0, scan.file.size):
-        for start, end in _lines_naming(test, chunk.text):
+    for chunk in scanner.read_chunks(0, scanner.file.size):
+        for start, end in _find_lines_naming(test, chunk.text):
             line = chunk.text[start : min(end, start + _LINE_CHARACTERS)]
             if _HEADING.match(line):
                 detail = chunk.text[end : end + _DETAIL_CHARACTERS]
-                fit = (2, *_heading_fit(line, detail, name, groups))
+                score = (2, *_score_heading(line, detail, name, groups))
             else:
-                fit = (first_failure_in(line) == 0, sum(group in line for group in groups))
-            if fit > best:
-                best, offset = fit, chunk.line_offset(start)
+                score = (find_failure(line) == 0, sum(group in line for group in groups))
+            if score > best:
+                best, offset = score, chunk.find_line_offset(start)
     return offset
 
 
-def _parts(name: str) -> list[str]:
-    """The file, suites and classes that hold a test, then its own name."""
+def _split_name(name: str) -> list[str]:
+    """Split a test's name into its file, suites and classes, and then its own name."""
     path, bracket, parameters = name.partition("[") if "::" in name else (name, "", "")
     parts = re.split(r"::| [>›] ", path)
     parts[-1] += bracket + parameters
     return [part.strip() for part in parts]
 
 
-def _lines_naming(test: str, text: str) -> Iterator[tuple[int, int]]:
+def _find_lines_naming(test: str, text: str) -> Iterator[tuple[int, int]]:
     if not test or test not in text:
         return
     whole_name = re.compile(rf"{re.escape(test)}(?!\w)(?<!\w{re.escape(test)})")
@@ -80,8 +80,8 @@ def _lines_naming(test: str, text: str) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _heading_fit(line: str, detail: str, name: str, groups: list[str]) -> tuple[int, int, int]:
-    """Tells apart `adds` from `adds twice`, and tests of one name in two suites or files."""
+def _score_heading(line: str, detail: str, name: str, groups: list[str]) -> tuple[int, int, int]:
+    """Score a heading, to tell `adds` from `adds twice` and from a namesake elsewhere."""
     other_words = set(_WORD.findall(line)) - set(_WORD.findall(name))
     if next_heading := _HEADING.search(detail):
         detail = detail[: next_heading.start()]

@@ -1,4 +1,4 @@
-"""Keeping a scroll position in a file that changes, and whose index may still be under way."""
+"""The pager keeps a scroll position in a file that changes or is still being indexed."""
 
 import asyncio
 from pathlib import Path
@@ -8,8 +8,7 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from wrought_tui.dashboard.log.file import LogFile
-from wrought_tui.dashboard.log.index import LineIndex
+from wrought_tui.dashboard.log.file import LineIndex, LogFile
 from wrought_tui.text import one_line, strip_controls
 
 INSTANT_BYTES = 2_000_000
@@ -17,12 +16,12 @@ INSTANT_BYTES = 2_000_000
 
 
 class Pager(ScrollView):
-    """Knows which lines are on screen. A subclass draws them."""
+    """A Pager knows which lines are on screen. A subclass draws them."""
 
     def __init__(self, *, follows: bool, id: str | None) -> None:
         super().__init__(id=id)
         self._follows = self._following = follows
-        self._path: Path | None = None
+        self.path: Path | None = None
         self._placeholder = self._unreadable = ""
         self._index: LineIndex | None = None
         self._indexing = False
@@ -33,8 +32,8 @@ class Pager(ScrollView):
 
     def show(self, path: Path | None, placeholder: str = "") -> None:
         """Show this file, or the placeholder while it is missing or empty."""
-        if path != self._path:
-            self._path = path
+        if path != self.path:
+            self.path = path
             self._close_file()
         if strip_controls(placeholder) != self._placeholder:
             self._placeholder = strip_controls(placeholder)
@@ -42,7 +41,7 @@ class Pager(ScrollView):
         self.poll()
 
     def poll(self) -> None:
-        """Take in growth, truncation or replacement. One `stat` if nothing changed."""
+        """Handle growth, truncation or replacement. It costs one `stat` if nothing changed."""
         if not self.is_attached:
             return
         if self._index and not self._index.file.catch_up():
@@ -62,12 +61,12 @@ class Pager(ScrollView):
             self._destination = None
         self._place()
 
-    # Scrolling never glides: each frame of a glide would read another page of the file.
+    # Scrolling is never animated, because each frame would read another page.
     def scroll_to(self, x: float | None = None, y: float | None = None, **options: Any) -> None:
         options["animate"] = False
         super().scroll_to(x, y, **options)
         if y is not None and y >= self.max_scroll_y and not self._placing:
-            self._scrolled_by_operator()
+            self._handle_user_scroll()
 
     def scroll_home(self, **options: Any) -> None:
         self._following = self._follows and not self.max_scroll_y
@@ -81,7 +80,7 @@ class Pager(ScrollView):
         super().watch_scroll_y(old_value, new_value)
         pushed_by_layout = old_value > self.max_scroll_y
         if not (self._placing or pushed_by_layout):
-            self._scrolled_by_operator()
+            self._handle_user_scroll()
 
     def on_mount(self) -> None:
         self.poll()
@@ -102,14 +101,14 @@ class Pager(ScrollView):
             self.call_later(self._place)
         return super().render_lines(crop)
 
-    def _content_changed(self, previous: LineIndex | None) -> None:
-        """For the subclass: `_index` is no longer `previous`."""
+    def _handle_new_content(self, previous: LineIndex | None) -> None:
+        """Tell the subclass that `_index` has replaced `previous`."""
 
-    def _page_changed(self) -> None:
-        """For the subclass: other lines may be on screen, or following began or ended."""
+    def _handle_new_page(self) -> None:
+        """Tell the subclass that the page has moved, or that following began or ended."""
 
-    def _arrived(self, line: int) -> None:
-        """For the subclass: the destination is on screen."""
+    def _handle_arrival(self, line: int) -> None:
+        """Tell the subclass that the destination is on screen."""
 
     @property
     def _line_count(self) -> int:
@@ -117,18 +116,18 @@ class Pager(ScrollView):
 
     @property
     def _page(self) -> range:
-        """The lines on screen: none while the pane is hidden."""
+        """Return the lines on screen, which is none while the pane is hidden."""
         top = self.scroll_offset.y
         return range(top, min(top + self.scrollable_content_region.height, self._line_count))
 
     def _open_file(self) -> None:
         unreadable = ""
         try:
-            file = LogFile(self._path) if self._path else None
+            file = LogFile(self.path) if self.path else None
         except (FileNotFoundError, NotADirectoryError):
             file = None
         except OSError as error:
-            file, unreadable = None, one_line(f"{self._path} can't be read: {error.strerror}.", 500)
+            file, unreadable = None, one_line(f"{self.path} can't be read: {error.strerror}.", 500)
         if unreadable != self._unreadable:
             self._unreadable = unreadable
             self.refresh()
@@ -139,29 +138,29 @@ class Pager(ScrollView):
         if self._index:
             self._index.file.close()
         self._following, self._destination, self._indexing = self._follows, None, False
-        self._adopt(None)
+        self._set_index(None)
         self.scroll_x = self.scroll_target_x = 0
 
     def _grow(self, index: LineIndex) -> None:
         file = index.file
         if file.size - index.end <= INSTANT_BYTES:
-            self._adopt(index.extended(file.size))
+            self._set_index(index.extend_to(file.size))
             return
         self._indexing = True
         if not index.line_count:
             # The end that opens first stands in for the file until the whole is indexed.
             start = file.size - INSTANT_BYTES if self._following else 0
-            self._adopt(LineIndex(file, start).extended(start + INSTANT_BYTES))
+            self._set_index(LineIndex(file, start).extend_to(start + INSTANT_BYTES))
         self.run_worker(self._index_in_thread(index), group="index")
 
     async def _index_in_thread(self, index: LineIndex) -> None:
-        whole = await asyncio.to_thread(index.extended, index.file.size)
+        whole = await asyncio.to_thread(index.extend_to, index.file.size)
         if not index.file.closed:
             self._indexing = False
-            self._adopt(whole)
+            self._set_index(whole)
             self.poll()
 
-    def _adopt(self, index: LineIndex | None) -> None:
+    def _set_index(self, index: LineIndex | None) -> None:
         previous, self._index = self._index, index
         top = self.scroll_offset.y
         if not (index and previous):
@@ -171,7 +170,7 @@ class Pager(ScrollView):
         else:
             top = index.line_at(previous.line_start(top))
         self.virtual_size = Size(self.virtual_size.width if index else 0, self._line_count)
-        self._content_changed(previous)
+        self._handle_new_content(previous)
         self._place(top)
 
     def _place(self, top: int | None = None) -> None:
@@ -191,14 +190,14 @@ class Pager(ScrollView):
         self._placing = True
         self.scroll_to(y=top, force=True)
         self._placing = False
-        self._page_changed()
+        self._handle_new_page()
         if arrival is not None:
-            self._arrived(arrival)
+            self._handle_arrival(arrival)
         self.refresh()
 
-    def _scrolled_by_operator(self) -> None:
+    def _handle_user_scroll(self) -> None:
         self._destination = None
         self._following = self._follows and self.scroll_offset.y >= self.max_scroll_y
         if self._following:
             self._new_lines = 0
-        self._page_changed()
+        self._handle_new_page()

@@ -1,4 +1,4 @@
-"""The widget that shows a log or a diff, and finds things in it."""
+"""The log view shows a log or a diff, and searches it."""
 
 import asyncio
 from collections import deque
@@ -11,20 +11,20 @@ from textual.message import Message
 from textual.strip import Strip
 
 from wrought_tui.dashboard.log import drawing
-from wrought_tui.dashboard.log.decoding import Line, read_line
-from wrought_tui.dashboard.log.failures import find_detail, first_failure_in
-from wrought_tui.dashboard.log.index import LineIndex
+from wrought_tui.dashboard.log.ansi import LogLine, read_line
+from wrought_tui.dashboard.log.colours import LogColours
+from wrought_tui.dashboard.log.failures import find_detail, find_failure
+from wrought_tui.dashboard.log.file import LineIndex
 from wrought_tui.dashboard.log.pager import INSTANT_BYTES, Pager
-from wrought_tui.dashboard.log.palette import Palette
-from wrought_tui.dashboard.log.search import Query, Scan, first_hit
+from wrought_tui.dashboard.log.search import Query, Scanner, find_first_match
 from wrought_tui.text import one_line
 
-_Finder = Callable[[Scan, int, int], int | None]
-"""Given where the current line starts and where the next one to consider does, finds a line."""
+_Finder = Callable[[Scanner, int, int], int | None]
+"""A finder returns a line's offset, given where the current line and the next one start."""
 
 
 class LogView(Pager):
-    """It has no timers and no keys of its own: the app calls `poll` and the other methods."""
+    """A LogView has no timers or keys of its own: the screen calls its methods."""
 
     DEFAULT_CSS = """
     LogView {
@@ -37,13 +37,13 @@ class LogView(Pager):
     """
 
     class ModeChanged(Message):
-        """`mode` reads otherwise."""
+        """The text of `mode` has changed."""
 
     def __init__(self, *, diff: bool = False, id: str | None = None) -> None:
         super().__init__(follows=not diff, id=id)
         self._diff = diff
-        self._palette: Palette | None = None
-        self._rows: LRUCache[int, drawing.Row] = LRUCache(300)
+        self._log_colours: LogColours | None = None
+        self._rows: LRUCache[int, drawing.DrawnLine] = LRUCache(300)
         self._query: Query | None = None
         self._query_missing = False
         self._mark: int | None = None  # a byte of the line that the last jump landed on
@@ -54,7 +54,7 @@ class LogView(Pager):
 
     @property
     def mode(self) -> str:
-        """A few words for the pane's title. They hold what was typed, so they are no markup."""
+        """Return a few words for the pane's border. They hold typed text, so aren't markup."""
         parts = []
         if self._query:
             missing = ": no match" if self._query_missing else ""
@@ -67,30 +67,30 @@ class LogView(Pager):
             return " · ".join(parts)
         if self._new_lines:
             parts.append(f"{self._new_lines:,} new line{'s' if self._new_lines > 1 else ''}")
-        return " · ".join(parts) or self._position()
+        return " · ".join(parts) or self._describe_position()
 
     @property
     def filter(self) -> str:
-        """What is being searched for."""
+        """Return the text that is being searched for."""
         return self._query.text if self._query else ""
 
     @property
     def is_detached(self) -> bool:
         return bool(self._line_count) and not self._following
 
-    def visible_text(self) -> str:
-        """The lines on screen, uncropped and without colour; or the placeholder."""
+    def read_visible_text(self) -> str:
+        """Return the lines on screen, uncropped and without colour, or the placeholder."""
         if not self._line_count:
             return self._unreadable or self._placeholder
-        lines = map(self._line, self._page)
-        return "\n".join(line.text + drawing.cut_notice(line) for line in lines)
+        lines = map(self._read_line, self._page)
+        return "\n".join(line.text + drawing.describe_cut(line) for line in lines)
 
     def search(self, text: str) -> None:
-        """Highlight `text` and go to its first hit from here. An empty text clears the search."""
+        """Highlight `text` and go to its next match. An empty text clears the search."""
         self._cancel_jumps()
         self._query, self._query_missing = Query(text) if text else None, False
         if query := self._query:
-            self._jump(lambda scan, current, _: scan.after(current, query.first_in))
+            self._jump(lambda scanner, current, _: scanner.find_after(current, query.find_first))
         else:
             self._set_mark(None)
             if self._page and self.is_vertical_scroll_end:
@@ -98,69 +98,70 @@ class LogView(Pager):
         self._redraw()
         self._announce_mode()
 
-    def next_match(self) -> None:
-        if query := self._query:
-            self._jump(lambda scan, _, following: scan.after(following, query.first_in))
+    def go_to_match(self, direction: int) -> None:
+        if (query := self._query) and direction > 0:
+            self._jump(
+                lambda scanner, _, following: scanner.find_after(following, query.find_first)
+            )
+        elif query:
+            self._jump(lambda scanner, current, _: scanner.find_before(current, query.find_last))
 
-    def previous_match(self) -> None:
-        if query := self._query:
-            self._jump(lambda scan, current, _: scan.before(current, query.last_in))
-
-    def next_failure(self) -> None:
+    def go_to_failure(self) -> None:
         self._jump(
-            lambda scan, _, following: scan.after(following, first_failure_in), "no failure found"
+            lambda scanner, _, following: scanner.find_after(following, find_failure),
+            "no failure found",
         )
 
     def show_failure(self, name: str) -> None:
         """Go to where the runner explains this test's failure."""
         self._cancel_jumps()
-        self._jump(lambda scan, *_: find_detail(scan, name), "test not in this log")
+        self._jump(lambda scanner, *_: find_detail(scanner, name), "test not in this log")
 
     def render_line(self, y: int) -> Strip:
         left, top = self.scroll_offset
         width = self.scrollable_content_region.width
         if top + y < self._line_count:
-            return self._row(top + y).cropped(left, width)
+            return self._draw_line(top + y).crop(left, width)
         if not self._line_count:
-            message = self.visible_text()
-            strips = drawing.draw_placeholder(message, self._colours(), self.app.console, width)
+            message = self.read_visible_text()
+            strips = drawing.draw_placeholder(message, self._get_colours(), width)
             if y < len(strips):
                 return strips[y]
         return Strip.blank(width, self.rich_style)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._palette = None
+        self._log_colours = None
         self._rows.clear()
 
     def on_unmount(self) -> None:
         self._cancel_jumps()
 
-    def _content_changed(self, previous: LineIndex | None) -> None:
+    def _handle_new_content(self, previous: LineIndex | None) -> None:
         self._rows.clear()
         if self._index is None:
             self._cancel_jumps()
             self._mark, self._query_missing = None, False
         elif previous and self._query_missing:
-            self.run_worker(self._look_again(previous), group="search")
+            self.run_worker(self._search_new_output(previous), group="search")
 
-    def _page_changed(self) -> None:
+    def _handle_new_page(self) -> None:
         # Only lines that were on screen are ever measured, so the width grows with scrolling.
-        widest = max((self._row(line).strip.cell_length for line in self._page), default=0)
+        widest = max((self._draw_line(line).strip.cell_length for line in self._page), default=0)
         if widest > self.virtual_size.width:
             self.virtual_size = Size(widest, self.virtual_size.height)
         self._announce_mode()
 
-    def _arrived(self, line: int) -> None:
-        start, end = self._row(line).first_hit or (0, 0)
+    def _handle_arrival(self, line: int) -> None:
+        start, end = self._draw_line(line).first_match or (0, 0)
         width = self.scrollable_content_region.width
         self.scroll_to(x=0 if end < width else start - width // 3, force=True)
 
-    def _scrolled_by_operator(self) -> None:
+    def _handle_user_scroll(self) -> None:
         self._remark = ""
-        super()._scrolled_by_operator()
+        super()._handle_user_scroll()
 
-    def _position(self) -> str:
+    def _describe_position(self) -> str:
         if self._following:
             return "following"
         if self._index and self._index.start:
@@ -172,30 +173,29 @@ class LogView(Pager):
             self._announced_mode = mode
             self.post_message(self.ModeChanged())
 
-    def _colours(self) -> Palette:
-        if self._palette is None:
+    def _get_colours(self) -> LogColours:
+        if self._log_colours is None:
             _, _, background, foreground = self.colors
-            self._palette = Palette(
+            self._log_colours = LogColours(
                 self.app.current_theme, background, foreground, coloured=not self.app.no_color
             )
-        return self._palette
+        return self._log_colours
 
-    def _span(self, line: int) -> range:
+    def _find_span(self, line: int) -> range:
         assert self._index
         return range(self._index.line_start(line), self._index.line_start(line + 1))
 
-    def _line(self, line: int) -> Line:
+    def _read_line(self, line: int) -> LogLine:
         assert self._index
-        span = self._span(line)
+        span = self._find_span(line)
         decoded = read_line(self._index.file, span.start, span.stop)
-        return drawing.in_diff_colours(decoded) if self._diff else decoded
+        return drawing.colour_as_diff(decoded) if self._diff else decoded
 
-    def _row(self, line: int) -> drawing.Row:
+    def _draw_line(self, line: int) -> drawing.DrawnLine:
         if line not in self._rows:
-            marked = self._mark is not None and self._mark in self._span(line)
-            self._rows[line] = drawing.draw_line(
-                self._line(line), self._colours(), self.app.console, self._query, marked=marked
-            )
+            marked = self._mark is not None and self._mark in self._find_span(line)
+            text, colours = self._read_line(line), self._get_colours()
+            self._rows[line] = drawing.draw_line(text, colours, self._query, marked=marked)
         return self._rows[line]
 
     def _redraw(self) -> None:
@@ -206,8 +206,8 @@ class LogView(Pager):
         self._mark = offset
         self._redraw()
 
-    def _current_line(self, index: LineIndex) -> tuple[int, int]:
-        """The span of the marked line if it is in view, else an empty one at the page's top."""
+    def _find_current_line(self, index: LineIndex) -> tuple[int, int]:
+        """Return the marked line's span if it is in view, else an empty one at the page's top."""
         if self._mark is not None and index.covers(self._mark):
             line = index.line_at(self._mark)
             if line in self._page or self._destination == self._mark:
@@ -218,7 +218,7 @@ class LogView(Pager):
         return top, top
 
     def _jump(self, find: _Finder, remark_if_none: str = "") -> None:
-        """Jumps wait their turn, so that three quick presses of a key go three hits on."""
+        """Queue a jump, so that three quick presses of a key go three matches on."""
         self.poll()
         self._remark = ""
         self._jumps.append((find, remark_if_none))
@@ -236,8 +236,8 @@ class LogView(Pager):
             find, remark_if_none = self._jumps[0]
             offset = None
             if index := self._index:
-                scan = Scan(index.file, cancelled)
-                offset = await asyncio.to_thread(find, scan, *self._current_line(index))
+                scanner = Scanner(index.file, cancelled)
+                offset = await asyncio.to_thread(find, scanner, *self._find_current_line(index))
             if cancelled.is_set():
                 return
             self._jumps.popleft()
@@ -251,12 +251,12 @@ class LogView(Pager):
                 self._following, self._destination = False, offset
             self._place()
 
-    async def _look_again(self, searched: LineIndex) -> None:
+    async def _search_new_output(self, searched: LineIndex) -> None:
         """Withdraw "no match" once the text turns up in new output, without moving the view."""
         if query := self._query:
             file, start = searched.file, searched.line_start(searched.line_count - 1)
-            chunks = Scan(file, self._cancelled).chunks(start, file.size)
-            hit = await asyncio.to_thread(first_hit, chunks, query.first_in)
-            if hit is not None and query is self._query:
+            chunks = Scanner(file, self._cancelled).read_chunks(start, file.size)
+            match = await asyncio.to_thread(find_first_match, chunks, query.find_first)
+            if match is not None and query is self._query:
                 self._query_missing = False
                 self._announce_mode()

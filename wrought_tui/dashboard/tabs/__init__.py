@@ -1,1 +1,1 @@
-"""The five views of the selected loop and run."""
+"""The five tabs show the selected loop and run."""

@@ -1,14 +1,14 @@
-"""What a loop checks, and where its agent and its files are."""
+"""The About pane says what a loop checks, and where its agent and its files are."""
 
-from wrought_tui.dashboard.feed.board import Entry
-from wrought_tui.dashboard.looks import homely, line
+from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.styles import line, shorten_home
 from wrought_tui.dashboard.widgets.page import Block
 from wrought_tui.loop.model import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line
 
 
-def resume_command(loop: Loop) -> str:
+def build_resume_command(loop: Loop) -> str:
     if not loop.session_id:
         return ""
     from wrought_tui.clients.registry import CLIENTS
@@ -17,7 +17,7 @@ def resume_command(loop: Loop) -> str:
     return client.resume_command(one_line(loop.session_id)) if client else ""
 
 
-def about(entry: Entry) -> list[Block]:
+def build_about(entry: LoopEntry) -> list[Block]:
     if entry.view is None:
         return []
     loop, capsules = entry.view.loop, entry.view.capsules
@@ -28,8 +28,8 @@ def about(entry: Entry) -> list[Block]:
         "Regression": mask(loop.regression_command),
         "Branch": entry.branch,
         "tmux": loop.owner.tmux_pane if loop.active else "",
-        "Resume": resume_command(loop),
+        "Resume": build_resume_command(loop),
         "Capsules": str(capsules.relative_to(entry.project)) if inside else "",
         "Loop": f"{loop.loop_id} ({loop.kind.name})",
     }
-    return [Block(line(homely(text), limit=600), label) for label, text in facts.items() if text]
+    return [Block(line(shorten_home(text), limit=600), key) for key, text in facts.items() if text]

@@ -1,4 +1,4 @@
-"""The pane that holds the tabs. Only the one on show is kept up to date."""
+"""The Detail pane holds the tabs, and updates only the visible one."""
 
 from pathlib import Path
 
@@ -7,18 +7,18 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
-from wrought_tui.dashboard.keys import TABS
+from wrought_tui.dashboard.actions import ACTIONS, TABS
 from wrought_tui.dashboard.log.view import LogView
-from wrought_tui.dashboard.looks import KEY, MUTED, clickable, dotted, line
+from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
 from wrought_tui.dashboard.tabs.diff import DiffView
 from wrought_tui.dashboard.tabs.grid import Grid
-from wrought_tui.dashboard.tabs.redline import redline
+from wrought_tui.dashboard.tabs.redline import build_redline
 from wrought_tui.dashboard.tabs.summary import summary
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.store import capsules
 
-_KINDS = {"baseline": "baseline", "generalize": "gate after Generalize"}
+_KINDS = {"baseline": "baseline", "generalize": "check after Generalize"}
 
 
 class Detail(Container):
@@ -44,14 +44,12 @@ class Detail(Container):
 
     @property
     def file(self) -> Path | None:
-        """The one on show, if any."""
-        if self.current is self.output:
-            return self._selection.file(capsules.LOG)
-        return self.diff.file if self.current is self.diff else None
+        """Return the file that the visible tab shows, if any."""
+        return self.current.path if isinstance(self.current, LogView) else None
 
     @property
     def is_being_read(self) -> bool:
-        """The operator has scrolled, searched or picked a cell, and would lose the place."""
+        """Return True if the operator has scrolled, searched or picked a cell in this tab."""
         if self.current is self.output:
             return self.output.is_detached
         return self.grid.has_focus or bool(self.searched) or self.current.scroll_offset.y > 0
@@ -72,62 +70,62 @@ class Detail(Container):
     def search(self, text: str) -> None:
         if isinstance(self.current, Grid | LogView):
             self.current.search(text)
-        self._entitle()
+        self._update_title()
 
     def show(self, selection: Selection) -> None:
-        if _place(selection) != _place(self._selection):
+        if _identify_run(selection) != _identify_run(self._selection):
             for page in (self.summary, self.redline):
                 page.scroll_home(animate=False)
         self._selection, tab = selection, self.current
         if tab is self.summary:
             self.summary.show(summary(selection, with_about=self.with_about))
         elif tab is self.output:
-            self.output.show(self.file, _why_no_log(selection))
+            self.output.show(selection.file(capsules.LOG), _explain_missing_log(selection))
         elif tab is self.diff:
             self.diff.select(selection)
         elif tab is self.grid:
             self.grid.show(selection)
         else:
-            self.redline.show(redline(selection.view))
-        self._entitle()
+            self.redline.show(build_redline(selection.view))
+        self._update_title()
 
     def on_log_view_mode_changed(self) -> None:
-        self._entitle()
+        self._update_title()
 
-    def _entitle(self) -> None:
-        view, slot = self._selection.view, self._selection.slot
+    def _update_title(self) -> None:
+        view, item = self._selection.view, self._selection.item
         labels = []
         for number, name in enumerate(TABS, 1):
             word = "Citations" if name == "Tests" and view and view.loop.kind.cites else name
             label = Content.assemble((f" {number} ", KEY), (f"{word} ", MUTED))
             if name == self.tab:
                 label = Content.styled(label.plain, "bold reverse")
-            labels.append(clickable(label, f"tab('{name}')"))
+            labels.append(link(label, ACTIONS[f"show_{name.lower()}"].command))
         title = Content("").join(labels)
-        where = _KINDS.get(slot.kind, f"{slot.kind} {slot.label.lstrip('r')}") if slot else ""
+        where = _KINDS.get(item.kind, f"{item.kind} {item.label.lstrip('r')}") if item else ""
         tab, mode = self.current, ""
         if isinstance(tab, LogView):
             mode = tab.mode
-            if tab is self.diff and self.diff.since_start and slot:
+            if tab is self.diff and self.diff.since_start and item:
                 where = f"start to {where}"
         elif tab is self.grid:
             mode = self.grid.filter and f"/{self.grid.filter}"
         elif tab is self.redline:
             where = ""
         self.border_title = title if view else None
-        self.border_subtitle = dotted(line(where), line(mode)) or None
+        self.border_subtitle = join_with_dots(line(where), line(mode)) or None
 
 
-def _place(selection: Selection) -> object:
-    return selection.entry and selection.entry.key, selection.slot and selection.slot.folder
+def _identify_run(selection: Selection) -> object:
+    return selection.entry and selection.entry.key, selection.item and selection.item.folder
 
 
-def _why_no_log(selection: Selection) -> str:
-    slot = selection.slot
-    if slot is None:
+def _explain_missing_log(selection: Selection) -> str:
+    item = selection.item
+    if item is None:
         return "No run yet. Its output will appear here as it is written."
-    if slot.row is None:
+    if item.row is None:
         return "Waiting for output…"
-    if slot.row.result == "cancelled":
+    if item.row.result == "cancelled":
         return "Cancelled before this run began. Press [ for the run before."
     return "This run's log is gone from its capsule. Press 1 for what is still known."

@@ -9,11 +9,11 @@ from textual.content import Content
 from textual.message import Message
 from textual.worker import WorkType
 
-from wrought_tui.dashboard.feed.board import Entry
-from wrought_tui.dashboard.looks import BAD, DOUBT, GOOD, MUTED, fitted, line
+from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, fit, line
 from wrought_tui.dashboard.tabs import histories
 from wrought_tui.dashboard.tabs.histories import History
-from wrought_tui.dashboard.timeline import Selection, Slot, run_of
+from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.views.status import LoopView
 
@@ -35,8 +35,8 @@ class Grid(Rows):
     def __init__(self) -> None:
         super().__init__(id="Tests")
         self.filter = ""
-        self._entry: Entry | None = None
-        self._slots: tuple[Slot, ...] = ()
+        self._entry: LoopEntry | None = None
+        self._items: tuple[TimelineItem, ...] = ()
         self._column = 0
         self._all: list[History] = []
         self._shown: list[History] = []
@@ -47,10 +47,10 @@ class Grid(Rows):
         return self._shown[self.cursor] if self._shown else None
 
     def show(self, selection: Selection) -> None:
-        self._column = selection.slots.index(selection.slot) if selection.slot else 0
+        self._column = selection.items.index(selection.item) if selection.item else 0
         if selection.entry != self._entry:
             if not (self._entry and selection.entry and self._entry.key == selection.entry.key):
-                self._slots, self._all = (), []
+                self._items, self._all = (), []
                 self.search(self.filter)
                 self.placeholder = ""
             self._entry = selection.entry
@@ -68,10 +68,10 @@ class Grid(Rows):
         self.set_rows(len(self._shown), places.get(selected.name, 0) if selected else 0)
 
     async def _load(self, selection: Selection) -> None:
-        view, slots = selection.view, selection.slots
-        self._all = await asyncio.to_thread(_histories, view, slots) if view else []
-        self._slots = slots
-        if not any(slot.row for slot in slots):
+        view, items = selection.view, selection.items
+        self._all = await asyncio.to_thread(_histories, view, items) if view else []
+        self._items = items
+        if not any(item.row for item in items):
             self.placeholder = "No run yet. Tests appear here once they have failed."
         elif view and view.loop.kind.cites:
             self.placeholder = "Nothing has been cited yet."
@@ -81,30 +81,30 @@ class Grid(Rows):
 
     def _plan(self, width: int) -> tuple[int, int, range]:
         """The width of the names and of a cell, and the runs that fit."""
-        cell = 2 + max(len(slot.label) for slot in self._slots[-2:])
+        cell = 2 + max(len(item.label) for item in self._items[-2:])
         verdicts = 2 + max(len(test.verdict) for test in self._shown)
         longest = max(name.cell_length for name in self._names) + 2
         room = width - verdicts
-        if longest + _ROOMY_CELL * len(self._slots) <= room:
+        if longest + _ROOMY_CELL * len(self._items) <= room:
             cell = max(cell, _ROOMY_CELL)
-        names = min(longest, max(_LEAST_NAME, room - cell * len(self._slots), room // 3))
+        names = min(longest, max(_LEAST_NAME, room - cell * len(self._items), room // 3))
         fit = max(1, (room - names) // cell)
-        first = max(0, min(self._column - fit // 2, len(self._slots) - fit))
-        return names, cell, range(first, min(first + fit, len(self._slots)))
+        first = max(0, min(self._column - fit // 2, len(self._items) - fit))
+        return names, cell, range(first, min(first + fit, len(self._items)))
 
-    def heading(self, width: int) -> Content:
+    def draw_heading(self, width: int) -> Content:
         names, cell, columns = self._plan(width)
         cells = [
             Content.styled(
-                _label(self._slots[n], cell).center(cell), "bold $text" if n == self._column else ""
+                _label(self._items[n], cell).center(cell), "bold $text" if n == self._column else ""
             )
             for n in columns
         ]
         earlier = "‹" if columns.start else ""
-        later = "›" if columns.stop < len(self._slots) else ""
-        return Content.assemble(fitted(earlier, names, right=True), *cells, later)
+        later = "›" if columns.stop < len(self._items) else ""
+        return Content.assemble(fit(earlier, names, right=True), *cells, later)
 
-    def row(self, index: int, width: int) -> Content:
+    def draw_row(self, index: int, width: int) -> Content:
         test = self._shown[index]
         names, cell, columns = self._plan(width)
         cells = []
@@ -113,12 +113,12 @@ class Grid(Rows):
             boxed = f"[{mark}]" if (index, n) == (self.cursor, self._column) else mark
             cells.append(Content.styled(boxed.center(cell), _MARKS.get(mark, DOUBT)))
         verdicts = max(len(other.verdict) for other in self._shown)
-        verdict = fitted(line(test.verdict, _VERDICTS.get(test.verdict, BAD)), verdicts)
+        verdict = fit(line(test.verdict, _VERDICTS.get(test.verdict, BAD)), verdicts)
         row = Content.assemble(_tail(self._names[index], names - 2), "  ", *cells, "  ", verdict)
         roomy = width - row.cell_length > _LEAST_REASON
         return Content.assemble(row, "  ", line(test.reason, MUTED)) if roomy else row
 
-    def below(self, width: int) -> list[Content]:
+    def draw_below(self, width: int) -> list[Content]:
         test = self._shown[self.cursor]
         return [Content(), line(test.name), *line(test.reason, MUTED).wrap(max(1, width))]
 
@@ -135,13 +135,13 @@ class Grid(Rows):
         self.post_message(self.ColumnChosen(self._column + 1))
 
 
-def _histories(view: LoopView, slots: tuple[Slot, ...]) -> list[History]:
+def _histories(view: LoopView, items: tuple[TimelineItem, ...]) -> list[History]:
     tell = histories.citation_histories if view.loop.kind.cites else histories.failure_histories
-    return tell([run_of(view, slot) for slot in slots])
+    return tell([read_run(view, item) for item in items])
 
 
-def _label(slot: Slot, cell: int) -> str:
-    return slot.label if len(slot.label) < cell else slot.label[0]
+def _label(item: TimelineItem, cell: int) -> str:
+    return item.label if len(item.label) < cell else item.label[0]
 
 
 def _short_names(names: list[str]) -> list[Content]:
@@ -156,4 +156,4 @@ def _tail(name: Content, width: int) -> Content:
     """A test's own name comes last, so a long one loses its start."""
     if name.cell_length > width:
         name = Content("…") + name[-max(1, width - 1) :]
-    return fitted(name, width)
+    return fit(name, width)

@@ -1,6 +1,6 @@
-"""The Redline tab: the evidence, the brief, the candidate and what came of it."""
+"""The Redline tab shows the evidence, the brief, the candidate and the outcome."""
 
-from wrought_tui.dashboard.looks import DOUBT, MUTED, dotted, line, prose
+from wrought_tui.dashboard.styles import DOUBT, MUTED, join_with_dots, line, prose
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop.model import Loop, Redline, Status
 from wrought_tui.store import capsules
@@ -15,38 +15,38 @@ _STATES = {
 }
 
 
-def evidence(loop: Loop) -> list[Block]:
-    """What speaks against the test comes first, since a long failure can fill the page."""
+def build_evidence(loop: Loop) -> list[Block]:
+    """List doubts about the test first, since a long failure can fill the page."""
     return [
         Block(prose(f"! {fact.text}", DOUBT) if fact.suspect else prose(fact.text), fact.label)
         for fact in sorted(gather_evidence(loop), key=lambda fact: not fact.suspect)
     ]
 
 
-def redline(view: LoopView | None) -> list[Block]:
+def build_redline(view: LoopView | None) -> list[Block]:
     if view is None:
         return [Block(line("No loop, so no Redline.", MUTED))]
-    loop, story = view.loop, view.loop.escalation
+    loop, escalation = view.loop, view.loop.escalation
     if not loop.kind.has_redline:
         return [Block(line(f"The {loop.kind.name} preset has no Redline.", MUTED))]
     if loop.redline is Redline.UNUSED:
         rule = "Not reached. One pass by a stronger model is offered when the budget is spent"
         return [Block(line(f"{rule} on a failure that was seen before.", MUTED))]
-    cost = "" if story.cost_usd is None else f"${story.cost_usd:.4f}"
-    model = dotted(line(story.model or story.requested_model), line(cost, MUTED))
+    cost = "" if escalation.cost_usd is None else f"${escalation.cost_usd:.4f}"
+    model = join_with_dots(line(escalation.model or escalation.requested_model), line(cost, MUTED))
     sent = capsules.read_tail(view.capsules / "redline" / "brief.md", _LONGEST_BRIEF)
     reply_label = "Candidate" if loop.redline is Redline.CANDIDATE else "Reply"
-    facts = {"Outcome": line(_outcome(loop)), "Model": model}
+    facts = {"Outcome": line(_describe_outcome(loop)), "Model": model}
     return paragraphs(
         [Block(text, label) for label, text in facts.items() if text],
-        [Block(prose(story.reply), reply_label)] if story.reply else [],
+        [Block(prose(escalation.reply), reply_label)] if escalation.reply else [],
         # The evidence speaks of the last run, which after a pass has no failure to show.
-        [] if loop.last_run and loop.last_run.passed else evidence(loop),
+        [] if loop.last_run and loop.last_run.passed else build_evidence(loop),
         [heading("The brief that was sent"), Block(prose(sent, MUTED))] if sent else [],
     )
 
 
-def _outcome(loop: Loop) -> str:
+def _describe_outcome(loop: Loop) -> str:
     if loop.redline is Redline.CANDIDATE and not loop.active:
         endings = {Status.PASSED: "the verifier then passed", Status.EXHAUSTED: "it did not pass"}
         ending = endings.get(loop.status, "the loop was cancelled")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from wrought_tui.dashboard import looks
-from wrought_tui.dashboard.looks import BAD, DOUBT, GOOD, KEY, MUTED, dotted, line, prose
-from wrought_tui.dashboard.tabs.about import about
-from wrought_tui.dashboard.timeline import Selection, Slot, run_of
-from wrought_tui.dashboard.widgets.iterations import changed
+from wrought_tui.dashboard import styles
+from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, KEY, MUTED, join_with_dots, line, prose
+from wrought_tui.dashboard.tabs.about import build_about
+from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
+from wrought_tui.dashboard.widgets.iterations import draw_line_counts
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop import words
 from wrought_tui.loop.findings import CitationReport
@@ -35,9 +35,9 @@ def summary(selection: Selection, *, with_about: bool) -> list[Block]:
         return _unreadable(entry.problem) if entry.problem else _how_to_start()
     return paragraphs(
         [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in view.warnings],
-        *([_ending(view)] if selection.slot in (None, *selection.slots[-1:]) else []),
-        *(_run(view, selection.slot) if selection.slot else []),
-        about(entry) if with_about else [],
+        *([_ending(view)] if selection.item in (None, *selection.items[-1:]) else []),
+        *(_run(view, selection.item) if selection.item else []),
+        build_about(entry) if with_about else [],
     ) or [Block(line("The agent's message and the verdict appear here after each run.", MUTED))]
 
 
@@ -50,7 +50,7 @@ def _how_to_start() -> list[Block]:
 
 def _unreadable(problem: str) -> list[Block]:
     return paragraphs(
-        [Block(line(looks.homely(problem), BAD, 2000))],
+        [Block(line(styles.shorten_home(problem), BAD, 2000))],
         [Block(line("This row mends itself as soon as the files can be read.", MUTED))],
     )
 
@@ -65,18 +65,18 @@ def _ending(view: LoopView) -> Iterator[Block]:
         yield Block(line(waiting, MUTED), "Outbox")
 
 
-def _run(view: LoopView, slot: Slot) -> list[list[Block]]:
-    if slot.row is None:
+def _run(view: LoopView, item: TimelineItem) -> list[list[Block]]:
+    if item.row is None:
         return [[Block(line("Under way. Press 2 to watch its output."), "Result")]]
-    if slot.row.result == "cancelled":
+    if item.row.result == "cancelled":
         return [[Block(line("⊘ Cancelled, so there is no verdict.", MUTED), "Result")]]
-    run = run_of(view, slot)
+    run = read_run(view, item)
     if run is None:
-        gone = line(f"{slot.row.result}. Its capsule is gone, so only the table's row is known.")
+        gone = line(f"{item.row.result}. Its capsule is gone, so only the table's row is known.")
         return [[Block(gone, "Result")]]
     if run.inquiry:
-        return [[_verdict(run)], *_inquiry(run.inquiry), [*_agent(run, slot)]]
-    return [[_verdict(run), *_findings(run)], [*_agent(run, slot)], excerpt(view, run)]
+        return [[_verdict(run)], *_inquiry(run.inquiry), [*_agent(run, item)]]
+    return [[_verdict(run), *_findings(run)], [*_agent(run, item)], excerpt(view, run)]
 
 
 def _verdict(run: Run) -> Block:
@@ -107,23 +107,25 @@ def _inquiry(inquiry: CitationReport) -> list[list[Block]]:
     table = []
     for citation in inquiry.citations:
         glyph, colour = _CITATION_MARKS[citation.verdict]
-        cited = dotted(line(citation.text), line(citation.detail, MUTED))
+        cited = join_with_dots(line(citation.text), line(citation.detail, MUTED))
         table.append(Block(cited, f"{glyph} {citation.verdict}", colour))
     hypothesis = prose(inquiry.hypothesis) or line("none stated yet", MUTED)
     return [[Block(hypothesis, "Hypothesis")], table]
 
 
-def _agent(run: Run, slot: Slot) -> Iterator[Block]:
-    assert slot.row
+def _agent(run: Run, item: TimelineItem) -> Iterator[Block]:
+    assert item.row
     if run.hypothesis and not run.inquiry:
         yield Block(prose(run.hypothesis), "Hypothesis")
-    if run.summary and slot.kind != "rerun":
+    if run.summary and item.kind != "rerun":
         yield Block(prose(run.summary), "Agent")
     if run.changed is not None:
-        files = dotted(line(join_names(run.changed), limit=1000), changed(slot.row))
+        files = join_with_dots(
+            line(join_names(run.changed), limit=1000), draw_line_counts(item.row)
+        )
         yield Block(files if run.changed else line("nothing", MUTED), "Changed")
     if run.edited_tests:
         yield Block(line(join_names(run.edited_tests), DOUBT), "Tests edited", DOUBT)
     tokens = f"{run.tokens[0]:,} tokens in, {run.tokens[1]:,} out" if run.tokens else ""
-    if usage := dotted(line(run.model), line(tokens, MUTED)):
+    if usage := join_with_dots(line(run.model), line(tokens, MUTED)):
         yield Block(usage, "Model")

@@ -1,1 +1,1 @@
-"""The fixed parts of the screen, and the two ways of drawing that the tabs share."""
+"""These widgets are the fixed parts of the screen, and the list and page that tabs reuse."""

@@ -1,22 +1,24 @@
-"""One line with the keys that apply now."""
+"""The footer shows the keys that apply now."""
 
 from collections.abc import Iterable
 
 from textual.content import Content
 from textual.widget import Widget
 
-from wrought_tui.dashboard import keys
-from wrought_tui.dashboard.keys import Key
-from wrought_tui.dashboard.looks import KEY, MUTED, clickable, line, spread
+from wrought_tui.dashboard.actions import ACTIONS, Action
+from wrought_tui.dashboard.styles import KEY, MUTED, justify, line, link
 
 _MOST_KEYS = 7
 _MOST_CONTROLS = 3
 
 
-def hints(shown: Iterable[Key]) -> Content:
-    return Content("  ").join(
-        clickable(Content.assemble((key.shown, KEY), f" {key.label}"), key.action) for key in shown
-    )
+def format_hint(action: Action, label: str = "") -> Content:
+    text = Content.assemble((action.key_name, KEY), f" {label or action.label}")
+    return link(text, action.command)
+
+
+def _join_hints(actions: list[Action]) -> Content:
+    return Content("  ").join(map(format_hint, actions))
 
 
 class Footer(Widget):
@@ -25,20 +27,19 @@ class Footer(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.auto_links = False
-        self._keys: list[Key] = []
+        self._shown: list[Action] = []
         self._remark = ""
 
-    def show(self, controls: list[Key], others: Iterable[Key], remark: str) -> None:
-        useful = [*controls[:_MOST_CONTROLS], *(key for key in others if key.footer)]
-        shown = [*useful[: _MOST_KEYS - 2], keys.HELP, keys.QUIT]
-        if (shown, remark) != (self._keys, self._remark):
-            self._keys, self._remark = shown, remark
+    def show(self, controls: list[Action], others: Iterable[Action], remark: str) -> None:
+        useful = [*controls[:_MOST_CONTROLS], *(action for action in others if action.footer)]
+        shown = [*useful[: _MOST_KEYS - 2], ACTIONS["help"], ACTIONS["quit"]]
+        if (shown, remark) != (self._shown, self._remark):
+            self._shown, self._remark = shown, remark
             self.refresh()
 
     def render(self) -> Content:
-        shown, remark = list(self._keys), line(self._remark, MUTED)
-        while (
-            len(shown) > 2 and hints(shown).cell_length + remark.cell_length + 2 > self.size.width
-        ):
+        shown, remark = list(self._shown), line(self._remark, MUTED)
+        room = self.size.width - remark.cell_length - 2
+        while len(shown) > 2 and _join_hints(shown).cell_length > room:
             del shown[-3]
-        return spread(hints(shown), remark, self.size.width)
+        return justify(_join_hints(shown), remark, self.size.width)

@@ -1,13 +1,13 @@
-"""The table of a loop's runs, which answers "is it getting better?"."""
+"""The Iterations pane lists a loop's runs, and shows whether they are improving."""
 
 from typing import NamedTuple
 
 from textual.content import Content
 
-from wrought_tui.dashboard import looks
-from wrought_tui.dashboard.feed.board import Entry
-from wrought_tui.dashboard.looks import BAD, DOUBT, GOOD, MUTED, Look, fitted, line
-from wrought_tui.dashboard.timeline import Selection, Slot, run_of, slots_of
+from wrought_tui.dashboard import styles
+from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, StatusStyle, fit, line
+from wrought_tui.dashboard.timeline import Selection, TimelineItem, build_timeline, read_run
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.loop.findings import CITATIONS_NEEDED
 from wrought_tui.loop.model import Loop
@@ -17,34 +17,29 @@ from wrought_tui.loop.runs import Iteration
 class _Column(NamedTuple):
     name: str
     width: int
-    needs: int = 0
-    """The least width of the table at which it is shown."""
+    min_table_width: int = 0
+    """The column is shown only in a table at least this wide."""
     right: bool = False
 
 
 _NUMBER, _TOOK = _Column("#", 4, right=True), _Column("took", 5, 62, right=True)
-_GRADED = (
-    _Column("failing", 7),
-    _Column("signature", 9),
-    _Column("changed", 9, 48),
-    _TOOK,
-)
+_GRADED = (_Column("failing", 7), _Column("signature", 9), _Column("changed", 9, 48), _TOOK)
 _NOTES = {"baseline": "before any edit", "rerun": "same tree", "generalize": "after Generalize"}
 
 
-def result_of(slot: Slot, loop: Loop) -> Look:
-    row = slot.row
+def get_result_style(item: TimelineItem, loop: Loop) -> StatusStyle:
+    row = item.row
     if row is None:
         regression = loop.activity and loop.activity.step == "regression"
-        return Look("◐", "regression" if regression else "running", "$secondary")
+        return StatusStyle("◐", "regression" if regression else "running", "$secondary")
     if row.result == "cancelled":
-        return Look("⊘", "cancelled", MUTED)
+        return StatusStyle("⊘", "cancelled", MUTED)
     if row.result == "pass":
-        return Look("✓", "pass", GOOD)
+        return StatusStyle("✓", "pass", GOOD)
     if row.step == "regression":
-        return Look("✗", "regression", BAD)
+        return StatusStyle("✗", "regression", BAD)
     words = {"timeout": "timeout", "refused": "refused", "cannot_start": "can't run"}
-    return Look("✗", words.get(row.outcome or "", "fail"), BAD)
+    return StatusStyle("✗", words.get(row.outcome or "", "fail"), BAD)
 
 
 class Iterations(Rows):
@@ -53,18 +48,17 @@ class Iterations(Rows):
     def __init__(self) -> None:
         super().__init__(id="Iterations")
         self.border_title = "Iterations"
-        self._entry: Entry | None = None
-        self._slots: tuple[Slot, ...] = ()
+        self._entry: LoopEntry | None = None
+        self._items: tuple[TimelineItem, ...] = ()
         self._result_width = 0
 
     @property
     def selection(self) -> Selection:
-        return Selection(
-            self._entry, self._slots, self._slots[self.cursor] if self._slots else None
-        )
+        item = self._items[self.cursor] if self._items else None
+        return Selection(self._entry, self._items, item)
 
-    def show(self, entry: Entry | None, *, hold: bool) -> None:
-        """A cursor on the newest run stays on the newest, unless the operator is reading."""
+    def show(self, entry: LoopEntry | None, *, hold: bool) -> None:
+        """Show this loop. A cursor on the newest run follows new runs, unless `hold` is set."""
         before = self.selection
         if entry != before.entry:
             self._replace(entry, before, hold)
@@ -74,73 +68,74 @@ class Iterations(Rows):
         else:
             self.border_subtitle = "following" if active and self.count else ""
 
-    def _replace(self, entry: Entry | None, before: Selection, hold: bool) -> None:
+    def _replace(self, entry: LoopEntry | None, before: Selection, hold: bool) -> None:
         view = entry.view if entry else None
-        self._entry, self._slots = entry, slots_of(view) if view else ()
-        cursor = len(self._slots) - 1
+        self._entry, self._items = entry, build_timeline(view) if view else ()
+        cursor = len(self._items) - 1
         same_loop = entry and before.entry and entry.key == before.entry.key
-        if same_loop and before.slot and (hold or self.cursor < self.count - 1):
-            places = {slot.folder: n for n, slot in enumerate(self._slots)}
-            cursor = places.get(before.slot.folder, cursor)
-        words = {result_of(slot, view.loop).word for slot in self._slots} if view else set()
+        if same_loop and before.item and (hold or self.cursor < self.count - 1):
+            places = {item.folder: n for n, item in enumerate(self._items)}
+            cursor = places.get(before.item.folder, cursor)
+        words = {get_result_style(item, view.loop).word for item in self._items} if view else set()
         self._result_width = 2 + max(map(len, {"running", *words}))
         self.placeholder = "No run yet." if view else ""
         if view and view.loop.active:
             self.placeholder = "No run yet. The first begins when the agent stops."
-        self.set_rows(len(self._slots), cursor)
+        self.set_rows(len(self._items), cursor)
 
-    def _columns(self, width: int) -> list[_Column]:
+    def _choose_columns(self, width: int) -> list[_Column]:
         assert self._entry
         assert self._entry.view
         kind = self._entry.view.loop.kind
         middle = (_Column("citations", 20),) if kind.cites else _GRADED
         every = (_NUMBER, _Column("result", self._result_width), *middle)
-        columns = [column for column in every if width >= column.needs]
+        columns = [column for column in every if width >= column.min_table_width]
         rest = width - sum(column.width + 2 for column in columns)
         last = _Column("hypothesis" if kind.cites or kind.pass_heading else "summary", rest)
         return [*columns, last] if rest >= len(last.name) else columns
 
-    def heading(self, width: int) -> Content:
+    def draw_heading(self, width: int) -> Content:
         return Content("  ").join(
-            fitted(c.name, c.width, right=c.right) for c in self._columns(width)
+            fit(c.name, c.width, right=c.right) for c in self._choose_columns(width)
         )
 
-    def row(self, index: int, width: int) -> Content:
-        cells = self._cells(index)
+    def draw_row(self, index: int, width: int) -> Content:
+        cells = self._draw_cells(index)
         return Content("  ").join(
-            fitted(cells.get(column.name, ""), column.width, right=column.right)
-            for column in self._columns(width)
+            fit(cells.get(column.name, ""), column.width, right=column.right)
+            for column in self._choose_columns(width)
         )
 
-    def _cells(self, index: int) -> dict[str, Content]:
+    def _draw_cells(self, index: int) -> dict[str, Content]:
         assert self._entry
-        view, slot = self._entry.view, self._slots[index]
+        view, item = self._entry.view, self._items[index]
         assert view
-        cells = {"#": line(slot.label, MUTED), "result": result_of(slot, view.loop).content}
-        row = slot.row
+        glyph, word, colour = get_result_style(item, view.loop)
+        cells = {"#": line(item.label, MUTED), "result": line(f"{glyph} {word}", colour)}
+        row = item.row
         if row is None or row.result == "cancelled":
             return cells
-        earlier = [other.row for other in self._slots[:index] if other.row]
-        note = line(_NOTES[slot.kind], MUTED) if slot.kind in _NOTES else line(row.summary)
+        earlier = [other.row for other in self._items[:index] if other.row]
+        note = line(_NOTES[item.kind], MUTED) if item.kind in _NOTES else line(row.summary)
         cells |= {
-            "failing": _failing(row, earlier[-1] if earlier else None),
-            "signature": _signature(row, earlier),
-            "changed": changed(row),
-            "took": line("" if row.seconds is None else looks.duration(row.seconds), MUTED),
+            "failing": _draw_failing(row, earlier[-1] if earlier else None),
+            "signature": _draw_signature(row, earlier),
+            "changed": draw_line_counts(row),
+            "took": line("" if row.seconds is None else styles.format_seconds(row.seconds), MUTED),
             "summary": note,
             "hypothesis": line(row.hypothesis) or note.stylize(MUTED),
         }
-        if view.loop.kind.cites and (run := run_of(view, slot)) and run.inquiry:
+        if view.loop.kind.cites and (run := read_run(view, item)) and run.inquiry:
             valid = run.inquiry.valid_citations
             rejected = len(run.inquiry.citations) - valid
-            cells["citations"] = looks.dotted(
+            cells["citations"] = styles.join_with_dots(
                 line(f"{valid} valid", GOOD if valid >= CITATIONS_NEEDED else ""),
                 line(f"{rejected} not", BAD) if rejected else None,
             )
         return cells
 
 
-def _failing(row: Iteration, previous: Iteration | None) -> Content:
+def _draw_failing(row: Iteration, previous: Iteration | None) -> Content:
     if row.failed is None:
         return line("–", MUTED)
     if not previous or previous.failed in (None, row.failed) or previous.step != row.step:
@@ -150,7 +145,7 @@ def _failing(row: Iteration, previous: Iteration | None) -> Content:
     return Content.assemble(f"{row.failed} ", trend)
 
 
-def _signature(row: Iteration, earlier: list[Iteration]) -> Content:
+def _draw_signature(row: Iteration, earlier: list[Iteration]) -> Content:
     short = line(row.signature[:4], MUTED)
     if not short or all(other.signature != row.signature for other in earlier):
         return short
@@ -158,7 +153,7 @@ def _signature(row: Iteration, earlier: list[Iteration]) -> Content:
     return Content.assemble(short, (word, DOUBT))
 
 
-def changed(row: Iteration) -> Content:
+def draw_line_counts(row: Iteration) -> Content:
     if row.added is None or row.removed is None:
         return Content()
     if not (row.added or row.removed):

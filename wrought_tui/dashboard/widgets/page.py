@@ -1,4 +1,4 @@
-"""Scrolling text, with labels in a margin."""
+"""A page shows scrolling text with labels in a margin."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from wrought_tui.dashboard.looks import MUTED, fitted
+from wrought_tui.dashboard.styles import MUTED, fit
 
 _WIDEST_TEXT = 130
 
@@ -17,7 +17,7 @@ _WIDEST_TEXT = 130
 class Block(NamedTuple):
     text: Content
     label: str = ""
-    """Our own words. A space keeps the text in line with labelled ones."""
+    """The label must be trusted text. A space aligns the block with labelled ones."""
     label_style: str = MUTED
 
 
@@ -29,7 +29,7 @@ def heading(text: str) -> Block:
 
 
 def paragraphs(*groups: Iterable[Block]) -> list[Block]:
-    """The groups that hold anything, with a blank line between."""
+    """Join the groups that aren't empty, with a blank line between them."""
     filled = [blocks for blocks in map(list, groups) if blocks]
     return [block for blocks in filled for block in (GAP, *blocks)][1:]
 
@@ -45,9 +45,9 @@ class Page(ScrollView, can_focus=True):
 
     def show(self, blocks: Iterable[Block]) -> None:
         blocks = list(blocks)
-        if _spelled(blocks) != _spelled(self._blocks):
+        if _pair_with_spans(blocks) != _pair_with_spans(self._blocks):
             self._blocks = blocks
-            self._lay_out_anew()
+            self._redo_layout()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         self._lay_out(width - self.scrollbar_size_vertical)
@@ -67,7 +67,7 @@ class Page(ScrollView, can_focus=True):
             return self._strips[index].crop_extend(0, width, self.rich_style)
         return Strip.blank(width, self.rich_style)
 
-    def _lay_out_anew(self) -> None:
+    def _redo_layout(self) -> None:
         self._laid_out_for = 0
         self._lay_out(self.scrollable_content_region.width)
         self.clear_cached_dimensions()
@@ -86,19 +86,17 @@ class Page(ScrollView, can_focus=True):
     def _draw(self, block: Block, margin: int, width: int) -> list[Strip]:
         margin = margin if block.label else 0
         room = max(1, min(width - margin, _WIDEST_TEXT))
-        lines = self._wrapped(block.text or Content(" "), room)
+        lines = self._wrap(block.text or Content(" "), room)
         if not margin:
             return lines
-        label = self._wrapped(
-            fitted(Content.styled(block.label, block.label_style), margin), margin
-        )
+        label = self._wrap(fit(Content.styled(block.label, block.label_style), margin), margin)
         blank = Strip.blank(margin, self.rich_style)
         return [Strip.join([blank if n else label[0], line]) for n, line in enumerate(lines)]
 
-    def _wrapped(self, content: Content, width: int) -> list[Strip]:
+    def _wrap(self, content: Content, width: int) -> list[Strip]:
         return Visual.to_strips(self, content, width, None, self.visual_style, pad=True)
 
 
-def _spelled(blocks: list[Block]) -> list[object]:
+def _pair_with_spans(blocks: list[Block]) -> list[object]:
     # Contents are equal if their text is, whatever their colours.
     return [(block, block.text.spans) for block in blocks]

@@ -1,4 +1,4 @@
-"""The line in which a search is typed. It stands in for the footer meanwhile."""
+"""The prompt replaces the footer while a search is being typed."""
 
 from collections.abc import Callable
 from typing import ClassVar

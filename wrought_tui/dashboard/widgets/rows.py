@@ -1,4 +1,4 @@
-"""A list with a cursor that draws only the rows on screen."""
+"""Rows is a list with a cursor, and draws only the rows on screen."""
 
 from textual import events
 from textual.content import Content
@@ -8,7 +8,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from wrought_tui.dashboard.looks import BUSY, MUTED, fitted, line
+from wrought_tui.dashboard.styles import BUSY, MUTED, fit, line
 
 
 class Rows(ScrollView, can_focus=True):
@@ -28,14 +28,14 @@ class Rows(ScrollView, can_focus=True):
         self.count = 0
         self.placeholder = ""
 
-    def heading(self, width: int) -> Content:
+    def draw_heading(self, width: int) -> Content:
         return Content()
 
-    def row(self, index: int, width: int) -> Content:
+    def draw_row(self, index: int, width: int) -> Content:
         raise NotImplementedError
 
-    def below(self, width: int) -> list[Content]:
-        """Lines for the room that the rows leave, if they leave any."""
+    def draw_below(self, width: int) -> list[Content]:
+        """Return lines to fill any space below the last row."""
         return []
 
     def set_rows(self, count: int, cursor: int) -> None:
@@ -43,7 +43,7 @@ class Rows(ScrollView, can_focus=True):
         self.count, self.cursor = count, max(0, min(cursor, count - 1))
         self.virtual_size = Size(0, count + self.HEADED)
         if moved:
-            self._reveal()
+            self._scroll_to_cursor()
         self.refresh()
 
     def move_to(self, index: int) -> None:
@@ -51,14 +51,14 @@ class Rows(ScrollView, can_focus=True):
         if index != self.cursor:
             self.cursor = index
             self.post_message(self.Moved())
-        self._reveal()
+        self._scroll_to_cursor()
         self.refresh()
 
     @property
     def _page(self) -> int:
         return max(1, self.scrollable_content_region.height - self.HEADED)
 
-    def _reveal(self) -> None:
+    def _scroll_to_cursor(self) -> None:
         if self.size.height:
             top = max(min(self.scroll_offset.y, self.cursor), self.cursor - self._page + 1)
             self.scroll_to(y=top, animate=False, force=True, immediate=True)
@@ -69,21 +69,20 @@ class Rows(ScrollView, can_focus=True):
         if not self.count:
             content = Content(" ") + line(self.placeholder if y == 0 else "", MUTED)
         elif self.HEADED and y == 0:
-            content = Content(" ") + self.heading(width - 2).stylize_before(MUTED)
+            content = Content(" ") + self.draw_heading(width - 2).stylize_before(MUTED)
         elif index >= self.count:
-            content = Content(" ").join(
-                [Content(), *self.below(width - 2)[index - self.count :][:1]]
-            )
+            below = self.draw_below(width - 2)[index - self.count :]
+            content = Content(" ").join([Content(), *below[:1]])
         else:
-            marker = "▸" if index == self.cursor else " "
-            content = Content.assemble((marker, BUSY), self.row(index, width - 2))
+            pointer = "▸" if index == self.cursor else " "
+            content = Content.assemble((pointer, BUSY), self.draw_row(index, width - 2))
             if index == self.cursor:
                 style = self.get_visual_style("rows--cursor")
-        strips = Visual.to_strips(self, fitted(content, width), width, 1, style, pad=True)
+        strips = Visual.to_strips(self, fit(content, width), width, 1, style, pad=True)
         return strips[0] if strips else Strip.blank(width, style.rich_style)
 
     def on_resize(self) -> None:
-        self._reveal()
+        self._scroll_to_cursor()
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)

@@ -1,10 +1,10 @@
-"""One project's entries, read again only when something about them has changed."""
+"""A project reader reads one project's loops again whenever their files change."""
 
 import os
 from pathlib import Path
 
-from wrought_tui.dashboard.feed.board import Entry
-from wrought_tui.dashboard.feed.stamps import Tripwire
+from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.feed.file_changes import ChangeDetector
 from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
 from wrought_tui.store.layout import Store, investigations_folder
@@ -13,89 +13,89 @@ from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE
 from wrought_tui.views.status import LoopView, read_past_loops, read_project, why_stale
 
 
-class Source:
+class ProjectReader:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.entries: tuple[Entry, ...] = ()
+        self.entries: tuple[LoopEntry, ...] = ()
         self.folders = [root / STATE_FILE.parent, root / PRIVATE_FOLDER]
-        """Where a file event is a cue to refresh."""
-        head, self.worktree_list = _git_files(root)
+        """A file event in one of these folders triggers a refresh."""
+        head, self.worktree_list = _find_git_files(root)
         self._investigations = investigations_folder(root)
-        self._head = Tripwire(head)
-        self._archive = Tripwire(root / CAPSULES)
-        self._state = Tripwire(*self._state_files())
-        self._loops = Tripwire(root / STATE_FILE, self._investigations)
+        self._head = ChangeDetector(head)
+        self._archive = ChangeDetector(root / CAPSULES)
+        self._state = ChangeDetector(*self._list_state_files())
+        self._loops = ChangeDetector(root / STATE_FILE, self._investigations)
         self._current: list[LoopView] = []
         self._past: list[LoopView] = []
         self._problems: tuple[str, ...] = ()
         self._branch = ""
         self._revision = 0
 
-    def stirs(self) -> bool:
-        """A glance, for when there are too many projects to refresh each at every check."""
-        return self._loops.tripped() or any(view.loop.activity for view in self._current)
+    def may_have_changed(self) -> bool:
+        """Check cheaply for a change, when there are too many projects to refresh them all."""
+        return self._loops.has_changed() or any(view.loop.activity for view in self._current)
 
     def refresh(self, *, past: bool = True) -> bool:
-        """True if `entries` are new."""
+        """Read whatever has changed, and return True if `entries` was replaced."""
         try:
-            state_moved = self._state.tripped() or any(map(_outdated, self._current))
-            # What could not be read leaves no trace by which to notice that it now can be.
-            if state_moved or self._problems:
-                state_moved |= self._read_state()
-            archive_moved = past and self._archive.tripped()
-            if archive_moved:
+            state_changed = self._state.has_changed() or any(map(_is_outdated, self._current))
+            # No file change tells that an unreadable project is readable again, so always retry.
+            if state_changed or self._problems:
+                state_changed |= self._read_state()
+            archive_changed = past and self._archive.has_changed()
+            if archive_changed:
                 self._past = read_past_loops(self.root)
-            branch_moved = bool(self._current) and self._head.tripped()
-            if branch_moved:
+            branch_changed = bool(self._current) and self._head.has_changed()
+            if branch_changed:
                 self._branch = queries.current_branch(self.root)
         except Exception as error:
-            # One project's fault must not blind the operator to the others.
+            # One project's fault must not hide the others.
             self._current, self._problems = [], (explain_error(error),)
         else:
-            if not (state_moved or archive_moved or branch_moved):
+            if not (state_changed or archive_changed or branch_changed):
                 return False
         self._revision += 1
-        self.entries = self._entries()
+        self.entries = self._build_entries()
         return True
 
-    def _state_files(self) -> list[Path]:
+    def _list_state_files(self) -> list[Path]:
         store = Store(self.root)
         return [self.root / STATE_FILE, store.private_state, store.private, self._investigations]
 
     def _read_state(self) -> bool:
         # An investigation's folder is made a moment before its state.
         private = [folder / "state" for folder in self._investigations.glob("*")]
-        self._loops.lay(self.root / STATE_FILE, self._investigations, *private)
-        self._state.lay(*self._state_files(), *private, self.root)
+        self._loops.watch(self.root / STATE_FILE, self._investigations, *private)
+        self._state.watch(*self._list_state_files(), *private, self.root)
         found = read_project(self.root)
         before = self._current, self._problems
         self._current, self._problems = list(found.loops), found.problems
         if {v.loop.loop_id for v in before[0]} - {v.loop.loop_id for v in found.loops}:
             # The loop that has just given way is now among the past ones.
-            self._archive = Tripwire(self.root / CAPSULES)
+            self._archive = ChangeDetector(self.root / CAPSULES)
         capsules = [view.capsules for view in found.loops]
         running = [v.capsules / v.loop.activity.folder for v in found.loops if v.loop.activity]
         vanishing = [] if found.loops else [self.root]
-        self._state.lay(*self._state_files(), *private, *capsules, *running, *vanishing)
-        inquiries = [v.store.private for v in found.loops if v.loop.active and v.loop.kind.cites]
-        self.folders = [self.root / STATE_FILE.parent, self.root / PRIVATE_FOLDER, *inquiries]
+        self._state.watch(*self._list_state_files(), *private, *capsules, *running, *vanishing)
+        citing = [v.store.private for v in found.loops if v.loop.active and v.loop.kind.cites]
+        self.folders = [self.root / STATE_FILE.parent, self.root / PRIVATE_FOLDER, *citing]
         return before != (self._current, self._problems)
 
-    def _entries(self) -> tuple[Entry, ...]:
+    def _build_entries(self) -> tuple[LoopEntry, ...]:
         shown = {view.loop.loop_id: view for view in (*self._past, *self._current)}
         entries = [
-            Entry(self.root, view, branch=self._branch, revision=self._revision)
+            LoopEntry(self.root, view, branch=self._branch, revision=self._revision)
             if view.current
-            else Entry(self.root, view)
+            else LoopEntry(self.root, view)
             for view in shown.values()
         ]
         if self._problems:
-            entries.append(Entry(self.root, problem=" ".join(self._problems)))
+            entries.append(LoopEntry(self.root, problem=" ".join(self._problems)))
         return tuple(entries)
 
 
-def _outdated(view: LoopView) -> bool:
-    """An agent can go quiet, and a run can die, with no file the wiser."""
+def _is_outdated(view: LoopView) -> bool:
+    """Return True if the agent went quiet or the run died, which no file shows."""
     loop = view.loop
     if not loop.active:
         return False
@@ -103,8 +103,8 @@ def _outdated(view: LoopView) -> bool:
     return died or why_stale(loop) != view.stale
 
 
-def _git_files(root: Path) -> tuple[Path, Path]:
-    """Those that change with the branch, and with the set of worktrees."""
+def _find_git_files(root: Path) -> tuple[Path, Path]:
+    """Return the paths that change with the branch and with the set of worktrees."""
     if os.path.isdir(root) and not os.path.isdir(root / ".git"):
         answer = ask_git(root, "rev-parse", "--git-path", "HEAD", "--git-path", "worktrees") or ""
         if len(lines := answer.splitlines()) == 2:

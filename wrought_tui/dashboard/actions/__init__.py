@@ -1,1 +1,0 @@
-"""What keys do beyond moving about."""

@@ -1,0 +1,145 @@
+"""These handlers change a loop. Most return a dialog that asks first."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from functools import partial
+
+from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.availability import choose_pause_label
+from wrought_tui.dashboard.context import ActionContext
+from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
+from wrought_tui.dashboard.dialogs.common import Choice, Confirm, Form, FormField, Picker
+from wrought_tui.dashboard.dialogs.redline import RedlineDialog
+from wrought_tui.engine import controls
+from wrought_tui.engine.redline import client_of
+from wrought_tui.errors import UserError
+from wrought_tui.loop.model import Loop
+from wrought_tui.system.faults import explain_error
+from wrought_tui.system.masking import mask
+from wrought_tui.views.status import read_view
+
+
+def _prepare(
+    context: ActionContext, control: Callable[..., Loop], done: str = ""
+) -> Callable[..., None]:
+    return add_toast(context, partial(control, context.view), done)
+
+
+def approve(context: ActionContext) -> Dialog:
+    model = context.options.suggested_model or client_of(context.view.loop).suggested_model
+    return RedlineDialog(context, model, decline=decline, fix_oracle=fix_oracle)
+
+
+def cancel(context: ActionContext) -> Dialog:
+    text = (
+        f"Cancel {context.view.loop.label}?\n\nWhatever runs for it is killed, and the agent is "
+        "let go. Files stay as they are. A cancelled loop can't be reopened."
+    )
+    return Confirm("Cancel the loop", context.view, text, _prepare(context, controls.cancel))
+
+
+def decline(context: ActionContext) -> Dialog:
+    text = (
+        f"Decline the Redline of {context.view.loop.label}?\n\nThe loop ends as exhausted. You can "
+        "still extend it, but the Redline is not offered again."
+    )
+    return Confirm("Decline", context.view, text, _prepare(context, controls.decline))
+
+
+def pause_or_resume(context: ActionContext) -> Dialog | None:
+    label = choose_pause_label(context.view.loop)
+    if label == "Adopt":
+        return _adopt(context)
+    work = _prepare(context, controls.resume if label == "Resume" else controls.pause)
+
+    async def run() -> None:
+        try:
+            await asyncio.to_thread(work)
+        except Exception as error:
+            show_toast(context.app, explain_error(error), "error")
+
+    context.app.run_worker(run())
+    return None
+
+
+def _adopt(context: ActionContext) -> Dialog:
+    view = context.view
+    shown = view.loop.verifier_command, view.loop.regression_command
+    # What is shown must be what would run, so nothing is dropped or cut.
+    commands = "\n".join(f"$ {_escape_invisible(mask(script))}" for script in shown if script)
+    text = (
+        "Git tracks this state file, so it may have come with a clone. If you adopt it, this "
+        f"runs on your machine at every stop:\n\n{commands}"
+    )
+
+    def adopt() -> Loop:
+        now = read_view(view.store)
+        if not now or (now.loop.verifier_command, now.loop.regression_command) != shown:
+            raise UserError(
+                "The command has changed since it was shown. Close this and look again."
+            )
+        return controls.resume(view, adopt=True)
+
+    return Confirm("Adopt", view, text, add_toast(context, adopt, "The loop is adopted."))
+
+
+def _escape_invisible(script: str) -> str:
+    script = re.sub(" {20,}", lambda gap: f" ‹{len(gap[0])} spaces› ", script)
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in script)
+
+
+def steer(context: ActionContext) -> Dialog:
+    text = "The agent gets this note once, at its next tool call, prompt or stop."
+    work = _prepare(context, controls.steer, "The note is on its way to the agent.")
+    return Form("Steer", context.view, text, [FormField("Note")], work)
+
+
+def extend(context: ActionContext) -> Dialog:
+    def add_iterations(count: str) -> Loop:
+        if not (count.strip().isdecimal() and len(count) < 9):
+            raise UserError("Give a whole number of iterations, such as 2.")
+        return controls.extend(context.view, int(count))
+
+    loop = context.view.loop
+    text = f"{loop.current_iteration} of {loop.max_iterations} iterations are spent."
+    work = add_toast(context, add_iterations, "The budget has grown.")
+    return Form("Extend", context.view, text, [FormField("Iterations to add", "1")], work)
+
+
+def fix_oracle(context: ActionContext) -> Dialog:
+    text = "The agent gets your note, and one more iteration to mend the test."
+    verifier = mask(context.view.loop.verifier_command)
+    fields = [
+        FormField("What is wrong with the test"),
+        FormField("A corrected verifier, if need be", placeholder=verifier),
+    ]
+    work = _prepare(context, controls.fix_oracle, "The agent will mend the test.")
+    return Form("Fix the test", context.view, text, fields, work)
+
+
+def rewind(context: ActionContext) -> Dialog:
+    loop, item = context.view.loop, context.selection.item
+    work = _prepare(context, controls.rewind, "The files are restored. To undo that, press r.")
+    choices = [Choice("The start", "before any edit", partial(work, 0))] if loop.start_tree else []
+    for row in loop.attempts:
+        if row.tree:
+            number, detail = (row.iteration or 0) + 1, f"{row.result} · {row.summary}"
+            choices.append(Choice(f"Iteration {number}", detail, partial(work, number)))
+    selected = f"Iteration {item.label}" if item and item.kind != "baseline" else "The start"
+    cursor = next((n for n, c in enumerate(choices) if c.label == selected), len(choices) - 1)
+    if loop.undo_tree:
+        detail = "the files as they were before the last rewind"
+        choices.append(Choice("Undo", detail, partial(work, None)))
+    text = "Restores the working tree. The present files are saved first, and the agent is told."
+    return Picker("Rewind", choices, view=context.view, text=text).select(cursor)
+
+
+def hand_over(context: ActionContext) -> Dialog:
+    view, work = context.view, _prepare(context, controls.hand_over, "Handed over.")
+    choices = [Choice("The next session", "that gets a prompt or stops", work)]
+    for session in view.visitors.sessions if view.visitors else ():
+        if session != view.loop.session_id:
+            choices.append(Choice(session, "has stopped here", partial(work, session)))
+    text = "The present session is let go, and the new one is told where the loop stands."
+    return Picker("Hand over", choices, view=view, text=text)

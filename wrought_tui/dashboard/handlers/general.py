@@ -1,0 +1,73 @@
+"""These handlers concern the dashboard itself: its help, command palette and theme."""
+
+from functools import partial
+
+from textual.command import CommandPalette, Hit, Hits, Provider
+from textual.content import Content
+
+from wrought_tui.config import save_theme
+from wrought_tui.dashboard.actions import ACTIONS, GROUPS, MOVING
+from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.context import ActionContext
+from wrought_tui.dashboard.dialogs.common import Choice, Picker, TextDialog
+from wrought_tui.dashboard.styles import KEY, MUTED, fit, line
+from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
+from wrought_tui.errors import UserError
+
+_LEGEND = {
+    "↓2 ↑1": "Fewer or more tests fail than in the run before",
+    "same seen": "The same failure as in the run before, or in an earlier one",
+    "✗ · s ?": "In the Tests tab: failed, passed, skipped, not known",
+    "b r1": "The baseline, and a rerun of the unchanged tree",
+}
+
+
+def show_help(context: ActionContext) -> TextDialog:
+    groups = [
+        [heading(title), *(Block(line(a.help), " ".join(a.key_names), KEY) for a in GROUPS[title])]
+        for title in sorted(GROUPS, key=lambda title: title != context.pane)
+    ]
+    legend = [heading("Signs"), *(Block(Content(text), sign) for sign, text in _LEGEND.items())]
+    return TextDialog("Keys", paragraphs(*groups, legend))
+
+
+class ActionProvider(Provider):
+    """An ActionProvider searches the help too, so that "resume" finds Pause."""
+
+    def discover(self) -> Hits:
+        return self.search("")
+
+    async def search(self, query: str) -> Hits:
+        words = query.casefold().replace("-", " ").split()
+        for action in ACTIONS.values():
+            if action in MOVING or action.name in ("open", "find_action"):
+                continue
+            title = f"{action.label} ({action.key_name})"
+            if all(word in f"{title} {action.help}".casefold() for word in words):
+                in_title = all(word in title.casefold() for word in words)
+                row = fit(title, 16) + line(action.help, MUTED)
+                run = partial(self.screen.run_action, action.command)
+                yield Hit(1 if in_title else 0.5, row, run, text=title)
+
+
+def find_action(context: ActionContext) -> CommandPalette:
+    return CommandPalette([ActionProvider], placeholder="Type to find an action")
+
+
+def choose_theme(context: ActionContext) -> Picker:
+    app = context.app
+    names, apply = sorted(app.available_themes), partial(setattr, app, "theme")
+
+    def save(name: str) -> None:
+        apply(name)
+        try:
+            save_theme(name)
+        except UserError as error:
+            show_toast(app, str(error), "error")
+        else:
+            show_toast(app, f"The theme is now {name}.")
+
+    choices = [Choice(name, "", partial(save, name), partial(apply, name)) for name in names]
+    picker = Picker("Use theme", choices).select(names.index(app.theme))
+    picker.undo_preview = partial(apply, app.theme)
+    return picker

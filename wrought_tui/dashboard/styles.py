@@ -1,0 +1,108 @@
+"""These helpers style states and text. Untrusted text must go through `line` or `prose`."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from textual.content import Content
+from textual.style import Style
+
+from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.loop.model import Loop, Status
+from wrought_tui.text import clip, one_line, strip_controls
+
+MUTED = "$text-muted"
+KEY = "bold $accent"
+GOOD, BAD, DOUBT, BUSY = "$success", "$error", "$warning", "$primary"
+_LONGEST_PROSE = 20_000
+
+
+class StatusStyle(NamedTuple):
+    """A StatusStyle pairs a colour with a glyph and a word, so that colour is never needed."""
+
+    glyph: str
+    word: str
+    colour: str
+
+
+_UNREADABLE = StatusStyle("!", "unreadable", BAD)
+_STATUSES = {
+    Status.RUNNING: StatusStyle("●", "running", BUSY),
+    Status.VERIFYING: StatusStyle("◐", "verifying", "$secondary"),
+    Status.PAUSED: StatusStyle("‖", "paused", DOUBT),
+    Status.REDLINE: StatusStyle("▲", "redline", BAD),
+    Status.PASSED: StatusStyle("✓", "passed", GOOD),
+    Status.EXHAUSTED: StatusStyle("✗", "exhausted", BAD),
+    Status.CANCELLED: StatusStyle("⊘", "cancelled", MUTED),
+}
+
+
+def get_status_style(entry: LoopEntry) -> StatusStyle:
+    if entry.view is None:
+        return _UNREADABLE if entry.problem else StatusStyle("○", "no loop", MUTED)
+    loop = entry.view.loop
+    if loop.untrusted and loop.active:
+        return StatusStyle("!", "untrusted", DOUBT)
+    if loop.alert == "waiting":
+        return StatusStyle("!", "waiting", DOUBT)
+    if entry.view.stale and loop.status is Status.RUNNING:
+        return StatusStyle("!", "stale", DOUBT)
+    return _STATUSES[loop.status]
+
+
+def split_name(loop: Loop) -> tuple[str, str]:
+    """Return the finding id and the title, or only the title if the id was made from it."""
+    made_from = [word for word in loop.finding_id.lower().split("-") if word != loop.kind.name]
+    if len(made_from) > 1 and all(
+        word.isalpha() and word in loop.title.lower() for word in made_from
+    ):
+        return loop.title, ""
+    return loop.finding_id, "" if loop.title == loop.finding_id else loop.title
+
+
+def line(text: str, style: str = "", limit: int = 400) -> Content:
+    return Content.styled(one_line(text, limit), style)
+
+
+def prose(text: str, style: str = "") -> Content:
+    text = strip_controls(clip(text, _LONGEST_PROSE))
+    return Content.styled(text.strip("\n").expandtabs(4), style)
+
+
+def fit(content: Content | str, width: int, *, right: bool = False) -> Content:
+    """Pad or cut the content to this width. A `str` must be trusted text."""
+    content = Content(content) if isinstance(content, str) else content
+    if width <= 0:
+        return Content()
+    if content.cell_length > width:
+        content = content.truncate(width, ellipsis=True)
+    gap = " " * (width - content.cell_length)
+    return Content.assemble(gap, content) if right else Content.assemble(content, gap)
+
+
+def justify(left: Content, right: Content, width: int) -> Content:
+    """Put the two at the ends of a line, and cut the left one if they don't fit."""
+    if not right:
+        return fit(left, width)
+    return Content.assemble(fit(left, width - right.cell_length - 2), "  ", right)
+
+
+def join_with_dots(*parts: Content | None) -> Content:
+    return Content.styled(" · ", MUTED).join(part for part in parts if part)
+
+
+def link(content: Content, action: str) -> Content:
+    return content.stylize(Style.from_meta({"@click": f"screen.{action}"}))
+
+
+def shorten_home(text: str) -> str:
+    return re.sub(rf"(?<![\w./:-]){re.escape(str(Path.home()))}/", "~/", text)
+
+
+def format_seconds(seconds: float) -> str:
+    """Return a short duration, such as 4.1s, 38s or 2m05."""
+    if not 0 <= seconds < 360_000:
+        return ""
+    if seconds < 60:
+        return f"{seconds:.1f}s" if seconds < 9.95 else f"{seconds:.0f}s"
+    return f"{int(seconds // 60)}m{int(seconds % 60):02}"
