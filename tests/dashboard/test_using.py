@@ -242,11 +242,11 @@ async def test_without_colour_the_cursor_and_the_unready_buttons_still_show(tmp_
     async with watching(scenes.redline(tmp_path).root, size=(80, 24)) as ui:
         await ui.press("r")
         await ui.sees("Iteration 5")
-        assert style_of("Iteration 5").reverse
-        assert not style_of("Iteration 4").reverse
+        assert style_of("Iteration 5").underline
+        assert not style_of("Iteration 4").underline
         await ui.press("escape", "ctrl+p")
         await ui.sees("Approve (a)")
-        assert style_of("Approve (a)").reverse
+        assert style_of("Approve (a)").underline
         await ui.press("escape", "a")
         await ui.sees("First rule out")
         assert style_of("Approve").strike
