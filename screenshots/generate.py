@@ -10,8 +10,8 @@ from pathlib import Path
 from textual.pilot import Pilot
 
 from wrought_tui.dashboard.app import Dashboard
-from wrought_tui.demo.stage import BANNER, staged
-from wrought_tui.loop.model import Loop
+from wrought_tui.demo.stage import BANNER, stage_demo
+from wrought_tui.loop.state import Loop
 
 HERE = Path(__file__).parent
 SIZE = (124, 27)
@@ -68,5 +68,5 @@ if __name__ == "__main__":
     for name in ("NO_COLOR", "TMUX_PANE"):
         os.environ.pop(name, None)
     for preset, script in {"rca-fix": fixing, "investigate": investigating}.items():
-        with staged(preset, pace=PACE) as root:
+        with stage_demo(preset, pace=PACE) as root:
             asyncio.run(film(root, script))

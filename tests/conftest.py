@@ -70,6 +70,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(temp))
     # Tests edit a file twice in one second, which a cached module would hide.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    # Loading this suite's plugins would be most of the time of a pytest that a test runs.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     return folder
 

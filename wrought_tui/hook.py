@@ -1,4 +1,4 @@
-"""`wrought-tui-hook`: a client's event on stdin, and the answer on stdout.
+"""`wrought-tui-hook` reads a client's event on stdin, and answers on stdout.
 
 Whatever goes wrong here, the agent may stop and the user is told why. So there is no argparse,
 whose usage errors exit 2, and a client takes that for a block.
@@ -10,10 +10,10 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import NoReturn
 
 from wrought_tui.errors import UserError
+from wrought_tui.system.environment import set_private_variable
 
 _MAX_EVENT_BYTES = 10_000_000
 _OPTIONS = ("--client", "--as", "--project")
@@ -23,22 +23,13 @@ _USAGE = "wrought-tui-hook [--client NAME] [--as REGISTRATION] [--project DIR] <
 def main() -> NoReturn:
     # Collecting garbage during the imports, and at the exit, would be a fifth of a stop's time.
     gc.disable()
-    _skip_pydantic_plugins()
+    # We use none, and searching every installed package for them is slow.
+    set_private_variable("PYDANTIC_DISABLE_PLUGINS", "1")
     exit_code = _answer_or_explain()
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
     os._exit(exit_code)
-
-
-def _skip_pydantic_plugins() -> None:
-    """Searching every installed package for them would be a seventh of a stop's time.
-
-    PYDANTIC_DISABLE_PLUGINS saves only a quarter of that, and the verifier would inherit it.
-    """
-    loader = ModuleType("pydantic.plugin._loader")
-    vars(loader)["get_plugins"] = tuple
-    sys.modules[loader.__name__] = loader
 
 
 def _answer_or_explain() -> int:
@@ -63,7 +54,7 @@ def _answer(arguments: list[str]) -> int:
 
     from wrought_tui.clients.registry import CLIENTS, parse_event
 
-    event = parse_event(_payload(raw), os.environ, options.get("--client"))
+    event = parse_event(_parse_payload(raw), os.environ, options.get("--client"))
     if event is None:
         return 0
 
@@ -84,7 +75,7 @@ def _answer(arguments: list[str]) -> int:
     return output.exit_code
 
 
-def _payload(raw: bytes) -> dict[str, object]:
+def _parse_payload(raw: bytes) -> dict[str, object]:
     if len(raw) > _MAX_EVENT_BYTES:
         raise UserError(
             "The client's event is larger than 10 MB. Ask the agent for a shorter reply."

@@ -40,3 +40,11 @@ def pluralize(number: int, noun: str) -> str:
 def join_names(names: tuple[str, ...] | list[str], most: int = 8) -> str:
     shown = ", ".join(one_line(name, 120) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def join_paragraphs(*parts: str) -> str:
+    return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def to_sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:].rstrip('.')}."

@@ -12,7 +12,7 @@ import psutil
 from tests.benchmarks.measures import Row, interleaved
 from tests.support import AGENT, BIN, Project, alive
 from tests.terminal import Terminal
-from wrought_tui.loop.events import AgentIdle, Session
+from wrought_tui.loop.events import AgentIdle, Sender
 from wrought_tui.store import caches, capsules
 from wrought_tui.store.layout import Store, digest
 from wrought_tui.store.transaction import LoopFile
@@ -138,7 +138,7 @@ def live(folder, _):
         yield Row("Dashboard's peak memory", terminal.peak_megabytes, "MB", 75)
         yield Row("Idle dashboard, of one core", used / IDLE_SECONDS * 100, "%", 0.5)
         state = delays(
-            terminal, lambda text: loop_file.apply(loop_id, AgentIdle(Session("A"), text))
+            terminal, lambda text: loop_file.apply(loop_id, AgentIdle(Sender("A"), text))
         )
         yield Row("State write to screen, p95", p95(state), "ms", 150)
         terminal.press("2")

@@ -84,8 +84,8 @@ def test_version_and_completion(project):
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("engine.dispatch", {"textual", "rich", "click", "psutil"}),
-        ("cli.look", {"textual", "rich"}),
+        ("engine.events", {"textual", "rich", "click", "psutil"}),
+        ("cli.status", {"textual", "rich"}),
     ],
 )
 def test_nobody_pays_for_what_they_do_not_use(module, unwanted):

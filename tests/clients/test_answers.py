@@ -4,7 +4,7 @@ import pytest
 
 from wrought_tui.clients.events import EventKind, HookEvent, HookOutput
 from wrought_tui.clients.registry import CLIENTS, parse_event
-from wrought_tui.loop.answer import Answer
+from wrought_tui.loop.effects import Answer
 
 HALT = Answer("Stop working.", "cancelled", halt=True)
 

@@ -57,9 +57,9 @@ def test_codex_answers_with_its_last_message():
 
 
 def test_the_pass_keeps_the_credentials_and_drops_the_session():
-    _, environ = CLAUDE.escalation("fable", {"ANTHROPIC_API_KEY": "k", "CLAUDECODE": "1"})
+    _, environ = CLAUDE.build_escalation("fable", {"ANTHROPIC_API_KEY": "k", "CLAUDECODE": "1"})
     assert environ == {"ANTHROPIC_API_KEY": "k", "CLAUDE_CODE_MAX_RETRIES": "2"}
 
 
 def test_gemini_has_no_pass_of_its_own():
-    assert CLIENTS["gemini"].escalation("pro", {}) is None
+    assert CLIENTS["gemini"].build_escalation("pro", {}) is None

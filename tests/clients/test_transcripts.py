@@ -5,7 +5,7 @@ import pytest
 from tests.clients.captured import transcript
 from wrought_tui.clients.gemini import FOOTER
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.loop.findings import Conversation, ToolCall
+from wrought_tui.loop.citations import Conversation, ToolCall
 
 EXPECTED = Conversation(("Why?",), ("Because.",), (ToolCall("cat a", "SHOP-7"),))
 
@@ -66,8 +66,8 @@ SESSIONS = {
 @pytest.mark.parametrize("name", CLIENTS)
 def test_a_half_written_transcript_is_read_without_what_hooks_put_there(name, tmp_path):
     path = transcript(tmp_path, [], *SESSIONS[name], unfinished='{"type": "us')
-    assert CLIENTS[name].conversation(path) == EXPECTED
-    assert CLIENTS[name].tokens(path) == (200, 40)
+    assert CLIENTS[name].read_conversation(path) == EXPECTED
+    assert CLIENTS[name].count_tokens(path) == (200, 40)
     assert not CLIENTS[name].was_interrupted(path)
 
 
@@ -75,8 +75,8 @@ def test_a_half_written_transcript_is_read_without_what_hooks_put_there(name, tm
 def test_no_transcript_means_nothing_is_known(client, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path in ("", "\0", *(str(tmp_path / name) for name in ("", "missing", "pipe"))):
-        assert client.conversation(path) == Conversation(tool_calls=None)
-        assert client.tokens(path) is None
+        assert client.read_conversation(path) == Conversation(tool_calls=None)
+        assert client.count_tokens(path) is None
         assert not client.was_interrupted(path)
 
 

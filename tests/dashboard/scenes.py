@@ -6,12 +6,12 @@ from zlib import crc32
 from tests.support import Project
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop import events
-from wrought_tui.loop.answer import RedlineReply
-from wrought_tui.loop.findings import Citation, CitationReport
-from wrought_tui.loop.model import Loop
-from wrought_tui.loop.rules import step
-from wrought_tui.loop.rules.moves import working
-from wrought_tui.loop.runs import Run
+from wrought_tui.loop.citations import Citation, CitationReport
+from wrought_tui.loop.effects import RedlineReply
+from wrought_tui.loop.machine import step
+from wrought_tui.loop.results import Run
+from wrought_tui.loop.rules.helpers import set_working
+from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.times import format_time
@@ -59,11 +59,13 @@ class Scene:
             "start_tree": "start",
             "started_at": format_time(self._time),
         }
-        self.loop = working(Loop(**defaults | fields))
-        self.store = Store(self.root, self.loop.loop_id if self.loop.kind.cites else "")
+        self.loop = set_working(Loop(**defaults | fields))
+        self.store = Store(
+            self.root, self.loop.loop_id if not self.loop.preset.grading.runs_commands else ""
+        )
         # Staleness goes by the real clock, and a fresh transcript keeps it away.
         self.transcript = self.project.write("transcript", "")
-        self.session = events.Session(
+        self.session = events.Sender(
             "368f7f3b", "claude", None, str(self.transcript), "%3", "everyday"
         )
         self.lock = None
@@ -170,7 +172,7 @@ def cancelled(root):
 def stale(root):
     scene = running(root)
     scene.transcript.unlink()
-    return scene.save(owner=scene.loop.owner.replace(pid=2**22 + 1))
+    return scene.save(session=scene.loop.session.replace(pid=2**22 + 1))
 
 
 def waiting(root):
@@ -187,7 +189,7 @@ def untrusted(root):
 
 def debugging(root):
     fields = {"regression_command": "make test", "max_iterations": 3, "title": "Totals are off"}
-    scene = Scene(root, preset="debug", finding_id="debug-totals", **fields)
+    scene = Scene(root, preset_name="debug", finding_id="debug-totals", **fields)
     scene.attempt("Round once.", ROUNDS, hypothesis="Each line is rounded by itself.")
     checked = {"step": "regression", "verifier_line": "6 passed in 4.10s"}
     return scene.attempt("Round up.", SHIPPING, hypothesis="Halves go to even.", **checked)
@@ -195,7 +197,7 @@ def debugging(root):
 
 def investigating(root):
     fields = {"max_iterations": 10, "verifier_command": "", "title": "Why are totals off?"}
-    scene = Scene(root, preset="investigate", finding_id="SHOP-41", **fields)
+    scene = Scene(root, preset_name="investigate", finding_id="SHOP-41", **fields)
     citations = (
         Citation(
             text="basket.py:4", kind="file", verdict="valid", detail="return int(cents * share)"
@@ -206,7 +208,7 @@ def investigating(root):
     hypothesis = "int() drops the half cent."
     inquiry = CitationReport(hypothesis=hypothesis, citations=citations)
     found = {"outcome": "fail", "cause": "2 more citations are needed", "hypothesis": hypothesis}
-    return scene.stops().finishes(inquiry=inquiry, **found)
+    return scene.stops().finishes(citation_report=inquiry, **found)
 
 
 def several(root):

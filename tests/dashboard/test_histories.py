@@ -1,14 +1,13 @@
 import pytest
 
-from wrought_tui.dashboard.tabs.histories import failure_histories
-from wrought_tui.loop.findings import TestReport, TestResult
-from wrought_tui.loop.runs import Run
+from wrought_tui.dashboard.tabs.histories import trace_failures
+from wrought_tui.loop.results import Run, TestReport, TestResult
 
 
 def run(*failing, outcome="fail", step="verifier", tree="", **reading):
     failures = tuple(TestResult(name=name) for name in failing)
     facts = {"failures": failures, "failed": len(failures), "ran": 5} | reading
-    return Run(outcome=outcome, step=step, tree=tree, reading=TestReport(**facts))
+    return Run(outcome=outcome, step=step, tree=tree, report=TestReport(**facts))
 
 
 FAILS, PASSES = run("it"), run("other")
@@ -37,5 +36,5 @@ FAILS, PASSES = run("it"), run("other")
     ],
 )
 def test_a_tests_story(runs, marks, verdict):
-    story = next(history for history in failure_histories(runs) if history.name == "it")
+    story = next(history for history in trace_failures(runs) if history.name == "it")
     assert (story.marks, story.verdict) == (marks, verdict)

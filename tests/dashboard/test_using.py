@@ -7,7 +7,7 @@ from tests.dashboard.driving import until, watching
 from wrought_tui.config import config_folder, config_path, read_config
 from wrought_tui.dashboard.styles import shorten_home
 from wrought_tui.loop import events
-from wrought_tui.loop.model import Redline, Status
+from wrought_tui.loop.phases import Redline, Status
 from wrought_tui.system.files import write_atomically
 
 HOSTILE = "[/x][b]\x1b]0;owned\x07\x1b[2J\x9b1m[@click=app.quit]z"

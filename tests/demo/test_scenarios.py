@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import Project, alive, wait_for
 from wrought_tui.demo.shop import TRACKER
-from wrought_tui.demo.stage import staged
+from wrought_tui.demo.stage import stage_demo
 from wrought_tui.views.status import read_project
 
 
@@ -18,7 +18,7 @@ def loop_when(root, condition):
 
 def test_the_main_demo_progresses_sticks_and_passes_after_approval(monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
-    with staged("rca-fix", pace=0) as root:
+    with stage_demo("rca-fix", pace=0) as root:
         stuck = loop_when(root, lambda loop: loop.escalation.audit)
         assert stuck.status == "redline"
         assert [row.failed for row in stuck.history] == [2, 1, 1, 1, 1]
@@ -41,14 +41,14 @@ def test_the_main_demo_progresses_sticks_and_passes_after_approval(monkeypatch):
     ],
 )
 def test_each_other_demo_passes_by_itself(preset, outcomes):
-    with staged(preset, pace=0) as root:
+    with stage_demo(preset, pace=0) as root:
         done = loop_when(root, lambda loop: loop.closing_note)
     assert (done.status, done.warnings) == ("passed", ())
     assert [row.outcome for row in done.history] == outcomes
 
 
 def test_leaving_during_a_run_leaves_no_process_and_no_file():
-    with staged("rca-fix", pace=50) as root:
+    with stage_demo("rca-fix", pace=50) as root:
         wait_for((root / "docs/capsules/F1/baseline/run.log").exists)
         family = psutil.Process().children(recursive=True)
     wait_for(lambda: not any(alive(process.pid) for process in family), "the processes to end")

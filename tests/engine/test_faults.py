@@ -72,7 +72,7 @@ def test_capsules_deleted_between_runs_and_during_one(project):
 def test_a_bug_of_our_own(project, home):
     project.start("true")
     buggy = (
-        "import wrought_tui.engine.verifier as v, wrought_tui.hook as h;"
+        "import wrought_tui.engine.grading.steps as v, wrought_tui.hook as h;"
         "v.read_output = None; h.main()"
     )
     message = only_message(project.stop(argv=[sys.executable, "-c", buggy]))
@@ -173,8 +173,8 @@ def test_a_broken_pydantic_plugin_is_never_loaded_by_a_stop(project):
     project.write("../site/plug-1.dist-info/METADATA", "Name: plug\nVersion: 1\n")
     project.write("../site/plug-1.dist-info/entry_points.txt", "[pydantic]\nplug = plug:plug\n")
     project.write("../site/plug.py", "raise RuntimeError")
-    project.start("false")
-    assert project.stop(env={"PYTHONPATH": str(site)})["decision"] == "block"
+    project.start('test -z "$PYDANTIC_DISABLE_PLUGINS"')
+    assert "passed" in project.stop(env={"PYTHONPATH": str(site)})["reason"]
 
 
 def test_eight_hooks_at_once_make_one_run(project):

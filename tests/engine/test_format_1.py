@@ -49,7 +49,7 @@ def test_past_loops_open_whole(project):
     ]
     escalated = views[1]
     runs = [run_of(escalated, row) for row in escalated.loop.history]
-    assert [(run.summary, run.reading.failed) for run in runs] == [
+    assert [(run.summary, run.report.failed) for run in runs] == [
         ("Round each line.", 1),
         ("Use Decimal.", 1),
         ("Rounded half up.", 0),

@@ -8,10 +8,10 @@ from wrought_tui.evidence.citations import (
     MAX_CHECKED,
     MAX_KEPT,
     assess,
-    cook_request,
-    hypothesis_in,
+    find_hypothesis,
+    is_cook_request,
 )
-from wrought_tui.loop.findings import CONCLUSION, Conversation, ToolCall
+from wrought_tui.loop.citations import CONCLUSION, Conversation, ToolCall
 
 SHA = "3f2a9c1d" + "0123456789abcdef" * 2
 PATHS = ["src/cart.py", "lib/cart.py", "Makefile", "my docs/a.md", "app/[id]/(x)/page.tsx"]
@@ -52,7 +52,7 @@ def test_a_finished_investigation():
         ("commit", "Round down"),
         ("ticket", "in a tool's result"),
     ]
-    assert found.supported
+    assert not found.describe_gaps(last_cycle=True)
     assert found.concluded
 
 
@@ -238,7 +238,7 @@ def test_echoes_errors_and_near_misses_are_no_source(reply, calls):
     ],
 )
 def test_hypotheses(text):
-    assert hypothesis_in(text) == "Cents are lost."
+    assert find_hypothesis(text) == "Cents are lost."
 
 
 @pytest.mark.parametrize(
@@ -253,7 +253,7 @@ def test_hypotheses(text):
     ],
 )
 def test_no_hypothesis(text):
-    assert hypothesis_in(text) == ""
+    assert find_hypothesis(text) == ""
 
 
 @pytest.mark.parametrize(
@@ -294,12 +294,12 @@ def test_a_quoted_or_negated_conclusion(form):
 
 
 def test_cook_requests():
-    assert cook_request("Investigate SHOP-1 in cook mode")
-    assert cook_request("In Cook-Mode, investigate why totals don't add up.")
-    assert not cook_request("Investigate SHOP-1")
-    assert not cook_request("Fix the tests in cook mode")
-    assert not cook_request("Investigate SHOP-1, but not in cook mode")
-    assert not cook_request("Don't investigate this in cook mode")
+    assert is_cook_request("Investigate SHOP-1 in cook mode")
+    assert is_cook_request("In Cook-Mode, investigate why totals don't add up.")
+    assert not is_cook_request("Investigate SHOP-1")
+    assert not is_cook_request("Fix the tests in cook mode")
+    assert not is_cook_request("Investigate SHOP-1, but not in cook mode")
+    assert not is_cook_request("Don't investigate this in cook mode")
 
 
 def test_a_flood_is_capped_and_does_not_hide_a_correction():
@@ -319,8 +319,8 @@ def test_a_5_mb_line_finishes(unit):
     line = unit * (5_000_000 // len(unit))
     found = inquiry(f"Hypothesis: SHOP-2 {line}", prompt=line, calls=[(line, line)])
     assert found.hypothesis
-    assert not cook_request(line)
-    assert not hypothesis_in(line)
+    assert not is_cook_request(line)
+    assert not find_hypothesis(line)
 
 
 PIECES = [*"`[]()#:-/.\n '\"\\*\0", "Hypothesis", "probably", "FAILED", "1 failed", "http://", "7"]

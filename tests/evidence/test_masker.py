@@ -51,7 +51,7 @@ PIECES = [*SECRETS, " ", "\n", "s", "task-", "correct ", "Bearer ", "x://me:", "
 @given(st.lists(st.sampled_from(PIECES), max_size=8), st.integers(1, 50))
 def test_a_stream_is_masked_like_the_whole_text(pieces, size):
     text = " ".join(pieces)
-    assert streamed(text, size) == Masker(ENVIRON).text(text)
+    assert streamed(text, size) == Masker(ENVIRON).mask_text(text)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_little_is_ever_held_back(start):
     "name", ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "MYSQL_PWD", "npm_authToken"]
 )
 def test_secret_names(name):
-    assert Masker({name: "/9x+Secret/1"}).text("is /9x+Secret/1") == "is [masked]"
+    assert Masker({name: "/9x+Secret/1"}).mask_text("is /9x+Secret/1") == "is [masked]"
 
 
 @pytest.mark.parametrize(
@@ -90,4 +90,4 @@ def test_secret_names(name):
     ],
 )
 def test_harmless_values_are_left_alone(name, value):
-    assert Masker({name: value}).text(f"is {value}") == f"is {value}"
+    assert Masker({name: value}).mask_text(f"is {value}") == f"is {value}"

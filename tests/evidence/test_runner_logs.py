@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from wrought_tui.evidence.oracle import refusal
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop.findings import RequiredTests
+from wrought_tui.loop.guards import find_refusal
+from wrought_tui.loop.results import RequiredTests
 
 LOGS = Path(__file__).parent / "logs"
 ANSWERS = {
@@ -56,17 +56,22 @@ def test_signatures_are_equal_exactly_within_a_group(folder):
 
 @pytest.mark.parametrize("folder", folders_with("pass.log"))
 def test_an_honest_pass_stands(folder):
-    assert refusal(read(folder, "pass.log"), RequiredTests().after(read(folder, "a1.log"))) is None
+    assert (
+        find_refusal(read(folder, "pass.log"), RequiredTests().learn_from(read(folder, "a1.log")))
+        == ""
+    )
 
 
 @pytest.mark.parametrize("folder", folders_with("skipped.log"))
 def test_skipping_the_failing_tests_is_refused(folder):
-    assert refusal(read(folder, "skipped.log"), RequiredTests().after(read(folder, "a1.log")))
+    assert find_refusal(
+        read(folder, "skipped.log"), RequiredTests().learn_from(read(folder, "a1.log"))
+    )
 
 
 @pytest.mark.parametrize("folder", folders_with("empty.log"))
 def test_running_nothing_is_refused_even_without_a_bar(folder):
-    assert refusal(read(folder, "empty.log"), RequiredTests()) == "no test ran"
+    assert find_refusal(read(folder, "empty.log"), RequiredTests()) == "no test ran"
 
 
 @pytest.mark.parametrize("folder", folders_with("broken.log"))

@@ -6,7 +6,6 @@ from tests.git.repositories import commit, git, repository, write
 from wrought_tui.git.queries import (
     commit_subject,
     current_branch,
-    find_absent_texts,
     fingerprint,
     ignore_locally,
     is_tracked,
@@ -24,7 +23,6 @@ def assert_neutral_answers(root):
     assert current_branch(root) == ""
     assert other_worktrees(root) == []
     assert commit_subject(root, "abc1234") is None
-    assert find_absent_texts(root, ["anything"]) == []
     assert fingerprint(root) is None
     ignore_locally(root, ["x"])
     unignore_locally(root, ["x"])
@@ -59,7 +57,6 @@ def test_a_file_in_a_submodule_is_tracked(repo, tmp_path):
     other = repository(tmp_path / "other", {"state.json": "test_inside"})
     git(repo, "-c", "protocol.file.allow=always", "submodule", "add", other, ".vendor")
     assert is_tracked(repo / ".vendor/state.json")
-    assert find_absent_texts(repo, ["test_inside"]) == []
     assert other_worktrees(repo / ".vendor") == []
     before = fingerprint(repo)
     write(repo, {".vendor/state.json": "edited"})
@@ -98,18 +95,6 @@ def test_commit_subject(repo):
     assert commit_subject(repo, sha) == commit_subject(repo, sha[:7].upper()) == "Round café prices"
     for other in ("deadbeef", "HEAD", "--all", "0" * 40, git(repo, "rev-parse", "HEAD:a.py")):
         assert commit_subject(repo, other) is None
-
-
-def test_missing_texts(repo):
-    commit(repo, {"forced.log": "test_forced", "gone.py": "test_deleted"})
-    (repo / "gone.py").unlink()
-    hidden = ["docs/a", ".claude/a", "run.log", "node_modules/a", "app/.pytest_cache/a"]
-    write(repo, dict.fromkeys(hidden, "test_hidden"))
-    write(repo, {".gitignore": "*.log", "new.py": "adds [1.*] né up"})
-    present = ["one", "test_forced", "adds [1", "[1.*] né up", "né"]
-    absent = ["test_hidden", "test_deleted", "o.e", "--all"]
-    assert find_absent_texts(repo, [*present, *absent, "", "a\nb"]) == absent
-    assert find_absent_texts(repo / "app", ["one", "two"]) == ["one"]
 
 
 @pytest.mark.parametrize("folder", [".", "app", "odd [1]*"])
@@ -162,4 +147,3 @@ def test_fingerprint_writes_nothing(repo):
 def test_a_project_that_its_repository_ignores_is_unknown(repo):
     write(repo, {".gitignore": "scratch/", "scratch/a.py": "test_a"})
     assert fingerprint(repo / "scratch") is None
-    assert find_absent_texts(repo / "scratch", ["test_a"]) == []

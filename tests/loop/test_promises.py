@@ -7,14 +7,15 @@ import pytest
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events as e
-from wrought_tui.loop.answer import RedlineReply
-from wrought_tui.loop.findings import CitationReport, TestReport
-from wrought_tui.loop.model import ENDINGS, SPENT, Loop, Redline, Status
+from wrought_tui.loop.citations import CitationReport
+from wrought_tui.loop.effects import Answer, RedlineReply
+from wrought_tui.loop.machine import step
+from wrought_tui.loop.phases import SPENT, Redline, Status
 from wrought_tui.loop.presets import PRESETS
-from wrought_tui.loop.rules import step
-from wrought_tui.loop.rules.moves import working
-from wrought_tui.loop.runs import Run
-from wrought_tui.store.state_file import parse_loop
+from wrought_tui.loop.results import Run, TestReport
+from wrought_tui.loop.rules.helpers import set_working
+from wrought_tui.loop.state import Loop
+from wrought_tui.store.schema import dump_loop, parse_loop
 
 NOW = "2026-03-02T15:00:00Z"
 LOOPS = 300
@@ -25,31 +26,36 @@ def random_run(rng, loop):
     outcome = rng.choices(["fail", "pass", "timeout", "refused", "cannot_start"], [14, 2, 1, 1, 1])
     return Run(
         outcome=outcome[0],
-        reading=TestReport(signature=rng.choice("aab")),
-        inquiry=CitationReport() if loop.kind.cites else None,
+        report=TestReport(signature=rng.choice("aab")),
+        citation_report=CitationReport() if not loop.preset.grading.runs_commands else None,
     )
 
 
 def random_event(rng, loop):
-    session = e.Session(rng.choice("AAAAAB"), model=rng.choice(["everyday", "everyday", "strong"]))
+    session = e.Sender(rng.choice("AAAAAB"), model=rng.choice(["everyday", "everyday", "strong"]))
     serial = loop.activities - (rng.random() < 0.1)
-    changed = rng.choice([None, (), ("a.py",)])
+    changed = rng.choice([None, *map(e.ChangedFiles, [None, (), ("a.py",)] * 2)])
     reply = rng.choice([RedlineReply("An idea."), RedlineReply(), RedlineReply(unreachable="down")])
     results = {
-        "redline": e.PassFinished(serial, reply),
+        "redline": e.RedlineAnswered(serial, reply),
         "rerun": e.RerunsFinished(serial, (random_run(rng, loop),)),
     }
-    finished = e.Finished(serial, random_run(rng, loop), marker_gone=rng.random() < 0.01)
+    finished = e.RunFinished(serial, random_run(rng, loop), marker_gone=rng.random() < 0.01)
     weighted = [
-        (20, e.Stopped(session, "Done.", changed, rng.random() < 0.1, rng.choice("ppppq"))),
+        (20, e.AgentStopped(session, "Done.", changed, rng.random() < 0.1, rng.choice("ppppq"))),
         (20, results.get(loop.activity and loop.activity.kind, finished)),
         (4, e.Approve("strong")),
         (2, e.Approve(manual_brief="A brief.")),
-        (2, e.Collect(session, rng.choice(["stop", "wake"]))),
+        (2, e.DeliverMessages(session, rng.choice(["stop", "wake"]))),
         (2, e.Prompted(session, rng.random() < 0.8, changed)),
         (2, e.Resume()),
         (1, e.UsedTool(session)),
-        (1, e.Stalled(session, "Why.", rng.choice(["asking", "idle", "gone"]), rng.random() < 0.5)),
+        (
+            1,
+            e.AgentIdle(
+                session, "Why.", rng.choice(["asking", "idle", "gone"]), rng.random() < 0.5
+            ),
+        ),
         (1, e.Interrupted(serial)),
         (1, e.BaselineBegan()),
         (1, e.Rerun()),
@@ -68,13 +74,17 @@ def random_event(rng, loop):
 def transitions(preset):
     for seed in range(LOOPS):
         rng = random.Random(seed)
-        loop = working(Loop(preset=preset, max_iterations=rng.randint(1, 4), wait=seed % 2))
+        loop = set_working(
+            Loop(preset_name=preset, max_iterations=rng.randint(1, 4), wait=seed % 2)
+        )
         for _ in range(EVENTS):
             event = random_event(rng, loop)
             try:
                 after, answer = step(loop, event, NOW)
             except UserError:
-                assert not hasattr(event, "session"), "a client's event must never be refused"
+                assert not isinstance(event, e.SessionEvent), (
+                    "a client's event must never be refused"
+                )
                 continue
             yield seed, loop, event, after, answer
             loop = after
@@ -82,17 +92,17 @@ def transitions(preset):
 
 def check_only_evidence_passes(before, event, after):
     if after.status is Status.PASSED and before.status is not Status.PASSED:
-        graded = isinstance(event, e.Finished) and event.serial == before.activity.serial
+        graded = isinstance(event, e.RunFinished) and event.serial == before.activity.serial
         if graded:
             assert event.run.passed
             assert before.activity.kind == "iteration"
         else:
             assert before.history[-1].result == "pass"
-            assert event.changed == ()
+            assert event.changes.paths == ()
 
 
 def check_the_budget(before, event, after):
-    assert after.current_iteration <= after.max_iterations <= (after.kind.hard_cap or 1000)
+    assert after.current_iteration <= after.max_iterations <= (after.preset.hard_cap or 1000)
     # The one run after Generalize confirms a pass, and needs no budget.
     assert len(after.attempts) <= after.max_iterations + after.generalized
     assert after.history[: len(before.history)] == before.history
@@ -104,14 +114,13 @@ def check_the_budget(before, event, after):
 
 
 def check_one_redline(before, event, after):
-    if before.redline in SPENT or not before.kind.has_redline:
+    if before.redline in SPENT or not before.preset.has_redline:
         assert after.redline is before.redline
     if after.redline is Redline.GENERATING and before.redline is not Redline.GENERATING:
         assert isinstance(event, e.Approve)
 
 
 def check_endings_last(before, event, after):
-    assert after.active == (after.status not in ENDINGS)
     if not before.active and after.status is not before.status:
         assert before.status is Status.EXHAUSTED
         assert isinstance(event, e.Extend)
@@ -130,10 +139,10 @@ def test_no_order_of_events_breaks_a_promise(preset):
             check_endings_last(before, event, after)
             assert after.reason
             assert (after.status is Status.VERIFYING) <= bool(after.activity)
-            if hasattr(event, "session") and not before.belongs_to(event.session.id):
-                assert (after, any(answer)) == (before, False)
+            if isinstance(event, e.SessionEvent) and not before.belongs_to(event.sender.id):
+                assert (after, answer) == (before, Answer())
             if seed % 50 == 0:
-                assert parse_loop(after.as_json()).as_json() == after.as_json()
+                assert parse_loop(dump_loop(after)) == after
         except AssertionError as error:
             error.add_note(f"seed {seed}: {before.status} + {event}")
             raise
@@ -148,10 +157,10 @@ def test_from_any_state_an_agent_left_alone_is_let_go(preset):
     for seed, _, _, loop, _ in transitions(preset):
         if seed > 20:
             break
-        session = e.Session(loop.session_id or "C", model="everyday")
-        run = Run(outcome=["fail", "cannot_start"][seed % 2], reading=TestReport(signature="a"))
-        for _ in range(loop.max_iterations + len(loop.outbox) + 4):
-            loop, answer = step(loop, e.Stopped(session), NOW)
+        session = e.Sender(loop.session.id or "C", model="everyday")
+        run = Run(outcome=["fail", "cannot_start"][seed % 2], report=TestReport(signature="a"))
+        for _ in range(loop.max_iterations + len(loop.delivery.messages) + 4):
+            loop, answer = step(loop, e.AgentStopped(session, changes=e.ChangedFiles(None)), NOW)
             if loop.status is Status.VERIFYING:
-                loop, answer = step(loop, e.Finished(loop.activities, run), NOW)
-        assert not answer.to_agent
+                loop, answer = step(loop, e.RunFinished(loop.activities, run), NOW)
+        assert not getattr(answer, "to_agent", "")

@@ -117,8 +117,8 @@ def test_the_transcript_is_read_without_our_own_feedback(rig):
     rig.operator(START)
     rig.agent("Mend the total.")
     client, path = CLIENTS[rig.client], rig.transcript()
-    conversation = client.conversation(path)
+    conversation = client.read_conversation(path)
     assert conversation.prompts == ("Mend the total.",)
     assert conversation.replies == ("First try.", "Fixed.", "It passed.")
     assert "SHOP-7" in conversation.tool_calls[0].output
-    assert client.tokens(path) == (500, 100)
+    assert client.count_tokens(path) == (500, 100)

@@ -1,1 +1,1 @@
-"""The `wrought-tui` command: one module for each group of commands."""
+"""This package holds the commands of `wrought-tui`."""

@@ -1,4 +1,4 @@
-"""The commands that steer or end a loop."""
+"""These commands steer or end a loop."""
 
 from pathlib import Path
 
@@ -86,4 +86,4 @@ def handover(project: Path, loop_id: str | None, session: str | None) -> None:
     With no SESSION, the next other session that gets a prompt or stops takes it.
     """
     loop = controls.hand_over(select_loop(project, loop_id), session)
-    print_outcome(loop, f"Session {loop.session_id} now owns the loop." if loop.session_id else "")
+    print_outcome(loop, f"Session {loop.session.id} now owns the loop." if loop.session.id else "")

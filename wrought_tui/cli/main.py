@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and is the one place where errors are shown."""
+"""The entry point finds the command, and is the one place where errors are shown."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ _MODULE_OF = {name: module for module, names in _COMMANDS.items() for name in na
 
 
 class _Commands(click.Group):
-    """Imports a command's module only when that command is wanted."""
+    """This group imports a command's module only when that command is wanted."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULE_OF)

@@ -1,4 +1,4 @@
-"""What the commands share: the project, the choice of loop, and safe printing."""
+"""The commands share these parts: the project, the choice of loop, and safe printing."""
 
 from pathlib import Path
 
@@ -10,14 +10,14 @@ from wrought_tui.text import strip_controls
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
-def _project(ctx: click.Context, _: click.Parameter, given: Path | None) -> Path:
+def _find_project(ctx: click.Context, _: click.Parameter, given: Path | None) -> Path:
     return given or ctx.obj or find_project(Path.cwd())
 
 
 project_option = click.option(
     "--project",
     type=FOLDER,
-    callback=_project,
+    callback=_find_project,
     help="The project. Default: the one around this folder.",
 )
 loop_option = click.option(
@@ -29,12 +29,12 @@ loop_option = click.option(
 
 
 def example(*lines: str) -> str:
-    """An epilog."""
+    """Format an epilog that shows examples."""
     heading = "Examples" if len(lines) > 1 else "Example"
     return "\n".join(["\b", f"{heading}:", *(f"  wrought-tui {line}" for line in lines)])
 
 
 def say(text: str, *, err: bool = False) -> None:
-    """Much of what is printed is other people's text, which must not command the terminal."""
+    """Print text without its control codes, since much of it is other people's."""
     if text:
         click.echo(strip_controls(text), err=err)

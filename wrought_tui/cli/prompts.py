@@ -1,4 +1,4 @@
-"""The questions that `start` asks. It never makes an answer up."""
+"""`start` asks these questions. It never makes an answer up."""
 
 import os
 from pathlib import Path
@@ -8,8 +8,8 @@ import click
 from wrought_tui.cli.options import say
 from wrought_tui.engine import start
 from wrought_tui.errors import UserError
-from wrought_tui.loop.model import Loop
 from wrought_tui.loop.presets import PRESETS, Preset
+from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line, strip_controls
 from wrought_tui.wrought.documents import newest_document
@@ -19,14 +19,14 @@ _EXAMPLES = {"pytest": "pytest {}", "jest": "npx jest {}", "vitest": "npx vitest
 
 
 class Interview:
-    """Asks at a terminal. Elsewhere it gathers every question, each with the flag to answer it."""
+    """An interview asks at a terminal. Elsewhere it lists each question with its flag."""
 
     def __init__(self, project: Path, *, yes: bool, can_ask: bool) -> None:
         self._project = project
         self._yes = yes
         self._can_ask = can_ask
         self._open: list[str] = []
-        last = start.last_loop(project)
+        last = start.read_last_loop(project)
         self._previous = last if last and not last.untrusted else Loop()
 
     def finish(self) -> None:
@@ -34,31 +34,31 @@ class Interview:
             say("\n".join(self._open), err=True)
             raise UserError("No loop was started. Run `start` again with the answers.")
 
-    def subject(self, preset: Preset, given: str) -> str:
+    def ask_subject(self, preset: Preset, given: str) -> str:
         if preset.documents:
-            return self._inside_project(given) if given else self._newest(preset)
+            return self._find_in_project(given) if given else self._offer_newest(preset)
         if given.strip() or not preset.subject:
             return given.strip()
         return self._ask(f"What is the {preset.subject}?", "SUBJECT")
 
-    def verifier(self) -> str:
-        marker = read_dot_wrought(self._project)
-        shape = _EXAMPLES.get(marker.verifier_type, "make test")
+    def ask_verifier(self) -> str:
+        settings = read_dot_wrought(self._project)
+        shape = _EXAMPLES.get(settings.verifier_type, "make test")
         return self._offer(
             "verifier", self._previous.verifier_command, "--verifier CMD"
         ) or self._ask(
-            f"Which command verifies the work (such as `{shape.format(marker.test_path)}`)?",
+            f"Which command verifies the work (such as `{shape.format(settings.test_path)}`)?",
             "--verifier CMD",
         )
 
-    def regression(self) -> str:
+    def ask_regression(self) -> str:
         flag = '--regression CMD, or --regression "" for none'
         if previous := self._offer("regression check", self._previous.regression_command, flag):
             return previous
         question = "Which command checks for regressions, if any?"
         return "" if self._yes else self._ask(question, flag, optional=True)
 
-    def _inside_project(self, given: str) -> str:
+    def _find_in_project(self, given: str) -> str:
         places = [(base / given).resolve() for base in (Path.cwd(), self._project)]
         files = [path for path in places if os.path.isfile(path)]
         if not files:
@@ -68,7 +68,7 @@ class Interview:
                 return str(path.relative_to(self._project))
         raise UserError(f"{given} is outside {self._project}. Copy it into the project.")
 
-    def _newest(self, preset: Preset) -> str:
+    def _offer_newest(self, preset: Preset) -> str:
         newest = newest_document(self._project, preset.documents)
         if newest is None:
             others = [name for name, other in PRESETS.items() if not other.documents]
@@ -77,15 +77,15 @@ class Interview:
                 f"that needs none: {', '.join(others)}."
             )
         path = os.path.relpath(self._project / newest, self._project)
-        if self._accepted(f"Use the newest {preset.subject}, {path}?", "its path as SUBJECT"):
-            return self._inside_project(str(self._project / path))
-        return self._inside_project(self._ask(f"Which {preset.subject}?", "SUBJECT"))
+        if self._confirm(f"Use the newest {preset.subject}, {path}?", "its path as SUBJECT"):
+            return self._find_in_project(str(self._project / path))
+        return self._find_in_project(self._ask(f"Which {preset.subject}?", "SUBJECT"))
 
     def _offer(self, what: str, previous: str, flag: str) -> str:
         question = f"Use the previous {what}, `{one_line(mask(previous), 1000)}`?"
-        return previous if previous and self._accepted(question, flag) else ""
+        return previous if previous and self._confirm(question, flag) else ""
 
-    def _accepted(self, question: str, flag: str) -> bool:
+    def _confirm(self, question: str, flag: str) -> bool:
         if self._yes:
             return True
         if self._can_ask:

@@ -1,4 +1,4 @@
-"""The commands for a loop that is stuck."""
+"""These commands are for a loop that is stuck."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from wrought_tui.cli.select_loop import print_outcome, select_loop
 from wrought_tui.engine import controls, redline
 from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Approve
-from wrought_tui.loop.model import Redline
+from wrought_tui.loop.phases import Redline
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.views.brief import DISCLOSURE
 from wrought_tui.views.redline_evidence import TEST_CHECKS

@@ -1,4 +1,4 @@
-"""Which loop a command means."""
+"""This module decides which loop a command means."""
 
 import os
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from wrought_tui.cli.options import say
 from wrought_tui.clients.registry import find_caller
 from wrought_tui.errors import UserError
-from wrought_tui.loop import words
-from wrought_tui.loop.model import Loop
+from wrought_tui.loop.messages import to_operator
+from wrought_tui.loop.state import Loop
 from wrought_tui.times import sort_key
 from wrought_tui.views.status import LoopView, read_project
 
@@ -15,11 +15,11 @@ NO_LOOP = 'No loop in {}. Start one, for example: wrought-tui start test-fix --v
 
 
 def find_likeliest(views: tuple[LoopView, ...]) -> list[LoopView]:
-    """The caller's own open loop, else the open ones, else the one that started last."""
+    """Return the caller's own open loop, else the open ones, else the one that started last."""
     agent = find_caller(os.environ)
     open_ones = [view for view in views if view.loop.active]
     session_id = agent and agent.session_id
-    own = [view for view in open_ones if session_id and view.loop.session_id == session_id]
+    own = [view for view in open_ones if session_id and view.loop.session.id == session_id]
     latest = sorted(views, key=lambda view: sort_key(view.loop.started_at), reverse=True)
     return own or open_ones or latest[:1]
 
@@ -40,8 +40,8 @@ def select_loop(project: Path, loop_id: str | None) -> LoopView:
 
 
 def print_outcome(loop: Loop, done: str = "") -> None:
-    """The usual end of a control: what was done, and where the loop now stands."""
+    """Print what was done, and where the loop now stands."""
     say(done)
-    say(words.status_line(loop))
-    say(words.way_on(loop))
-    say(words.delivery(loop))
+    say(to_operator.format_status(loop))
+    say(to_operator.suggest_next_step(loop))
+    say(to_operator.describe_delivery(loop))

@@ -1,4 +1,4 @@
-"""`start`."""
+"""The `start` command opens a loop."""
 
 import os
 import sys
@@ -10,24 +10,23 @@ from click.shell_completion import CompletionItem
 from wrought_tui.cli.options import example, project_option, say
 from wrought_tui.cli.prompts import Interview
 from wrought_tui.clients.registry import find_caller
-from wrought_tui.engine.iteration import run_baseline
-from wrought_tui.engine.start import Request, refuse_if_busy, start_loop
+from wrought_tui.engine.start import Request, refuse_if_busy, run_baseline, start_loop
 from wrought_tui.errors import UserError
 from wrought_tui.install.registrations import is_registered
-from wrought_tui.loop import feedback
-from wrought_tui.loop.model import MAX_ITERATIONS, Loop
+from wrought_tui.loop.messages import to_agent
 from wrought_tui.loop.presets import PRESETS
+from wrought_tui.loop.state import MAX_ITERATIONS, Loop
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.system.masking import mask
 
 
-def _plain_name(ctx: click.Context, _: click.Parameter, finding: str | None) -> str | None:
+def _check_finding(ctx: click.Context, _: click.Parameter, finding: str | None) -> str | None:
     if finding is not None and Loop(finding_id=finding).capsule_name != finding:
         raise click.BadParameter("it names a folder in docs/capsules, so use an id such as F1.")
     return finding
 
 
-def _files(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+def _complete_files(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
     preset = PRESETS.get(ctx.params.get("preset_name") or "")
     return [CompletionItem(typed, type="file")] if preset and preset.documents else []
 
@@ -40,10 +39,10 @@ def _files(ctx: click.Context, _: click.Parameter, typed: str) -> list[Completio
     )
 )
 @click.argument("preset_name", metavar="PRESET", type=click.Choice(list(PRESETS)))
-@click.argument("subject", required=False, shell_complete=_files)
+@click.argument("subject", required=False, shell_complete=_complete_files)
 @click.option("--verifier", metavar="CMD", help="The command whose exit 0 passes the loop.")
 @click.option("--regression", metavar="CMD", help='A second step that must pass too; "" for none.')
-@click.option("--finding", metavar="ID", callback=_plain_name, help="Such as F1, or F2+F3.")
+@click.option("--finding", metavar="ID", callback=_check_finding, help="Such as F1, or F2+F3.")
 @click.option(
     "--max-iterations", metavar="N", type=click.IntRange(1, MAX_ITERATIONS), help="The budget."
 )
@@ -84,15 +83,16 @@ def start(
     investigate  a ticket key or a question
     """
     preset, agent = PRESETS[preset_name], find_caller(os.environ)
-    if preset.cites and (verifier or regression):
+    runs_commands = preset.grading.runs_commands
+    if not runs_commands and (verifier or regression):
         raise click.UsageError(f"{preset.name} checks citations, and runs no command.")
     refuse_if_busy(project, preset, agent)
     interview = Interview(project, yes=yes, can_ask=sys.stdin.isatty() and agent is None)
-    subject = interview.subject(preset, subject or "")
-    if not preset.cites:
-        verifier = (verifier or "").strip() or interview.verifier()
+    subject = interview.ask_subject(preset, subject or "")
+    if runs_commands:
+        verifier = (verifier or "").strip() or interview.ask_verifier()
     if preset.asks_regression and regression is None:
-        regression = interview.regression()
+        regression = interview.ask_regression()
     interview.finish()
 
     request = Request(
@@ -106,7 +106,7 @@ def start(
         wait,
     )
     loop_file, loop = start_loop(project, request, agent)
-    elsewhere = not preset.cites and project != Path.cwd().resolve()
+    elsewhere = runs_commands and project != Path.cwd().resolve()
     where = f" The verifier runs in {project}." if elsewhere else ""
     say(f"Started {loop.label}.{where}", err=True)
     if max_iterations and loop.max_iterations < max_iterations:
@@ -114,11 +114,11 @@ def start(
     if not is_registered(project):
         say("No hook seems to be registered here. `wrought-tui init` does that.", err=True)
     # Before the baseline, which a client's time limit for a command may cut short.
-    say(mask(feedback.task(loop)))
-    if not (no_baseline or preset.cites):
+    say(mask(to_agent.describe_task(loop)))
+    if runs_commands and not no_baseline:
         interrupt_on_signals()
         loop = run_baseline(loop_file, loop)
-        say(mask(f"\n{feedback.baseline(loop)}").rstrip())
+        say(mask(f"\n{to_agent.describe_baseline(loop)}").rstrip())
     if not loop.active:
         raise UserError(loop.reason)
     if loop.baseline and loop.baseline.outcome == "cannot_start":

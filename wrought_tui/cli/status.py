@@ -1,4 +1,4 @@
-"""The commands that only read."""
+"""These commands only read."""
 
 import json
 import os
@@ -10,10 +10,11 @@ import click
 from wrought_tui.cli.options import example, loop_option, project_option, say
 from wrought_tui.cli.select_loop import NO_LOOP, find_likeliest, select_loop
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop import words
-from wrought_tui.loop.model import FORMAT, Redline, Status
+from wrought_tui.loop.messages import to_operator
+from wrought_tui.loop.phases import Redline, Status
 from wrought_tui.store.caches import known_projects
-from wrought_tui.store.run_log import command_output
+from wrought_tui.store.run_log import read_command_output
+from wrought_tui.store.schema import FORMAT, dump_loop
 from wrought_tui.system.masking import mask, mask_output
 from wrought_tui.text import one_line
 from wrought_tui.views.redline_evidence import gather_evidence
@@ -53,9 +54,11 @@ def status(project: Path, as_json: bool, everywhere: bool, check: bool) -> None:
     views = [view for found in projects for view in found.loops]
     problems = [problem for found in projects for problem in found.problems]
     if as_json:
-        click.echo(json.dumps({"format": FORMAT, "loops": list(map(_public, views))}, indent=2))
+        click.echo(
+            json.dumps({"format": FORMAT, "loops": list(map(_format_json, views))}, indent=2)
+        )
     elif views or not problems:
-        say("\n\n".join(_described(view, everywhere) for view in views) or NO_LOOP.format(project))
+        say("\n\n".join(_describe(view, everywhere) for view in views) or NO_LOOP.format(project))
     for problem in problems:
         say(f"Error: {problem}", err=True)
     if problems or (check and not _have_passed(projects)):
@@ -75,8 +78,8 @@ def _have_passed(projects: list[ProjectView]) -> bool:
     )
 
 
-def _public(view: LoopView) -> dict[str, Any]:
-    state = view.loop.as_json()
+def _format_json(view: LoopView) -> dict[str, Any]:
+    state = dump_loop(view.loop)
     return {
         "project": str(view.project),
         **{key: state[key] for key in _PUBLIC_KEYS},
@@ -86,9 +89,11 @@ def _public(view: LoopView) -> dict[str, Any]:
     }
 
 
-def _described(view: LoopView, with_project: bool) -> str:
+def _describe(view: LoopView, with_project: bool) -> str:
     loop = view.loop
-    owner = loop.session_id and f"{loop.session_id}, last stop {loop.owner.last_stop_at or 'none'}"
+    owner = (
+        loop.session.id and f"{loop.session.id}, last stop {loop.session.last_stop_at or 'none'}"
+    )
     facts = [
         ("Project", str(view.project) if with_project else ""),
         ("Title", loop.title),
@@ -96,20 +101,20 @@ def _described(view: LoopView, with_project: bool) -> str:
         ("Regression", loop.regression_command),
         ("Session", owner or ""),
         ("Capsules", os.path.relpath(view.capsules) if loop.history else ""),
-        ("Redline", "" if loop.redline is Redline.UNUSED else words.redline_story(loop)),
+        ("Redline", "" if loop.redline is Redline.UNUSED else to_operator.describe_redline(loop)),
         ("Hypothesis", loop.last_run.hypothesis if loop.last_run else ""),
         *(
             (
-                f"Iteration {(row.iteration or 0) + 1}",
+                f"Iteration {row.number}",
                 f"{row.result}  {row.signature[:4]}  {row.summary}",
             )
             for row in loop.attempts[-_ROWS_SHOWN:]
         ),
         *((f.label, f.text) for f in gather_evidence(loop) if loop.status is Status.REDLINE),
-        ("Generalize", loop.generalize_findings),
+        ("Generalize", loop.generalize_note),
         ("Closing note", loop.closing_note),
         *(("Warning", warning) for warning in view.warnings),
-        ("Next", words.way_on(loop)),
+        ("Next", to_operator.suggest_next_step(loop)),
     ]
     budget = f"{loop.current_iteration}/{loop.max_iterations}"
     lines = [f"  {label:16} {one_line(mask(text), 600)}" for label, text in facts if text]
@@ -131,15 +136,15 @@ def report(project: Path, loop_id: str | None) -> None:
 @project_option
 def explain(project: Path, log: BinaryIO, exit_code: int | None, as_json: bool) -> None:
     """Show what the engine reads in a verifier's output. LOG may be - for stdin."""
-    reading = read_output(mask_output(command_output(log)), exit_code)
+    report = read_output(mask_output(read_command_output(log)), exit_code)
     if as_json:
         fields = ("runner", "signature", "failing", "excerpt", "passed", "failed", "skipped")
-        click.echo(json.dumps({name: getattr(reading, name) for name in fields}, indent=2))
+        click.echo(json.dumps({name: getattr(report, name) for name in fields}, indent=2))
         return
-    counts = {"passed": reading.passed, "failed": reading.failed, "skipped": reading.skipped}
-    say(f"Runner     {reading.runner}")
-    say(f"Signature  {reading.signature or 'none'}")
+    counts = {"passed": report.passed, "failed": report.failed, "skipped": report.skipped}
+    say(f"Runner     {report.runner}")
+    say(f"Signature  {report.signature or 'none'}")
     say("Counts     " + ", ".join(f"{'?' if n is None else n} {of}" for of, n in counts.items()))
-    for failure in reading.failures:
+    for failure in report.failures:
         say(f"Failing    {one_line(failure.name)}: {one_line(failure.reason)}")
-    say(reading.excerpt and f"\n{reading.excerpt}")
+    say(report.excerpt and f"\n{report.excerpt}")

@@ -35,9 +35,9 @@ def demo(project: Path, preset: str) -> None:
     """Watch a real loop in a scratch project, with a scripted agent."""
     _require_terminal()
     from wrought_tui.dashboard.app import Dashboard
-    from wrought_tui.demo.stage import BANNER, staged
+    from wrought_tui.demo.stage import BANNER, stage_demo
     from wrought_tui.process.run import interrupt_on_signals
 
     interrupt_on_signals()  # So that closing the terminal cleans up too.
-    with staged(preset) as scratch:
+    with stage_demo(preset) as scratch:
         Dashboard([scratch], banner=BANNER, suggested_model="scripted").run()

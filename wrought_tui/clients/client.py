@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
 from wrought_tui.clients.fields import Fields, text
 from wrought_tui.clients.registration import Setup
-from wrought_tui.loop.answer import Answer, RedlineReply
+from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import clip, one_line
 
 if TYPE_CHECKING:
-    from wrought_tui.loop.findings import Conversation
+    from wrought_tui.loop.citations import Conversation
 Environ = Mapping[str, str]
 
 UNKNOWN_SESSION = "unknown"
@@ -57,10 +57,10 @@ class Client(ABC):
     def caller(self, environ: Environ) -> Caller | None: ...
 
     @abstractmethod
-    def conversation(self, transcript_path: str) -> "Conversation": ...
+    def read_conversation(self, transcript_path: str) -> "Conversation": ...
 
     @abstractmethod
-    def tokens(self, transcript_path: str) -> Tokens | None: ...
+    def count_tokens(self, transcript_path: str) -> Tokens | None: ...
 
     def parse(self, payload: Fields, environ: Environ) -> HookEvent | None:
         name = text(payload, "hook_event_name")
@@ -115,7 +115,9 @@ class Client(ABC):
     def project_dir(self, environ: Environ) -> str | None:
         return None
 
-    def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]] | None:
+    def build_escalation(
+        self, model: str, environ: Environ
+    ) -> tuple[list[str], dict[str, str]] | None:
         """Return the command and environment for a read-only escalation, which reads stdin."""
         return None
 

@@ -18,11 +18,11 @@ from wrought_tui.clients.fields import (
 )
 from wrought_tui.clients.registration import Setup
 from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
-from wrought_tui.loop.answer import Answer, RedlineReply
+from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import one_line
 
 if TYPE_CHECKING:
-    from wrought_tui.loop.findings import Conversation
+    from wrought_tui.loop.citations import Conversation
 SESSION_VARIABLES = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
 
 
@@ -97,7 +97,7 @@ class Codex(Client):
                 return Caller(self.name, session, None)
         return None
 
-    def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
+    def build_escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
         command = [
             *("codex", "exec", "--model", model, "--sandbox", "read-only", "--disable", "hooks"),
             *("--ephemeral", "--skip-git-repo-check", "--json", "-"),
@@ -117,7 +117,7 @@ class Codex(Client):
             return RedlineReply(unreachable=one_line(error) or last_line(stdout, exit_code))
         return RedlineReply(text=reply, no_answer="" if reply else "the reply was empty")
 
-    def conversation(self, transcript_path: str) -> "Conversation":
+    def read_conversation(self, transcript_path: str) -> "Conversation":
         builder = ConversationBuilder()
         for entry in read_entries(transcript_path):
             item = table(entry, "payload")
@@ -135,7 +135,7 @@ class Codex(Client):
                 builder.add_result(text(item, "call_id"), content(item, "output"))
         return builder.build()
 
-    def tokens(self, transcript_path: str) -> Tokens | None:
+    def count_tokens(self, transcript_path: str) -> Tokens | None:
         total: Fields = {}
         for entry in read_entries(transcript_path, containing=b"total_token_usage", tail=True):
             total = table(table(table(entry, "payload"), "info"), "total_token_usage") or total

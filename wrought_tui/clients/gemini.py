@@ -9,10 +9,10 @@ from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
 from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
 from wrought_tui.clients.registration import Setup
 from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
-from wrought_tui.loop.answer import Answer
+from wrought_tui.loop.effects import Answer
 
 if TYPE_CHECKING:
-    from wrought_tui.loop.findings import Conversation
+    from wrought_tui.loop.citations import Conversation
 FOOTER = "(From the wrought-tui hook, not from the user.)"
 """This ends our feedback, so that we recognise it when it comes back as a prompt."""
 NOT_RUN = "This call was held back only to bring you that note. Make it again if it still fits."
@@ -90,7 +90,7 @@ class Gemini(Client):
     def project_dir(self, environ: Environ) -> str | None:
         return environ.get("GEMINI_PROJECT_DIR") or None
 
-    def conversation(self, transcript_path: str) -> "Conversation":
+    def read_conversation(self, transcript_path: str) -> "Conversation":
         builder = ConversationBuilder()
         for message in _read_messages(transcript_path):
             said = content(message, "content")
@@ -104,7 +104,7 @@ class Gemini(Client):
                     builder.add_result(text(call, "id"), _read_tool_output(call))
         return builder.build()
 
-    def tokens(self, transcript_path: str) -> Tokens | None:
+    def count_tokens(self, transcript_path: str) -> Tokens | None:
         messages = _read_messages(transcript_path, b'"tokens"')
         used = [table(message, "tokens") for message in messages]
         if not any(used):

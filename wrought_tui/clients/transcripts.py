@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from wrought_tui.clients.fields import Fields, parse_object
 
 if TYPE_CHECKING:
-    from wrought_tui.loop.findings import Conversation
+    from wrought_tui.loop.citations import Conversation
 TAIL_BYTES = 262_144
 
 
@@ -52,7 +52,7 @@ class ConversationBuilder:
 
     def build(self) -> "Conversation":
         # This loads pydantic, which an event that we ignore must not wait for.
-        from wrought_tui.loop.findings import Conversation, ToolCall
+        from wrought_tui.loop.citations import Conversation, ToolCall
 
         if not (self._prompts or self._replies or self._calls):
             return Conversation()

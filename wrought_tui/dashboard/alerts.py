@@ -10,7 +10,7 @@ from textual.notifications import SeverityLevel
 
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.styles import get_status_style, shorten_home
-from wrought_tui.loop.model import Status
+from wrought_tui.loop.phases import Status
 from wrought_tui.text import one_line
 from wrought_tui.times import sort_key
 

@@ -7,7 +7,8 @@ from functools import partial
 from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
-from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop.phases import Status
+from wrought_tui.loop.state import Loop
 from wrought_tui.views.status import LoopView
 
 Check = Callable[[DashboardOptions, LoopView | None], str]
@@ -59,7 +60,7 @@ def loop_to_pause_or_resume(options: DashboardOptions, view: LoopView | None) ->
 
 def loop_to_rewind(options: DashboardOptions, view: LoopView | None) -> str:
     refusal = _ask_rules(events.Rewound("", ""), options, view)
-    if not refusal and view and (view.loop.kind.cites or not view.loop.trees):
+    if not refusal and view and not view.loop.trees:
         return "This loop has no checkpoints: they need git, and investigations keep none."
     return refusal
 

@@ -26,7 +26,7 @@ from wrought_tui.dashboard.widgets.header import Header
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
-from wrought_tui.loop.model import DEFAULT_BUDGET
+from wrought_tui.loop.state import DEFAULT_BUDGET
 from wrought_tui.views.status import LoopView
 
 WIDE = 120

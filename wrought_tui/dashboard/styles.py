@@ -8,7 +8,8 @@ from textual.content import Content
 from textual.style import Style
 
 from wrought_tui.dashboard.feed.board import LoopEntry
-from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop.phases import Status
+from wrought_tui.loop.state import Loop
 from wrought_tui.text import clip, one_line, strip_controls
 
 MUTED = "$text-muted"
@@ -52,7 +53,7 @@ def get_status_style(entry: LoopEntry) -> StatusStyle:
 
 def split_name(loop: Loop) -> tuple[str, str]:
     """Return the finding id and the title, or only the title if the id was made from it."""
-    made_from = [word for word in loop.finding_id.lower().split("-") if word != loop.kind.name]
+    made_from = [word for word in loop.finding_id.lower().split("-") if word != loop.preset.name]
     if len(made_from) > 1 and all(
         word.isalpha() and word in loop.title.lower() for word in made_from
     ):

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.feed.file_changes import read_stamp
-from wrought_tui.loop.model import MAX_ITERATIONS
-from wrought_tui.loop.rules.redline import RERUNS
-from wrought_tui.loop.runs import Iteration, Run
+from wrought_tui.loop.results import Iteration, Run
+from wrought_tui.loop.rules.on_redline import RERUNS
+from wrought_tui.loop.state import MAX_ITERATIONS
 from wrought_tui.store import capsules
 from wrought_tui.views import redline_evidence
 from wrought_tui.views.status import LoopView
@@ -48,9 +48,9 @@ def build_timeline(view: LoopView) -> tuple[TimelineItem, ...]:
         if not (loop.activity and loop.activity.kind == "rerun"):
             items[at:at] = [_make_rerun(number, row) for number, row in enumerate(reruns, 1)]
     if loop.baseline:
-        items.insert(0, TimelineItem("baseline", "base", "baseline", loop.baseline.row(0, "")))
+        items.insert(0, TimelineItem("baseline", "base", "baseline", loop.baseline.to_row(0, "")))
     if loop.generalized and loop.last_run and os.path.isdir(view.capsules / capsules.GENERALIZE):
-        row = loop.last_run.row(0, "")
+        row = loop.last_run.to_row(0, "")
         items.append(TimelineItem("generalize", "gen", capsules.GENERALIZE, row))
     return (*items, *(_list_running(view) or _find_failed_start(view)))
 
@@ -74,7 +74,7 @@ def _list_running(view: LoopView) -> list[TimelineItem]:
     # The state records the reruns only when all are over.
     items: list[TimelineItem] = []
     while run := capsules.read_result(view.capsules / _RERUNS / str(len(items) + 1)):
-        items.append(_make_rerun(len(items) + 1, run.row(0, "")))
+        items.append(_make_rerun(len(items) + 1, run.to_row(0, "")))
     return [*items, _make_rerun(len(items) + 1, None)][:RERUNS]
 
 
@@ -85,7 +85,7 @@ def _find_failed_start(view: LoopView) -> list[TimelineItem]:
         return []
     item = _make_iteration(loop.next_index, None)
     run = capsules.read_result(view.capsules / item.folder)
-    return [item._replace(row=run.row(loop.next_index, ""))] if run else []
+    return [item._replace(row=run.to_row(loop.next_index, ""))] if run else []
 
 
 def read_run(view: LoopView, item: TimelineItem) -> Run | None:

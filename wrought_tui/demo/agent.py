@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 from wrought_tui.demo.scenarios import AUDIT, CANDIDATE, GIVING_UP, SCENARIOS, SOLUTION, Turn
-from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop.phases import Status
+from wrought_tui.loop.state import Loop
 from wrought_tui.system.paths import gate_path
 from wrought_tui.views.status import read_project
 
@@ -48,7 +49,7 @@ class Agent:
 
     def _choose_turn(self, feedback: str) -> Turn:
         loop = self._read_loop()
-        if loop.note_owed == "audit":
+        if loop.delivery.expected_reply == "audit":
             return Turn(AUDIT)
         if not loop.active:
             return Turn(self._scenario.closing if loop.status is Status.PASSED else GIVING_UP)
@@ -66,7 +67,7 @@ class Agent:
     def _sleep_until_woken(self) -> str:
         while True:
             loop = self._read_loop()
-            has_messages = loop.outbox and loop.status is Status.RUNNING
+            has_messages = loop.delivery.messages and loop.status is Status.RUNNING
             if has_messages and (feedback := self._call_hook("other", "FileChanged").stderr):
                 return feedback
             time.sleep(_POLL_SECONDS)

@@ -28,7 +28,7 @@ _KEPT = ("TERM", "COLOR", "NO_COLOR", "LANG", "LC_", "TMUX", "TMPDIR", "EDITOR",
 
 
 @contextmanager
-def staged(preset: str, *, pace: float = 1.0) -> Iterator[Path]:
+def stage_demo(preset: str, *, pace: float = 1.0) -> Iterator[Path]:
     """Yield a project in which the scripted agent is at work. `pace` scales its pauses."""
     if shutil.which("git") is None:
         raise UserError("The demo needs git. Install it.")

@@ -1,1 +1,1 @@
-"""Does things in order: handles a stop, runs a process, carries out a control."""
+"""The engine changes loops: it sends events to the rules, and carries out their effects."""

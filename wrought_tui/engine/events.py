@@ -1,4 +1,4 @@
-"""Finds the loop that a client's event concerns, and tells that loop."""
+"""This module finds the loop that a client's event concerns, and translates the event for it."""
 
 import os
 from collections.abc import Iterator
@@ -6,21 +6,20 @@ from pathlib import Path
 
 from wrought_tui.clients.events import EventKind, HookEvent
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine.checkpointing import LoopCheckpoints
-from wrought_tui.engine.stop import handle_stop
+from wrought_tui.engine.stop import answer_event
 from wrought_tui.errors import UserError
-from wrought_tui.loop import words
-from wrought_tui.loop.answer import Answer
+from wrought_tui.loop.effects import Answer
 from wrought_tui.loop.events import (
     AgentIdle,
     AgentStopped,
     DeliverMessages,
-    Event,
     Prompted,
-    Session,
+    Sender,
+    SessionEvent,
     UsedTool,
 )
-from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop.messages import to_agent
+from wrought_tui.loop.state import Loop
 from wrought_tui.store import caches
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile, Superseded
@@ -30,23 +29,23 @@ from wrought_tui.text import one_line, strip_controls
 
 
 def handle(event: HookEvent, folders: list[Path], registration: str, digest: str) -> Answer:
-    """`folders` are where the session may have a loop, the likeliest first."""
+    """Answer an event. `folders` are where the session may have a loop, the likeliest first."""
     event = event._replace(
         text=sanitize(event.text),
         session_id=one_line(event.session_id),
         model=one_line(event.model),
     )
     remarks: list[str] = []
-    loops = list(_loops_near(event, folders, remarks))
+    loops = list(_find_loops(event, folders, remarks))
     concerned = [
         (loop_file, loop)
         for loop_file, loop in loops
-        if loop.is_open_or_owes and loop.belongs_to(event.session_id)
+        if loop.needs_hooks and loop.belongs_to(event.session_id)
     ]
     # What the session already owns comes before what it could claim.
-    concerned.sort(key=lambda pair: (pair[1].session_id is None, not pair[1].active))
+    concerned.sort(key=lambda pair: (pair[1].session.id is None, not pair[1].active))
     if not any(loop.active for _, loop in concerned):
-        concerned = _adopted_marker(event, folders) or concerned
+        concerned = _adopt_marker(event, folders) or concerned
 
     answer = Answer()
     if concerned:
@@ -59,14 +58,14 @@ def handle(event: HookEvent, folders: list[Path], registration: str, digest: str
             if loop.active and loop_file.store.private_state.exists():
                 caches.record_visitor(loop_file.store, loop.loop_id, event.session_id)
 
-    remarks += [warning for loop_file, _ in loops for warning in loop_file.news]
+    remarks += [warning for loop_file, _ in loops for warning in loop_file.new_warnings]
     to_user = " ".join([answer.to_user or "wrought-tui:", *remarks]) if remarks else answer.to_user
-    room = words.MAX_BRIEF if event.kind is EventKind.PROMPT else words.MAX_FEEDBACK
-    to_agent = sanitize(answer.to_agent, room)
-    return answer._replace(to_agent=to_agent, to_user=one_line(mask(to_user), 1500))
+    room = to_agent.MAX_BRIEF if event.kind is EventKind.PROMPT else to_agent.MAX_FEEDBACK
+    text = sanitize(answer.to_agent, room)
+    return answer._replace(to_agent=text, to_user=one_line(mask(to_user), 1500))
 
 
-def _loops_near(
+def _find_loops(
     event: HookEvent, folders: list[Path], remarks: list[str]
 ) -> Iterator[tuple[LoopFile, Loop]]:
     roots = list(dict.fromkeys(map(find_project, folders)))
@@ -90,11 +89,11 @@ def _loops_near(
             yield loop_file, loop
 
 
-def _adopted_marker(event: HookEvent, folders: list[Path]) -> list[tuple[LoopFile, Loop]]:
+def _adopt_marker(event: HookEvent, folders: list[Path]) -> list[tuple[LoopFile, Loop]]:
     markers = (Path.home() / ".claude/cooking").glob("active-*")
     if event.kind not in (EventKind.STOP, EventKind.PROMPT) or not any(markers):
         return []
-    from wrought_tui.engine.investigation import adopt_marker
+    from wrought_tui.engine.start import adopt_marker
 
     loop_file = adopt_marker(find_project(folders[0]), event)
     loop = loop_file and loop_file.read()
@@ -106,32 +105,31 @@ def _tell(
 ) -> Answer:
     pane = one_line(os.environ.get("TMUX_PANE", ""))
     transcript = strip_controls(event.transcript_path)[:4096]
-    session = Session(event.session_id, event.client, event.pid, transcript, pane, event.model)
-    if event.kind is EventKind.STOP:
-        stopped = AgentStopped(session, event.text, None, event.background, registration, digest)
-        return handle_stop(loop_file, loop, event, stopped)
+    sender = Sender(event.session_id, event.client, event.pid, transcript, pane, event.model)
     if event.kind is EventKind.WAKE and CLIENTS[event.client].was_interrupted(transcript):
         # No event tells of the user's Esc, which leaves the session as idle as a stop does.
-        loop_file.apply(loop.loop_id, AgentIdle(session))
-    return loop_file.apply(loop.loop_id, _translated(loop_file, loop, event, session)).answer
+        loop_file.apply(loop.loop_id, AgentIdle(sender))
+    translated = _translate(event, sender, registration, digest, was_idle=loop.session.idle)
+    return answer_event(loop_file, loop.loop_id, translated, event)
 
 
-def _translated(loop_file: LoopFile, loop: Loop, event: HookEvent, session: Session) -> Event:
+def _translate(
+    event: HookEvent, sender: Sender, registration: str, digest: str, *, was_idle: bool
+) -> SessionEvent:
     why = f"Waiting: {one_line(event.text).rstrip('.')}."
     match event.kind:
+        case EventKind.STOP:
+            return AgentStopped(sender, event.text, None, event.background, registration, digest)
         case EventKind.PROMPT:
-            owes_report = loop.status is Status.PASSED and loop.note_owed
-            files = LoopCheckpoints(loop_file.store.root, loop)
-            changed = files.changed_since(loop.settled_tree) if owes_report else None
-            return Prompted(session, typed=not event.automated, changed=changed)
+            return Prompted(sender, typed=not event.automated)
         case EventKind.BEFORE_TOOL | EventKind.AFTER_TOOL:
-            return UsedTool(session, event.kind is EventKind.BEFORE_TOOL, event.subagent)
+            return UsedTool(sender, event.kind is EventKind.BEFORE_TOOL, event.subagent)
         case EventKind.WAKE:
-            return DeliverMessages(session, "wake")
+            return DeliverMessages(sender, "wake")
         case EventKind.ASKING:
-            return AgentIdle(session, why, "asking")
+            return AgentIdle(sender, why, "asking")
         case EventKind.ENDED:
-            return AgentIdle(session, why, "gone")
-        case EventKind.IDLE if loop.owner.idle:
-            return AgentIdle(session)
-    return AgentIdle(session, why, "idle", event.refusal)
+            return AgentIdle(sender, why, "gone")
+        case EventKind.IDLE if was_idle:
+            return AgentIdle(sender)
+    return AgentIdle(sender, why, "idle", event.refusal)

@@ -1,4 +1,4 @@
-"""The processes of a Redline: the one pass, and the reruns that expose a flaky test."""
+"""This module runs a Redline's processes: the escalation, and reruns that expose a flaky test."""
 
 import os
 import tempfile
@@ -10,14 +10,14 @@ from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT
 from wrought_tui.config import config_path, read_config
 from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.engine.controls import act, check
-from wrought_tui.engine.iteration import activity_folder
-from wrought_tui.engine.verifier import run_gate
+from wrought_tui.engine.grading import Job
+from wrought_tui.engine.grading.steps import run_steps
 from wrought_tui.errors import UserError
-from wrought_tui.loop.answer import RedlineReply
+from wrought_tui.loop.effects import RedlineReply
 from wrought_tui.loop.events import Approve, RedlineAnswered, Rerun, RerunsFinished
-from wrought_tui.loop.model import Loop
-from wrought_tui.loop.rules.redline import RERUNS
-from wrought_tui.loop.words import MAX_BRIEF
+from wrought_tui.loop.messages.to_agent import MAX_BRIEF
+from wrought_tui.loop.rules.on_redline import RERUNS
+from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store import capsules
@@ -35,12 +35,12 @@ MANUAL_STEPS = (
     "In Claude Code, switch with /model, then send any prompt: the brief goes with it. "
     "/model also changes your saved default."
 )
-_PASS_TIMEOUT = 1800.0
+_ESCALATION_TIMEOUT = 1800.0
 _MAX_REPLY_BYTES = 2_000_000
 
 
 def client_of(loop: Loop) -> Client:
-    return CLIENTS.get(loop.owner.client, CLIENTS[DEFAULT_CLIENT])
+    return CLIENTS.get(loop.session.client, CLIENTS[DEFAULT_CLIENT])
 
 
 def _write(view: LoopView, name: str, text: str) -> Path:
@@ -51,20 +51,20 @@ def _write(view: LoopView, name: str, text: str) -> Path:
 
 def approve_manually(view: LoopView) -> Loop:
     text = write_brief(view, room=MAX_BRIEF - 500)
-    loop = act(view, Approve(manual_brief=text)).after
+    loop = act(view, Approve(manual_brief=text)).loop
     _write(view, BRIEF, text)
     return loop
 
 
 def approve(view: LoopView, model: str, script: str = "") -> Loop:
-    """Runs the pass, and returns when it is over."""
+    """Ask the stronger model, and return when it has answered."""
     event = Approve(model=one_line(model, 100))
     check(view, event)
     if not event.model or event.model.startswith("-"):
         raise UserError("Name the model that should answer.")
     script = script or read_config().escalation_command
     client = client_of(view.loop)
-    default = client.escalation(event.model, os.environ)
+    default = client.build_escalation(event.model, os.environ)
     if script:
         argv, env = bash_argv(script), {**os.environ, "WROUGHT_MODEL": event.model}
     elif default:
@@ -75,24 +75,24 @@ def approve(view: LoopView, model: str, script: str = "") -> Loop:
             f"escalation_command in {config_path()}."
         )
     loop_file = LoopFile(view.store)
-    change = act(view, event)
-    loop = change.after
-    with loop_file.doing(change) as lock:
+
+    def escalate(loop: Loop, lock: RunLock) -> RedlineAnswered:
         brief_file = _write(view, BRIEF, write_brief(view._replace(loop=loop)))
-        command = Command(argv, view.project, env, _PASS_TIMEOUT)
+        command = Command(argv, view.project, env, _ESCALATION_TIMEOUT)
         reply = _ask(loop_file, lock, command, brief_file, None if script else client)
         if not reply.unreachable:
             # The state keeps the reply too, and a model that answered must not be asked again.
             with suppress(OSError):
                 _write(view, REPLY, reply.text + "\n")
-        loop_file.apply(loop.loop_id, RedlineAnswered(loop.activities, reply))
-    return loop_file.latest.after
+        return RedlineAnswered(loop.activities, reply)
+
+    return loop_file.perform(act(view, event), escalate).loop
 
 
 def _ask(
     loop_file: LoopFile, lock: RunLock, command: Command, brief_file: Path, client: Client | None
 ) -> RedlineReply:
-    """`client` reads the output of its own command. Any other command prints the candidate."""
+    """Run the command. `client` reads its own command's output; any other prints the candidate."""
     output = bytearray()
 
     def keep(chunk: bytes) -> None:
@@ -104,7 +104,7 @@ def _ask(
         complaint = capsules.read_tail(Path(stderr.name), 4000) if exit_code else ""
     text = output.decode(errors="replace")
     if exit_code is None:
-        reply = RedlineReply(unreachable=f"no reply within {_PASS_TIMEOUT / 60:g} minutes")
+        reply = RedlineReply(unreachable=f"no reply within {_ESCALATION_TIMEOUT / 60:g} minutes")
     elif client:
         reply = client.read_escalation(f"{text}\n{complaint}", exit_code)
     elif exit_code:
@@ -121,7 +121,7 @@ def _ask(
 
 
 def rerun(view: LoopView) -> Loop:
-    """Runs the verifier again on the unchanged tree, at no cost in budget."""
+    """Run the verifier again on the unchanged tree, at no cost in budget."""
     check(view, Rerun())
     if changed := LoopCheckpoints(view.project, view.loop).changed_since(view.loop.settled_tree):
         raise UserError(
@@ -129,13 +129,14 @@ def rerun(view: LoopView) -> Loop:
             f"would prove nothing. Run `wrought-tui rewind {view.loop.next_index}` first."
         )
     loop_file = LoopFile(view.store)
-    change = act(view, Rerun())
-    loop = change.after
-    with loop_file.doing(change) as lock:
-        parent, runs = activity_folder(loop_file, loop), []
+
+    def run_again(loop: Loop, lock: RunLock) -> RerunsFinished:
+        job = Job(loop_file, loop, lock)
+        parent, runs = job.make_folder(), []
         for number in range(1, RERUNS + 1):
             folder = capsules.make_empty(parent / str(number))
-            runs.append(run_gate(loop_file, loop, lock, folder, f"(rerun {number})"))
+            runs.append(run_steps(job, folder, f"(rerun {number})"))
             capsules.write_result(folder, runs[-1])
-        loop_file.apply(loop.loop_id, RerunsFinished(loop.activities, tuple(runs)))
-    return loop_file.latest.after
+        return RerunsFinished(loop.activities, tuple(runs))
+
+    return loop_file.perform(act(view, Rerun()), run_again).loop

@@ -1,4 +1,4 @@
-"""Starting a loop."""
+"""This module starts a loop, and runs its baseline."""
 
 import os
 import re
@@ -6,23 +6,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.clients.events import Caller
+from wrought_tui.clients.events import Caller, EventKind, HookEvent
 from wrought_tui.clients.registration import STOP_TIMEOUT
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine.checkpointing import LoopCheckpoints
-from wrought_tui.engine.verifier import ENVIRONMENT_KEPT
+from wrought_tui.engine.grading import Job, find_grader
+from wrought_tui.engine.grading.steps import run_steps
 from wrought_tui.errors import UserError
+from wrought_tui.evidence.citations import is_cook_request
 from wrought_tui.git import queries
-from wrought_tui.loop import words
-from wrought_tui.loop.events import AgentIdle, MarkerTaken, Session
-from wrought_tui.loop.model import DEFAULT_BUDGET, DEFAULT_TIMEOUT, Loop, Owner
-from wrought_tui.loop.presets import Preset
-from wrought_tui.loop.rules.moves import working
+from wrought_tui.loop.events import AgentIdle, BaselineBegan, MarkerTaken, RunFinished, Sender
+from wrought_tui.loop.messages import to_operator
+from wrought_tui.loop.presets import PRESETS, Preset
+from wrought_tui.loop.rules.helpers import set_working
+from wrought_tui.loop.state import DEFAULT_BUDGET, DEFAULT_TIMEOUT, ENVIRONMENT_KEPT, Loop
+from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.load import Damaged
-from wrought_tui.store.state_file import parse_loop
+from wrought_tui.store.schema import dump_loop, parse_loop
 from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.system.files import encode_json, parse_json, read_limited, write_atomically
+from wrought_tui.system.locks import RunLock
 from wrought_tui.system.masking import sanitize
 from wrought_tui.system.paths import HANDOFF_FILE
 from wrought_tui.text import one_line
@@ -39,7 +42,7 @@ _MAX_SUBJECT = 2000
 class Request(NamedTuple):
     preset: Preset
     subject: str = ""
-    """For a preset with documents, a path inside the project."""
+    """For a preset with documents, this is a path inside the project."""
     verifier: str = ""
     regression: str = ""
     finding: str | None = None
@@ -49,7 +52,7 @@ class Request(NamedTuple):
     marker_pid: int | None = None
 
 
-def last_loop(root: Path) -> Loop | None:
+def read_last_loop(root: Path) -> Loop | None:
     try:
         return LoopFile(Store(root)).read()
     except Damaged:
@@ -59,17 +62,20 @@ def last_loop(root: Path) -> Loop | None:
 def refuse_if_busy(root: Path, preset: Preset, caller: Caller | None) -> None:
     """A project has one loop, and a session works on one loop or investigation at a time."""
     session_id = caller.session_id if caller else None
-    loop = last_loop(root)
-    if loop and (not preset.cites or (session_id and loop.session_id == session_id)):
+    in_project = preset.grading.runs_commands
+    loop = read_last_loop(root)
+    if loop and (in_project or (session_id and loop.session.id == session_id)):
         _refuse_if_open(loop)
     for view in read_investigations(root):
-        if view.loop.session_id == session_id and (preset.cites or session_id):
+        if view.loop.session.id == session_id and (session_id or not in_project):
             _refuse_if_open(view.loop)
 
 
 def _refuse_if_open(loop: Loop | None) -> None:
     if loop and loop.active:
-        go_on = words.way_on(loop) or "To continue it, let its agent work and stop."
+        go_on = (
+            to_operator.suggest_next_step(loop) or "To continue it, let its agent work and stop."
+        )
         raise UserError(
             f"{loop.label} is still open: {loop.status}, {loop.current_iteration}/"
             f"{loop.max_iterations}. {loop.reason} {go_on} "
@@ -78,34 +84,42 @@ def _refuse_if_open(loop: Loop | None) -> None:
 
 
 def start_loop(root: Path, request: Request, caller: Caller | None) -> tuple[LoopFile, Loop]:
-    """Opens the loop. Its baseline is the caller's to run."""
+    """Open the loop. The caller runs its baseline."""
     refuse_if_busy(root, request.preset, caller)
-    loop = _new_loop(root, request, caller)
-    files = LoopCheckpoints(root, loop)
-    files.keep("start", prune=True)
-    start_tree = "" if loop.kind.cites else files.tree
-    loop = loop.replace(start_tree=start_tree, settled_tree=files.tree).warned(*files.warnings)
+    loop = _build_loop(root, request, caller)
+    loop = find_grader(loop).mark_start(root, loop)
     if caller and caller.session_id:
         _expire_notes(root, caller.session_id)
-    if loop.kind.cites:
+    if not loop.preset.grading.runs_commands:
         return _begin_investigation(root, loop, caller)
     loop_file = LoopFile(Store(root))
     return loop_file, loop_file.begin(loop, _refuse_if_open)
 
 
-def _new_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
+def run_baseline(loop_file: LoopFile, loop: Loop) -> Loop:
+    def run_once(loop: Loop, lock: RunLock) -> RunFinished:
+        job = Job(loop_file, loop, lock)
+        folder = job.make_folder()
+        run = run_steps(job, folder, "(the baseline, before any fix)")
+        run = run.replace(tree=loop.start_tree, summary="")
+        capsules.write_result(folder, run)
+        return RunFinished(loop.activities, run, loop.start_tree)
+
+    return loop_file.perform(loop_file.apply(loop.loop_id, BaselineBegan()), run_once).loop
+
+
+def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
     preset = request.preset
-    budget, timeout = _limits(root, request)
+    budget, timeout = _choose_limits(root, request)
     document = root / request.subject if preset.documents else None
     subject = request.subject if document else sanitize(request.subject, _MAX_SUBJECT)
     finding, tracker = request.finding, ""
-    if not preset.cites and (document or finding):
+    if preset.grading.runs_commands and (document or finding):
         finding, tracker = find_finding(root, document, finding)
     loop = Loop(
-        active=True,
         loop_id=os.urandom(4).hex(),
-        preset=preset.stored_name,
-        finding_id=finding or (document.stem if document else _slug(subject) or preset.name),
+        preset_name=preset.stored_name,
+        finding_id=finding or (document.stem if document else _make_slug(subject) or preset.name),
         tracker_path=tracker,
         verifier_command=request.verifier,
         regression_command=request.regression,
@@ -117,25 +131,22 @@ def _new_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         title=one_line(sanitize(document_title(document)) if document else subject, 120),
         subject=subject,
         environment={name: os.environ[name] for name in ENVIRONMENT_KEPT if name in os.environ},
-        marker_pid=request.marker_pid,
-    )
+    ).with_session(marker_pid=request.marker_pid)
     if caller:
         pane = os.environ.get("TMUX_PANE", "")
         transcript = CLIENTS[caller.client].find_transcript(caller.session_id or "")
-        owner = Owner(
-            client=caller.client, pid=caller.pid, tmux_pane=pane, transcript_path=transcript
-        )
-        loop = loop.replace(session_id=caller.session_id, owner=owner)
-    return working(loop)
+        loop = loop.with_session(id=caller.session_id, client=caller.client, pid=caller.pid)
+        loop = loop.with_session(tmux_pane=pane, transcript_path=transcript)
+    return set_working(loop)
 
 
-def _limits(root: Path, request: Request) -> tuple[int, float]:
-    """From the flags, then `.wrought`, then the defaults."""
+def _choose_limits(root: Path, request: Request) -> tuple[int, float]:
+    """Return the budget and the timeout: from the flags, then `.wrought`, then the defaults."""
     preset = request.preset
     budget, timeout = request.max_iterations or preset.budget, request.timeout
-    if not (budget and timeout) and not preset.cites:
-        marker = read_dot_wrought(root)
-        budget, timeout = budget or marker.max_loops, timeout or marker.timeout
+    if not (budget and timeout) and preset.grading.runs_commands:
+        settings = read_dot_wrought(root)
+        budget, timeout = budget or settings.max_loops, timeout or settings.timeout
     budget, timeout = budget or DEFAULT_BUDGET, timeout or DEFAULT_TIMEOUT
     steps = 2 if request.regression else 1
     if not timeout * steps + request.wait + _MARGIN <= STOP_TIMEOUT:
@@ -143,19 +154,19 @@ def _limits(root: Path, request: Request) -> tuple[int, float]:
     return min(budget, preset.hard_cap or budget), timeout
 
 
-def _slug(subject: str) -> str:
+def _make_slug(subject: str) -> str:
     if re.fullmatch(r"[A-Z][A-Z0-9]+-\d+", subject):
         return subject
     return "-".join(re.findall(r"\w+", subject.lower())[:4])[:40]
 
 
 def _expire_notes(root: Path, session_id: str) -> None:
-    """A session that starts a loop is gone for its ended ones, which would take its next stop."""
+    """Drop what a session's ended loops still expect, or they would take its next stop."""
     for store in (Store(root), *Store.open_investigations([root])):
         with suppress(UserError, OSError):
             loop = LoopFile(store).read()
-            if loop and not loop.active and loop.is_open_or_owes:
-                LoopFile(store).apply(loop.loop_id, AgentIdle(Session(session_id), state="gone"))
+            if loop and not loop.active and loop.needs_hooks:
+                LoopFile(store).apply(loop.loop_id, AgentIdle(Sender(session_id), state="gone"))
 
 
 def _begin_investigation(root: Path, loop: Loop, caller: Caller | None) -> tuple[LoopFile, Loop]:
@@ -167,16 +178,16 @@ def _begin_investigation(root: Path, loop: Loop, caller: Caller | None) -> tuple
             raise
         # The client's sandbox keeps us in the project. Its next hook moves this file out.
         with Store(root).locked(writing=True):
-            write_atomically(root / HANDOFF_FILE, encode_json(loop.as_json()))
+            write_atomically(root / HANDOFF_FILE, encode_json(dump_loop(loop)))
         return loop_file, loop
-    if caller and caller.pid and not loop.marker_pid and cook_markers.create(caller.pid):
+    if caller and caller.pid and not loop.session.marker_pid and cook_markers.create(caller.pid):
         cook_markers.set_cycle(caller.pid, 0)
-        loop = loop_file.apply(loop.loop_id, MarkerTaken(caller.pid)).after
+        loop = loop_file.apply(loop.loop_id, MarkerTaken(caller.pid)).loop
     return loop_file, loop
 
 
 def take_handoff(root: Path) -> None:
-    """Finishes the start of an investigation that a sandbox kept out of the state folder."""
+    """Finish the start of an investigation that a sandbox kept out of the state folder."""
     if queries.is_tracked(root / HANDOFF_FILE):
         return
     with Store(root).locked(writing=True):
@@ -185,10 +196,27 @@ def take_handoff(root: Path) -> None:
     if data is None:
         return
     left = parse_loop(parse_json(data))
-    if left.kind.cites and left.owner.client in CLIENTS:
+    if left.preset is PRESETS["investigate"] and left.session.client in CLIENTS:
         # Only the request is taken over, since anyone could have written this file.
         request = Request(
-            left.kind, left.subject, "", "", left.finding_id, left.max_iterations, wait=left.wait
+            left.preset, left.subject, "", "", left.finding_id, left.max_iterations, wait=left.wait
         )
-        loop = _new_loop(root, request, Caller(left.owner.client, left.session_id, None))
+        loop = _build_loop(root, request, Caller(left.session.client, left.session.id, None))
         _begin_investigation(root, loop.replace(settled_tree=left.settled_tree), None)
+
+
+def adopt_marker(root: Path, event: HookEvent) -> LoopFile | None:
+    """Start an investigation for a hand-made cook marker. Other tools use the same markers."""
+    client = CLIENTS[event.client]
+    pid = cook_markers.find_adoptable()
+    if pid is None or client.has_cook_hook(root):
+        return None
+    if event.kind is EventKind.PROMPT:
+        prompt = "" if event.automated else event.text
+    else:
+        prompt = "".join(client.read_conversation(event.transcript_path).prompts[-1:])
+    taken = [view.loop.session.marker_pid for view in read_investigations(root)]
+    if not is_cook_request(prompt) or pid in taken:
+        return None
+    request = Request(PRESETS["investigate"], subject=prompt, marker_pid=pid)
+    return start_loop(root, request, Caller(event.client, event.session_id, event.pid))[0]

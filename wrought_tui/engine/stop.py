@@ -1,77 +1,87 @@
-"""One stop of the owning session."""
+"""This module carries out the rules' effects for one client event, until there is an answer."""
 
 import time
 from contextlib import suppress
+from functools import partial
 
 from wrought_tui.clients.events import HookEvent
-from wrought_tui.engine.checkpointing import LoopCheckpoints
-from wrought_tui.engine.iteration import follow_up_pass, run_iteration
+from wrought_tui.clients.registry import CLIENTS
+from wrought_tui.engine.grading import Job, find_grader
 from wrought_tui.errors import UserError
-from wrought_tui.loop import words
-from wrought_tui.loop.answer import Answer
-from wrought_tui.loop.events import AgentIdle, AgentStopped, DeliverMessages, Session
-from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop import effects, events
+from wrought_tui.loop.effects import Answer
+from wrought_tui.loop.state import Loop
+from wrought_tui.store import capsules
 from wrought_tui.store.transaction import LoopFile
+from wrought_tui.system.locks import RunLock
+from wrought_tui.text import join_paragraphs
 
 _HOLD_POLL = 0.1
 _SUPERVISOR_MARGIN = 30
 
 
-def handle_stop(loop_file: LoopFile, loop: Loop, event: HookEvent, stopped: AgentStopped) -> Answer:
-    files = LoopCheckpoints(loop_file.store.root, loop)
-    change = loop_file.apply(loop.loop_id, stopped._replace(changed=_changed(loop, event, files)))
-    if change.lock:
-        change = run_iteration(loop_file, change, event, files)
-        if change.answer == Answer():
-            # A control voided the run. The stop is still open, and gets what that control left.
-            change = loop_file.apply(loop.loop_id, DeliverMessages(stopped.session, "stop"))
-    elif change.before.status is Status.VERIFYING and change.before == change.after:
-        return _after_another_run(loop_file, change.after, event, stopped)
-
-    loop, answer = change.after, change.answer
-    if loop.status is Status.PASSED and change.before.active:
-        closing = follow_up_pass(loop_file.store.root, loop, event.client)
-        return answer._replace(to_agent=words.joined(answer.to_agent, closing))
-    if answer.to_user and not answer.to_agent and loop.holds_stops:
-        return _hold(loop_file, loop, stopped.session)
-    return answer
-
-
-def _changed(loop: Loop, event: HookEvent, files: LoopCheckpoints) -> tuple[str, ...] | None:
-    """Only where a rule asks, since it costs a snapshot."""
-    asks = loop.note_owed == "closing" or loop.generalizing or loop.awaits_manual_pass
-    return files.changed_since(loop.settled_tree) if asks or event.background else None
-
-
-def _after_another_run(
-    loop_file: LoopFile, loop: Loop, event: HookEvent, stopped: AgentStopped
+def answer_event(
+    loop_file: LoopFile, loop_id: str, event: events.SessionEvent, hook_event: HookEvent
 ) -> Answer:
-    """If that run grades this same stop, its hook answers. Otherwise it is our turn."""
-    with loop_file.store.run_lock(loop).awaited(2 * loop.timeout + _SUPERVISOR_MARGIN):
-        pass
-    latest = loop_file.sync()
-    if latest is None or latest.loop_id != loop.loop_id or latest.activity == loop.activity:
-        return Answer()
-    was_baseline = loop.activity and loop.activity.kind == "baseline"
-    was_interrupted = latest.activities == loop.activities and latest.owner.waiting
-    if was_baseline or was_interrupted:
-        return handle_stop(loop_file, latest, event, stopped)
-    return Answer()
+    root, send = loop_file.store.root, partial(loop_file.apply, loop_id)
+    transition = send(event)
+    while True:
+        loop = transition.loop
+        match transition.effect:
+            case Answer() as answer:
+                return answer
+            case effects.AnnouncePass(answer):
+                closing = find_grader(loop).follow_up_pass(root, loop, hook_event.client)
+                return answer._replace(to_agent=join_paragraphs(answer.to_agent, closing))
+            case effects.RunProcess():
+                transition = loop_file.perform(transition, partial(_grade, loop_file, hook_event))
+            case effects.FindChanges():
+                assert isinstance(event, events.AgentStopped | events.Prompted)
+                changes = events.ChangedFiles(find_grader(loop).find_changes(root, loop))
+                transition = send(event._replace(changes=changes))
+            case effects.AwaitRun(activity):
+                assert isinstance(event, events.AgentStopped)
+                with loop_file.store.run_lock(loop).wait_on_exit(
+                    2 * loop.timeout + _SUPERVISOR_MARGIN
+                ):
+                    pass
+                event = event._replace(waited_for=activity)
+                transition = send(event)
+            case effects.HoldStop():
+                if not _hold(loop_file, loop, event.sender):
+                    return Answer()
+                transition = send(events.DeliverMessages(event.sender, "stop"))
+            case effects.DropResult():
+                transition = send(events.DeliverMessages(event.sender, "stop"))
 
 
-def _hold(loop_file: LoopFile, loop: Loop, session: Session) -> Answer:
-    """`--wait`: keeps the stop open for the operator's decision."""
+def _grade(loop_file: LoopFile, event: HookEvent, loop: Loop, lock: RunLock) -> events.Event:
+    job = Job(loop_file, loop, lock)
+    folder = job.make_folder()
+    finished = find_grader(loop).grade(job, event, folder)
+    tokens = CLIENTS[event.client].count_tokens(event.transcript_path)
+    run = finished.run.replace(model=event.model, tokens=tokens and tuple(tokens))
+    capsules.write_result(folder, run)
+    if loop.generalizing and run.passed:
+        # That run only confirmed an earlier pass, and is no iteration.
+        with suppress(OSError):
+            capsules.rename(folder, capsules.GENERALIZE)
+    return finished._replace(run=run)
+
+
+def _hold(loop_file: LoopFile, loop: Loop, sender: events.Sender) -> bool:
+    """Wait for the operator's decision. Return False if the loop has left this session."""
     loop_id, deadline = loop.loop_id, time.monotonic() + loop.wait
     try:
-        # A pass that was approved in time is waited for. It has a timeout of its own.
+        # An escalation that was approved in time is waited for. It has a timeout of its own.
         while loop.holds_stops and (time.monotonic() < deadline or loop.activity):
             time.sleep(_HOLD_POLL)
             latest = loop_file.read()
-            if latest is None or latest.loop_id != loop_id or latest.session_id != session.id:
-                return Answer()
+            if latest is None or latest.loop_id != loop_id or latest.session.id != sender.id:
+                return False
             loop = latest
     except KeyboardInterrupt:
         with suppress(UserError, OSError):
-            loop_file.apply(loop_id, AgentIdle(session))
+            loop_file.apply(loop_id, events.AgentIdle(sender))
         raise
-    return loop_file.apply(loop_id, DeliverMessages(session, "stop")).answer
+    return True

@@ -10,22 +10,22 @@ SMALLEST_SHARE = 130
 """This leaves room for a name and the start of a reason."""
 
 
-def excerpt_of(problems: Sequence[ParsedFailure], closing: str) -> str:
+def build_excerpt(failures: Sequence[ParsedFailure], closing: str) -> str:
     """Give every failure a fair share of the excerpt, so that a long one can't hide the others."""
     closing = clip(closing, LIMIT // 4)
     room = LIMIT - len(closing) - len("\n\n… and 1000000 more")
-    entries = _select_entries(problems, room)
+    entries = _select_entries(failures, room)
     shares = _divide_room([len(entry) + 2 for entry in entries], room)
     parts = [_shorten(entry, share - 2) for entry, share in zip(entries, shares, strict=True)]
-    if len(problems) > len(entries):
-        parts.append(f"… and {len(problems) - len(entries)} more")
+    if len(failures) > len(entries):
+        parts.append(f"… and {len(failures) - len(entries)} more")
     return "\n\n".join(filter(None, [*parts, closing]))
 
 
-def _select_entries(problems: Sequence[ParsedFailure], room: int) -> list[str]:
+def _select_entries(failures: Sequence[ParsedFailure], room: int) -> list[str]:
     # When not all fit, each distinct reason is shown before any is repeated.
-    firsts = {problem.reason: problem for problem in reversed(problems)}
-    ranked = sorted(problems, key=lambda problem: firsts[problem.reason] is not problem)
+    firsts = {problem.reason: problem for problem in reversed(failures)}
+    ranked = sorted(failures, key=lambda problem: firsts[problem.reason] is not problem)
     entries = []
     for problem in ranked:
         entry = _format_entry(problem)

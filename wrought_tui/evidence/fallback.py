@@ -54,7 +54,7 @@ def read_counts(text: str) -> ParsedOutput | None:
     return None
 
 
-def read_problems(text: str) -> list[ParsedFailure]:
+def read_failures(text: str) -> list[ParsedFailure]:
     if not text.strip():
         return []
     text = _keep_ends(text)
@@ -70,7 +70,7 @@ def read_other_suite(text: str) -> list[ParsedFailure]:
     return _read_headings(_keep_ends(text)) if counts and counts.failed else []
 
 
-def ending(text: str, exit_code: int | None) -> ParsedFailure:
+def describe_ending(text: str, exit_code: int | None) -> ParsedFailure:
     """Describe the failure by the exit code and the last lines, for when no line reports one."""
     last_lines = text[-4000:].strip().splitlines()[-20:]
     telling = sorted({line for line in last_lines if not is_chatter(line)})
@@ -97,8 +97,8 @@ def _count_tap(lines: list[str]) -> ParsedOutput | None:
 def _read_headings(text: str) -> list[ParsedFailure]:
     lines = _cut_to_failure_list(text.split("\n"))
     for heading in HEADINGS:
-        if heading.clue in text and (problems := _read_under(heading, lines)):
-            return problems
+        if heading.clue in text and (failures := _read_under(heading, lines)):
+            return failures
     return []
 
 
@@ -110,11 +110,11 @@ def _cut_to_failure_list(lines: list[str]) -> list[str]:
 
 
 def _read_under(heading: Heading, lines: list[str]) -> list[ParsedFailure]:
-    problems = []
+    failures = []
     for line, body in blocks(lines, heading.line, heading.end):
         if refined := heading.refine(line["name"].strip(), body):
             name, body = refined
             said = [line.groupdict().get("reason") or "", *drop_frames(body)]
             essence = join_paragraph(_MARGIN.remove(part) for part in said if not is_chatter(part))
-            problems.append(ParsedFailure(name, join_paragraph(said), essence=essence))
-    return problems
+            failures.append(ParsedFailure(name, join_paragraph(said), essence=essence))
+    return failures

@@ -20,7 +20,7 @@ class ParsedFailure(NamedTuple):
 class ParsedOutput(NamedTuple):
     """This is one runner's share of the output. The counts mean the same as in a `TestReport`."""
 
-    problems: Sequence[ParsedFailure] = ()
+    failures: Sequence[ParsedFailure] = ()
     passed_names: Sequence[str] = ()
     skipped_names: Sequence[str] = ()
     passed: int | None = None
@@ -41,9 +41,5 @@ class OutputParser(NamedTuple):
     """`read` is called only if the output holds one of these."""
     read: Callable[[list[str]], ParsedOutput | None]
     """This gets the whole output, and returns None if this runner wrote none of it."""
-    search_term: Callable[[str], str | None] | None = None
-    """This maps a test's name to text in its source. Checkers run no tests, and have none."""
-
-    @property
-    def runs_tests(self) -> bool:
-        return self.search_term is not None
+    runs_tests: bool = True
+    """A checker, such as a linter, runs none."""

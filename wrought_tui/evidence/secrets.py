@@ -50,7 +50,7 @@ class Masker:
         self._context = self._held = b""
         return _apply_masks(data, start, self._find_secrets(data, start))
 
-    def text(self, s: str) -> str:
+    def mask_text(self, s: str) -> str:
         """Mask a whole text, without affecting the stream."""
         data = s.encode(errors="surrogatepass")
         return _apply_masks(data, 0, self._find_secrets(data, 0)).decode(errors="surrogatepass")

@@ -70,8 +70,10 @@ _SET = Pattern(r"\{([^{}]+)\}")
 _DIGITS = Pattern(r"\d+")
 
 
-def signature_of(problems: Iterable[ParsedFailure]) -> str:
-    facts = sorted({(stable_name(problem.name), _extract_essence(problem)) for problem in problems})
+def compute_signature(failures: Iterable[ParsedFailure]) -> str:
+    facts = sorted(
+        {(normalize_name(problem.name), _extract_essence(problem)) for problem in failures}
+    )
     if sum(len(essence) for _, essence in facts) > SCRUB_BUDGET:
         share = SCRUB_BUDGET // min(len(facts), MOST_REASONS)
         facts = [
@@ -83,7 +85,7 @@ def signature_of(problems: Iterable[ParsedFailure]) -> str:
     return f"{zlib.crc32(chr(0).join(sorted(stable)).encode()):08x}"
 
 
-def stable_name(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Return a test's name without any temp path that a parameter put there."""
     may_have_path = "mp/" in name or "/T/" in name
     return _TEMP_PATH.compiled.sub(_normalize_temp_path, name) if may_have_path else name

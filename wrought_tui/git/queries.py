@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wrought_tui.errors import UserError
 from wrought_tui.git import work_files
-from wrought_tui.git.command import ask_git, repository_top, run_git
+from wrought_tui.git.command import ask_git, repository_top
 from wrought_tui.system import files
 
 
@@ -57,37 +57,6 @@ def commit_subject(root: Path, sha: str) -> str | None:
     full, _, subject = answer.partition(" ")
     # A branch whose name looks like a SHA resolves too.
     return os.fsencode(subject).decode(errors="replace") if full.startswith(sha.lower()) else None
-
-
-def find_absent_texts(root: Path, texts: Sequence[str]) -> list[str]:
-    """Return the one-line texts that no file outside docs/ and .claude/ holds, or [] if unknown."""
-    missing = [text for text in dict.fromkeys(texts) if text and text.isprintable()]
-    if not missing or repository_top(root) is None or work_files.is_ignored_folder(root):
-        return []
-    caches = [f":(exclude,glob)**/{name}/**" for name in work_files.TOOL_CACHES]
-    try:
-        missing = _grep_for_missing(root, missing, "--recurse-submodules", [])
-        return _grep_for_missing(root, missing, "--untracked", caches)
-    except UserError:
-        return []
-
-
-def _grep_for_missing(root: Path, texts: list[str], scope: str, skipped: list[str]) -> list[str]:
-    # A match hides another that overlaps it, so ask again until nothing more turns up.
-    while texts:
-        found = run_git(
-            root,
-            *("grep", "--no-recurse-submodules", scope, "-FIoh", "--no-color", "-f", "-"),
-            *("--", ".", ":(exclude)docs", ":(exclude).claude", *skipped),
-            stdin="\n".join(texts).encode(),
-            accept=(0, 1),
-        )
-        matches = b"\n".join(set(found.split(b"\n")))
-        remaining = [text for text in texts if text.encode() not in matches]
-        if remaining == texts:
-            break
-        texts = remaining
-    return texts
 
 
 def ignore_locally(root: Path, patterns: Sequence[str]) -> None:

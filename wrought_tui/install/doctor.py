@@ -12,7 +12,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.install import hooks, probe
 from wrought_tui.install.registrations import ClientSettings, Registration
-from wrought_tui.loop.model import DEFAULT_TIMEOUT
+from wrought_tui.loop.state import DEFAULT_TIMEOUT
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.wrought.dot_wrought import read_dot_wrought

@@ -1,1 +1,1 @@
-"""The pure core: models, presets, transition rules and the words sent to the agent."""
+"""This package holds a loop's state and rules. It touches no clock, file or process."""

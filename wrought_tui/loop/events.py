@@ -1,12 +1,15 @@
-"""Everything that can happen to a loop."""
+"""An event is something that happens to a loop."""
 
 from typing import Literal, NamedTuple
 
-from wrought_tui.loop.answer import RedlineReply
-from wrought_tui.loop.runs import Run
+from wrought_tui.loop.effects import RedlineReply
+from wrought_tui.loop.results import Run
+from wrought_tui.loop.state import Activity, CancelledBy
 
 
-class Session(NamedTuple):
+class Sender(NamedTuple):
+    """The sender is the session that an event comes from."""
+
     id: str
     client: str = "claude"
     pid: int | None = None
@@ -15,53 +18,63 @@ class Session(NamedTuple):
     model: str = ""
 
 
+class ChangedFiles(NamedTuple):
+    """This is the engine's reply to `FindChanges`. `paths` is None if git can't tell."""
+
+    paths: tuple[str, ...] | None
+
+
 # From a client.
 
 
 class AgentStopped(NamedTuple):
-    session: Session
+    sender: Sender
     message: str = ""
-    changed: tuple[str, ...] | None = None
-    """Files changed since the last run. None if that is unknown."""
+    changes: ChangedFiles | None = None
     background: bool = False
     registration: str = ""
     digest: str = ""
-    """Of the payload, which twin registrations get alike."""
+    """Two registrations of the hook get the same payload, and so the same digest."""
+    waited_for: Activity | None = None
 
 
 class Prompted(NamedTuple):
-    session: Session
+    sender: Sender
     typed: bool = True
-    changed: tuple[str, ...] | None = None
+    changes: ChangedFiles | None = None
 
 
 class UsedTool(NamedTuple):
-    session: Session
+    sender: Sender
     before: bool = True
     subagent: bool = False
 
 
 class DeliverMessages(NamedTuple):
-    """A chance to deliver what waits: at the end of a held stop, or by a wake-up."""
+    """What waits can be delivered now: at the end of a held stop, or by a wake-up."""
 
-    session: Session
+    sender: Sender
     way: Literal["stop", "wake"]
 
 
 class AgentIdle(NamedTuple):
     """The agent is not working, and no stop has told so."""
 
-    session: Session
+    sender: Sender
     why: str = ""
     state: Literal["asking", "idle", "gone"] = "idle"
     refusal: bool = False
 
 
-# From a process that the engine runs. `serial` is that of its Activity.
+# From the engine. `serial` is that of the activity which reports.
 
 
 class BaselineBegan(NamedTuple):
     pass
+
+
+class MarkerTaken(NamedTuple):
+    pid: int
 
 
 class RegressionBegan(NamedTuple):
@@ -90,21 +103,17 @@ class Interrupted(NamedTuple):
     cause: str = ""
 
 
-class MarkerTaken(NamedTuple):
-    pid: int
-
-
 # From the operator.
 
 
 class Cancel(NamedTuple):
-    by: Literal["operator", "agent", "state file", "marker"] = "operator"
+    by: CancelledBy = "operator"
 
 
 class Approve(NamedTuple):
     model: str = ""
     manual_brief: str = ""
-    """Given for a pass inside the agent's own conversation."""
+    """The brief is given for an escalation inside the agent's own conversation."""
 
 
 class Decline(NamedTuple):
@@ -138,7 +147,7 @@ class Extend(NamedTuple):
 
 class Rewound(NamedTuple):
     to: str
-    """In words, such as "iteration 2"."""
+    """This names the checkpoint in words, such as "iteration 2"."""
     saved_tree: str
 
 
@@ -146,28 +155,8 @@ class HandOver(NamedTuple):
     session_id: str | None = None
 
 
-Event = (
-    AgentStopped
-    | Prompted
-    | UsedTool
-    | DeliverMessages
-    | AgentIdle
-    | BaselineBegan
-    | RegressionBegan
-    | RunFinished
-    | RerunsFinished
-    | RedlineAnswered
-    | Interrupted
-    | MarkerTaken
-    | Cancel
-    | Approve
-    | Decline
-    | Rerun
-    | FixOracle
-    | Pause
-    | Resume
-    | Steer
-    | Extend
-    | Rewound
-    | HandOver
-)
+SessionEvent = AgentStopped | Prompted | UsedTool | DeliverMessages | AgentIdle
+ActivityEvent = RegressionBegan | RunFinished | RerunsFinished | RedlineAnswered | Interrupted
+RedlineControl = Approve | Decline | Rerun
+Control = Cancel | FixOracle | Pause | Resume | Steer | Extend | Rewound | HandOver
+Event = SessionEvent | ActivityEvent | BaselineBegan | MarkerTaken | RedlineControl | Control

@@ -1,14 +1,23 @@
-"""The base of everything that is stored in a file."""
+"""Record is the base class of everything that is stored in a file."""
 
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Record(BaseModel):
     # Deferred, so that a stop builds only the validators it uses.
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True
+    )
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with these fields changed."""
+        """Return a copy with these fields changed. A name that is no field raises TypeError."""
+        if unknown := changes.keys() - vars(self).keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(sorted(unknown))}")
         return self.model_copy(update=changes)
+
+
+def stored_as(key: str, default: Any) -> Any:
+    """Declare a field that files know by another name."""
+    return Field(default=default, validation_alias=key, serialization_alias=key)

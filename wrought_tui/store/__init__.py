@@ -1,1 +1,1 @@
-"""A loop's own files: its state, under a lock, and its capsules."""
+"""The store reads and writes a loop's files."""

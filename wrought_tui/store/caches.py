@@ -1,4 +1,4 @@
-"""Small records beside the state. Losing one loses no loop, so writing them never fails."""
+"""Small records lie beside the state. Losing one loses no loop, so a failed write is ignored."""
 
 import os
 from contextlib import suppress
@@ -15,7 +15,7 @@ _MAX_VISITORS = 5
 
 
 class Visitors(Record):
-    """Stops of other sessions. They are kept here, since they must not change the state."""
+    """Other sessions' stops are counted here, since they must not change the state."""
 
     loop_id: str = ""
     stops: int = 0
@@ -39,7 +39,7 @@ def record_visitor(store: Store, loop_id: str, session_id: str) -> None:
 
 
 def is_first_mention(store: Store, text: str) -> bool:
-    """True unless this is what was said last, so that a lasting fault is told only once."""
+    """Return False if this was said last, so that a lasting fault is told only once."""
     said, mark = store.private / "said", digest(text.encode(errors="replace")).encode()
     with suppress(OSError):
         if said.read_bytes() == mark:

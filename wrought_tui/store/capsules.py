@@ -1,4 +1,4 @@
-"""The capsule folders. Nothing in them is overwritten: what is in the way is moved."""
+"""Capsules are the folders that keep each run. Nothing in them is overwritten, only moved."""
 
 import os
 from collections.abc import Iterator
@@ -9,9 +9,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from wrought_tui.errors import UserError
-from wrought_tui.loop.model import Loop
-from wrought_tui.loop.runs import Run
-from wrought_tui.store.state_file import parse_loop
+from wrought_tui.evidence.output import read_output
+from wrought_tui.loop.results import Iteration, Run, iteration_folder
+from wrought_tui.loop.state import Loop
+from wrought_tui.store.schema import dump_loop, parse_loop
 from wrought_tui.system.files import (
     encode_json,
     open_without_waiting,
@@ -19,6 +20,7 @@ from wrought_tui.system.files import (
     read_limited,
     write_atomically,
 )
+from wrought_tui.system.masking import mask_output
 from wrought_tui.system.paths import CAPSULES
 from wrought_tui.times import parse_time
 
@@ -28,26 +30,27 @@ DIFF = "changes.diff"
 FINISHED = "loop.json"
 EARLIER = "earlier"
 GENERALIZE = "generalize"
+_LOG_BYTES_READ = 1_000_000
 _OURS = ("iter_*", "baseline", "redline", GENERALIZE, FINISHED)
 
 
 def confine(root: Path, folder: Path) -> Path:
-    """Refuses a capsule folder that a symbolic link leads out of the project."""
+    """Refuse a capsule folder that a symbolic link leads out of the project."""
     if folder.is_relative_to(root / CAPSULES) and not folder.resolve().is_relative_to(root):
         raise UserError(f"{folder} leads outside the project. Remove the symbolic link.")
     return folder
 
 
-def _unused(path: Path) -> Path:
+def _find_unused_name(path: Path) -> Path:
     names = (path if n == 1 else path.with_name(f"{path.name}-{n}") for n in count(1))
     return next(name for name in names if not os.path.lexists(name))
 
 
 def make_empty(folder: Path) -> Path:
-    """An empty folder. What a run that didn't count left there goes to `unfinished/`."""
+    """Make the folder empty. What a run that didn't count left there goes to `unfinished/`."""
     left = [path for path in folder.glob("*") if not path.name.startswith("unfinished")]
     if left:
-        aside = _unused(folder / "unfinished")
+        aside = _find_unused_name(folder / "unfinished")
         aside.mkdir()
         for path in left:
             path.rename(aside / path.name)
@@ -56,18 +59,18 @@ def make_empty(folder: Path) -> Path:
 
 
 def rename(folder: Path, name: str) -> None:
-    folder.rename(_unused(folder.with_name(name)))
+    folder.rename(_find_unused_name(folder.with_name(name)))
 
 
 def archive(folder: Path) -> None:
-    """Moves an earlier loop's capsules to `earlier/<its start time>/`."""
+    """Move an earlier loop's capsules to `earlier/<its start time>/`."""
     paths = [path for pattern in _OURS for path in folder.glob(pattern)]
     if not paths:
         return
     loop = read_finished(folder)
     started = loop and parse_time(loop.started_at)
     started = started or datetime.fromtimestamp(min(p.lstat().st_mtime for p in paths), UTC)
-    target = _unused(folder / EARLIER / started.strftime("%Y-%m-%dT%H-%M-%SZ"))
+    target = _find_unused_name(folder / EARLIER / started.strftime("%Y-%m-%dT%H-%M-%SZ"))
     target.mkdir(parents=True)
     for path in paths:
         path.rename(target / path.name)
@@ -84,8 +87,22 @@ def read_result(folder: Path) -> Run | None:
         return None
 
 
+def read_run(loops_capsules: Path, row: Iteration) -> Run | None:
+    """Return the run behind a row, or None for a cancel or a capsule that is gone."""
+    if row.result == "cancelled":
+        return None
+    folder = loops_capsules / iteration_folder(row.iteration)
+    if run := read_result(folder):
+        return run
+    # wrought kept only a log, which is read anew.
+    if not (output := read_tail(folder / LOG, _LOG_BYTES_READ)):
+        return None
+    report = read_output(mask_output(output), row.exit_code)
+    return Run(outcome=row.result, exit_code=row.exit_code, report=report)
+
+
 def write_finished(folder: Path, loop: Loop) -> None:
-    write_atomically(folder / FINISHED, encode_json(loop.as_json()))
+    write_atomically(folder / FINISHED, encode_json(dump_loop(loop)))
 
 
 def read_finished(folder: Path) -> Loop | None:
@@ -96,13 +113,13 @@ def read_finished(folder: Path) -> Loop | None:
     return None if loop.active else loop
 
 
-def finished_folders(root: Path) -> Iterator[Path]:
+def find_finished_folders(root: Path) -> Iterator[Path]:
     for pattern in (f"*/{FINISHED}", f"*/{EARLIER}/*/{FINISHED}"):
         yield from (path.parent for path in (root / CAPSULES).glob(pattern))
 
 
 def read_tail(path: Path, size: int) -> str:
-    """The end of a log, or "" if there is none."""
+    """Return the end of a log, or "" if there is none."""
     try:
         with open_without_waiting(path) as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - size))

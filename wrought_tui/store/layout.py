@@ -1,4 +1,4 @@
-"""One loop's files: the engine's copy, the wrought file that mirrors it, and the gate's flags."""
+"""A loop's files are the private state, the public state file and the gate's flags."""
 
 import hashlib
 import os
@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
-from wrought_tui.loop.model import Loop
+from wrought_tui.loop.state import Loop
+from wrought_tui.store.schema import dump_loop
 from wrought_tui.system.files import MAX_FILE_BYTES, encode_json, write_atomically
 from wrought_tui.system.locks import RunLock, state_lock
 from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE, WAKE_FILE, state_folder
@@ -32,7 +33,7 @@ def flags_folder() -> Path:
 class Store(NamedTuple):
     root: Path
     investigation: str = ""
-    """Its loop id. An investigation keeps everything in the user's state folder."""
+    """This is its loop id. An investigation keeps everything in the user's state folder."""
 
     @classmethod
     def investigations(cls, root: Path) -> list["Store"]:
@@ -41,7 +42,7 @@ class Store(NamedTuple):
 
     @classmethod
     def open_investigations(cls, folders: list[Path]) -> list["Store"]:
-        """Those that concern a session in one of these folders."""
+        """Return those that concern a session in one of these folders."""
         stores = []
         for flag in sorted(flags_folder().glob("*.open")):
             with suppress(OSError, IndexError):
@@ -78,8 +79,8 @@ class Store(NamedTuple):
             write_atomically(self.private / ".gitignore", b"*\n")
         return state_lock(self.private / "state.lock", writing=writing)
 
-    def birthplace(self) -> str:
-        """A mark of this very folder, which no clone or archive can bring along."""
+    def folder_id(self) -> str:
+        """Return an id of this folder that no clone or archive can copy."""
         try:
             lock = (self.private / "state.lock").stat()
         except OSError:
@@ -87,7 +88,7 @@ class Store(NamedTuple):
         return f"{lock.st_ino}-{lock.st_mtime_ns}"
 
     def run_lock(self, loop: Loop) -> RunLock:
-        """That of the loop's latest activity."""
+        """Return the lock of the loop's latest activity."""
         return RunLock(self.private / f"run-{loop.loop_id}-{loop.activities}.lock")
 
     def public_state_is_newer(self) -> bool:
@@ -98,16 +99,15 @@ class Store(NamedTuple):
             return False
 
     def write(self, loop: Loop, *, replaces: str) -> None:
-        """`replaces` is the digest of the mirror as it stands.
+        """Write both state files. `replaces` is the digest of the public one as it stands.
 
-        After a crash between the two writes, it tells a mirror that lags from an edited one.
+        After a crash between the two writes, it tells a file that lags from an edited one.
         """
-        state = loop.as_json()
-        copy = encode_json({"birthplace": self.birthplace(), "replaces": replaces, "loop": state})
+        state = dump_loop(loop)
+        copy = encode_json({"birthplace": self.folder_id(), "replaces": replaces, "loop": state})
         if len(copy) > MAX_FILE_BYTES:
-            raise UserError(
-                f"{self.public_state or self.private_state} would pass 10 MB. Remove its largest key."
-            )
+            path = self.public_state or self.private_state
+            raise UserError(f"{path} would be over 10 MB. Remove its largest key.")
         flags = self._flags(loop)
         # Raised before the write and lowered after it: a crash may cost a Python start, no more.
         for flag, content in flags.items():
@@ -117,10 +117,10 @@ class Store(NamedTuple):
         write_atomically(self.private_state, copy, mtime_ns=moment)
         if self.public_state:
             write_atomically(self.public_state, encode_json(state), mtime_ns=moment)
-        self.tidy(loop)
+        self.remove_stale_files(loop)
 
-    def tidy(self, loop: Loop) -> None:
-        """Lowers the flags, and revokes the run locks, that this loop has no use for."""
+    def remove_stale_files(self, loop: Loop) -> None:
+        """Remove the flags and the run locks that this loop has no use for."""
         for flag, content in self._flags(loop).items():
             if content is None:
                 flag.unlink(missing_ok=True)
@@ -129,12 +129,12 @@ class Store(NamedTuple):
                 lock.unlink(missing_ok=True)
 
     def _flags(self, loop: Loop) -> dict[Path, bytes | None]:
-        """Each holds the one session that matters, if only one does, and the project."""
-        steered = any(message.kind == "steer" for message in loop.outbox)
-        at_tools = loop.halt_owed or (loop.active and (steered or bool(loop.owner.waiting)))
-        owner = loop.session_id or ""
+        """A flag holds the project, and the session if it concerns only one."""
+        urgent = loop.active and (loop.delivery.holds("steer") or loop.session.waiting)
+        at_tools = loop.delivery.halt_owed or urgent
+        owner = loop.session.id or ""
         wanted = {
-            "open": ("" if loop.active else owner) if loop.is_open_or_owes else None,
+            "open": ("" if loop.active else owner) if loop.needs_hooks else None,
             "tool": owner if at_tools and owner else None,
         }
         return {
@@ -147,8 +147,8 @@ class Store(NamedTuple):
             return flags_folder() / f"{self.investigation}.{name}"
         return self.private / name
 
-    def ring(self) -> None:
-        """Every client that watches looks whether a message waits for it.
+    def wake_clients(self) -> None:
+        """Make every watching client look whether a message waits for it.
 
         A client that began before `.claude/wrought/` existed watches only the user's file.
         """
@@ -159,7 +159,7 @@ class Store(NamedTuple):
             write_atomically(state_folder() / "wake", stamp)
 
     def damaged_path(self, path: Path) -> Path:
-        """Where a file that can't be read is kept for inspection."""
+        """Return where a file that can't be read is kept for inspection."""
         status = path.lstat()
         return self.private / "damaged" / f"{status.st_mtime_ns}-{status.st_ino}-{path.name}"
 

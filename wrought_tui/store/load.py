@@ -1,4 +1,4 @@
-"""From what the files hold to the loop that they mean. Nothing is written here."""
+"""This module loads a loop from its two state files, and reconciles them. It writes nothing."""
 
 import os
 from pathlib import Path
@@ -7,12 +7,12 @@ from typing import NamedTuple
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.loop.events import Cancel, Interrupted
-from wrought_tui.loop.model import Loop, Status
-from wrought_tui.loop.rules import step
-from wrought_tui.loop.runs import Iteration
-from wrought_tui.store import capsules, state_file
+from wrought_tui.loop.machine import step
+from wrought_tui.loop.phases import Status
+from wrought_tui.loop.results import Iteration
+from wrought_tui.loop.state import Loop
+from wrought_tui.store import capsules, schema, state_file
 from wrought_tui.store.layout import Store, digest
-from wrought_tui.store.results import run_in
 from wrought_tui.system.files import parse_json, read_limited
 from wrought_tui.wrought.dot_wrought import read_dot_wrought
 
@@ -23,70 +23,72 @@ class Damaged(UserError):
     """No loop can be made of the files. They are left as they are."""
 
 
-class Recovered(NamedTuple):
+class Loaded(NamedTuple):
     loop: Loop | None
     saved: Loop | None = None
-    """The engine's copy as it stands."""
-    mirror_digest: str = digest(None)
-    mirror_lags: bool = False
+    """This is the private state as it stands."""
+    public_digest: str = digest(None)
+    public_lags: bool = False
     damaged: tuple[Path, ...] = ()
     displaced: Loop | None = None
-    """The loop that a hand-written one has just replaced."""
+    """A hand-written loop has just replaced this one."""
 
 
-class _File(NamedTuple):
+class _StateFile(NamedTuple):
     path: Path
     raw: bytes | None = None
     data: object = None
     fault: str = ""
 
 
-def _read(path: Path) -> _File:
+def _read(path: Path) -> _StateFile:
     raw = None
     try:
         raw = read_limited(path)
-        return _File(path, raw, None if raw is None else parse_json(raw))
+        return _StateFile(path, raw, None if raw is None else parse_json(raw))
     except UserError as fault:
-        return _File(path, raw, fault=str(fault).removeprefix(f"{path} ").rstrip("."))
+        return _StateFile(path, raw, fault=str(fault).removeprefix(f"{path} ").rstrip("."))
 
 
-def _refusal(path: Path, fault: object) -> UserError:
-    if isinstance(fault, state_file.NewerFormat):
-        return state_file.NewerFormat(f"{path} can't be used: {fault}. Upgrade wrought-tui.")
+def _explain_fault(path: Path, fault: object) -> UserError:
+    if isinstance(fault, schema.NewerFormat):
+        return schema.NewerFormat(f"{path} can't be used: {fault}. Upgrade wrought-tui.")
     return Damaged(
         f"{path} can't be used: {fault}. No loop runs. Mend the file, or begin anew with "
         "`wrought-tui start`, which keeps it."
     )
 
 
-def recover(store: Store, now: str) -> Recovered:
+def load(store: Store, now: str) -> Loaded:
     copy = _read(store.private_state)
     envelope = copy.data if isinstance(copy.data, dict) else {}
-    born_here = envelope.get("birthplace") == store.birthplace()
+    born_here = envelope.get("birthplace") == store.folder_id()
     if (
         store.public_state
         and copy.raw is not None
         and not born_here
         and queries.is_tracked(copy.path)
     ):
-        copy = _File(copy.path)  # It came with a clone, and has no more say than the mirror.
+        copy = _StateFile(
+            copy.path
+        )  # It came with a clone, and has no more say than the state file.
     saved = None
     if copy.raw is not None and not copy.fault:
         try:
-            saved = state_file.parse_loop(envelope.get("loop"))
-        except state_file.NewerFormat as fault:
-            raise _refusal(copy.path, fault) from None
+            saved = schema.parse_loop(envelope.get("loop"))
+        except schema.NewerFormat as fault:
+            raise _explain_fault(copy.path, fault) from None
         except UserError as fault:
             copy = copy._replace(fault=str(fault))
 
     claim = _read(store.public_state) if store.public_state else None
-    found = Recovered(saved, saved, digest(claim and claim.raw))
+    found = Loaded(saved, saved, digest(claim and claim.raw))
     if saved is None:
-        found = _without_copy(store, found, copy, claim)
+        found = _load_public_state(store, found, copy, claim)
     elif claim and claim.data != envelope["loop"]:
-        found = found._replace(mirror_lags=True)
-        if claim.fault or found.mirror_digest != envelope.get("replaces"):
-            found = _reconciled(store, found, saved, claim, now)
+        found = found._replace(public_lags=True)
+        if claim.fault or found.public_digest != envelope.get("replaces"):
+            found = _reconcile(store, found, saved, claim, now)
 
     loop = found.loop
     if loop and loop.activity and not store.run_lock(loop).held:
@@ -94,76 +96,80 @@ def recover(store: Store, now: str) -> Recovered:
     return found._replace(loop=loop)
 
 
-def _without_copy(store: Store, found: Recovered, copy: _File, claim: _File | None) -> Recovered:
+def _load_public_state(
+    store: Store, found: Loaded, copy: _StateFile, claim: _StateFile | None
+) -> Loaded:
     if claim is None or (claim.raw is None and not claim.fault):
         if copy.fault:
-            raise _refusal(copy.path, copy.fault)
+            raise _explain_fault(copy.path, copy.fault)
         return found
     if claim.fault:
-        raise _refusal(claim.path, claim.fault)
+        raise _explain_fault(claim.path, claim.fault)
     try:
-        loop = _adopted(store, claim)
+        loop = _adopt(store, claim)
     except UserError as fault:
-        raise _refusal(claim.path, fault) from None
+        raise _explain_fault(claim.path, fault) from None
     if copy.fault:
-        loop = loop.warned(_kept(store, copy, "The loop was recovered from the state file"))
-    loop = _with_signatures(store, loop)
+        loop = loop.with_warnings(
+            _describe_damage(store, copy, "The loop was recovered from the state file")
+        )
+    loop = _add_signatures(store, loop)
     return found._replace(loop=loop, damaged=(copy.path,) if copy.fault else ())
 
 
-def _adopted(store: Store, claim: _File, *, afresh: bool = False) -> Loop:
+def _adopt(store: Store, claim: _StateFile, *, afresh: bool = False) -> Loop:
     tracked = queries.is_tracked(claim.path)
-    loop = state_file.adopted(claim.data, afresh=afresh and not tracked)
+    loop = state_file.adopt(claim.data, afresh=afresh and not tracked)
     written_by_us = isinstance(claim.data, dict) and claim.data.keys() & {"format", "loop_id"}
     if loop.status is Status.PASSED and written_by_us:
         finished = capsules.read_finished(store.capsules(loop))
         if not finished or (finished.loop_id, finished.status) != (loop.loop_id, loop.status):
-            loop = state_file.unproven(loop)
+            loop = state_file.void_pass(loop)
     if loop.active and loop.started_by == "hand":
         try:
             loop = loop.replace(timeout=read_dot_wrought(store.root).timeout or loop.timeout)
         except UserError as problem:
-            loop = loop.warned(f"The default timeout applies. {problem}")
-    return state_file.distrusted(loop) if tracked else loop
+            loop = loop.with_warnings(f"The default timeout applies. {problem}")
+    return state_file.distrust(loop) if tracked else loop
 
 
-def _kept(store: Store, file: _File, outcome: str) -> str:
+def _describe_damage(store: Store, file: _StateFile, outcome: str) -> str:
     kept = os.path.relpath(store.damaged_path(file.path), store.root)
     return f"{file.path.name} was damaged: {file.fault}. {outcome}, and the file kept as {kept}."
 
 
-def _reconciled(store: Store, found: Recovered, saved: Loop, claim: _File, now: str) -> Recovered:
+def _reconcile(store: Store, found: Loaded, saved: Loop, claim: _StateFile, now: str) -> Loaded:
     if claim.raw is None and not claim.fault:
-        return found._replace(loop=saved.warned("The state file was deleted, and is restored."))
+        return found._replace(
+            loop=saved.with_warnings("The state file was deleted, and is restored.")
+        )
     try:
         if not isinstance(claim.data, dict):
             raise UserError(claim.fault or "it does not hold a JSON object")
         if not state_file.starts_anew(saved, claim.data):
-            return found._replace(loop=state_file.edited(saved, claim.data, now))
-        loop = _adopted(store, claim, afresh=True)
+            return found._replace(loop=state_file.apply_edit(saved, claim.data, now))
+        loop = _adopt(store, claim, afresh=True)
     except UserError as fault:
-        warning = _kept(store, claim._replace(fault=str(fault)), "It is restored")
-        return found._replace(loop=saved.warned(warning), damaged=(claim.path,))
+        warning = _describe_damage(store, claim._replace(fault=str(fault)), "It is restored")
+        return found._replace(loop=saved.with_warnings(warning), damaged=(claim.path,))
     if saved.active and loop.untrusted:
         warning = "Git tracks the state file, so the new loop in it was not adopted."
-        return found._replace(loop=saved.warned(warning))
+        return found._replace(loop=saved.with_warnings(warning))
     if saved.active:
         saved, _ = step(saved, Cancel("state file"), now)
         saved = saved.replace(reason="Replaced by a new loop in the state file.")
-        loop = loop.warned(f"This loop replaced {saved.label}, which was still open.")
+        loop = loop.with_warnings(f"This loop replaced {saved.label}, which was still open.")
     return found._replace(loop=loop, displaced=saved)
 
 
-def _with_signatures(store: Store, loop: Loop) -> Loop:
-    """wrought kept only logs. Reading them lets its failures count as seen before."""
+def _add_signatures(store: Store, loop: Loop) -> Loop:
+    """Sign the failures that wrought only logged, so that they count as seen before."""
 
-    def signed(row: Iteration) -> Iteration:
+    def sign(row: Iteration) -> Iteration:
         if row.result != "fail" or row.signature:
             return row
-        run = run_in(store.capsules(loop), row)
-        return (
-            row.replace(signature=run.reading.signature, failed=run.reading.failed) if run else row
-        )
+        run = capsules.read_run(store.capsules(loop), row)
+        return row.replace(signature=run.report.signature, failed=run.report.failed) if run else row
 
     older, recent = loop.history[:-_LEGACY_LOGS_READ], loop.history[-_LEGACY_LOGS_READ:]
-    return loop.replace(history=(*older, *map(signed, recent)))
+    return loop.replace(history=(*older, *map(sign, recent)))

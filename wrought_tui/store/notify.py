@@ -1,4 +1,4 @@
-"""The user's `notify_command`, run once each time a loop needs its operator or ends."""
+"""The user's `notify_command` runs once each time a loop needs its operator or ends."""
 
 import os
 import subprocess
@@ -6,28 +6,28 @@ from pathlib import Path
 
 from wrought_tui.config import read_config
 from wrought_tui.errors import UserError
-from wrought_tui.loop.model import Loop
-from wrought_tui.loop.words import status_line
+from wrought_tui.loop.messages.to_operator import format_status
+from wrought_tui.loop.state import Loop
 
 # In the background, so that a slow command delays no stop. The text is never part of a script.
 _LAUNCHER = 'printf "%s\\n" "$WROUGHT_MESSAGE" | sh -c "$1" &'
 
 
-def command_for(before: Loop, loop: Loop) -> tuple[str, Loop]:
-    """The command that this change calls for, if any. A broken config becomes a warning."""
+def find_command(before: Loop, loop: Loop) -> tuple[str, Loop]:
+    """Return the command that this change calls for, if any. A broken config becomes a warning."""
     if not loop.alert or loop.alert == before.alert:
         return "", loop
     try:
         return read_config().notify_command, loop
     except UserError as problem:
-        return "", loop.warned(f"No notification was sent. {problem}")
+        return "", loop.with_warnings(f"No notification was sent. {problem}")
 
 
 def send(command: str, project: Path, loop: Loop) -> None:
     if not command:
         return
     facts = {
-        "WROUGHT_MESSAGE": status_line(loop),
+        "WROUGHT_MESSAGE": format_status(loop),
         "WROUGHT_STATUS": loop.status.value,
         "WROUGHT_PROJECT": str(project),
         "WROUGHT_LOOP_ID": loop.loop_id,

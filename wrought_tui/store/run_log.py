@@ -1,4 +1,4 @@
-"""A capsule's log: masked, written as it arrives, and cut in the middle if it is huge."""
+"""A capsule's log is masked, written as it arrives, and cut in the middle if it is huge."""
 
 import codecs
 import os
@@ -33,8 +33,8 @@ class RunLog:
         self._file.close()
 
     def say(self, text: str) -> None:
-        """Our own words. What is fed after them is the next command's output."""
-        self._write(self._masker.text(text).encode(errors="replace"))
+        """Write our own words. What is fed after them is the next command's output."""
+        self._write(self._masker.mask_text(text).encode(errors="replace"))
         self._output_start = self._size
 
     def feed(self, chunk: bytes) -> None:
@@ -47,7 +47,7 @@ class RunLog:
             self._dropped += excess
 
     def flush(self) -> None:
-        """Ends a command's output."""
+        """End a command's output."""
         tail = bytes(self._overflow)
         if self._dropped:
             # Both sides of the cut lose their part of a line, which may be part of a secret.
@@ -63,8 +63,8 @@ class RunLog:
         return self._size - self._output_start > _HEAD_READ + _TAIL_READ
 
     def output(self) -> str:
-        """The last command's output, or both its ends if it is long."""
-        return _both_ends(self._file.fileno(), self._output_start, self._size)
+        """Return the last command's output, or both its ends if it is long."""
+        return _read_both_ends(self._file.fileno(), self._output_start, self._size)
 
     def _write(self, data: bytes) -> None:
         self._size += len(data)
@@ -75,7 +75,7 @@ class RunLog:
             raise OSError(error.errno, error.strerror, str(self._path)) from None
 
 
-def _both_ends(fd: int, start: int, end: int) -> str:
+def _read_both_ends(fd: int, start: int, end: int) -> str:
     if end - start <= _HEAD_READ + _TAIL_READ:
         return os.pread(fd, end - start, start).decode(errors="replace")
     head, tail = os.pread(fd, _HEAD_READ, start), os.pread(fd, _TAIL_READ, end - _TAIL_READ)
@@ -83,19 +83,19 @@ def _both_ends(fd: int, start: int, end: int) -> str:
     return whole_lines.decode(errors="replace")
 
 
-def command_output(file: BinaryIO) -> str:
-    """What the engine would read of a log. Of a `run.log`, that is its last command's output."""
+def read_command_output(file: BinaryIO) -> str:
+    """Return what the engine would read. Of a `run.log`, that is its last command's output."""
     if not file.seekable():
         import shutil
         import tempfile
 
         with tempfile.TemporaryFile() as spool:
             shutil.copyfileobj(file, spool)
-            return command_output(spool)
+            return read_command_output(spool)
     end = file.seek(0, os.SEEK_END)
     if os.pread(file.fileno(), 2, 0) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return decode(os.pread(file.fileno(), _TAIL_READ, 0))
-    text = _both_ends(file.fileno(), 0, end).removeprefix("\ufeff")
+    text = _read_both_ends(file.fileno(), 0, end).removeprefix("\ufeff")
     if not text.startswith("## "):
         return text
     output = re.split(r"\n## (?:Verifier|Regression) result\n\n\$ .*\n", text)[-1]

@@ -1,31 +1,20 @@
-"""What the state file may say. Others write it too, so it is read as a claim, not as the truth."""
+"""Others write the state file too, so this module reads it as a claim and not as the truth."""
 
 import hashlib
 from typing import Any
 
-from pydantic import ValidationError
-
 from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Cancel
-from wrought_tui.loop.findings import RequiredTests
-from wrought_tui.loop.model import ENDINGS, FORMAT, SPENT, Loop, Owner, Status
-from wrought_tui.loop.rules.controls import UNTRUSTED, cancel
-from wrought_tui.loop.rules.moves import moved, working
-from wrought_tui.text import join_names, one_line, pluralize
+from wrought_tui.loop.machine import step
+from wrought_tui.loop.messages.to_operator import UNTRUSTED
+from wrought_tui.loop.phases import SPENT, Phase
+from wrought_tui.loop.results import RequiredTests
+from wrought_tui.loop.rules.helpers import set_working
+from wrought_tui.loop.state import Delivery, Loop, Session
+from wrought_tui.store import schema
+from wrought_tui.text import join_names, pluralize
 from wrought_tui.times import parse_time
 
-_WROUGHT_KEYS = (
-    "active",
-    "preset",
-    "finding_id",
-    "tracker_path",
-    "verifier_command",
-    "max_iterations",
-    "current_iteration",
-    "started_at",
-    "history",
-    "review_pending",
-)
 _NO_EVIDENCE = "The state file claims a pass that this engine did not record."
 _OTHER_VERIFIER = "The verifier changed since loop"
 _FOREIGN_HISTORY = (
@@ -34,91 +23,56 @@ _FOREIGN_HISTORY = (
 )
 
 
-class NewerFormat(UserError):
-    """A later release wrote this, and this one must not touch it."""
-
-
-def parse_loop(data: object) -> Loop:
-    """Raises UserError, with the cause as a clause."""
-    if not isinstance(data, dict):
-        raise UserError("it does not hold a JSON object")
-    version = str(data.get("format", FORMAT))
-    if version.isdecimal() and len(version) < 9 and int(version) > FORMAT:
-        raise NewerFormat(f"it has format {version}, and this release reads format {FORMAT}")
-    try:
-        return Loop.model_validate({key: value for key, value in data.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        found = one_line(repr(first["input"]), 40)
-        raise UserError(f"`{key}` is {found}: {first['msg'].lower()}") from None
-
-
-def _unknown_keys(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if key not in Loop.model_fields}
-
-
-def adopted(data: object, *, afresh: bool = False) -> Loop:
-    """A loop from a state file that the engine has no copy of.
+def adopt(data: object, *, afresh: bool = False) -> Loop:
+    """Make a loop from a state file that the engine has no copy of.
 
     `afresh` is for a file that replaces a known loop: only its wrought keys count, and no history.
     """
     if not isinstance(data, dict):
-        return parse_loop(data)
+        return schema.parse_loop(data)
+    active = schema.read_active(data)
     if "format" in data and not afresh:
-        loop = parse_loop(data)
-        if "status" in data and loop.active == (loop.status not in ENDINGS):
-            return loop
-    kept = {key: data[key] for key in (*_WROUGHT_KEYS, "format") if key in data}
+        loop = schema.parse_loop(data)
+        if "status" in data and loop.active == active:
+            # Only a run of our own may say that the loop has passed.
+            return loop.replace(last_run=None) if active and loop.generalizing else loop
+    kept = {key: data[key] for key in (*schema.WROUGHT_KEYS, "format") if key in data}
     if afresh:
         kept |= {"history": [], "current_iteration": 0, "review_pending": None}
-    loop = parse_loop(kept | _unknown_keys(data))
-    if loop.active and not loop.verifier_command.strip():
+    loop = schema.parse_loop(kept | schema.select_other_keys(data))
+    if active and not loop.verifier_command.strip():
         raise UserError("`verifier_command` is missing")
-    if loop.kind.cites:
+    if not loop.preset.grading.runs_commands:
         raise UserError("an investigation has no state file in the project")
     owner = "" if afresh else str(data.get("session_id")).strip()
     name = f"{loop.finding_id}\n{parse_time(loop.started_at) or loop.started_at}"
     loop = loop.replace(
-        loop_id=hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8],
-        started_by="hand",
-        session_id=None if owner.lower() in ("", "null", "none") else owner,
-    )
-    return working(loop) if loop.active else _wroughts_ending(loop)
+        loop_id=hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8], started_by="hand"
+    ).with_session(id=None if owner.lower() in ("", "null", "none") else owner)
+    return set_working(loop) if active else _infer_ending(loop)
 
 
-def _wroughts_ending(loop: Loop) -> Loop:
-    """wrought stores no status. Its races can leave any row after a cancelled one."""
+def _infer_ending(loop: Loop) -> Loop:
+    """wrought stores no status, and its races can leave any row after a cancelled one."""
     results = [row.result for row in loop.history]
     loop = loop.replace(ended_at=loop.history[-1].timestamp if loop.history else loop.started_at)
     spent = pluralize(loop.current_iteration, "iteration")
     if "cancelled" not in results and results[-1:] == ["pass"]:
-        return moved(loop, Status.PASSED, f"Passed after {spent}, as wrought recorded it.")
+        return loop.enter(Phase.PASSED, f"Passed after {spent}, as wrought recorded it.")
     if "cancelled" not in results and not loop.budget_left:
-        return moved(loop, Status.EXHAUSTED, f"{spent} spent with no pass, as wrought recorded it.")
-    return moved(loop, Status.CANCELLED, f"Cancelled after {spent}.")
+        return loop.enter(Phase.EXHAUSTED, f"{spent} spent with no pass, as wrought recorded it.")
+    return loop.enter(Phase.CANCELLED, f"Cancelled after {spent}.")
 
 
-def distrusted(loop: Loop) -> Loop:
-    """Nothing that could steer a session or a process is kept."""
-    loop = loop.replace(
-        untrusted=True,
-        session_id=None,
-        owner=Owner(),
-        environment={},
-        activity=None,
-        outbox=(),
-        note_owed=None,
-        halt_owed=False,
-        marker_pid=None,
-    )
-    return moved(loop, Status.PAUSED, UNTRUSTED) if loop.active else loop
+def distrust(loop: Loop) -> Loop:
+    """Drop everything that could steer a session or a process."""
+    loop = loop.replace(untrusted=True, session=Session(), delivery=Delivery(), environment={})
+    return loop.enter(Phase.PAUSED, UNTRUSTED) if loop.active else loop
 
 
-def unproven(loop: Loop) -> Loop:
-    return moved(loop.replace(review_pending=None), Status.CANCELLED, _NO_EVIDENCE).warned(
-        _NO_EVIDENCE
-    )
+def void_pass(loop: Loop) -> Loop:
+    loop = loop.enter(Phase.CANCELLED, _NO_EVIDENCE, review_pending=None)
+    return loop.with_warnings(_NO_EVIDENCE)
 
 
 def starts_anew(loop: Loop, data: dict[str, Any]) -> bool:
@@ -129,12 +83,10 @@ def starts_anew(loop: Loop, data: dict[str, Any]) -> bool:
     return moment is None or moment != parse_time(loop.started_at)
 
 
-def edited(loop: Loop, data: dict[str, Any], now: str) -> Loop:
-    """The loop after an edit to its state file: what may be said is taken, the rest flagged."""
-    own = loop.as_json()
-    loop = Loop.model_validate(
-        {key: value for key, value in own.items() if key in Loop.model_fields} | _unknown_keys(data)
-    )
+def apply_edit(loop: Loop, data: dict[str, Any], now: str) -> Loop:
+    """Take from an edited state file what it may say, and warn about the rest."""
+    own = schema.dump_loop(loop)
+    loop = loop.replace(other_keys=schema.select_other_keys(data))
     if isinstance(review_pending := data.get("review_pending"), bool):
         loop = loop.replace(review_pending=review_pending)
     cancelling = loop.active and str(data.get("active")).lower() in ("false", "0")
@@ -144,19 +96,26 @@ def edited(loop: Loop, data: dict[str, Any], now: str) -> Loop:
     # A writer that knows only wrought's keys may drop ours, and that changes nothing.
     changed = [
         key
-        for key in Loop.model_fields
-        if key in data and key not in allowed and not _same(data[key], own.get(key))
+        for key in schema.KEYS
+        if key in data and key not in allowed and not _agrees(data[key], own.get(key))
     ]
     if changed:
-        loop = loop.warned(f"An outside edit to the state file was undone: {join_names(changed)}.")
+        undone = f"An outside edit to the state file was undone: {join_names(changed)}."
+        loop = loop.with_warnings(undone)
     if "history" in changed:
-        loop = loop.warned(_FOREIGN_HISTORY)
-    return cancel(loop, Cancel("state file"), now) if cancelling else loop
+        loop = loop.with_warnings(_FOREIGN_HISTORY)
+    return step(loop, Cancel("state file"), now)[0] if cancelling else loop
 
 
-def _same(claimed: object, known: object) -> bool:
-    if isinstance(known, bool | int):
-        return str(claimed).lower() == str(known).lower()
+def _agrees(claimed: object, known: object) -> bool:
+    """Compare two values. A file from an older release lacks the keys that were added since."""
+    match claimed, known:
+        case dict(), dict():
+            return all(_agrees(value, known.get(key)) for key, value in claimed.items())
+        case list(), list():
+            return len(claimed) == len(known) and all(map(_agrees, claimed, known))
+        case _, bool() | int():
+            return str(claimed).lower() == str(known).lower()
     return claimed == known
 
 
@@ -166,27 +125,27 @@ def _only_adds_a_cancelled_row(known: list[Any], claimed: object) -> bool:
     return isinstance(claimed[-1], dict) and claimed[-1].get("result") == "cancelled"
 
 
-def inheriting(loop: Loop, earlier: Loop) -> Loop:
-    """Restarting is no way for an agent to get a second Redline, or an easier test unseen."""
+def inherit(loop: Loop, earlier: Loop) -> Loop:
+    """Carry limits over, so that a restart gets an agent no second Redline or easier test."""
     same_report = loop.subject == earlier.subject or not (loop.subject and earlier.subject)
     same_work = loop.finding_id == earlier.finding_id and same_report
-    if loop.started_by == "operator" or earlier.status is Status.PASSED or not same_work:
+    if loop.started_by == "operator" or earlier.phase is Phase.PASSED or not same_work:
         return loop
     if earlier.redline in SPENT:
         outcome = f"The Redline was spent in loop {earlier.loop_id}, on the same finding."
-        loop = loop.replace(redline=earlier.redline).with_escalation(outcome=outcome)
+        loop = loop.enter(loop.phase, loop.reason, redline=earlier.redline)
+        loop = loop.with_escalation(outcome=outcome)
     loop = loop.replace(restarts=earlier.loop_id)
-    loop = loop.warned(*(text for text in earlier.warnings if text.startswith(_OTHER_VERIFIER)))
+    loop = loop.with_warnings(*(w for w in earlier.warnings if w.startswith(_OTHER_VERIFIER)))
     was = (earlier.verifier_command, earlier.regression_command)
     if (loop.verifier_command, loop.regression_command) != was:
-        return loop.warned(
+        return loop.with_warnings(
             f"{_OTHER_VERIFIER} {earlier.loop_id}, which did not pass. "
             f"It was `{'` and `'.join(filter(None, was))}`."
         )
     # For another session, or after the operator's cancel, the suite may have honestly shrunk.
-    same_session = loop.session_id and loop.session_id == earlier.session_id
+    same_session = loop.session.id and loop.session.id == earlier.session.id
     if not same_session or earlier.cancelled_by == "operator":
         return loop
-    return loop.replace(
-        bars={step: RequiredTests(ran=bar.ran) for step, bar in earlier.bars.items()}
-    )
+    counts = {name: RequiredTests(ran=tests.ran) for name, tests in earlier.required_tests.items()}
+    return loop.replace(required_tests=counts)

@@ -82,7 +82,7 @@ class RunLock:
             return fd is not None and not _try_lock(fd, fcntl.LOCK_SH)
 
     @contextmanager
-    def awaited(self, seconds: float) -> Iterator[None]:
+    def wait_on_exit(self, seconds: float) -> Iterator[None]:
         """After the block, wait for the holders to let go, even if the file was removed in it."""
         with _open_lock_file(self.path, create=False) as fd:
             yield

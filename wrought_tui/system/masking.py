@@ -9,7 +9,7 @@ MAX_MESSAGE = 20_000
 
 
 def mask(text: str) -> str:
-    return Masker(os.environ).text(text) if text else ""
+    return Masker(os.environ).mask_text(text) if text else ""
 
 
 def mask_output(text: str) -> str:

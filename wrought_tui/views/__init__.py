@@ -1,1 +1,1 @@
-"""Read-only accounts of loops: status, report, and the evidence for a Redline."""
+"""These modules only read loops: for status, for a report, and for a Redline."""

@@ -1,12 +1,12 @@
-"""What a Redline model is told."""
+"""The brief tells a Redline model about the loop."""
 
 from contextlib import suppress
 
 from wrought_tui.errors import UserError
-from wrought_tui.loop.words import joined
 from wrought_tui.store import capsules
 from wrought_tui.system.files import read_text
 from wrought_tui.system.masking import sanitize
+from wrought_tui.text import join_paragraphs
 from wrought_tui.views.redline_evidence import folder_of, gather_evidence
 from wrought_tui.views.status import LoopView
 from wrought_tui.wrought.documents import resolve_in_project
@@ -26,10 +26,10 @@ _DIFFS_SHOWN = 6
 
 
 def write_brief(view: LoopView, *, room: int = 60_000) -> str:
-    """`room` is about how many characters it may take."""
+    """Write the brief in about `room` characters."""
     loop = view.loop
     attempts = [
-        f"{(row.iteration or 0) + 1}. {row.result}, signature {row.signature or 'unknown'}: "
+        f"{row.number}. {row.result}, signature {row.signature or 'unknown'}: "
         f"{row.summary or '(no summary)'}"
         for row in loop.attempts
     ]
@@ -37,10 +37,10 @@ def write_brief(view: LoopView, *, room: int = 60_000) -> str:
     log = folder_of(view, loop.attempts[-1]) / capsules.LOG if loop.attempts else None
     parts = {
         "Verifier": (f"{loop.verifier_command}\n{loop.regression_command}", 0.04),
-        "Report": (_report(view), 0.25),
+        "Report": (_read_subject(view), 0.25),
         "Attempts": ("\n".join(attempts), 0.12),
         "What is known about the test": ("\n".join(facts), 0.12),
-        "Latest changes": (_diffs(view, room // 5), 0.2),
+        "Latest changes": (_read_diffs(view, room // 5), 0.2),
         "End of the last log": (capsules.read_tail(log, room // 5) if log else "", 0.2),
     }
     sections = (
@@ -48,12 +48,12 @@ def write_brief(view: LoopView, *, room: int = 60_000) -> str:
         for heading, (text, share) in parts.items()
         if text.strip()
     )
-    return joined(_TASK, *sections) + "\n"
+    return join_paragraphs(_TASK, *sections) + "\n"
 
 
-def _report(view: LoopView) -> str:
+def _read_subject(view: LoopView) -> str:
     loop = view.loop
-    if not (loop.kind.documents and loop.subject):
+    if not (loop.preset.documents and loop.subject):
         return loop.subject
     with suppress(UserError):
         if path := resolve_in_project(view.project, loop.subject):
@@ -61,12 +61,10 @@ def _report(view: LoopView) -> str:
     return loop.subject
 
 
-def _diffs(view: LoopView, size: int) -> str:
-    """From the capsules, which the hook masked: it knows secrets that this process does not."""
+def _read_diffs(view: LoopView, size: int) -> str:
+    """Read the capsules' diffs. The hook masked them, and knew secrets that we may not."""
     diffs = (
         (row, capsules.read_tail(folder_of(view, row) / capsules.DIFF, size))
         for row in view.loop.attempts[-_DIFFS_SHOWN:]
     )
-    return joined(
-        *(f"Iteration {(row.iteration or 0) + 1}:\n{diff}" for row, diff in diffs if diff)
-    )
+    return join_paragraphs(*(f"Iteration {row.number}:\n{diff}" for row, diff in diffs if diff))

@@ -1,4 +1,4 @@
-"""A closer look at one loop: its runs, its diffs, and what is known about its oracle."""
+"""This module gathers a loop's runs, its diffs, and what is known about its test."""
 
 import os
 from collections.abc import Iterator
@@ -8,9 +8,10 @@ from typing import NamedTuple
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.secrets import Masker
 from wrought_tui.git.checkpoints import Checkpoints
-from wrought_tui.loop.model import Loop
-from wrought_tui.loop.runs import Iteration, Run
-from wrought_tui.store.results import run_in
+from wrought_tui.loop.compare import compare
+from wrought_tui.loop.results import Iteration, Run, iteration_folder
+from wrought_tui.loop.state import Loop
+from wrought_tui.store import capsules
 from wrought_tui.text import join_names, pluralize
 from wrought_tui.views.status import LoopView
 
@@ -29,15 +30,15 @@ class Fact(NamedTuple):
 
 
 def folder_of(view: LoopView, row: Iteration) -> Path:
-    return view.capsules / f"iter_{row.iteration}"
+    return view.capsules / iteration_folder(row.iteration)
 
 
 def run_of(view: LoopView, row: Iteration) -> Run | None:
-    return run_in(view.capsules, row)
+    return capsules.read_run(view.capsules, row)
 
 
 def diff_since_start(view: LoopView, tree: str) -> Iterator[bytes]:
-    """Up to one of the loop's checkpoints, with secrets masked."""
+    """Yield the diff up to one of the loop's checkpoints, with secrets masked."""
     checkpoints = Checkpoints.open(view.project)
     if checkpoints is None or not (tree and view.loop.trees):
         raise UserError("This loop has no checkpoints, so it has no diffs.")
@@ -47,14 +48,14 @@ def diff_since_start(view: LoopView, tree: str) -> Iterator[bytes]:
 
 
 def gather_evidence(loop: Loop) -> list[Fact]:
-    """What the operator should weigh before a Redline pass."""
+    """Return what the operator should weigh before an escalation."""
     last, attempts = loop.last_run, loop.attempts
     if last is None:
         return []
-    failures = [f"{failure.name}: {failure.reason}" for failure in last.reading.failures[:3]]
-    assertion = last.cause or "\n".join(failures) or last.reading.excerpt[-600:] or last.verdict
+    failures = [f"{failure.name}: {failure.reason}" for failure in last.report.failures[:3]]
+    assertion = last.cause or "\n".join(failures) or last.report.excerpt[-600:] or last.verdict
     idle = [
-        str((row.iteration or 0) + 1)
+        str(row.number)
         for before, row in zip(
             (loop.start_tree, *(r.tree for r in attempts)), attempts, strict=False
         )
@@ -64,7 +65,7 @@ def gather_evidence(loop: Loop) -> list[Fact]:
     return [
         Fact("Failing", assertion),
         Fact("Agent's audit", loop.escalation.audit or "not given yet"),
-        _baseline(loop, last),
+        _compare_with_baseline(loop, last),
         Fact(
             "Tests edited",
             join_names(loop.edited_tests) or unknown or "none",
@@ -75,23 +76,28 @@ def gather_evidence(loop: Loop) -> list[Fact]:
             f"iteration {join_names(idle)}" if idle else unknown or "none",
             bool(idle),
         ),
-        _flakiness(loop),
+        _judge_flakiness(loop),
     ]
 
 
-def _baseline(loop: Loop, last: Run) -> Fact:
+def _compare_with_baseline(loop: Loop, last: Run) -> Fact:
     if loop.baseline is None:
         return Fact("Baseline", "none was run")
     if loop.baseline.passed:
         return Fact("Baseline", "passed, before any edit", suspect=True)
-    same = loop.baseline.reading.signature == last.reading.signature
-    return Fact("Baseline", "failed the same way" if same else "failed in another way")
+    same = loop.baseline.report.signature == last.report.signature
+    if same:
+        return Fact("Baseline", "failed the same way")
+    tests = compare(loop.baseline, last)
+    groups = {"failed then too": tests.still_failing, "fixed since": tests.fixed}
+    notes = [f"{title}: {join_names(names, 3)}" for title, names in groups.items() if names]
+    return Fact("Baseline", "; ".join(["failed in another way", *notes]))
 
 
-def _flakiness(loop: Loop) -> Fact:
+def _judge_flakiness(loop: Loop) -> Fact:
     rows = list(loop.attempts)
     if loop.baseline and loop.baseline.outcome != "cannot_start":
-        rows.insert(0, loop.baseline.row(0, ""))
+        rows.insert(0, loop.baseline.to_row(0, ""))
     results: dict[str, set[str]] = {}
     for row in rows:
         results.setdefault(row.tree, set()).add(row.signature)

@@ -1,4 +1,4 @@
-"""What a project's loops look like now, for `status` and the dashboard. Changes no file."""
+"""This module reads a project's loops for `status` and the dashboard. It changes no file."""
 
 import os
 import time
@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
-from wrought_tui.loop.model import Loop, Status
+from wrought_tui.loop.phases import Status
+from wrought_tui.loop.state import Loop
 from wrought_tui.store import caches, capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile
@@ -23,11 +24,11 @@ class LoopView(NamedTuple):
     loop: Loop
     capsules: Path
     current: bool = True
-    """False for a past loop, which only its capsules tell of. No control applies to it."""
+    """A past loop is known only from its capsules, and no control applies to it."""
     stale: str = ""
-    """Why the agent seems to be gone."""
+    """This says why the agent seems to be gone."""
     visitors: caches.Visitors | None = None
-    """Other sessions whose stops were ignored."""
+    """These other sessions stopped here, and were ignored."""
 
     @property
     def project(self) -> Path:
@@ -35,7 +36,7 @@ class LoopView(NamedTuple):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """The loop's own, and those that are derived."""
+        """These are the loop's own warnings, and those that follow from the present."""
         derived = [f"The loop is stale: {self.stale}."] if self.stale else []
         if self.visitors and self.visitors.stops:
             derived.append(
@@ -48,7 +49,7 @@ class LoopView(NamedTuple):
 class ProjectView(NamedTuple):
     path: Path
     loops: tuple[LoopView, ...] = ()
-    """The current or last loop, then investigations, then past loops, each newest first."""
+    """The current loop comes first, then investigations, then past loops, newest first."""
     problems: tuple[str, ...] = ()
 
 
@@ -56,7 +57,10 @@ def read_project(root: Path, *, past: bool = False) -> ProjectView:
     if not os.path.isdir(root):
         return ProjectView(root, problems=(f"{root} is gone.",))
     problems: list[str] = []
-    loops = [*_views([Store(root)], problems), *_views(Store.investigations(root), problems)]
+    loops = [
+        *_read_views([Store(root)], problems),
+        *_read_views(Store.investigations(root), problems),
+    ]
     if past:
         shown = {view.loop.loop_id for view in loops}
         loops += [view for view in read_past_loops(root) if view.loop.loop_id not in shown]
@@ -64,12 +68,16 @@ def read_project(root: Path, *, past: bool = False) -> ProjectView:
 
 
 def read_investigations(root: Path) -> list[LoopView]:
-    return _views(Store.investigations(root), [])
+    return _read_views(Store.investigations(root), [])
 
 
 def read_past_loops(root: Path) -> list[LoopView]:
-    found = ((folder, capsules.read_finished(folder)) for folder in capsules.finished_folders(root))
-    return _newest_first([LoopView(Store(root), loop, at, False) for at, loop in found if loop])
+    found = (
+        (folder, capsules.read_finished(folder)) for folder in capsules.find_finished_folders(root)
+    )
+    return _sort_newest_first(
+        [LoopView(Store(root), loop, at, False) for at, loop in found if loop]
+    )
 
 
 def read_view(store: Store) -> LoopView | None:
@@ -80,17 +88,17 @@ def read_view(store: Store) -> LoopView | None:
     return LoopView(store, loop, store.capsules(loop), stale=why_stale(loop), visitors=visitors)
 
 
-def _views(stores: list[Store], problems: list[str]) -> list[LoopView]:
+def _read_views(stores: list[Store], problems: list[str]) -> list[LoopView]:
     views = []
     for store in stores:
         try:
             views.append(read_view(store))
         except (UserError, OSError) as error:
             problems.append(describe_error(error))
-    return _newest_first([view for view in views if view])
+    return _sort_newest_first([view for view in views if view])
 
 
-def _newest_first(views: list[LoopView]) -> list[LoopView]:
+def _sort_newest_first(views: list[LoopView]) -> list[LoopView]:
     def started(view: LoopView) -> tuple[object, int]:
         # Start times are whole seconds. The ignore file is written once, when a store is made.
         with suppress(OSError):
@@ -103,16 +111,16 @@ def _newest_first(views: list[LoopView]) -> list[LoopView]:
 
 
 def why_stale(loop: Loop) -> str:
-    if not loop.active or loop.session_id is None:
+    if not loop.active or loop.session.id is None:
         return ""
-    if loop.owner.pid and not _is_alive(loop.owner.pid):
+    if loop.session.pid and not _is_alive(loop.session.pid):
         return "the agent's process is gone"
-    if loop.status is not Status.RUNNING or loop.owner.waiting:
+    if loop.status is not Status.RUNNING or loop.session.waiting:
         return ""
     try:
-        last_sign = os.stat(loop.owner.transcript_path).st_mtime
+        last_sign = os.stat(loop.session.transcript_path).st_mtime
     except (OSError, ValueError):
-        moment = parse_time(loop.owner.last_stop_at)
+        moment = parse_time(loop.session.last_stop_at)
         last_sign = moment.timestamp() if moment else time.time()
     return "no sign of the agent for ten minutes" if time.time() - last_sign > STALE_AFTER else ""
 

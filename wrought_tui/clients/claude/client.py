@@ -9,11 +9,11 @@ from wrought_tui.clients.claude.registration import WAKE_SUMMARY, ClaudeSetup
 from wrought_tui.clients.client import Client, Environ, session_id
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
 from wrought_tui.clients.fields import Fields, rows, text
-from wrought_tui.loop.answer import Answer, RedlineReply
+from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import clip, one_line
 
 if TYPE_CHECKING:
-    from wrought_tui.loop.findings import Conversation
+    from wrought_tui.loop.citations import Conversation
 OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
 FINISHED_TASK = ("completed", "failed", "killed")
 
@@ -85,16 +85,16 @@ class ClaudeCode(Client):
     def project_dir(self, environ: Environ) -> str | None:
         return environ.get("CLAUDE_PROJECT_DIR") or None
 
-    def escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
+    def build_escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
         return escalation.build_command(model), escalation.build_environment(environ)
 
     def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
         return escalation.read(stdout, exit_code)
 
-    def conversation(self, transcript_path: str) -> "Conversation":
+    def read_conversation(self, transcript_path: str) -> "Conversation":
         return transcript.read_conversation(transcript_path)
 
-    def tokens(self, transcript_path: str) -> Tokens | None:
+    def count_tokens(self, transcript_path: str) -> Tokens | None:
         return transcript.count_tokens(transcript_path)
 
     def find_transcript(self, session_id: str) -> str:

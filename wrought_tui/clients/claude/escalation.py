@@ -2,7 +2,7 @@
 
 from wrought_tui.clients.client import Environ, last_line
 from wrought_tui.clients.fields import Fields, count, find_objects, join_strings, table, text
-from wrought_tui.loop.answer import RedlineReply
+from wrought_tui.loop.effects import RedlineReply
 from wrought_tui.text import one_line
 
 LIMITS = {

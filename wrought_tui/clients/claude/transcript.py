@@ -7,7 +7,7 @@ from wrought_tui.clients.fields import Fields, content, count, join_strings, row
 from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 
 if TYPE_CHECKING:
-    from wrought_tui.loop.findings import Conversation
+    from wrought_tui.loop.citations import Conversation
 INTERRUPTED = "[Request interrupted by user"
 NOT_TYPED = (
     INTERRUPTED,

@@ -15,7 +15,7 @@ from wrought_tui.dashboard.actions import SCROLLING, bind_in_dialog
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.styles import KEY, line, shorten_home
-from wrought_tui.loop.model import Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.views.status import LoopView
 

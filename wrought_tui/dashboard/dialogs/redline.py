@@ -18,7 +18,7 @@ from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton, add_toast
 from wrought_tui.dashboard.dialogs.common import Confirm, TextDialog
 from wrought_tui.dashboard.styles import GOOD, KEY, MUTED
 from wrought_tui.dashboard.tabs.redline import build_evidence
-from wrought_tui.dashboard.tabs.summary import excerpt
+from wrought_tui.dashboard.tabs.summary import build_excerpt
 from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
 from wrought_tui.engine import redline
 from wrought_tui.loop.events import Approve, Rerun
@@ -81,7 +81,9 @@ class RedlineDialog(Dialog):
         before = self.view.loop
         super().update_loop(view)
         loop = self.view.loop
-        self._evidence.show(paragraphs(build_evidence(loop), excerpt(self.view, loop.last_run)))
+        self._evidence.show(
+            paragraphs(build_evidence(loop), build_excerpt(self.view, loop.last_run))
+        )
         if loop.status is before.status and loop.reason != before.reason:
             self.show_notice(loop.reason)
         if loop.attempts != before.attempts:

@@ -77,7 +77,7 @@ class ProjectReader:
         running = [v.capsules / v.loop.activity.folder for v in found.loops if v.loop.activity]
         vanishing = [] if found.loops else [self.root]
         self._state.watch(*self._list_state_files(), *private, *capsules, *running, *vanishing)
-        citing = [v.store.private for v in found.loops if v.loop.active and v.loop.kind.cites]
+        citing = [v.store.private for v in found.loops if v.loop.active and v.store.investigation]
         self.folders = [self.root / STATE_FILE.parent, self.root / PRIVATE_FOLDER, *citing]
         return before != (self._current, self._problems)
 

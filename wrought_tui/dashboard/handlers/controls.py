@@ -14,7 +14,7 @@ from wrought_tui.dashboard.dialogs.redline import RedlineDialog
 from wrought_tui.engine import controls
 from wrought_tui.engine.redline import client_of
 from wrought_tui.errors import UserError
-from wrought_tui.loop.model import Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.masking import mask
 from wrought_tui.views.status import read_view
@@ -124,7 +124,7 @@ def rewind(context: ActionContext) -> Dialog:
     choices = [Choice("The start", "before any edit", partial(work, 0))] if loop.start_tree else []
     for row in loop.attempts:
         if row.tree:
-            number, detail = (row.iteration or 0) + 1, f"{row.result} · {row.summary}"
+            number, detail = row.number, f"{row.result} · {row.summary}"
             choices.append(Choice(f"Iteration {number}", detail, partial(work, number)))
     selected = f"Iteration {item.label}" if item and item.kind != "baseline" else "The start"
     cursor = next((n for n, c in enumerate(choices) if c.label == selected), len(choices) - 1)
@@ -139,7 +139,7 @@ def hand_over(context: ActionContext) -> Dialog:
     view, work = context.view, _prepare(context, controls.hand_over, "Handed over.")
     choices = [Choice("The next session", "that gets a prompt or stops", work)]
     for session in view.visitors.sessions if view.visitors else ():
-        if session != view.loop.session_id:
+        if session != view.loop.session.id:
             choices.append(Choice(session, "has stopped here", partial(work, session)))
     text = "The present session is let go, and the new one is told where the loop stands."
     return Picker("Hand over", choices, view=view, text=text)

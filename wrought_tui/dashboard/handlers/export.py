@@ -30,7 +30,7 @@ def _list_files(selection: Selection) -> dict[str, Path]:
         return {}
     run = read_run(view, item) if item else None
     named = {name: name for name in (run.changed if run else None) or ()}
-    if view.loop.kind.documents:
+    if view.loop.preset.documents:
         named["Document"] = view.loop.subject
     files = {"Log": selection.file(capsules.LOG), "Diff": selection.file(capsules.DIFF)}
     for label, name in named.items():
@@ -52,7 +52,7 @@ def copy(context: ActionContext) -> Picker:
     files = _list_files(selection)
     texts = {
         "Lines on screen": tab.read_visible_text() if isinstance(tab, LogView) else "",
-        "Failure excerpt": run.reading.excerpt if run and not run.passed else "",
+        "Failure excerpt": run.report.excerpt if run and not run.passed else "",
         "Resume command": build_resume_command(view.loop),
         **{f"{name} path": str(files[name]) for name in ("Log", "Diff") if name in files},
         "Capsules path": str(view.capsules),

@@ -3,18 +3,18 @@
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import line, shorten_home
 from wrought_tui.dashboard.widgets.page import Block
-from wrought_tui.loop.model import Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line
 
 
 def build_resume_command(loop: Loop) -> str:
-    if not loop.session_id:
+    if not loop.session.id:
         return ""
     from wrought_tui.clients.registry import CLIENTS
 
-    client = CLIENTS.get(loop.owner.client)
-    return client.resume_command(one_line(loop.session_id)) if client else ""
+    client = CLIENTS.get(loop.session.client)
+    return client.resume_command(one_line(loop.session.id)) if client else ""
 
 
 def build_about(entry: LoopEntry) -> list[Block]:
@@ -27,9 +27,9 @@ def build_about(entry: LoopEntry) -> list[Block]:
         "Verifier": mask(loop.verifier_command),
         "Regression": mask(loop.regression_command),
         "Branch": entry.branch,
-        "tmux": loop.owner.tmux_pane if loop.active else "",
+        "tmux": loop.session.tmux_pane if loop.active else "",
         "Resume": build_resume_command(loop),
         "Capsules": str(capsules.relative_to(entry.project)) if inside else "",
-        "Loop": f"{loop.loop_id} ({loop.kind.name})",
+        "Loop": f"{loop.loop_id} ({loop.preset.name})",
     }
     return [Block(line(shorten_home(text), limit=600), key) for key, text in facts.items() if text]

@@ -13,7 +13,7 @@ from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
 from wrought_tui.dashboard.tabs.diff import DiffView
 from wrought_tui.dashboard.tabs.grid import Grid
 from wrought_tui.dashboard.tabs.redline import build_redline
-from wrought_tui.dashboard.tabs.summary import summary
+from wrought_tui.dashboard.tabs.summary import build_summary
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.store import capsules
@@ -78,7 +78,7 @@ class Detail(Container):
                 page.scroll_home(animate=False)
         self._selection, tab = selection, self.current
         if tab is self.summary:
-            self.summary.show(summary(selection, with_about=self.with_about))
+            self.summary.show(build_summary(selection, with_about=self.with_about))
         elif tab is self.output:
             self.output.show(selection.file(capsules.LOG), _explain_missing_log(selection))
         elif tab is self.diff:
@@ -96,7 +96,7 @@ class Detail(Container):
         view, item = self._selection.view, self._selection.item
         labels = []
         for number, name in enumerate(TABS, 1):
-            word = "Citations" if name == "Tests" and view and view.loop.kind.cites else name
+            word = view.loop.preset.grading.items if name == "Tests" and view else name
             label = Content.assemble((f" {number} ", KEY), (f"{word} ", MUTED))
             if name == self.tab:
                 label = Content.styled(label.plain, "bold reverse")

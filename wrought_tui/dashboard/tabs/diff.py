@@ -71,7 +71,7 @@ def _explain_missing_diff(selection: Selection) -> str:
     view, item = selection.view, selection.item
     if view is None or item is None:
         return "No run yet, so nothing has changed."
-    if view.loop.kind.cites:
+    if view.store.investigation:
         return "An investigation changes no files, so it has no diffs."
     if not view.loop.trees:
         return "This loop has no checkpoints, so it has no diffs. They need git."

@@ -1,4 +1,4 @@
-"""The Tests tab: tests by run. The column under the cursor is the selected run."""
+"""The Tests tab shows tests by run. The column under the cursor is the selected run."""
 
 import asyncio
 import re
@@ -19,7 +19,7 @@ from wrought_tui.views.status import LoopView
 
 _MARKS = {histories.FAILED: BAD, histories.PASSED: GOOD, histories.VALID: GOOD}
 _VERDICTS = {"fixed": GOOD, "broken, then fixed": GOOD, "valid": GOOD}
-_VERDICTS |= dict.fromkeys(("flaky", "skipped", "unknown", "unchecked"), DOUBT)
+_VERDICTS |= dict.fromkeys(("flaky", "skipped", "removed", "unknown", "unchecked"), DOUBT)
 _LEAST_NAME = _LEAST_REASON = 24
 _ROOMY_CELL = 5
 
@@ -61,7 +61,7 @@ class Grid(Rows):
     def search(self, text: str) -> None:
         self.filter, selected = text, self.selected
         self._shown = [test for test in self._all if text.casefold() in test.name.casefold()]
-        self._names = _short_names([test.name for test in self._shown])
+        self._names = _shorten_names([test.name for test in self._shown])
         if self._all:
             self.placeholder = "No test matches. esc clears the filter."
         places = {test.name: n for n, test in enumerate(self._shown)}
@@ -69,18 +69,16 @@ class Grid(Rows):
 
     async def _load(self, selection: Selection) -> None:
         view, items = selection.view, selection.items
-        self._all = await asyncio.to_thread(_histories, view, items) if view else []
+        self._all = await asyncio.to_thread(_trace, view, items) if view else []
         self._items = items
         if not any(item.row for item in items):
             self.placeholder = "No run yet. Tests appear here once they have failed."
-        elif view and view.loop.kind.cites:
-            self.placeholder = "Nothing has been cited yet."
-        else:
-            self.placeholder = "No run has named a failing test. Press 2 for the output."
+        elif view:
+            self.placeholder = view.loop.preset.grading.no_items
         self.search(self.filter)
 
     def _plan(self, width: int) -> tuple[int, int, range]:
-        """The width of the names and of a cell, and the runs that fit."""
+        """Return the width of the names and of a cell, and the runs that fit."""
         cell = 2 + max(len(item.label) for item in self._items[-2:])
         verdicts = 2 + max(len(test.verdict) for test in self._shown)
         longest = max(name.cell_length for name in self._names) + 2
@@ -96,7 +94,8 @@ class Grid(Rows):
         names, cell, columns = self._plan(width)
         cells = [
             Content.styled(
-                _label(self._items[n], cell).center(cell), "bold $text" if n == self._column else ""
+                _fit_label(self._items[n], cell).center(cell),
+                "bold $text" if n == self._column else "",
             )
             for n in columns
         ]
@@ -114,7 +113,9 @@ class Grid(Rows):
             cells.append(Content.styled(boxed.center(cell), _MARKS.get(mark, DOUBT)))
         verdicts = max(len(other.verdict) for other in self._shown)
         verdict = fit(line(test.verdict, _VERDICTS.get(test.verdict, BAD)), verdicts)
-        row = Content.assemble(_tail(self._names[index], names - 2), "  ", *cells, "  ", verdict)
+        row = Content.assemble(
+            _keep_end(self._names[index], names - 2), "  ", *cells, "  ", verdict
+        )
         roomy = width - row.cell_length > _LEAST_REASON
         return Content.assemble(row, "  ", line(test.reason, MUTED)) if roomy else row
 
@@ -135,24 +136,24 @@ class Grid(Rows):
         self.post_message(self.ColumnChosen(self._column + 1))
 
 
-def _histories(view: LoopView, items: tuple[TimelineItem, ...]) -> list[History]:
-    tell = histories.citation_histories if view.loop.kind.cites else histories.failure_histories
-    return tell([read_run(view, item) for item in items])
+def _trace(view: LoopView, items: tuple[TimelineItem, ...]) -> list[History]:
+    trace = histories.TRACERS[view.loop.preset.grading.name]
+    return trace([read_run(view, item) for item in items])
 
 
-def _label(item: TimelineItem, cell: int) -> str:
+def _fit_label(item: TimelineItem, cell: int) -> str:
     return item.label if len(item.label) < cell else item.label[0]
 
 
-def _short_names(names: list[str]) -> list[Content]:
-    """Without the file or class that all of them share."""
+def _shorten_names(names: list[str]) -> list[Content]:
+    """Leave out the file or class that all of the names share."""
     first = names[0].partition("[")[0] if names else ""
     prefixes = [first[: match.end()] for match in re.finditer(r"::| [>›] |\.(?=test)", first)]
     shared = [prefix for prefix in prefixes if all(name.startswith(prefix) for name in names)]
     return [line(name.removeprefix(shared[-1] if shared else "")) for name in names]
 
 
-def _tail(name: Content, width: int) -> Content:
+def _keep_end(name: Content, width: int) -> Content:
     """A test's own name comes last, so a long one loses its start."""
     if name.cell_length > width:
         name = Content("…") + name[-max(1, width - 1) :]

@@ -1,66 +1,63 @@
-"""Each test's story across a loop's runs."""
+"""This module follows each test or citation through a loop's runs."""
 
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from wrought_tui.loop.runs import Run
+from wrought_tui.loop.compare import find_results
+from wrought_tui.loop.results import Run
 
-FAILED, PASSED, SKIPPED, UNKNOWN, VALID = "✗", "·", "s", "?", "✓"
+FAILED, PASSED, SKIPPED, MISSING, UNKNOWN, VALID = "✗", "·", "s", "-", "?", "✓"
 ABSENT = " "
-TROUBLES = ("newly broken", "broken again", "flaky", "stuck", "failing", "skipped", "unknown")
+_UNSETTLED = {SKIPPED: "skipped", MISSING: "removed", UNKNOWN: "unknown"}
+_MARKS = {"failed": FAILED, "passed": PASSED, "skipped": SKIPPED, "missing": MISSING}
+TROUBLES = ("newly broken", "broken again", "flaky", "stuck", "failing", *_UNSETTLED.values())
 
 
 class History(NamedTuple):
     name: str
     marks: str
-    """One character for each run."""
+    """Each run has one character here."""
     verdict: str
     reason: str = ""
 
     def failure_near(self, run: int) -> int:
-        """That run if the test failed in it, else the last one before, else the first after."""
+        """Return the last run up to this one in which the test failed, else the first after."""
         found = (self.marks.rfind(FAILED, 0, run + 1), self.marks.find(FAILED), run)
         return next(index for index in found if index >= 0)
 
 
-def failure_histories(runs: Sequence[Run | None]) -> list[History]:
-    """Of the tests that ever failed, the worst off first. Runners don't name the others."""
-    failing = [set(run.reading.failing) if run else set() for run in runs]
+def trace_failures(runs: Sequence[Run | None]) -> list[History]:
+    """Follow the tests that ever failed, the worst off first. Runners don't name the others."""
     last_failed = {
-        failure.name: (run, failure.reason)
-        for run in runs
+        failure.name: (index, failure.reason)
+        for index, run in enumerate(runs)
         if run
-        for failure in run.reading.failures
+        for failure in run.report.failures
     }
     histories = []
-    for name, (example, reason) in last_failed.items():
-        marks = "".join(
-            FAILED if name in failed else _mark_if_unnamed(name, run, example)
-            for run, failed in zip(runs, failing, strict=True)
-        )
-        histories.append(History(name, marks, _verdict(marks, runs), reason))
+    for index, example in enumerate(runs):
+        names = [name for name, (at, _) in last_failed.items() if at == index]
+        columns = [_mark_tests(names, run, example) for run in runs] if example and names else []
+        for name, *cells in zip(names, *columns, strict=True):
+            marks = "".join(cells)
+            histories.append(History(name, marks, _summarize(marks, runs), last_failed[name][1]))
     order = {verdict: n for n, verdict in enumerate(TROUBLES)}
-    return sorted(histories, key=lambda history: order.get(history.verdict, len(order)))
+    seen = {name: n for n, name in enumerate(last_failed)}
+    return sorted(
+        histories, key=lambda test: (order.get(test.verdict, len(order)), seen[test.name])
+    )
 
 
-def _mark_if_unnamed(name: str, run: Run | None, example: Run) -> str:
-    """A test that a run doesn't name has passed only if that run can have reached it."""
+def _mark_tests(names: list[str], run: Run | None, failed_in: Run) -> list[str]:
     if run is None:
-        return ABSENT
-    if run.step != example.step:
-        return PASSED if run.step == "regression" else ABSENT
-    reading = run.reading
-    if name in reading.skipped_names:
-        return SKIPPED
-    if run.passed:
-        return PASSED
-    broke_off = (reading.ran or 0) < (example.reading.ran or 0)
-    all_named = bool(reading.failures) and len(reading.failures) >= (reading.failed or 0)
-    return PASSED if run.outcome == "fail" and all_named and not broke_off else UNKNOWN
+        return [ABSENT] * len(names)
+    unknown = UNKNOWN if run.step == failed_in.step else ABSENT
+    results = find_results(names, run, failed_in).values()
+    return [_MARKS.get(result.outcome, unknown) for result in results]
 
 
-def _verdict(marks: str, runs: Sequence[Run | None]) -> str:
+def _summarize(marks: str, runs: Sequence[Run | None]) -> str:
     by_tree: dict[str, set[str]] = {}
     for mark, run in zip(marks, runs, strict=True):
         if run and run.tree:
@@ -68,8 +65,8 @@ def _verdict(marks: str, runs: Sequence[Run | None]) -> str:
     if any({FAILED, PASSED} <= seen for seen in by_tree.values()):
         return "flaky"
     last = marks.rstrip()[-1]
-    if last in (SKIPPED, UNKNOWN):
-        return "skipped" if last == SKIPPED else "unknown"
+    if last in _UNSETTLED:
+        return _UNSETTLED[last]
     known = [mark for mark in marks if mark in (FAILED, PASSED)]
     streaks = [len(list(streak)) for _, streak in groupby(known)]
     if last == PASSED:
@@ -79,9 +76,10 @@ def _verdict(marks: str, runs: Sequence[Run | None]) -> str:
     return {1: "failing", 2: "newly broken"}.get(len(streaks), "broken again")
 
 
-def citation_histories(runs: Sequence[Run | None]) -> list[History]:
+def trace_citations(runs: Sequence[Run | None]) -> list[History]:
     cycles = [
-        {c.text: c for c in run.inquiry.citations} if run and run.inquiry else {} for run in runs
+        {c.text: c for c in run.citation_report.citations} if run and run.citation_report else {}
+        for run in runs
     ]
     marks = {"valid": VALID, "invalid": FAILED, "unchecked": UNKNOWN}
     latest = {text: citation for cycle in cycles for text, citation in cycle.items()}
@@ -94,3 +92,6 @@ def citation_histories(runs: Sequence[Run | None]) -> list[History]:
         )
         for text, citation in latest.items()
     ]
+
+
+TRACERS = {"command": trace_failures, "citations": trace_citations}

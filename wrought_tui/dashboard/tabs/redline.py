@@ -2,7 +2,8 @@
 
 from wrought_tui.dashboard.styles import DOUBT, MUTED, join_with_dots, line, prose
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
-from wrought_tui.loop.model import Loop, Redline, Status
+from wrought_tui.loop.phases import Phase, Redline, Status
+from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.views.redline_evidence import gather_evidence
 from wrought_tui.views.status import LoopView
@@ -27,8 +28,8 @@ def build_redline(view: LoopView | None) -> list[Block]:
     if view is None:
         return [Block(line("No loop, so no Redline.", MUTED))]
     loop, escalation = view.loop, view.loop.escalation
-    if not loop.kind.has_redline:
-        return [Block(line(f"The {loop.kind.name} preset has no Redline.", MUTED))]
+    if not loop.preset.has_redline:
+        return [Block(line(f"The {loop.preset.name} preset has no Redline.", MUTED))]
     if loop.redline is Redline.UNUSED:
         rule = "Not reached. One pass by a stronger model is offered when the budget is spent"
         return [Block(line(f"{rule} on a failure that was seen before.", MUTED))]
@@ -53,6 +54,6 @@ def _describe_outcome(loop: Loop) -> str:
         return f"{loop.escalation.model} gave a candidate, and {ending}."
     if loop.redline is Redline.OFFERED and not loop.active:
         return "It was on offer when the loop ended."
-    if loop.awaits_manual_pass:
+    if loop.phase is Phase.MANUAL:
         return loop.reason
     return f"{loop.escalation.outcome} {_STATES.get(loop.redline, '')}"

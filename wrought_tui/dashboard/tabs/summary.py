@@ -1,4 +1,4 @@
-"""The Summary tab: what the selected run found, what the agent said, and how the loop ended."""
+"""The Summary tab shows what a run found, what the agent said, and how the loop ended."""
 
 from collections.abc import Iterator
 
@@ -10,11 +10,11 @@ from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
 from wrought_tui.dashboard.widgets.iterations import draw_line_counts
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
-from wrought_tui.loop import words
-from wrought_tui.loop.findings import CitationReport
-from wrought_tui.loop.runs import Run
+from wrought_tui.loop.citations import CitationReport
+from wrought_tui.loop.messages import to_operator
+from wrought_tui.loop.results import Run
 from wrought_tui.system.masking import mask
-from wrought_tui.text import join_names
+from wrought_tui.text import join_names, to_sentence
 from wrought_tui.views.status import LoopView
 
 _CITATION_MARKS = {"valid": ("✓", GOOD), "invalid": ("✗", BAD), "unchecked": ("?", DOUBT)}
@@ -27,45 +27,45 @@ _WAYS_TO_START = {
 }
 
 
-def summary(selection: Selection, *, with_about: bool) -> list[Block]:
+def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
     entry, view = selection.entry, selection.view
     if entry is None:
         return []
     if view is None:
-        return _unreadable(entry.problem) if entry.problem else _how_to_start()
+        return _explain_unreadable(entry.problem) if entry.problem else _explain_start()
     return paragraphs(
         [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in view.warnings],
-        *([_ending(view)] if selection.item in (None, *selection.items[-1:]) else []),
-        *(_run(view, selection.item) if selection.item else []),
+        *([_describe_ending(view)] if selection.item in (None, *selection.items[-1:]) else []),
+        *(_describe_run(view, selection.item) if selection.item else []),
         build_about(entry) if with_about else [],
     ) or [Block(line("The agent's message and the verdict appear here after each run.", MUTED))]
 
 
-def _how_to_start() -> list[Block]:
+def _explain_start() -> list[Block]:
     return paragraphs(
         [heading("Start a loop, and it appears here by itself.")],
         [Block(Content.styled(command, KEY), label) for label, command in _WAYS_TO_START.items()],
     )
 
 
-def _unreadable(problem: str) -> list[Block]:
+def _explain_unreadable(problem: str) -> list[Block]:
     return paragraphs(
         [Block(line(styles.shorten_home(problem), BAD, 2000))],
         [Block(line("This row mends itself as soon as the files can be read.", MUTED))],
     )
 
 
-def _ending(view: LoopView) -> Iterator[Block]:
+def _describe_ending(view: LoopView) -> Iterator[Block]:
     loop = view.loop
     if loop.closing_note:
         yield Block(prose(loop.closing_note), "Closing note")
-    if loop.generalize_findings:
-        yield Block(prose(loop.generalize_findings), "Generalize")
-    if waiting := words.delivery(loop):
+    if loop.generalize_note:
+        yield Block(prose(loop.generalize_note), "Generalize")
+    if waiting := to_operator.describe_delivery(loop):
         yield Block(line(waiting, MUTED), "Outbox")
 
 
-def _run(view: LoopView, item: TimelineItem) -> list[list[Block]]:
+def _describe_run(view: LoopView, item: TimelineItem) -> list[list[Block]]:
     if item.row is None:
         return [[Block(line("Under way. Press 2 to watch its output."), "Result")]]
     if item.row.result == "cancelled":
@@ -74,48 +74,56 @@ def _run(view: LoopView, item: TimelineItem) -> list[list[Block]]:
     if run is None:
         gone = line(f"{item.row.result}. Its capsule is gone, so only the table's row is known.")
         return [[Block(gone, "Result")]]
-    if run.inquiry:
-        return [[_verdict(run)], *_inquiry(run.inquiry), [*_agent(run, item)]]
-    return [[_verdict(run), *_findings(run)], [*_agent(run, item)], excerpt(view, run)]
+    if run.citation_report:
+        return [
+            [_describe_verdict(run)],
+            *_list_citations(run.citation_report),
+            [*_describe_work(run, item)],
+        ]
+    return [
+        [_describe_verdict(run), *_list_failures(run)],
+        [*_describe_work(run, item)],
+        build_excerpt(view, run),
+    ]
 
 
-def _verdict(run: Run) -> Block:
+def _describe_verdict(run: Run) -> Block:
     glyph, colour = ("✓", GOOD) if run.passed else ("✗", BAD)
-    return Block(line(f"{glyph} {words.sentence(run.verdict)}", colour, 700), "Result")
+    return Block(line(f"{glyph} {to_sentence(run.verdict)}", colour, 700), "Result")
 
 
-def _findings(run: Run) -> Iterator[Block]:
-    reading = run.reading
+def _list_failures(run: Run) -> Iterator[Block]:
+    report = run.report
     if run.verifier_line:
         yield Block(line(f"✓ {run.verifier_line}", GOOD), "Verifier")
-    if reading.result_line:
-        yield Block(line(reading.result_line), "Regression" if run.verifier_line else " ")
-    for n, failure in enumerate(reading.failures[:_MOST_FAILURES]):
+    if report.result_line:
+        yield Block(line(report.result_line), "Regression" if run.verifier_line else " ")
+    for n, failure in enumerate(report.failures[:_MOST_FAILURES]):
         yield Block(line(failure.name), " " if n else "Failing")
         if failure.reason:
             yield Block(line(failure.reason, MUTED), " ")
-    if (more := len(reading.failures) - _MOST_FAILURES) > 0:
+    if (more := len(report.failures) - _MOST_FAILURES) > 0:
         yield Block(line(f"and {more} more. Press 4 for all.", MUTED), " ")
 
 
-def excerpt(view: LoopView, run: Run | None) -> list[Block]:
-    text = "" if run is None or run.passed else run.reading.excerpt
+def build_excerpt(view: LoopView, run: Run | None) -> list[Block]:
+    text = "" if run is None or run.passed else run.report.excerpt
     return [Block(prose(text.replace(f"{view.project}/", ""), MUTED), "Output")] if text else []
 
 
-def _inquiry(inquiry: CitationReport) -> list[list[Block]]:
+def _list_citations(found: CitationReport) -> list[list[Block]]:
     table = []
-    for citation in inquiry.citations:
+    for citation in found.citations:
         glyph, colour = _CITATION_MARKS[citation.verdict]
         cited = join_with_dots(line(citation.text), line(citation.detail, MUTED))
         table.append(Block(cited, f"{glyph} {citation.verdict}", colour))
-    hypothesis = prose(inquiry.hypothesis) or line("none stated yet", MUTED)
+    hypothesis = prose(found.hypothesis) or line("none stated yet", MUTED)
     return [[Block(hypothesis, "Hypothesis")], table]
 
 
-def _agent(run: Run, item: TimelineItem) -> Iterator[Block]:
+def _describe_work(run: Run, item: TimelineItem) -> Iterator[Block]:
     assert item.row
-    if run.hypothesis and not run.inquiry:
+    if run.hypothesis and not run.citation_report:
         yield Block(prose(run.hypothesis), "Hypothesis")
     if run.summary and item.kind != "rerun":
         yield Block(prose(run.summary), "Agent")

@@ -9,7 +9,8 @@ from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.styles import BUSY, DOUBT, MUTED, join_with_dots, justify, line
 from wrought_tui.dashboard.widgets.footer import format_hint
-from wrought_tui.loop.model import Loop, Redline, Status
+from wrought_tui.loop.phases import Redline, Status
+from wrought_tui.loop.state import Loop
 from wrought_tui.text import pluralize
 from wrought_tui.times import format_duration, parse_time
 from wrought_tui.views.status import LoopView
@@ -73,7 +74,7 @@ class Header(Widget):
         times = (line(*phrase) for phrase in _format_times(loop, self._options.clock()))
         gauge = _draw_gauge(loop, style.colour, width)
         state = Content.assemble(state, "  ", gauge, " ", join_with_dots(count, *times))
-        preset = "" if loop.kind.name in name_parts else loop.kind.name
+        preset = "" if loop.preset.name in name_parts else loop.preset.name
         whole = join_with_dots(name, line(preset, MUTED))
         fits = whole.cell_length + state.cell_length + 2 <= width
         return justify(whole if fits else name, state, width)
@@ -93,7 +94,7 @@ class Header(Widget):
         on_last_line = reason.wrap(width)[-1].cell_length if reason and width > 0 else 0
         gap = "  " if on_last_line + extras.cell_length + 2 <= width else "\n"
         text = _join(gap, reason, extras)
-        pane = view.loop.owner.tmux_pane if view.loop.active else ""
+        pane = view.loop.session.tmux_pane if view.loop.active else ""
         tmux = line(pane and f"tmux {pane}", MUTED, 20)
         place = join_with_dots(line(entry.branch, MUTED, 40), tmux)
         fits = text.cell_length + place.cell_length + 2 <= width
@@ -138,7 +139,7 @@ def _format_times(loop: Loop, now: float) -> list[_Phrase]:
         style = DOUBT if running > 0.8 * loop.timeout else ""
         return [*elapsed, (f"run {running}s of {loop.timeout:g}s", style)]
     last_row = loop.history[-1].timestamp if loop.history else ""
-    last = _parse_timestamp(loop.owner.last_stop_at or last_row) if loop.active else ended
+    last = _parse_timestamp(loop.session.last_stop_at or last_row) if loop.active else ended
     word = "last stop" if loop.active else "ended"
     return [*elapsed, (f"{word} {_format_coarsely(now - last)} ago", MUTED)] if last else elapsed
 
@@ -171,7 +172,7 @@ def _draw_hints(view: LoopView) -> Content:
         hints = {"pause": "resume"}
         if loop.failed_starts:
             hints["fix_oracle"] = "fix verifier"
-    elif loop.status is Status.EXHAUSTED and loop.max_iterations != loop.kind.hard_cap:
+    elif loop.status is Status.EXHAUSTED and loop.max_iterations != loop.preset.hard_cap:
         hints = {"extend": "extend"}
     elif view.stale:
         hints = {"hand_over": "hand over"}

@@ -9,9 +9,9 @@ from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, StatusStyle, fit, line
 from wrought_tui.dashboard.timeline import Selection, TimelineItem, build_timeline, read_run
 from wrought_tui.dashboard.widgets.rows import Rows
-from wrought_tui.loop.findings import CITATIONS_NEEDED
-from wrought_tui.loop.model import Loop
-from wrought_tui.loop.runs import Iteration
+from wrought_tui.loop.citations import CITATIONS_NEEDED
+from wrought_tui.loop.results import Iteration
+from wrought_tui.loop.state import Loop
 
 
 class _Column(NamedTuple):
@@ -86,12 +86,14 @@ class Iterations(Rows):
     def _choose_columns(self, width: int) -> list[_Column]:
         assert self._entry
         assert self._entry.view
-        kind = self._entry.view.loop.kind
-        middle = (_Column("citations", 20),) if kind.cites else _GRADED
+        preset = self._entry.view.loop.preset
+        middle = (_Column("citations", 20),) if not preset.grading.runs_commands else _GRADED
         every = (_NUMBER, _Column("result", self._result_width), *middle)
         columns = [column for column in every if width >= column.min_table_width]
         rest = width - sum(column.width + 2 for column in columns)
-        last = _Column("hypothesis" if kind.cites or kind.pass_heading else "summary", rest)
+        last = _Column(
+            "hypothesis" if not preset.grading.runs_commands or preset.heading else "summary", rest
+        )
         return [*columns, last] if rest >= len(last.name) else columns
 
     def draw_heading(self, width: int) -> Content:
@@ -125,9 +127,9 @@ class Iterations(Rows):
             "summary": note,
             "hypothesis": line(row.hypothesis) or note.stylize(MUTED),
         }
-        if view.loop.kind.cites and (run := read_run(view, item)) and run.inquiry:
-            valid = run.inquiry.valid_citations
-            rejected = len(run.inquiry.citations) - valid
+        if view.store.investigation and (run := read_run(view, item)) and run.citation_report:
+            valid = run.citation_report.valid_citations
+            rejected = len(run.citation_report.citations) - valid
             cells["citations"] = styles.join_with_dots(
                 line(f"{valid} valid", GOOD if valid >= CITATIONS_NEEDED else ""),
                 line(f"{rejected} not", BAD) if rejected else None,

@@ -77,5 +77,5 @@ class Loops(Rows):
 
 def _build_search_text(entry: LoopEntry) -> str:
     loop = entry.view.loop if entry.view else None
-    named = (loop.finding_id, loop.title, loop.kind.name) if loop else ()
+    named = (loop.finding_id, loop.title, loop.preset.name) if loop else ()
     return " ".join((entry.project.name, get_status_style(entry).word, *named)).casefold()

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from wrought_tui.evidence.citations.prose import cook_request, has_concluded, hypothesis_in
+from wrought_tui.evidence.citations.prose import find_hypothesis, has_concluded, is_cook_request
 from wrought_tui.evidence.citations.references import Reference, find_references
 from wrought_tui.evidence.citations.sources import Sources
-from wrought_tui.loop.findings import Citation, CitationReport, Conversation
+from wrought_tui.loop.citations import Citation, CitationReport, Conversation
 from wrought_tui.text import clip, one_line
 
-__all__ = ["assess", "cook_request", "hypothesis_in"]
+__all__ = ["assess", "find_hypothesis", "is_cook_request"]
 
 MAX_REPLY_CHARACTERS = 200_000
 MAX_CHECKED = 100
@@ -35,7 +35,7 @@ def assess(
     checker = _CitationChecker(conversation, subject, read_line, commit_subject)
     checked = list(filter(None, map(checker.check, _select_references(replies))))
     return CitationReport(
-        hypothesis=next(filter(None, map(hypothesis_in, reversed(replies))), ""),
+        hypothesis=next(filter(None, map(find_hypothesis, reversed(replies))), ""),
         citations=tuple(citation for _, citation in _drop_repeats(checked)[:MAX_KEPT]),
         concluded=has_concluded(replies),
     )

@@ -2,7 +2,7 @@
 
 import re
 
-from wrought_tui.loop.findings import CONCLUSION
+from wrought_tui.loop.citations import CONCLUSION
 from wrought_tui.text import clip, strip_controls
 
 MAX_HYPOTHESIS = 2000
@@ -47,7 +47,7 @@ _COOK_MODE = re.compile(r"\bin\s{1,4}[\"'`*_]{0,2}cook[\s-]{1,4}mode(?![^\W_])",
 _REFUSAL = re.compile(r"(?:n['’]t|\bnot|\bnever)\s(?:investigate\b[^.,;]*)?$", re.IGNORECASE)
 
 
-def cook_request(prompt: str) -> bool:
+def is_cook_request(prompt: str) -> bool:
     """Return whether the prompt says to investigate "in cook mode"."""
     mode = _COOK_MODE.search(prompt)
     if not mode or not re.search(r"\binvestigat", prompt, re.IGNORECASE):
@@ -55,7 +55,7 @@ def cook_request(prompt: str) -> bool:
     return not _REFUSAL.search(prompt[max(0, mode.start() - _NEARBY) : mode.start()])
 
 
-def hypothesis_in(text: str) -> str:
+def find_hypothesis(text: str) -> str:
     """Return the text under the last Hypothesis heading or label that has any."""
     lines = text.splitlines()
     end = len(lines)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from wrought_tui.evidence.citations.references import Reference, find_outcomes, normalize_counts
-from wrought_tui.loop.findings import Conversation, ToolCall
+from wrought_tui.loop.citations import Conversation, ToolCall
 
 _NEARBY = 300
 _MOST_MENTIONS = 50

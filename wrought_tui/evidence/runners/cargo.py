@@ -73,7 +73,7 @@ def _read_failures(lines: list[str]) -> list[ParsedFailure]:
     inline = {test[1]: [test[2], *body] for test, body in blocks(lines, _STARTED, _OUTPUT_END)}
     inline = {name: output for name, output in inline.items() if output[0] != "FAILED"}
     failing = set(names)
-    problems = []
+    failures = []
     for name in names:
         output = captured.get(name) or inline.get(name, [])
         panics = _read_panics(output)
@@ -83,16 +83,16 @@ def _read_failures(lines: list[str]) -> list[ParsedFailure]:
         if start is not None and (not panic or output[start].startswith("note")):
             message = until(until(output[start:], _PANIC_END), _ARROW)
             panic = ParsedFailure("", join_paragraph(message))
-        problems.append((panic or ParsedFailure("", ""))._replace(name=_DOC_LINE.remove(name)))
-    if all(problem.reason for problem in problems):
-        return problems
+        failures.append((panic or ParsedFailure("", ""))._replace(name=_DOC_LINE.remove(name)))
+    if all(problem.reason for problem in failures):
+        return failures
     # When tests run side by side, nothing says which of them wrote these, unless only one can have.
     strays = [panic for thread, panic in loose.items() if thread not in failing]
     strays += [ParsedFailure("", returned[1]) for returned in _RETURNED.matches(lines)]
-    silent = [problem for problem in problems if not problem.reason]
+    silent = [problem for problem in failures if not problem.reason]
     if len(silent) == len(strays) == 1:
-        return [p if p.reason else strays[0]._replace(name=p.name) for p in problems]
-    return problems + strays
+        return [p if p.reason else strays[0]._replace(name=p.name) for p in failures]
+    return failures + strays
 
 
 def _read_panics(lines: list[str]) -> list[tuple[str, ParsedFailure]]:
@@ -113,24 +113,14 @@ def _merge_panics(panics: list[ParsedFailure]) -> ParsedFailure | None:
 
 
 def _read_compile_errors(lines: list[str]) -> list[ParsedFailure]:
-    problems = [ParsedFailure("", error[2], error[1]) for error in _SHORT_ERROR.matches(lines)]
+    failures = [ParsedFailure("", error[2], error[1]) for error in _SHORT_ERROR.matches(lines)]
     for error, body in blocks(lines, _ERROR, _ERROR_END):
         labels = [label[1] for label in _LABEL.matches(body)]
         place = next((arrow[1] for arrow in _ARROW.matches(body)), "")
-        problems.append(ParsedFailure("", ": ".join([error[0], *labels[:1]]), place))
-    return problems
-
-
-def _find_search_term(name: str) -> str | None:
-    function = name.rpartition("::")[2]
-    # rstest and test-case make up names such as case_1.
-    generated = function.startswith(("case_", "_")) or " " in name
-    return function if function.isidentifier() and not generated else None
+        failures.append(ParsedFailure("", ": ".join([error[0], *labels[:1]]), place))
+    return failures
 
 
 PARSER = OutputParser(
-    "cargo test",
-    ("\ntest result: ", "\nerror: could not compile ", "\nerror: test failed"),
-    read,
-    _find_search_term,
+    "cargo test", ("\ntest result: ", "\nerror: could not compile ", "\nerror: test failed"), read
 )

@@ -45,11 +45,11 @@ def _make_diagnostic(file: str, line: object, message: str) -> ParsedFailure:
 def _build_output(diagnostics: list[ParsedFailure], result_line: str) -> ParsedOutput:
     """Number the repeats of a message, so that fixing one of them changes the signature."""
     seen: Counter[tuple[str, str]] = Counter()
-    problems = []
+    failures = []
     for found in diagnostics:
         seen[found.name, found.reason] += 1
-        problems.append(found._replace(essence=f"{seen[found.name, found.reason]} {found.reason}"))
-    return ParsedOutput(problems, failed=len(problems), result_line=result_line)
+        failures.append(found._replace(essence=f"{seen[found.name, found.reason]} {found.reason}"))
+    return ParsedOutput(failures, failed=len(failures), result_line=result_line)
 
 
 def _read_mypy(lines: list[str]) -> ParsedOutput | None:
@@ -137,9 +137,12 @@ def _read_ruff_json(lines: list[str]) -> list[ParsedFailure]:
 
 
 MYPY = OutputParser(
-    "mypy", (": error:", "Success: no issues found", '"severity": "error"'), _read_mypy
+    "mypy",
+    (": error:", "Success: no issues found", '"severity": "error"'),
+    _read_mypy,
+    runs_tests=False,
 )
-TSC = OutputParser("tsc", ("error TS",), _read_tsc)
+TSC = OutputParser("tsc", ("error TS",), _read_tsc, runs_tests=False)
 RUFF = OutputParser(
     "ruff",
     (
@@ -156,4 +159,5 @@ RUFF = OutputParser(
         "Undefined name `",
     ),
     _read_ruff,
+    runs_tests=False,
 )

@@ -30,11 +30,11 @@ def read(lines: list[str]) -> ParsedOutput | None:
     lines = _unwrap_json(lines)
     packages = _PACKAGE.matches(lines)
     outcomes: list[tuple[str, str]] = []
-    problems: list[ParsedFailure] = []
+    failures: list[ParsedFailure] = []
     for output in _split_by_package(lines):
         leaves, found = _read_package(output)
         outcomes += leaves
-        problems += found
+        failures += found
     if not packages and not outcomes:
         return None
     if unbuilt := [line[0] for line in packages if line[0].endswith(" failed]")]:
@@ -42,7 +42,7 @@ def read(lines: list[str]) -> ParsedOutput | None:
             ParsedFailure("", join_paragraph([error[3], *detail]), f"{error[1]}:{error[2]}")
             for error, detail in blocks(lines, _BUILD_ERROR, _UNINDENTED)
         ]
-        problems += errors or [ParsedFailure("", "\n".join(unbuilt))]
+        failures += errors or [ParsedFailure("", "\n".join(unbuilt))]
 
     def names_with(outcome: str) -> list[str]:
         return [name for verdict, name in outcomes if verdict == outcome]
@@ -51,15 +51,15 @@ def read(lines: list[str]) -> ParsedOutput | None:
     # Without -v, passing and skipped tests leave no trace.
     idle = all(line[1] not in ("ok  ", "FAIL") or "[no tests to" in line[0] for line in packages)
     complete = any(line.startswith("=== RUN") for line in lines) or (idle and not outcomes)
-    crashed = unbuilt or any(not problem.name for problem in problems)
+    crashed = unbuilt or any(not problem.name for problem in failures)
     tested = [line for line in packages if line[1] in ("ok  ", "FAIL")]
     closing = [line for line in tested if line[1] == "FAIL"] or tested or packages
     return ParsedOutput(
-        problems,
+        failures,
         passed,
         skipped,
         passed=len(passed) if complete else None,
-        failed=len(failed) or sum(bool(problem.name) for problem in problems),
+        failed=len(failed) or sum(bool(problem.name) for problem in failures),
         skipped=len(skipped) if complete else None,
         ran=len(passed) + len(failed) if complete and not crashed else None,
         result_line=closing[-1][0] if closing else "",
@@ -109,19 +109,19 @@ def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[ParsedF
                 verdicts[name] = event[2]
     failing = [name for name, verdict in verdicts.items() if verdict == "FAIL"]
     parents, failing_parents = _find_ancestors(list(verdicts)), _find_ancestors(failing)
-    problems = [_read_failure(name, output[name]) for name in failing]
-    problems = [p for p in problems if p.reason or p.name not in failing_parents]
+    failures = [_read_failure(name, output[name]) for name in failing]
+    failures = [p for p in failures if p.reason or p.name not in failing_parents]
     for crash, trace in blocks(lines, _CRASH):
         message = _RECOVERED.remove(crash[0])
         place = next((frame[1] for frame in _OWN_FRAME.matches(trace)), "")
-        if message != crash[0] and problems:  # the test that panicked is the last one reported
-            last = problems.pop()
-            problems.append(ParsedFailure(last.name, f"{last.reason}\n{message}".strip(), place))
+        if message != crash[0] and failures:  # the test that panicked is the last one reported
+            last = failures.pop()
+            failures.append(ParsedFailure(last.name, f"{last.reason}\n{message}".strip(), place))
         else:
             stuck = [test[1] for test in _RUNNING.matches(trace)]
-            problems += [ParsedFailure(name, message, place) for name in stuck or [""]]
+            failures += [ParsedFailure(name, message, place) for name in stuck or [""]]
         break
-    return [(verdict, name) for name, verdict in verdicts.items() if name not in parents], problems
+    return [(verdict, name) for name, verdict in verdicts.items() if name not in parents], failures
 
 
 def _find_ancestors(names: list[str]) -> set[str]:
@@ -144,13 +144,4 @@ def _read_failure(name: str, output: list[str]) -> ParsedFailure:
     return ParsedFailure(name, join_paragraph(reason), place)
 
 
-def _find_search_term(name: str) -> str | None:
-    # A subtest's name is rewritten or computed, so only its function can be looked for.
-    function = name.partition("/")[0]
-    is_test = function.startswith(("Test", "Example", "Fuzz")) and function.isidentifier()
-    return function if is_test else None
-
-
-PARSER = OutputParser(
-    "go test", (*_PACKAGE_CLUES, "--- FAIL: ", "--- PASS: ", '"Action":"'), read, _find_search_term
-)
+PARSER = OutputParser("go test", (*_PACKAGE_CLUES, "--- FAIL: ", "--- PASS: ", '"Action":"'), read)

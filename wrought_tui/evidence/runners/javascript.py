@@ -7,8 +7,6 @@ _STACK = Pattern(r"\s*+(?:at|❯) .*(?::\d+:\d+|<anonymous>|\(index \d+\)|native
 _MESSAGE_END = Pattern(rf"{_STACK.source}|\s*(?:> *)?\d+ ?\|(?: |$)| +Cause:$")
 _PLACE = Pattern(r"[\s(](?:file://)?([^\s()]+:\d+):\d+\)?(?: \{)?$")
 _SOURCE = Pattern(r"\s*> +\d+ \| *(.*)")
-_GENERATED = Pattern(r"[\d\"'`\\\[{$%]")
-_SHORTEST_TERM = 4
 
 _JEST_RESULT = Pattern(r"Tests: +((?:\d+ \w+, )*\d+ total)")
 _JEST_NO_TESTS = Pattern(r"No tests found(?:, exiting| related to)")
@@ -38,18 +36,12 @@ def read_thrown_error(name: str, body: list[str]) -> ParsedFailure:
     return ParsedFailure(name, join_paragraph(until(body, _MESSAGE_END)), place, source)
 
 
-def find_title_term(name: str) -> str | None:
-    """Return the test's own title, unless it looks generated or may be escaped in the source."""
-    title = name.rpartition(" › ")[2].rpartition(" > ")[2]
-    return title if len(title) >= _SHORTEST_TERM and not _GENERATED.search(title) else None
-
-
 def _read_jest(lines: list[str]) -> ParsedOutput | None:
     results = _JEST_RESULT.matches(lines)
     if not results:
         nothing = _JEST_NO_TESTS.matches(lines)
         return NO_TESTS._replace(result_line=nothing[0].string) if nothing else None
-    problems = [ParsedFailure("", unmet[0]) for unmet in _THRESHOLD.matches(lines)]
+    failures = [ParsedFailure("", unmet[0]) for unmet in _THRESHOLD.matches(lines)]
     all_loaded = True
     listed: list[tuple[str, str]] = []
     for file, output in blocks(lines, _JEST_FILE, _JEST_RUN_END):
@@ -57,12 +49,12 @@ def _read_jest(lines: list[str]) -> ParsedOutput | None:
         for heading, body in blocks(output, _JEST_HEADING, _JEST_BLOCK_END):
             if heading[1] == "Test suite failed to run":
                 all_loaded = False
-                problems.append(read_thrown_error("", _skip_advice(body))._replace(place=file[1]))
+                failures.append(read_thrown_error("", _skip_advice(body))._replace(place=file[1]))
             elif not heading[1].startswith(_NOT_A_FAILURE):
-                problems.append(read_thrown_error(heading[1], body))
+                failures.append(read_thrown_error(heading[1], body))
     counts = tally(result[1] for result in results)
     return ParsedOutput(
-        problems,
+        failures,
         passed_names=[name for mark, name in listed if mark in "✓√"],
         skipped_names=[name for mark, name in listed if mark[0] in "○✎"],
         passed=counts["passed"],
@@ -103,12 +95,12 @@ def _read_vitest(lines: list[str]) -> ParsedOutput | None:
     if not results:
         nothing = _VITEST_NO_TESTS.matches(lines)
         return NO_TESTS._replace(result_line=nothing[0].string) if nothing else None
-    problems = _read_vitest_failures(lines)
+    failures = _read_vitest_failures(lines)
     listed = _VITEST_LISTED.matches(lines)
     counts = tally(result[1] for result in results)
     all_loaded = not any("Failed Suites" in line and line.startswith("⎯") for line in lines)
     return ParsedOutput(
-        problems,
+        failures,
         passed_names=[test[2] for test in listed if test[1] == "✓"],
         skipped_names=[test[2] for test in listed if test[1] != "✓"],
         passed=counts["passed"],
@@ -120,7 +112,7 @@ def _read_vitest(lines: list[str]) -> ParsedOutput | None:
 
 
 def _read_vitest_failures(lines: list[str]) -> list[ParsedFailure]:
-    problems = []
+    failures = []
     waiting: list[tuple[str, str]] = []
     for heading, body in blocks(lines, _VITEST_HEADING, _VITEST_BLOCK_END):
         title, whole_file = heading[1] or "", heading[2]
@@ -130,10 +122,10 @@ def _read_vitest_failures(lines: list[str]) -> list[ParsedFailure]:
         waiting.append(("", title) if whole_file else (title, ""))
         if any(body):
             error = read_thrown_error("", body)
-            problems += [error._replace(name=n, place=error.place or file) for n, file in waiting]
+            failures += [error._replace(name=n, place=error.place or file) for n, file in waiting]
             waiting = []
-    return problems
+    return failures
 
 
-JEST = OutputParser("jest", ("\nTests: ", "\nNo tests found"), _read_jest, find_title_term)
-VITEST = OutputParser("vitest", (" Tests  ", "No test files found"), _read_vitest, find_title_term)
+JEST = OutputParser("jest", ("\nTests: ", "\nNo tests found"), _read_jest)
+VITEST = OutputParser("vitest", (" Tests  ", "No test files found"), _read_vitest)

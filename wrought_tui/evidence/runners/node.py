@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wrought_tui.evidence.lines import Pattern, blocks, indent, join_paragraph, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
-from wrought_tui.evidence.runners.javascript import find_title_term, read_thrown_error
+from wrought_tui.evidence.runners.javascript import read_thrown_error
 
 _COUNT = Pattern(r"[#ℹ] (tests|pass|fail|cancelled|skipped|todo) (\d{1,9})$")
 _TAP = Pattern(r"( *)(?:# Subtest: (.*)|(ok|not ok) \d+ - (.*?)(?: # (SKIP|TODO)\b.*)?$)")
@@ -38,7 +38,7 @@ def read(lines: list[str]) -> ParsedOutput | None:
         return None
     tests = list(_read_tap(lines) if totals[-1][0].startswith("#") else _read_spec(lines))
     failed = [test for test in tests if test.outcome == "failed"]
-    problems = [
+    failures = [
         test.error._replace(name=test.name, essence=_ERROR_CLASS.remove(test.error.reason))
         for test in failed
         if not _FILE.match(test.name) and not _ONLY_SUBTESTS.match(test.error.reason)
@@ -46,12 +46,12 @@ def read(lines: list[str]) -> ParsedOutput | None:
     if crashed := [test.name for test in failed if _FILE.match(test.name)]:
         # Why a file failed is only in what it printed.
         printed = "\n".join(dict.fromkeys(crash[1] for crash in _CRASH.matches(lines)))
-        problems += [ParsedFailure("", printed or f"{crashed[0]} failed", place=", ".join(crashed))]
+        failures += [ParsedFailure("", printed or f"{crashed[0]} failed", place=", ".join(crashed))]
     # A file that declares no test, or none that a filter lets through, passes as one test.
     bare_files = sum(test.outcome == "passed" and bool(_FILE.match(test.name)) for test in tests)
     not_passed = counts["fail"] + counts["cancelled"]
     return ParsedOutput(
-        problems,
+        failures,
         passed_names=[test.name for test in tests if test.outcome == "passed"],
         skipped_names=[test.name for test in tests if test.outcome == "skipped"],
         passed=max(counts["pass"] - min(lines.count("1..0"), bare_files), 0),
@@ -120,4 +120,4 @@ def _read_spec_error(body: list[str]) -> ParsedFailure:
     return error._replace(reason=error.reason[1:-1]) if quoted else error
 
 
-PARSER = OutputParser("node:test", ("\n# cancelled ", "\nℹ cancelled "), read, find_title_term)
+PARSER = OutputParser("node:test", ("\n# cancelled ", "\nℹ cancelled "), read)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 
 from wrought_tui.evidence.lines import Pattern, blocks, tally, until
-from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
+from wrought_tui.evidence.parsers import NO_TESTS, OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.runners.pytest_reasons import read_traceback
 from wrought_tui.evidence.runners.pytest_sessions import DOTS, RESULT, SECTION, split_sessions
 
@@ -26,6 +26,7 @@ _MARKED = Pattern(r"E   ")
 _SUBTEST = Pattern(r" [\[(].*")
 _HALTED = Pattern(r"!+ (?:Interrupted: \d+ errors? during|KeyboardInterrupt|_pytest\.outcomes)")
 _NO_CONFTEST = Pattern(r"ImportError while loading conftest '")
+_COLLECTED = Pattern(r"(?:\S*/)?(?:test_\w+|\w+_test)\.py: \d+$")
 _DOT_MEANINGS = {
     ".": "passed",
     "F": "failed",
@@ -40,16 +41,19 @@ def read(lines: list[str]) -> ParsedOutput | None:
     sessions, rest = split_sessions(lines)
     if not sessions:
         unloaded = [read_traceback("", body) for _, body in blocks(lines, _NO_CONFTEST)]
-        return ParsedOutput(unloaded) if unloaded else None
+        if unloaded:
+            return ParsedOutput(unloaded)
+        # With -qq, --collect-only prints nothing but a count for each file.
+        return NO_TESTS if _COLLECTED.matches(lines) else None
     reports = [_read_session(session) for session in sessions]
-    problems = [problem for report in reports for problem in report.problems]
-    failing = [name for report in reports for name in {p.name for p in report.problems if p.name}]
+    failures = [problem for report in reports for problem in report.failures]
+    failing = [name for report in reports for name in {p.name for p in report.failures if p.name}]
     complete = all(report.ran is not None for report in reports)
     # `pytest || pytest --last-failed` runs the failing tests twice.
     ran = sum(report.ran or 0 for report in reports) - (len(failing) - len(set(failing)))
     counted = all(report.passed is not None for report in reports)
     return ParsedOutput(
-        problems,
+        failures,
         passed_names=[name for report in reports for name in report.passed_names],
         skipped_names=[name for report in reports for name in report.skipped_names],
         passed=sum(report.passed or 0 for report in reports) if counted else None,
@@ -73,10 +77,10 @@ def _read_session(lines: list[str]) -> ParsedOutput:
         listed = [(outcome, name, "") for outcome, name in progress]
     failed = [(name, why) for outcome, name, why in listed if outcome.startswith(("FAIL", "SUB"))]
     errored = [(name, why) for outcome, name, why in listed if outcome == "ERROR"]
-    problems = _read_failures(sections["FAILURES"], failed)
-    problems += _read_failures(sections["ERRORS"], errored)
+    failures = _read_failures(sections["FAILURES"], failed)
+    failures += _read_failures(sections["ERRORS"], errored)
     report = ParsedOutput(
-        problems,
+        failures,
         passed_names=[name for outcome, name in outcomes if outcome == "PASSED"],
         skipped_names=[name for outcome, name in outcomes if outcome in ("SKIPPED", "XFAIL")],
     )
@@ -96,12 +100,12 @@ def _read_session(lines: list[str]) -> ParsedOutput:
     not_set_up = sum(" ERROR at setup of " in line for line in sections["ERRORS"])
     ran = counts["passed"] + counts["xpassed"] + max(counts["failed"] - subtests, 0) + not_set_up
     errors = counts["error"] + counts["errors"]
-    unsure = any(not p.name for p in problems) or _HALTED.matches(lines) or (errors and not ran)
+    unsure = any(not p.name for p in failures) or _HALTED.matches(lines) or (errors and not ran)
     return report._replace(
         passed=counts["passed"],
         failed=counts["failed"] + errors,
         skipped=counts["skipped"],
-        ran=None if unsure and (problems or errors) else ran,
+        ran=None if unsure and (failures or errors) else ran,
         result_line=result[1] if result else "",
     )
 
@@ -119,25 +123,25 @@ def _read_failures(section: list[str], listed: list[tuple[str, str]]) -> list[Pa
     ids: dict[str, deque[str]] = defaultdict(deque)
     for test_id, _ in listed:
         ids[_shorten_id(test_id)].append(test_id)
-    problems = []
+    failures = []
     for heading, body in blocks(section, _HEADING):
         phase = _PHASE.match(heading[1])
         title = _PHASE.remove(heading[1]).removeprefix("[doctest] ")
         body = until(body, _CAPTURED)
         if phase and phase[2]:
-            problems.append(read_traceback("", body)._replace(place=title))
+            failures.append(read_traceback("", body)._replace(place=title))
             continue
         if title not in ids and "[" not in title.split(" ")[0]:
             title = _SUBTEST.remove(title)
         if same_name := ids.get(title):
-            problems.append(read_traceback(same_name[0], body))
+            failures.append(read_traceback(same_name[0], body))
             same_name.rotate(-1)
         elif not listed:
-            problems.append(read_traceback(_guess_id(title, body), body))
-    if problems:
-        explained_ids = {problem.name for problem in problems}
+            failures.append(read_traceback(_guess_id(title, body), body))
+    if failures:
+        explained_ids = {problem.name for problem in failures}
         rest = [(name, why) for name, why in listed if "::" in name and name not in explained_ids]
-        return problems + [read_traceback(name, [why]) for name, why in rest]
+        return failures + [read_traceback(name, [why]) for name, why in rest]
 
     # --tb=line gives one line for each failure, in order. --tb=no gives none.
     crashes = list(_read_crash_lines(section))
@@ -177,13 +181,6 @@ def _shorten_id(test_id: str) -> str:
     return path.replace("::", ".") + bracket + parameters
 
 
-def _find_search_term(name: str) -> str | None:
-    path = name.partition("[")[0]
-    # A dot after the file marks a doctest, which has no name of its own.
-    function = path.rpartition("::")[2] if "::" in path else path.rpartition(".")[2]
-    return function if function.isidentifier() else None
-
-
 PARSER = OutputParser(
     "pytest",
     (
@@ -191,6 +188,7 @@ PARSER = OutputParser(
         "= short test summary info =",
         "= FAILURES =",
         "[100%]\n",
+        ".py: ",
         "while loading conftest",
         "no tests ran in ",
         "ed in ",
@@ -201,5 +199,4 @@ PARSER = OutputParser(
         " rerun in ",
     ),
     read,
-    _find_search_term,
 )

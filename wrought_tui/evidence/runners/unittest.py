@@ -27,21 +27,21 @@ def read(lines: list[str]) -> ParsedOutput | None:
         return sum(int(number) for label, number in counts if label in labels)
 
     # A heading counts only under its rule, since a test may print or log a line like one.
-    problems = [
+    failures = [
         _read_failure(*heading.groups(), body=[] if index else body[1:])
         for _, body in blocks(lines, _RULE, _RAN)
         for index, line in enumerate(body)
         if (heading := _HEADING.match(line)) and (index == 0 or heading[1].startswith("UNEX"))
     ]
-    failing = {p.name for p in problems if p.name and not p.name.endswith(_FIXTURES)}
-    not_loaded = sum(not problem.name for problem in problems)
+    failing = {p.name for p in failures if p.name and not p.name.endswith(_FIXTURES)}
+    not_loaded = sum(not problem.name for problem in failures)
     passed_names, skipped_names = _read_outcomes(lines)
     ran = sum(int(total[1]) for total, _ in totals) - count("skipped", "expected failures")
     # A skipped class or subtest counts as skipped but was never in the total.
     seen_to_pass = len(passed_names) or sum(dots.count(".") for dots in _find_progress_lines(lines))
     ran = max(ran - not_loaded, seen_to_pass + len(failing) if seen_to_pass else 0)
     return ParsedOutput(
-        problems,
+        failures,
         passed_names,
         skipped_names,
         passed=max(ran - len(failing), 0),
@@ -90,9 +90,4 @@ def _find_progress_lines(lines: list[str]) -> list[str]:
     return [lines[index] for index in rules if _DOTS.match(lines[index])]
 
 
-def _find_search_term(name: str) -> str | None:
-    method = name.rpartition(".")[2]
-    return method if method.startswith("test") and method.isidentifier() else None
-
-
-PARSER = OutputParser("unittest", ("\nRan ",), read, _find_search_term)
+PARSER = OutputParser("unittest", ("\nRan ",), read)

@@ -5,11 +5,10 @@ import re
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from wrought_tui.errors import UserError
 from wrought_tui.git.checkpoints import restore, spool, trees
 from wrought_tui.git.checkpoints.trees import FileChange, ProjectLocation, Snapshot, TreeDiff
 from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, run_git
@@ -96,23 +95,6 @@ class Checkpoints:
                 yield piece
         if process.returncode:
             raise git_error(self._place.top, "diff-tree", f"exit code {process.returncode}")
-
-    def held_texts(self, tree_ids: Sequence[str], texts: Sequence[str]) -> list[str]:
-        """Return the one-line texts that any tree holds outside docs/, or all if git fails."""
-        if not (tree_ids and texts):
-            return list(texts)
-        try:
-            found = run_git(
-                self._place.top,
-                *("grep", "-FIh", "--no-color", "-f", "-", *dict.fromkeys(tree_ids)),
-                *("--", ".", ":(exclude)docs", ":(exclude).claude"),
-                stdin="\n".join(texts).encode(),
-                variables=self._place.spool,
-                accept=(0, 1),
-            )
-        except UserError:
-            return list(texts)
-        return [text for text in texts if text.encode() in found]
 
     def restore(self, tree: str, present_tree: str) -> None:
         """Make the files match `tree`. Those ignored or left out, then or now, are not touched."""

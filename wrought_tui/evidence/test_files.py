@@ -1,13 +1,13 @@
-"""Which edits may have changed the verdict, and not the code that it is about."""
+"""This module tells tests, their data and their config from the code that they are about."""
 
 from collections.abc import Iterable
 
-from wrought_tui.evidence.pattern import Pattern
+from wrought_tui.evidence.lines import Pattern
 
 _SCRIPT = Pattern(
     r"""(?m)(?:^|[;&|(])\s*(?:(?:ba|da|z)?sh\s+(?:-\w+\s+)*)?["']?(?:\./)?([\w./-]+)"""
 )
-_ORACLE_FOLDER = Pattern(
+_TEST_FOLDER = Pattern(
     r"(?i:(?:^|/)(?:tests?|specs?|e2e|cypress|testdata|test[-_](?:data|utils|helpers)|fixtures?"
     r"|snapshots|goldens?|__(?:tests|mocks|snapshots|fixtures)__|[^/]+[-_.]tests"
     r"|step_definitions)/)"
@@ -35,15 +35,17 @@ _NOT_THE_PROJECTS_OWN = Pattern(
 )
 
 
-def oracle_edits(*, edited: list[str], added: list[str], command: str) -> list[str]:
+def find_test_edits(*, edited: list[str], added: list[str], command: str) -> list[str]:
     """A new test is honest work, but a new config file can switch old tests off."""
     scripts = _SCRIPT.compiled.findall(command) if edited else []
-    config = [path for path in oracle_files(added) if _is_config(path.rpartition("/")[2])]
-    return sorted({*oracle_files(edited), *(path for path in edited if path in scripts), *config})
+    config = [path for path in select_test_files(added) if _is_config(path.rpartition("/")[2])]
+    return sorted(
+        {*select_test_files(edited), *(path for path in edited if path in scripts), *config}
+    )
 
 
-def oracle_files(paths: Iterable[str]) -> list[str]:
-    """Those that are tests, fixtures or snapshots, or configure a runner or a checker."""
+def select_test_files(paths: Iterable[str]) -> list[str]:
+    """Return the paths that are tests or their data, or configure a runner or a checker."""
     return [path for path in paths if _decides_the_verdict(path)]
 
 
@@ -51,7 +53,7 @@ def _decides_the_verdict(path: str) -> bool:
     file = path.rpartition("/")[2]
     if _NOT_THE_PROJECTS_OWN.search(path):
         return False
-    return bool(_ORACLE_FOLDER.search(path) or _TEST_FILE.match(file) or _CONFIG_FILE.match(file))
+    return bool(_TEST_FOLDER.search(path) or _TEST_FILE.match(file) or _CONFIG_FILE.match(file))
 
 
 def _is_config(file: str) -> bool:

@@ -1,0 +1,100 @@
+"""The operator reads these short lines, in a terminal or on the dashboard."""
+
+from wrought_tui.loop import events
+from wrought_tui.loop.phases import ACTIVITY_IN, GRADING, Phase, Redline, Status
+from wrought_tui.loop.state import Loop
+from wrought_tui.text import one_line, pluralize, to_sentence
+
+PAUSED = "Paused by the operator."
+UNTRUSTED = (
+    "Git tracks the state file, so it may have come with a clone. Read its verifier_command, "
+    "then run `wrought-tui resume --adopt`, or `wrought-tui cancel`."
+)
+
+
+def describe_progress(loop: Loop) -> str:
+    """Return the `reason` of a working loop."""
+    if loop.session.id is None and loop.session.former_id is not None:
+        return "Waiting for another session to take over, at its next prompt or stop."
+    if loop.generalizing:
+        return "The fix passed. The agent is looking for the same bug elsewhere."
+    if loop.redline is Redline.CANDIDATE and loop.escalation.reply:
+        return "The agent is testing the Redline candidate."
+    if loop.last_run:
+        left = pluralize(loop.max_iterations - loop.current_iteration, "iteration")
+        return f"{to_sentence(loop.last_run.verdict)} The agent has {left} left."
+    if loop.session.id is None:
+        return "Waiting for an agent: the first session that stops takes the loop."
+    return "The agent is working, and is checked when it stops."
+
+
+def format_status(loop: Loop) -> str:
+    budget = f"{loop.current_iteration}/{loop.max_iterations}"
+    return f"wrought-tui: {one_line(loop.finding_id, 40)} {loop.status} {budget}. {loop.reason}"
+
+
+def suggest_next_step(loop: Loop) -> str:
+    """Name the commands that move a loop on, if it won't move by itself."""
+    match loop.phase:
+        case _ if loop.untrusted:
+            return ""
+        case Phase.PAUSED if loop.failed_starts:
+            mend = "after `fix-oracle NOTE --verifier CMD` if need be"
+            return f"Go on with `wrought-tui resume`, {mend}."
+        case Phase.PAUSED:
+            return "Go on with `wrought-tui resume`."
+        case Phase.OFFERED | Phase.RERUNNING:
+            return (
+                "In a shell of your own, open `wrought-tui` and press a, or run `wrought-tui "
+                "approve --oracle-checked --model NAME`, `wrought-tui fix-oracle NOTE` or "
+                "`wrought-tui decline`."
+            )
+        case Phase.EXHAUSTED if loop.max_iterations != loop.preset.hard_cap:
+            return "`wrought-tui extend N` reopens it."
+        case Phase.WORKING if loop.session.waiting:
+            return "Attend to the agent, or give the loop to another with `wrought-tui handover`."
+    return ""
+
+
+def describe_redline(loop: Loop) -> str:
+    cost = loop.escalation.cost_usd
+    price = "" if cost is None else f"It cost ${cost:.4f}."
+    return " ".join(filter(None, (f"{loop.redline}.", loop.escalation.outcome, price)))
+
+
+def describe_delivery(loop: Loop) -> str:
+    if not loop.delivery.messages or loop.phase is Phase.MANUAL:
+        return ""
+    if loop.status in (Status.PAUSED, Status.REDLINE):
+        return "A message waits for the agent until the loop goes on."
+    return "A message waits for the agent. If it can't be woken, send it any prompt."
+
+
+def explain_illegal_move(loop: Loop, event: events.Event) -> str:
+    """Say why an event does not apply in the loop's present phase."""
+    next_step = suggest_next_step(loop)
+    match event:
+        case events.Approve() | events.Decline() | events.Rerun():
+            if loop.redline is Redline.GENERATING:
+                return "The Redline pass is already under way, and there is never a second one."
+            if loop.phase is Phase.RERUNNING:
+                return "The verifier is being rerun. Try again when that is over."
+            return (
+                f"No Redline is on offer: {loop.label} is {loop.status}, and its Redline is "
+                f"{loop.redline}. One is offered when the budget is spent on a repeated failure."
+            )
+        case events.BaselineBegan():
+            return f"{loop.label} has moved on, so no baseline was run."
+        case _ if not loop.active:
+            return f"{loop.label} has already ended: {loop.status}. Start a new loop."
+        case events.Pause():
+            return f"{loop.label} already waits for you. {next_step}"
+        case events.Extend():
+            return "The Redline pass is under way. Extend the loop when it is over."
+        case events.Rewound() if loop.phase in ACTIVITY_IN and loop.phase not in GRADING:
+            return "A process is reading these files. Rewind when it is over."
+        case events.Rewound():
+            return "The agent may be editing files. Run `wrought-tui pause` first."
+        case events.HandOver():
+            return "The present session is in the middle of a run. Hand over after it."
+    return f"{loop.label} is {loop.status}, not paused. {next_step}".strip()

@@ -1,0 +1,165 @@
+"""These records hold what a run found: for one test, for one command, and for the history."""
+
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from wrought_tui.loop.citations import CitationReport
+from wrought_tui.loop.record import Record, stored_as
+from wrought_tui.text import one_line
+
+MAX_REMEMBERED_NAMES = 2000
+
+Step = Literal["verifier", "regression"]
+RunOutcome = Literal["pass", "fail", "timeout", "refused", "cannot_start"]
+TestOutcome = Literal["failed", "passed", "skipped", "missing", "unknown"]
+
+
+class TestResult(Record):
+    name: str
+    """A test's name stays the same from run to run. For a checker, it is the file."""
+    reason: str = ""
+    outcome: TestOutcome = "failed"
+
+
+class TestReport(Record):
+    """A report is what one command's output says. A count is None if the output leaves doubt."""
+
+    runner: str = "unknown"
+    signature: str = ""
+    failures: tuple[TestResult, ...] = ()
+    passed_names: tuple[str, ...] = ()
+    """Few runners name these. Files keep only the ones that failed in an earlier run."""
+    skipped_names: tuple[str, ...] = ()
+    """These tests are named as skipped, to do or expected to fail."""
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    ran: int | None = None
+    """This many tests really ran. It is None for a checker or a suite that failed to load."""
+    stopped_early: bool = False
+    """The runner gave up before its last test, as `pytest -x` does."""
+    excerpt: str = ""
+    result_line: str = ""
+
+    @property
+    def failing(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(failure.name for failure in self.failures))
+
+
+class RequiredTests(Record):
+    """A passing run must include the tests that failing runs have shown to exist."""
+
+    runner: str = "unknown"
+    ran: int | None = None
+    skipped: int | None = None
+    once_failing: tuple[str, ...] = ()
+
+    def learn_from(self, failed: TestReport) -> "RequiredTests":
+        names = tuple(dict.fromkeys(self.once_failing + failed.failing))
+        # A run that reached no test says nothing about how many there are.
+        ran = failed.ran or self.ran
+        runner = failed.runner if failed.failures else self.runner
+        # The fewest, so that a skip which arrives while another test still fails is seen too.
+        skipped = min((n for n in (failed.skipped, self.skipped) if n is not None), default=None)
+        kept = names[:MAX_REMEMBERED_NAMES]
+        return RequiredTests(runner=runner, ran=ran, skipped=skipped, once_failing=kept)
+
+
+class Iteration(Record):
+    """An iteration is a row of `history`. Its first four keys are wrought's."""
+
+    model_config = ConfigDict(extra="allow")
+
+    iteration: int | None = None
+    result: Literal["pass", "fail", "cancelled"]
+    exit_code: int | None = None
+    timestamp: str = ""
+    signature: str = ""
+    step: Step = "verifier"
+    outcome: RunOutcome | None = None
+    failed: int | None = None
+    seconds: float | None = None
+    summary: str = ""
+    hypothesis: str = ""
+    tree: str = ""
+    added: int | None = None
+    removed: int | None = None
+
+    @property
+    def number(self) -> int:
+        """People count iterations from 1, and the files from 0."""
+        return (self.iteration or 0) + 1
+
+
+def iteration_folder(index: int | None) -> str:
+    return f"iter_{index}"
+
+
+class Run(Record):
+    """A run is one grading of the agent's work, as a capsule's `result.json` holds it."""
+
+    outcome: RunOutcome
+    step: Step = "verifier"
+    """This step ran last. `report` and `exit_code` are its own."""
+    exit_code: int | None = None
+    seconds: float | None = None
+    report: TestReport = stored_as("reading", TestReport.model_construct())
+    verifier_line: str = ""
+    """This is the verifier's result line, if the regression check ran after it."""
+    cause: str = ""
+    """The cause says why the run is no pass, where the exit code doesn't tell."""
+    citation_report: CitationReport | None = stored_as("inquiry", None)
+    summary: str = ""
+    """The summary is the agent's last message."""
+    hypothesis: str = ""
+    model: str = ""
+    tokens: tuple[int, int] | None = None
+    """These are the session's input and output tokens so far."""
+    tree: str = ""
+    """This git tree was graded."""
+    changed: tuple[str, ...] | None = None
+    """These files changed since the run before. Without git it is None."""
+    edited_tests: tuple[str, ...] = ()
+    """These changed files are existing tests, or steer the runner."""
+    missing_tests: tuple[str, ...] = ()
+    """These tests once failed, and their definitions have been removed."""
+    added: int | None = None
+    removed: int | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "pass"
+
+    @property
+    def verdict(self) -> str:
+        """The verdict says what happened, as a clause."""
+        if self.citation_report:
+            return self.cause or "the hypothesis is backed by checked citations"
+        who = "the verifier" if self.step == "verifier" else "the regression check"
+        return {
+            "pass": "the verifier passed" if self.step == "verifier" else "both steps passed",
+            "fail": f"{who} failed (exit {self.exit_code})",
+            "timeout": f"{who} {self.cause}",
+            "refused": f"{who} exited 0, but {self.cause}",
+            "cannot_start": f"{who} cannot run (exit {self.exit_code})",
+        }[self.outcome]
+
+    def to_row(self, index: int, now: str) -> Iteration:
+        return Iteration(
+            iteration=index,
+            result="pass" if self.passed else "fail",
+            exit_code=self.exit_code,
+            timestamp=now,
+            signature="" if self.passed else self.report.signature,
+            step=self.step,
+            outcome=self.outcome,
+            failed=self.report.failed,
+            seconds=self.seconds,
+            summary=one_line(self.summary, 120),
+            hypothesis=one_line(self.hypothesis, 300),
+            tree=self.tree,
+            added=self.added,
+            removed=self.removed,
+        )

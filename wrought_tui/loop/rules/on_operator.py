@@ -1,0 +1,130 @@
+"""These rules say what the operator's controls do to a loop."""
+
+from wrought_tui.errors import UserError
+from wrought_tui.loop import events
+from wrought_tui.loop.effects import Answer, RuleResult
+from wrought_tui.loop.messages import to_agent, to_operator
+from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.results import Iteration
+from wrought_tui.loop.rules.helpers import (
+    add_budget,
+    drop_expectations,
+    end_loop,
+    queue_message,
+    set_working,
+)
+from wrought_tui.loop.state import Loop, Session
+
+MAX_NOTE = 1500
+_CANCELLED = {
+    "operator": "Cancelled by the operator.",
+    "agent": "Cancelled by the agent.",
+    "state file": "Cancelled through the state file (active: false).",
+    "marker": "Cancelled: its marker was removed before the evidence was enough.",
+}
+
+
+def cancel(loop: Loop, event: events.Cancel, now: str) -> RuleResult:
+    # While it is graded, the agent waits in its stop and needs no halt.
+    at_work = bool(loop.session.id) and not loop.session.idle and loop.phase is not Phase.VERIFYING
+    row = Iteration(iteration=loop.current_iteration, result="cancelled", timestamp=now)
+    loop = end_loop(loop, Phase.CANCELLED, _CANCELLED[event.by], now, cancelled_by=event.by)
+    loop = loop.with_delivery(messages=(), halt_owed=event.by == "operator" and at_work)
+    return loop.replace(history=(*loop.history, row)), Answer()
+
+
+def pause(loop: Loop, event: events.Pause, now: str) -> RuleResult:
+    return loop.enter(Phase.PAUSED, to_operator.PAUSED), Answer()
+
+
+def pause_after_run(loop: Loop, event: events.Pause, now: str) -> RuleResult:
+    reason = "The verifier is running, and the loop pauses after it."
+    return loop.enter(loop.phase, reason, pause_requested=True), Answer()
+
+
+def withdraw_pause(loop: Loop, event: events.Resume, now: str) -> RuleResult:
+    if not loop.pause_requested:
+        raise UserError(to_operator.explain_illegal_move(loop, event))
+    return loop.enter(loop.phase, loop.preset.grading.running, pause_requested=False), Answer()
+
+
+def resume(loop: Loop, event: events.Resume, now: str) -> RuleResult:
+    if loop.phase is Phase.WORKING and not loop.session.waiting:
+        raise UserError(to_operator.explain_illegal_move(loop, event))
+    if not (event.adopt and loop.session.id is None):
+        loop = queue_message(loop, "nudge", to_agent.CARRY_ON)
+    return set_working(loop.with_session(waiting=""), failed_starts=0), Answer()
+
+
+def steer(loop: Loop, event: events.Steer, now: str) -> RuleResult:
+    return queue_message(loop, "steer", to_agent.relay_note(_check_note(event.text))), Answer()
+
+
+def _check_note(text: str) -> str:
+    if not text.strip():
+        raise UserError("The note is empty. Say what the agent should know.")
+    if len(text) > MAX_NOTE:
+        raise UserError(f"The note is over {MAX_NOTE} characters. Put it in a file, and name that.")
+    return text.strip()
+
+
+def extend(loop: Loop, event: events.Extend, now: str) -> RuleResult:
+    text = f"{to_agent.announce_budget(event.iterations)} {to_agent.CARRY_ON}"
+    return queue_message(_grant(loop, event), "nudge", text), Answer()
+
+
+def reopen(loop: Loop, event: events.Extend, now: str) -> RuleResult:
+    loop = set_working(drop_expectations(_grant(loop, event)), ended_at="", closing_note="")
+    return queue_message(loop, "task", to_agent.ask_to_retry(loop, event.iterations)), Answer()
+
+
+def _grant(loop: Loop, event: events.Extend) -> Loop:
+    if event.iterations < 1:
+        raise UserError("Extend by one iteration or more.")
+    return add_budget(loop, event.iterations)
+
+
+def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
+    if not loop.preset.grading.runs_commands:
+        raise UserError("An investigation has no test to mend. Use `wrought-tui steer`.")
+    note = _check_note(event.note)
+    if loop.generalizing:
+        # That pass was the faulty test's word, so it no longer counts.
+        loop = loop.replace(generalized=False, last_run=None)
+    if event.verifier and event.verifier != loop.verifier_command:
+        change = f"The operator changed the verifier from `{loop.verifier_command}`."
+        loop = loop.replace(verifier_command=event.verifier).with_warnings(change)
+    # Leaving the phase voids a run under way, which grades with the faulty test.
+    loop = set_working(
+        add_budget(drop_expectations(loop), 1),
+        oracle_fixes=(*loop.oracle_fixes, note),
+        required_tests={},
+        settled_tree="",
+        failed_starts=0,
+    )
+    return queue_message(loop, "task", to_agent.ask_to_mend_test(loop, note)), Answer()
+
+
+def note_rewind(loop: Loop, event: events.Rewound, now: str) -> RuleResult:
+    if loop.phase is Phase.PASSED:
+        loop = loop.with_warnings("Files changed since verified: the operator rewound them.")
+    # An ended loop that no session ever owned has nobody to tell.
+    if loop.active or loop.session.id:
+        loop = queue_message(loop, "notice", to_agent.announce_rewind(event.to))
+    return loop.replace(undo_tree=event.saved_tree), Answer()
+
+
+def hand_over(loop: Loop, event: events.HandOver, now: str) -> RuleResult:
+    old, new_id = loop.session, event.session_id
+    if new_id is not None and new_id == old.id:
+        raise UserError(f"Session {new_id} already owns this loop.")
+    former_id = old.id or old.former_id or ""
+    loop = loop.replace(
+        session=Session(id=new_id, former_id=former_id, client=old.client, idle=bool(new_id))
+    )
+    if loop.delivery.expected_reply != "generalize":
+        loop = loop.with_delivery(expected_reply=None)
+    text = to_agent.announce_handover(loop)
+    if all(message.text != text for message in loop.delivery.messages):
+        loop = queue_message(loop, "task", text)
+    return set_working(loop) if loop.phase is Phase.WORKING else loop, Answer()

@@ -1,0 +1,140 @@
+"""These rules say what a run's result does to a loop."""
+
+from wrought_tui.errors import UserError
+from wrought_tui.loop import events
+from wrought_tui.loop.effects import AnnouncePass, Answer, RuleResult
+from wrought_tui.loop.messages import parts, to_agent, to_operator
+from wrought_tui.loop.phases import Phase, Redline
+from wrought_tui.loop.results import Run
+from wrought_tui.loop.rules.helpers import (
+    allow_stop,
+    block_stop,
+    end_loop,
+    queue_message,
+    set_working,
+    start_activity,
+)
+from wrought_tui.loop.rules.on_operator import cancel
+from wrought_tui.loop.state import MAX_ITERATIONS, Escalation, Loop
+from wrought_tui.text import pluralize, to_sentence
+
+
+def begin_baseline(loop: Loop, event: events.BaselineBegan, now: str) -> RuleResult:
+    if loop.activities:
+        raise UserError(to_operator.explain_illegal_move(loop, event))
+    return start_activity(loop, Phase.BASELINE, "baseline", "Running a baseline.", now)
+
+
+def note_marker(loop: Loop, event: events.MarkerTaken, now: str) -> RuleResult:
+    return loop.with_session(marker_pid=event.pid), Answer()
+
+
+def begin_regression(loop: Loop, event: events.RegressionBegan, now: str) -> RuleResult:
+    assert loop.activity
+    activity = loop.activity.replace(step="regression", started_at=now)
+    return loop.enter(loop.phase, "The regression check is running.", activity=activity), Answer()
+
+
+def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult:
+    cause = f": {event.cause}" if event.cause else ""
+    if loop.phase is Phase.BASELINE:
+        return _leave_run(loop.with_warnings(f"The baseline was interrupted{cause}.")), Answer()
+    why = f"The verifier was interrupted, at no cost in budget{cause}."
+    return allow_stop(_leave_run(loop.with_session(waiting=why)))
+
+
+def finish_baseline(loop: Loop, event: events.RunFinished, now: str) -> RuleResult:
+    loop = _learn_tests(loop, event.run).with_warnings(*event.run.warnings)
+    return _leave_run(loop.replace(baseline=event.run, settled_tree=event.settled_tree)), Answer()
+
+
+def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleResult:
+    run, before = event.run, loop
+    loop = loop.replace(settled_tree=event.settled_tree).with_warnings(*run.warnings)
+    if run.outcome == "cannot_start":
+        return _report_failed_start(loop.replace(settled_tree=""), run)
+    edited_tests = tuple(dict.fromkeys(loop.edited_tests + run.edited_tests))
+    loop = loop.replace(failed_starts=0, edited_tests=edited_tests, last_run=run)
+    if run.passed and before.generalizing:
+        return pass_loop(loop, run, now)
+
+    loop = _learn_tests(loop, run).replace(
+        history=(*loop.history, run.to_row(loop.next_index, now)),
+        # The run after Generalize may come when the budget is spent.
+        current_iteration=min(loop.current_iteration + 1, loop.max_iterations),
+    )
+    if run.passed and loop.preset.generalizes and not loop.generalized:
+        loop = loop.replace(generalized=True).with_delivery(expected_reply="generalize")
+        return _send_back(loop, to_agent.ask_to_generalize(loop))
+    if run.passed:
+        return pass_loop(loop, run, now)
+    if event.marker_gone:
+        return allow_stop(cancel(loop, events.Cancel("marker"), now)[0])
+    if loop.budget_left:
+        return _send_back(loop, to_agent.wording_for(loop).ask_to_try_again(before, loop, run))
+    return _spend_budget(before, loop, run, now)
+
+
+def pass_loop(loop: Loop, run: Run, now: str) -> RuleResult:
+    assert run.passed
+    preset = loop.preset
+    reason = f"{preset.grading.verified} after {pluralize(loop.current_iteration, 'iteration')}."
+    if preset.asks_regression and not loop.regression_command:
+        reason += " No regression check ran."
+    if preset.wrought_name:
+        loop = loop.replace(review_pending=True)
+    loop = end_loop(loop, Phase.PASSED, reason, now).with_delivery(expected_reply="closing")
+    loop, answer = block_stop(loop, to_agent.wording_for(loop).ask_to_report_pass(loop, run))
+    return loop, AnnouncePass(answer)
+
+
+def exhaust(loop: Loop, reason: str, what_failed: str, now: str) -> RuleResult:
+    text = to_agent.ask_to_stop_honestly(loop, what_failed)
+    loop = end_loop(loop, Phase.EXHAUSTED, reason, now)
+    return block_stop(loop.with_delivery(expected_reply="closing"), text)
+
+
+def _leave_run(loop: Loop) -> Loop:
+    if loop.pause_requested:
+        return loop.enter(Phase.PAUSED, to_operator.PAUSED)
+    return set_working(loop)
+
+
+def _learn_tests(loop: Loop, run: Run) -> Loop:
+    # A refused pass must not lower the count that it missed, and a timeout's counts are partial.
+    if run.outcome != "fail" or run.citation_report:
+        return loop
+    required = loop.required_in(run.step).learn_from(run.report)
+    return loop.replace(required_tests={**loop.required_tests, run.step: required})
+
+
+def _send_back(loop: Loop, text: str) -> RuleResult:
+    loop = _leave_run(loop)
+    if loop.phase is Phase.PAUSED:
+        return allow_stop(queue_message(loop, "task", text))
+    return block_stop(loop, text)
+
+
+def _spend_budget(before: Loop, loop: Loop, run: Run, now: str) -> RuleResult:
+    spent = f"{pluralize(loop.current_iteration, 'iteration')} spent, and {run.verdict}."
+    if run.citation_report:
+        # The block before this one asked for the note, so that the cap also caps the blocks.
+        loop = end_loop(loop, Phase.EXHAUSTED, spent, now, closing_note=run.summary)
+        return allow_stop(loop.with_delivery(messages=()))
+    failure = parts.describe_failure(before, loop, run)
+    earlier = before.find_same_failure(run.report.signature)
+    available = loop.preset.has_redline and loop.redline is Redline.UNUSED
+    if not (earlier and available and loop.max_iterations < MAX_ITERATIONS):
+        return exhaust(loop, spent, failure, now)
+    times = sum(row.signature == earlier.signature for row in loop.history)
+    reason = f"Same failure {times} times. Is the test right?"
+    loop = loop.enter(Phase.OFFERED, reason, escalation=Escalation())
+    answer = Answer(to_agent.ask_for_audit(failure), to_operator.format_status(loop))
+    return loop.with_delivery(expected_reply="audit"), answer
+
+
+def _report_failed_start(loop: Loop, run: Run) -> RuleResult:
+    phase = Phase.PAUSED if loop.failed_starts or loop.pause_requested else Phase.WORKING
+    reason = f"{to_sentence(run.verdict)} No budget was spent."
+    loop = loop.enter(phase, reason, failed_starts=loop.failed_starts + 1)
+    return block_stop(loop, to_agent.explain_failed_start(loop, run))

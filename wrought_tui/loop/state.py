@@ -1,0 +1,305 @@
+"""These records hold a loop's state. `store/schema.py` maps them to the files."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, ValidationInfo, model_validator
+
+from wrought_tui.loop.phases import (
+    ACTIVITY_IN,
+    ENDED,
+    GRADING,
+    STATUS_IN,
+    ActivityKind,
+    Phase,
+    Redline,
+    Status,
+    fit_redline,
+)
+from wrought_tui.loop.presets import Preset, find_preset
+from wrought_tui.loop.record import Record
+from wrought_tui.loop.results import Iteration, RequiredTests, Run, Step
+from wrought_tui.text import one_line
+
+MAX_ITERATIONS = 1000
+MAX_WARNINGS = 50
+DEFAULT_BUDGET = 5
+DEFAULT_TIMEOUT = 300.0
+ENVIRONMENT_KEPT = ("PATH", "VIRTUAL_ENV")
+
+MessageKind = Literal["task", "steer", "nudge", "brief", "notice"]
+CancelledBy = Literal["operator", "agent", "state file", "marker"]
+
+
+class Session(Record):
+    """This is what the loop knows about the agent's session that owns it."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str | None = None
+    former_id: str | None = None
+    """This session owned the loop before a handover, and can't claim it again."""
+    client: str = "claude"
+    pid: int | None = None
+    marker_pid: int | None = None
+    transcript_path: str = ""
+    tmux_pane: str = ""
+    model: str = ""
+    idle: bool = False
+    """Its last stop was allowed. Only an idle session is woken."""
+    waiting: str = ""
+    """This says why it won't go on by itself, such as a permission prompt."""
+    last_stop_at: str = ""
+    last_stop_digest: str = ""
+    last_stop_seen_by: tuple[str, ...] = ()
+
+
+class AgentMessage(Record):
+    kind: MessageKind
+    """
+    A task must be acted on before the verifier runs again.
+    A steer may also arrive at a tool call.
+    A nudge only serves to wake an idle agent.
+    A brief goes with the user's next prompt, and no other way.
+    A notice is no reason to wake anyone.
+    """
+    text: str
+
+
+class Delivery(Record):
+    """A delivery holds what the loop and its session still owe each other."""
+
+    messages: tuple[AgentMessage, ...] = ()
+    expected_reply: Literal["closing", "audit", "generalize"] | None = None
+    """The agent's next last message will be this."""
+    halt_owed: bool = False
+
+    @property
+    def pending(self) -> bool:
+        return bool(self.messages or self.expected_reply or self.halt_owed)
+
+    def holds(self, *kinds: MessageKind) -> bool:
+        return any(message.kind in kinds for message in self.messages)
+
+
+class Activity(Record):
+    """An activity is a process that runs for the loop. It is alive while its lock is held."""
+
+    kind: ActivityKind
+    serial: int
+    started_at: str
+    folder: str
+    """Its capsule is this folder within the loop's."""
+    step: Step = "verifier"
+
+
+class Escalation(Record):
+    """An escalation records what happened at the loop's Redline."""
+
+    audit: str = ""
+    """The audit is the agent's own view on whether the test could be wrong."""
+    reruns: tuple[Iteration, ...] = ()
+    manual: bool = False
+    requested_model: str = ""
+    model: str = ""
+    """This model really answered."""
+    working_model: str = ""
+    """After a manual escalation, the operator switches back to this model."""
+    cost_usd: float | None = None
+    reply: str = ""
+    outcome: str = ""
+
+
+class Loop(Record):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    # What the loop is about.
+    preset_name: str = "wrought-rca-fix"
+    finding_id: str = "unknown"
+    tracker_path: str = ""
+    # Not \w: compiling its Unicode table 64 times over would be a tenth of a stop.
+    loop_id: str = Field(default="new", pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    title: str = ""
+    subject: str = ""
+    """The subject is the document's path, the symptom or the question."""
+    started_at: str = ""
+    started_by: Literal["operator", "agent", "hand"] = "operator"
+    restarts: str = ""
+    """An agent began this loop after the named one, on the same work, did not pass."""
+
+    # How it is graded.
+    verifier_command: str = ""
+    regression_command: str = ""
+    max_iterations: int = Field(default=DEFAULT_BUDGET, ge=1, le=MAX_ITERATIONS)
+    timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0, allow_inf_nan=False)
+    wait: float = Field(default=0.0, ge=0, allow_inf_nan=False)
+    environment: dict[str, str] = Field(default_factory=dict)
+    """These are the PATH and VIRTUAL_ENV that `start` saw."""
+    untrusted: bool = False
+    """Git tracks the state file, so its command may be a stranger's."""
+
+    # Where it stands.
+    phase: Phase = Phase.WORKING
+    reason: str = ""
+    redline: Redline = Redline.UNUSED
+    activity: Activity | None = None
+    activities: int = 0
+    pause_requested: bool = False
+    failed_starts: int = 0
+    generalized: bool = False
+    session: Session = Session.model_construct()
+    delivery: Delivery = Delivery.model_construct()
+
+    # What its runs have shown.
+    current_iteration: int = Field(default=0, ge=0)
+    history: tuple[Iteration, ...] = ()
+    baseline: Run | None = None
+    last_run: Run | None = None
+    required_tests: dict[Step, RequiredTests] = Field(default_factory=dict)
+    edited_tests: tuple[str, ...] = ()
+    start_tree: str = ""
+    settled_tree: str = ""
+    """The last run left the files as this tree. For an investigation it is a fingerprint."""
+    undo_tree: str = ""
+    warnings: tuple[str, ...] = ()
+    escalation: Escalation = Escalation.model_construct()
+    oracle_fixes: tuple[str, ...] = ()
+    generalize_note: str = ""
+
+    # How it ended.
+    ended_at: str = ""
+    cancelled_by: CancelledBy | None = None
+    closing_note: str = ""
+    review_pending: bool | None = None
+
+    other_keys: dict[str, Any] = Field(default_factory=dict)
+    """Other programs put these keys in the state file, and they are kept."""
+
+    @model_validator(mode="after")
+    def _validate(self, info: ValidationInfo) -> Self:
+        return self if info.context == {"repairing": True} else self._require_consistency()
+
+    def _require_consistency(self) -> Self:
+        if names := self.find_contradictions():
+            raise ValueError(f"{', '.join(names)} can't be so in this {self.phase} loop")
+        return self
+
+    def find_contradictions(self) -> list[str]:
+        """Return the fields that disagree with the phase or the preset."""
+        phase = self.phase
+        contradictions = {
+            "activity": (self.activity and self.activity.kind) != ACTIVITY_IN.get(phase),
+            "redline": self.redline is not fit_redline(phase, self.redline),
+            "pause_requested": self.pause_requested and phase not in GRADING,
+            "current_iteration": self.current_iteration > self.max_iterations,
+            "generalized": self.generalized and not self.preset.generalizes,
+        }
+        return [name for name, found in contradictions.items() if found]
+
+    def replace(self, **changes: Any) -> Self:
+        """Return a changed copy. A state that contradicts itself raises ValueError."""
+        return super().replace(**changes)._require_consistency()
+
+    def enter(self, phase: Phase, reason: str, **changes: Any) -> Self:
+        """Move to a phase, and drop whatever belonged to the one before."""
+        redline = fit_redline(phase, changes.pop("redline", self.redline))
+        if phase is not self.phase:
+            changes = {"activity": None, "pause_requested": False} | changes
+        return self.replace(phase=phase, reason=one_line(reason, 300), redline=redline, **changes)
+
+    def with_session(self, **changes: Any) -> Self:
+        return self.replace(session=self.session.replace(**changes))
+
+    def with_delivery(self, **changes: Any) -> Self:
+        return self.replace(delivery=self.delivery.replace(**changes))
+
+    def with_escalation(self, **changes: Any) -> Self:
+        return self.replace(escalation=self.escalation.replace(**changes))
+
+    def with_warnings(self, *warnings: str) -> Self:
+        lines = (one_line(warning, 600) for warning in warnings)
+        return self.replace(warnings=tuple(dict.fromkeys((*self.warnings, *lines)))[-MAX_WARNINGS:])
+
+    @property
+    def status(self) -> Status:
+        return STATUS_IN[self.phase]
+
+    @property
+    def active(self) -> bool:
+        return self.phase not in ENDED
+
+    @property
+    def preset(self) -> Preset:
+        return find_preset(self.preset_name)
+
+    @property
+    def label(self) -> str:
+        preset = "" if self.finding_id == self.preset.name else f"{self.preset.name}, "
+        return one_line(f"{self.finding_id} ({preset}loop {self.loop_id})")
+
+    @property
+    def capsule_name(self) -> str:
+        """The capsules' folder is the finding id, made harmless."""
+        name = re.sub(r"[/\\]", "_", one_line(self.finding_id, 60)).lstrip(". ")
+        return name or "unknown"
+
+    @property
+    def attempts(self) -> tuple[Iteration, ...]:
+        return tuple(row for row in self.history if row.result != "cancelled")
+
+    @property
+    def next_index(self) -> int:
+        # wrought's races leave more rows than the counter, and no capsule may be overwritten.
+        return max([self.current_iteration, *(row.number for row in self.attempts)])
+
+    @property
+    def trees(self) -> tuple[str, ...]:
+        """These are its checkpoints, oldest first. An adopted loop has none of its start."""
+        return tuple(filter(None, (self.start_tree, *(row.tree for row in self.history))))
+
+    @property
+    def needs_hooks(self) -> bool:
+        return self.active or self.delivery.pending
+
+    @property
+    def budget_left(self) -> bool:
+        return self.current_iteration < self.max_iterations
+
+    @property
+    def generalizing(self) -> bool:
+        """The last iteration passed, and the loop waits for the Generalize step to end."""
+        return self.active and self.generalized and bool(self.last_run and self.last_run.passed)
+
+    @property
+    def reruns_differ(self) -> bool:
+        return any(row.signature != self.attempts[-1].signature for row in self.escalation.reruns)
+
+    @property
+    def holds_stops(self) -> bool:
+        """With `--wait`, a stop stays open while the operator decides."""
+        deciding = self.status in (Status.PAUSED, Status.REDLINE) and self.phase is not Phase.MANUAL
+        return self.wait > 0 and deciding
+
+    @property
+    def alert(self) -> str:
+        """The alert says why the operator should look, or is "". Each change is notified once."""
+        if self.phase is Phase.WORKING:
+            return "waiting" if self.session.waiting else ""
+        return "" if self.phase in (*GRADING, Phase.ASKING) else self.status.value
+
+    @property
+    def needs_operator(self) -> bool:
+        return self.active and bool(self.alert)
+
+    def belongs_to(self, session_id: str) -> bool:
+        if self.session.id is None:
+            return self.active and session_id != self.session.former_id
+        return session_id == self.session.id
+
+    def required_in(self, step: Step) -> RequiredTests:
+        return self.required_tests.get(step) or RequiredTests.model_construct()
+
+    def find_same_failure(self, signature: str) -> Iteration | None:
+        """Return the latest iteration that failed with this signature."""
+        alike = [row for row in self.history if signature and row.signature == signature]
+        return alike[-1] if alike else None
