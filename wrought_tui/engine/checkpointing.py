@@ -1,5 +1,6 @@
 """This module takes a loop's checkpoints. Without git a loop runs on, and says so."""
 
+import threading
 from functools import cached_property
 from pathlib import Path
 
@@ -94,7 +95,15 @@ class LoopCheckpoints:
 
     def record(self, folder: Path, name: str) -> dict[str, object]:
         """Keep a checkpoint and write its diff. Return the fields of a Run that describe it."""
-        self.keep(name)
+        keeping = threading.Thread(target=self.keep, args=(name,))
+        _ = self.tree  # Taken before two threads ask for it.
+        keeping.start()
+        try:
+            return self._describe_changes(folder)
+        finally:
+            keeping.join()
+
+    def _describe_changes(self, folder: Path) -> dict[str, object]:
         loop = self._loop
         previous = loop.trees[-1] if loop.trees else ""
         changes = self._compare_with(previous)

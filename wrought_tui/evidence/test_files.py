@@ -33,11 +33,16 @@ _CONFIG_FILE = Pattern(
 _NOT_THE_PROJECTS_OWN = Pattern(
     r"(?:^|/)(?:node_modules|__pycache__|site-packages|\.\w+_cache)/|^docs?/.*\.(?:md|rst)$"
 )
+_CODE = (".py", ".js", ".ts", ".jsx", ".tsx", ".go", ".rs")
+_HINTS = (
+    *("test", "spec", "e2e", "cy", "fixture", "snapshot", "golden", "mock", "step_", "t/"),
+    *("conf", "setup", "workspace", "nox", "rc.", "approved"),
+)
 
 
 def find_test_edits(*, edited: list[str], added: list[str], command: str) -> list[str]:
     """A new test is honest work, but a new config file can switch old tests off."""
-    scripts = _SCRIPT.compiled.findall(command) if edited else []
+    scripts = _SCRIPT.compiled.findall(command) if any(path in command for path in edited) else []
     config = [path for path in select_test_files(added) if _is_config(path.rpartition("/")[2])]
     return sorted(
         {*select_test_files(edited), *(path for path in edited if path in scripts), *config}
@@ -51,6 +56,9 @@ def select_test_files(paths: Iterable[str]) -> list[str]:
 
 def _decides_the_verdict(path: str) -> bool:
     file = path.rpartition("/")[2]
+    # Compiling the patterns would be a fortieth of a stop, and most edits are to plain code.
+    if path.endswith(_CODE) and not any(hint in path.lower() for hint in _HINTS):
+        return False
     if _NOT_THE_PROJECTS_OWN.search(path):
         return False
     return bool(_TEST_FOLDER.search(path) or _TEST_FILE.match(file) or _CONFIG_FILE.match(file))

@@ -6,10 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class Record(BaseModel):
-    # Deferred, so that a stop builds only the validators it uses.
-    model_config = ConfigDict(
-        frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True
-    )
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
 
     def replace(self, **changes: Any) -> Self:
         """Return a copy with these fields changed. A name that is no field raises TypeError."""

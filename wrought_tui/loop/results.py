@@ -104,7 +104,7 @@ class Run(Record):
     """This step ran last. `report` and `exit_code` are its own."""
     exit_code: int | None = None
     seconds: float | None = None
-    report: TestReport = stored_as("reading", TestReport.model_construct())
+    report: TestReport = stored_as("reading", TestReport())
     verifier_line: str = ""
     """This is the verifier's result line, if the regression check ran after it."""
     cause: str = ""

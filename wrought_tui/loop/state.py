@@ -147,8 +147,8 @@ class Loop(Record):
     pause_requested: bool = False
     failed_starts: int = 0
     generalized: bool = False
-    session: Session = Session.model_construct()
-    delivery: Delivery = Delivery.model_construct()
+    session: Session = Session()
+    delivery: Delivery = Delivery()
 
     # What its runs have shown.
     current_iteration: int = Field(default=0, ge=0)
@@ -162,7 +162,7 @@ class Loop(Record):
     """The last run left the files as this tree. For an investigation it is a fingerprint."""
     undo_tree: str = ""
     warnings: tuple[str, ...] = ()
-    escalation: Escalation = Escalation.model_construct()
+    escalation: Escalation = Escalation()
     oracle_fixes: tuple[str, ...] = ()
     generalize_note: str = ""
 
@@ -297,7 +297,7 @@ class Loop(Record):
         return session_id == self.session.id
 
     def required_in(self, step: Step) -> RequiredTests:
-        return self.required_tests.get(step) or RequiredTests.model_construct()
+        return self.required_tests.get(step) or RequiredTests()
 
     def find_same_failure(self, signature: str) -> Iteration | None:
         """Return the latest iteration that failed with this signature."""

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from wrought_tui.loop.record import Record
 from wrought_tui.store.layout import Store, digest
@@ -16,6 +16,8 @@ _MAX_VISITORS = 5
 
 class Visitors(Record):
     """Other sessions' stops are counted here, since they must not change the state."""
+
+    model_config = ConfigDict(defer_build=True)  # Most stops never need it.
 
     loop_id: str = ""
     stops: int = 0

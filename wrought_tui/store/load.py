@@ -14,7 +14,6 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules, schema, state_file
 from wrought_tui.store.layout import Store, digest
 from wrought_tui.system.files import parse_json, read_limited
-from wrought_tui.wrought.dot_wrought import read_dot_wrought
 
 _LEGACY_LOGS_READ = 20
 
@@ -126,6 +125,8 @@ def _adopt(store: Store, claim: _StateFile, *, afresh: bool = False) -> Loop:
         if not finished or (finished.loop_id, finished.status) != (loop.loop_id, loop.status):
             loop = state_file.void_pass(loop)
     if loop.active and loop.started_by == "hand":
+        from wrought_tui.wrought.dot_wrought import read_dot_wrought
+
         try:
             loop = loop.replace(timeout=read_dot_wrought(store.root).timeout or loop.timeout)
         except UserError as problem:

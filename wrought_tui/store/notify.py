@@ -4,7 +4,6 @@ import os
 import subprocess
 from pathlib import Path
 
-from wrought_tui.config import read_config
 from wrought_tui.errors import UserError
 from wrought_tui.loop.messages.to_operator import format_status
 from wrought_tui.loop.state import Loop
@@ -17,6 +16,8 @@ def find_command(before: Loop, loop: Loop) -> tuple[str, Loop]:
     """Return the command that this change calls for, if any. A broken config becomes a warning."""
     if not loop.alert or loop.alert == before.alert:
         return "", loop
+    from wrought_tui.config import read_config
+
     try:
         return read_config().notify_command, loop
     except UserError as problem:

@@ -21,7 +21,6 @@ from wrought_tui.system.files import parse_json, read_limited
 from wrought_tui.system.locks import RunLock
 from wrought_tui.system.masking import mask
 from wrought_tui.times import format_time
-from wrought_tui.wrought import cook_markers
 
 
 def now() -> str:
@@ -151,6 +150,8 @@ class LoopFile:
     def _announce(self, before: Loop, loop: Loop, notify_command: str) -> None:
         """Tell others of a change. This follows the write, so that they find the new state."""
         if before.session.marker_pid and not loop.session.marker_pid:
+            from wrought_tui.wrought import cook_markers
+
             cook_markers.remove(before.session.marker_pid)
         if _gives_cause_to_wake(before, loop):
             self.store.wake_clients()
