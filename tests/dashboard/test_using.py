@@ -7,7 +7,7 @@ from tests.dashboard.driving import until, watching
 from wrought_tui.config import config_folder, config_path, read_config
 from wrought_tui.dashboard.styles import shorten_home
 from wrought_tui.loop import events
-from wrought_tui.loop.phases import Redline, Status
+from wrought_tui.loop.phases import Phase, Redline
 from wrought_tui.system.files import write_atomically
 
 HOSTILE = "[/x][b]\x1b]0;owned\x07\x1b[2J\x9b1m[@click=app.quit]z"
@@ -209,7 +209,7 @@ async def test_hostile_text_is_only_text_everywhere(tmp_path, monkeypatch):
         await ui.sees("[/x][b]")
         scene.then(events.Decline()).save(reason=HOSTILE, closing_note=HOSTILE)
         await ui.sees("EXHAUSTED")
-        scene.save(active=True, status=Status.REDLINE, redline=Redline.OFFERED)
+        scene.save(phase=Phase.OFFERED, redline=Redline.OFFERED)
         await ui.is_told("[/x][b]")
         for keys in ("1", "2", "3", "4", "5", "a", "b", *(f"escape escape {k}" for k in "csFrHyo")):
             await ui.press(*keys.split())
