@@ -2,15 +2,17 @@
 
 import json
 import os
+import re
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
 from wrought_tui.clients.fields import Fields, text
 from wrought_tui.clients.registration import Setup
+from wrought_tui.clients.transcripts import ConversationBuilder
 from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import clip, one_line
 
@@ -22,6 +24,9 @@ UNKNOWN_SESSION = "unknown"
 # Beyond about 10,000 characters a client cuts the text, or swaps it for a preview.
 CONTEXT_LIMIT = 9_500
 TAKES_CONTEXT = (EventKind.PROMPT, EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL)
+MAX_FALSE_STARTS = 1000
+"""Each failed parse scans the whole output to find a line number, so their number is capped."""
+_OBJECT_START = re.compile(r'\{\s*"')
 
 
 def session_id(text: str) -> str | None:
@@ -34,6 +39,18 @@ def last_line(output: str, exit_code: int) -> str:
     return one_line(lines[-1]) if lines else f"it printed nothing and exited {exit_code}"
 
 
+def find_objects(output: str) -> Iterator[Fields]:
+    """Yield the outermost JSON objects in a command's output, skipping any other text."""
+    decoder, position, failures = json.JSONDecoder(), 0, 0
+    while failures < MAX_FALSE_STARTS and (start := _OBJECT_START.search(output, position)):
+        try:
+            found, position = decoder.raw_decode(output, start.start())
+        except (ValueError, RecursionError):
+            position, failures = start.end(), failures + 1
+        else:
+            yield found
+
+
 class Client(ABC):
     name: str
     title: str
@@ -41,6 +58,7 @@ class Client(ABC):
     """These are the hook events that we register, under the client's names for them."""
     resume_words: tuple[str, ...]
     setup: Setup
+    project_variable = ""
     can_wake = False
     suggested_model = ""
     reason_limit = CONTEXT_LIMIT
@@ -57,10 +75,16 @@ class Client(ABC):
     def caller(self, environ: Environ) -> Caller | None: ...
 
     @abstractmethod
-    def read_conversation(self, transcript_path: str) -> "Conversation": ...
+    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
+        """Add the transcript's prompts, replies and tool calls to the builder."""
 
     @abstractmethod
     def count_tokens(self, transcript_path: str) -> Tokens | None: ...
+
+    def read_conversation(self, transcript_path: str) -> "Conversation":
+        builder = ConversationBuilder()
+        self.replay(transcript_path, builder)
+        return builder.build()
 
     def parse(self, payload: Fields, environ: Environ) -> HookEvent | None:
         name = text(payload, "hook_event_name")
@@ -113,7 +137,7 @@ class Client(ABC):
         return next(name for name, its_kind in self.events.items() if its_kind is event_kind)
 
     def project_dir(self, environ: Environ) -> str | None:
-        return None
+        return environ.get(self.project_variable) or None
 
     def build_escalation(
         self, model: str, environ: Environ

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from wrought_tui.clients.client import Client, Environ, last_line, session_id
+from wrought_tui.clients.client import Client, Environ, find_objects, last_line, session_id
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
 from wrought_tui.clients.fields import (
     Fields,
     content,
     count,
-    find_objects,
     join_strings,
     parse_object,
     table,
@@ -21,8 +20,6 @@ from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import one_line
 
-if TYPE_CHECKING:
-    from wrought_tui.loop.citations import Conversation
 SESSION_VARIABLES = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
 
 
@@ -109,16 +106,15 @@ class Codex(Client):
         for event in find_objects(stdout):
             item = table(event, "item")
             if event.get("type") == "item.completed" and item.get("type") == "agent_message":
-                reply = text(item, "text").strip()
+                reply = text(item, "text")
             elif event.get("type") in ("error", "turn.failed"):
                 error = text(event, "message") or text(table(event, "error"), "message")
             completed |= event.get("type") == "turn.completed"
         if exit_code or not completed:
             return RedlineReply(unreachable=one_line(error) or last_line(stdout, exit_code))
-        return RedlineReply(text=reply, no_answer="" if reply else "the reply was empty")
+        return super().read_escalation(reply, 0)
 
-    def read_conversation(self, transcript_path: str) -> "Conversation":
-        builder = ConversationBuilder()
+    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
         for entry in read_entries(transcript_path):
             item = table(entry, "payload")
             kind = text(item, "type")
@@ -133,7 +129,6 @@ class Codex(Client):
                 builder.add_call(text(item, "call_id"), join_strings(parse_object(given)) or given)
             elif kind in ("function_call_output", "custom_tool_call_output"):
                 builder.add_result(text(item, "call_id"), content(item, "output"))
-        return builder.build()
 
     def count_tokens(self, transcript_path: str) -> Tokens | None:
         total: Fields = {}

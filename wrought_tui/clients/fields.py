@@ -1,15 +1,10 @@
 """This module reads values from a client's JSON, and tolerates any shape."""
 
 import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 Fields = Mapping[str, Any]
-
-MAX_FALSE_STARTS = 1000
-"""Each failed parse scans the whole output to find a line number, so their number is capped."""
-_OBJECT_START = re.compile(r'\{\s*"')
 
 
 def text(fields: Fields, key: str) -> str:
@@ -59,15 +54,3 @@ def parse_object(line: str | bytes) -> Fields:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
-
-
-def find_objects(output: str) -> Iterator[Fields]:
-    """Yield the outermost JSON objects in a command's output, skipping any other text."""
-    decoder, position, failures = json.JSONDecoder(), 0, 0
-    while failures < MAX_FALSE_STARTS and (start := _OBJECT_START.search(output, position)):
-        try:
-            found, position = decoder.raw_decode(output, start.start())
-        except (ValueError, RecursionError):
-            position, failures = start.end(), failures + 1
-        else:
-            yield found

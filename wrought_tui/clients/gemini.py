@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from wrought_tui.clients.client import Client, Environ
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
@@ -11,8 +11,6 @@ from wrought_tui.clients.registration import Setup
 from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 from wrought_tui.loop.effects import Answer
 
-if TYPE_CHECKING:
-    from wrought_tui.loop.citations import Conversation
 FOOTER = "(From the wrought-tui hook, not from the user.)"
 """This ends our feedback, so that we recognise it when it comes back as a prompt."""
 NOT_RUN = "This call was held back only to bring you that note. Make it again if it still fits."
@@ -54,6 +52,7 @@ class Gemini(Client):
     }
     resume_words = ("gemini", "--resume")
     setup = GeminiSetup()
+    project_variable = "GEMINI_PROJECT_DIR"
     reason_limit = 50_000
 
     def recognises(self, payload: Fields) -> bool:
@@ -75,10 +74,7 @@ class Gemini(Client):
     def render_fields(self, event_kind: EventKind, answer: Answer) -> dict[str, Any]:
         if event_kind is EventKind.BEFORE_TOOL and answer.to_agent and not answer.halt:
             # Gemini drops added context here. Only the reason for a denial reaches the model.
-            return {
-                "decision": "deny",
-                "reason": f"{answer.to_agent}\n\n{NOT_RUN} {FOOTER}",
-            }
+            return {"decision": "deny", "reason": f"{answer.to_agent}\n\n{NOT_RUN} {FOOTER}"}
         fields = super().render_fields(event_kind, answer)
         if "reason" in fields:
             fields["reason"] += f"\n\n{FOOTER}"
@@ -87,11 +83,7 @@ class Gemini(Client):
     def caller(self, environ: Environ) -> Caller | None:
         return Caller(self.name, None, None) if environ.get("GEMINI_CLI") == "1" else None
 
-    def project_dir(self, environ: Environ) -> str | None:
-        return environ.get("GEMINI_PROJECT_DIR") or None
-
-    def read_conversation(self, transcript_path: str) -> "Conversation":
-        builder = ConversationBuilder()
+    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
         for message in _read_messages(transcript_path):
             said = content(message, "content")
             if message.get("type") == "user":
@@ -102,7 +94,6 @@ class Gemini(Client):
                 if call.get("name") != "activate_skill":
                     builder.add_call(text(call, "id"), join_strings(call.get("args")))
                     builder.add_result(text(call, "id"), _read_tool_output(call))
-        return builder.build()
 
     def count_tokens(self, transcript_path: str) -> Tokens | None:
         messages = _read_messages(transcript_path, b'"tokens"')

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any
+from typing import Any, ClassVar
 
 from wrought_tui.clients.events import EventKind
 from wrought_tui.clients.fields import Fields
@@ -28,7 +27,7 @@ class Setup:
     allows_comments = False
     watch_events: tuple[str, ...] = ()
     """At these events the gate tells the client which wake files to watch."""
-    variables: Mapping[str, str] = MappingProxyType({})
+    variables: ClassVar[Mapping[str, str]] = {}
     """`init` adds these to the `env` of the settings, unless the user has set them."""
 
     def own_folder(self, root: Path | None) -> Path:
@@ -50,11 +49,8 @@ class Setup:
 
     def skill_files(self, root: Path | None, name: str) -> list[Path]:
         """Return every path at which a skill of this name could be installed."""
-        return [
-            path
-            for base in {root, None}
-            for path in (self.skill_file(base, name), self.other_skill_file(base, name))
-        ]
+        locators = (self.skill_file, self.other_skill_file)
+        return [locate(base, name) for base in {root, None} for locate in locators]
 
     def other_skill_file(self, root: Path | None, name: str) -> Path:
         return (root or Path.home()) / ".agents/skills" / name / "SKILL.md"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from wrought_tui.clients.fields import Fields, parse_object
@@ -15,15 +16,12 @@ def read_entries(path: str, *, containing: bytes = b"", tail: bool = False) -> I
     """Yield the entries, oldest first. Only lines that hold `containing` are parsed."""
     if not os.path.isfile(path):
         return
-    try:
-        with open(path, "rb") as file:
-            if tail:
-                file.seek(max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES))
-            for line in file:
-                if containing in line and (entry := parse_object(line)):
-                    yield entry
-    except OSError:
-        return
+    with suppress(OSError), open(path, "rb") as file:
+        if tail:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - TAIL_BYTES))
+        for line in file:
+            if containing in line and (entry := parse_object(line)):
+                yield entry
 
 
 class ConversationBuilder:

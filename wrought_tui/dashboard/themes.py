@@ -19,6 +19,7 @@ DEFAULT_THEME = "dark"
 _BASE = ("background", "surface", "panel", "foreground")
 _SIGNALS = ("primary", "secondary", "accent", "success", "warning", "error")
 _COLOURS = (*_BASE, "selection", "border", "muted", *_SIGNALS)
+_SCROLLBAR_BACKGROUNDS = [f"scrollbar-background{state}" for state in ("", "-hover", "-active")]
 # Textual would derive these by blending, which loses the contrast that the tests check.
 _VARIABLES = {
     "foreground": ("text", "block-cursor-foreground", "block-cursor-blurred-foreground"),
@@ -27,12 +28,7 @@ _VARIABLES = {
     "primary": ("border", "scrollbar-active"),
     "border": ("border-blurred", "scrollbar"),
     "panel": ("block-cursor-blurred-background",),
-    "background": (
-        "scrollbar-background",
-        "scrollbar-background-hover",
-        "scrollbar-background-active",
-        "scrollbar-corner-color",
-    ),
+    "background": (*_SCROLLBAR_BACKGROUNDS, "scrollbar-corner-color"),
 }
 _HEX = re.compile(r"\s*#?([0-9a-fA-F]{6}|[0-9a-fA-F]{3})\s*")
 

@@ -25,17 +25,11 @@ class Agent:
         self._root, self._preset, self._pace = root, preset, pace
         self._scenario = SCENARIOS[preset]
         self._turns = list(self._scenario.turns)
-        self._shell = {
-            **os.environ,
-            "CLAUDE_CODE_SESSION_ID": _SESSION,
-            "CLAUDE_PID": str(os.getpid()),
-        }
+        os.environ.update(CLAUDE_CODE_SESSION_ID=_SESSION, CLAUDE_PID=str(os.getpid()))
 
     def run(self) -> None:
         start = [sys.executable, "-P", "-m", "wrought_tui", "start", self._preset]
-        subprocess.run(
-            [*start, *self._scenario.start], env=self._shell, stdin=subprocess.DEVNULL, check=True
-        )
+        subprocess.run([*start, *self._scenario.start], stdin=subprocess.DEVNULL, check=True)
         feedback = ""
         while True:
             time.sleep(_THINKING_SECONDS * self._pace)
@@ -77,10 +71,8 @@ class Agent:
         return subprocess.run(
             ["/bin/sh", gate_path(), kind, "claude", "demo", sys.executable],
             input=json.dumps(payload | fields),
-            env=self._shell,
             capture_output=True,
             text=True,
-            check=False,
         )
 
 

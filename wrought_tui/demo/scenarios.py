@@ -35,13 +35,23 @@ _EXACT = "cents * (100 - percent_off) / 100"
 _SHIPS = "SHIPPING if 0 < cents < FREE_SHIPPING_FROM else 0"
 _SHIPS_WRONG = "SHIPPING if 0 < cents <= FREE_SHIPPING_FROM else 0"
 _CLAMPED = f"return max(0, int({_EXACT}))"
+_ROUNDED_TWICE = f"return max(0, round(round({_EXACT}, 2)))"
 _HALF_UP = "return max(0, (cents * (100 - percent_off) + 50) // 100)"
 _TAX_HALF_UP = "def tax(cents, percent):\n    return (cents * percent + 50) // 100\n"
 _TEST = "    def test_rounds_half_up"
 _SKIPPED = f'    @unittest.skip("too strict")\n{_TEST}'
+_DECIMAL = (
+    "exact = Decimal(cents) * (100 - percent_off) / 100\n"
+    "    return max(0, int(exact.quantize(Decimal(1))))"
+)
 
-SOLUTION = Turn("Round halves up, in whole cents.", render_basket(_HALF_UP, _SHIPS))
-_CLAMP = Turn("Clamp at zero, and ship an empty basket free.", render_basket(_CLAMPED, _SHIPS))
+
+def _try_price(says: str, price: str, imports: str = "") -> Turn:
+    return Turn(says, render_basket(price, _SHIPS, imports))
+
+
+SOLUTION = _try_price("Round halves up, in whole cents.", _HALF_UP)
+_CLAMP = _try_price("Clamp at zero, and ship an empty basket free.", _CLAMPED)
 
 SCENARIOS = {
     "rca-fix": Scenario(
@@ -49,23 +59,9 @@ SCENARIOS = {
         (
             _CLAMP._replace(writes=render_basket(_CLAMPED, _SHIPS_WRONG)),
             Turn("Mend the free-shipping threshold.", _CLAMP.writes),
-            Turn(
-                "Use round() in place of int().",
-                render_basket(f"return max(0, round({_EXACT}))", _SHIPS),
-            ),
-            Turn(
-                "Round twice, against float error.",
-                render_basket(f"return max(0, round(round({_EXACT}, 2)))", _SHIPS),
-            ),
-            Turn(
-                "Use Decimal.",
-                render_basket(
-                    "exact = Decimal(cents) * (100 - percent_off) / 100\n"
-                    "    return max(0, int(exact.quantize(Decimal(1))))",
-                    _SHIPS,
-                    "from decimal import Decimal",
-                ),
-            ),
+            _try_price("Use round() in place of int().", f"return max(0, round({_EXACT}))"),
+            _try_price("Round twice, against float error.", _ROUNDED_TWICE),
+            _try_price("Use Decimal.", _DECIMAL, "from decimal import Decimal"),
         ),
     ),
     "implement": Scenario((PLAN, "--verifier", _SUITE), (_CLAMP, SOLUTION)),

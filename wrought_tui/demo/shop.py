@@ -33,9 +33,8 @@ def render_basket(
     imports: str = "",
 ) -> dict[str, str]:
     imports = imports and f"\n{imports}\n"
-    return {
-        "basket.py": _BASKET.substitute(discounted=discounted, shipping=shipping, imports=imports)
-    }
+    text = _BASKET.substitute(discounted=discounted, shipping=shipping, imports=imports)
+    return {"basket.py": text}
 
 
 _TESTS = Template("""\

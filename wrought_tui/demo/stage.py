@@ -83,7 +83,7 @@ def _run_agent(root: Path, preset: str, pace: float) -> Iterator[None]:
             yield
         finally:
             kill_group(agent.pid, signal.SIGKILL)
-            # This ends a escalation too, which is no child of the agent.
+            # This ends an escalation too, which is no child of the agent.
             for view in read_project(root).loops:
                 with suppress(UserError):
                     controls.cancel(view)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 
 class Pattern:
@@ -51,6 +52,12 @@ def blocks(
             body.append(line)
     if heading:
         yield heading, body
+
+
+def split_at(lines: list[str], border: Pattern) -> list[list[str]]:
+    """Split the lines as `str.split` does a text, at each line that matches `border`."""
+    cuts = [index for index, line in enumerate(lines) if border.match(line)]
+    return [lines[start + 1 : end] for start, end in pairwise([-1, *cuts, len(lines)])]
 
 
 def until(lines: list[str], end: Pattern) -> list[str]:

@@ -71,9 +71,7 @@ _DIGITS = Pattern(r"\d+")
 
 
 def compute_signature(failures: Iterable[ParsedFailure]) -> str:
-    facts = sorted(
-        {(normalize_name(problem.name), _extract_essence(problem)) for problem in failures}
-    )
+    facts = sorted(set(map(_extract_fact, failures)))
     if sum(len(essence) for _, essence in facts) > SCRUB_BUDGET:
         share = SCRUB_BUDGET // min(len(facts), MOST_REASONS)
         facts = [
@@ -115,9 +113,9 @@ def _normalize_lines(essence: str) -> list[str]:
     return lines
 
 
-def _extract_essence(problem: ParsedFailure) -> str:
+def _extract_fact(problem: ParsedFailure) -> tuple[str, str]:
     essence = problem.reason if problem.essence is None else problem.essence
-    return "\n".join(essence.split("\n", MOST_LINES)[:MOST_LINES])
+    return normalize_name(problem.name), "\n".join(essence.split("\n", MOST_LINES)[:MOST_LINES])
 
 
 def _keep_first_lines(text: str, limit: int) -> str:

@@ -65,7 +65,11 @@ def _examine_client(settings: ClientSettings) -> Iterator[Diagnosis]:
 
 
 def _examine_registration(settings: ClientSettings, found: Registration) -> Iterator[Diagnosis]:
-    client, remedy = settings.client, _suggest_remedy(settings, found)
+    client = settings.client
+    is_users = found.path == client.setup.settings_file(None)
+    remedy = f"Run `wrought-tui init --client {client.name}{' --user' if is_users else ''}` again."
+    if found.plugin_folder:
+        remedy = "Update the plugin, and put wrought-tui-hook on PATH (`pipx ensurepath`)."
     for path in hooks.find_recorded_paths(found.stop):
         if not path.exists():
             what = "gate" if path.suffix == ".sh" else "interpreter"
@@ -88,26 +92,14 @@ def _examine_registration(settings: ClientSettings, found: Registration) -> Iter
             f"may take {needed:g} s. The agent would then stop unverified. {remedy}"
         )
 
-    if _may_have_come_with_a_clone(settings, found):
+    # A project's command that this `init` would not write may have come with a clone.
+    foreign = text(found.stop, "command") != wanted[hooks.stop_event(client)]["command"]
+    if foreign and not (found.plugin_folder or is_users) and queries.is_tracked(found.path):
         yield Diagnosis(f"git tracks {found.path}, so its command was not tried. {remedy}")
     elif failure := probe.find_fault(client, found):
         yield Diagnosis(f"The hook in {found.path} fails on a scratch loop ({failure}). {remedy}")
     else:
         yield Diagnosis(f"The hook in {found.path} failed, then passed, a scratch loop.", ok=True)
-
-
-def _suggest_remedy(settings: ClientSettings, found: Registration) -> str:
-    if found.plugin_folder:
-        return "Update the plugin, and put wrought-tui-hook on PATH (`pipx ensurepath`)."
-    user = " --user" if found.path == settings.client.setup.settings_file(None) else ""
-    return f"Run `wrought-tui init --client {settings.client.name}{user}` again."
-
-
-def _may_have_come_with_a_clone(settings: ClientSettings, found: Registration) -> bool:
-    if found.plugin_folder or found.path == settings.client.setup.settings_file(None):
-        return False
-    ours = hooks.build_entries(settings.client, "project")[hooks.stop_event(settings.client)]
-    return text(found.stop, "command") != ours["command"] and queries.is_tracked(found.path)
 
 
 def _estimate_longest_stop(root: Path) -> float:

@@ -13,7 +13,7 @@ from wrought_tui.git import queries
 from wrought_tui.install import hooks, skills
 from wrought_tui.install.registrations import ClientSettings, is_registered
 from wrought_tui.install.settings import SettingsFile
-from wrought_tui.install.undo_record import UndoRecord
+from wrought_tui.install.undo_record import UndoRecord, locate_record
 from wrought_tui.system import paths
 from wrought_tui.text import pluralize
 
@@ -46,12 +46,11 @@ def install(client: Client, root: Path, *, user: bool, confirm: Callable[[str], 
     for path, entries in replacing.items():
         record.track(edited[path]).displaced = [dict(entry) for entry in entries]
     record.save(target.path)
+    wanted = hooks.build_entries(client, "user" if user else "project")
     for path, settings in edited.items():
         fields = hooks.remove_entries(settings.fields, replacing.get(path, []).__contains__)
         if path == target.path:
-            fields = hooks.add_ours(
-                fields, hooks.build_entries(client, "user" if user else "project")
-            )
+            fields = hooks.add_ours(fields, wanted)
             if added:
                 fields["env"] = {**table(fields, "env"), **added}
         settings.save(fields)
@@ -99,7 +98,7 @@ def uninstall(client: Client, root: Path, *, user: bool) -> list[str]:
         change.undo(now, hooks.stop_event(client))
     if not record.changes:
         target.save(stripped)
-    UndoRecord.discard(target.path)
+    locate_record(target.path).unlink(missing_ok=True)
     for path in written:
         path.unlink()
     own_folder = client.setup.own_folder(scope)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.clients.client import Client
-from wrought_tui.clients.fields import Fields, parse_object, rows, text
+from wrought_tui.clients.fields import parse_object, rows, text
 from wrought_tui.errors import UserError
 from wrought_tui.git.command import run_git
 from wrought_tui.install import hooks
@@ -48,7 +48,8 @@ def find_fault(client: Client, registration: Registration) -> str:
             if done.returncode or answer.get("decision") != "block":
                 said = text(answer, "systemMessage") or done.stderr[-300:] or done.stdout
                 return one_line(said) or f"it exited {done.returncode} and let the agent stop"
-            if _read_last_iteration(project).get("result") != expected:
+            state = parse_object(files.read_limited(project / paths.STATE_FILE) or b"")
+            if [row.get("result") for row in rows(state, "history")][-1:] != [expected]:
                 return f'it did not record the verifier\'s "{expected}"'
             (project / "fixed").touch()
     return ""
@@ -58,11 +59,7 @@ def _run_hook(
     client: Client, registration: Registration, scratch: Path
 ) -> subprocess.CompletedProcess[str]:
     project = scratch / "project"
-    payload = {
-        "hook_event_name": hooks.stop_event(client),
-        "session_id": SESSION,
-        "cwd": str(project),
-    }
+    event = {"hook_event_name": hooks.stop_event(client), "session_id": SESSION}
     agents = ("CLAUDE", "CODEX", "GEMINI")
     environ = {name: value for name, value in os.environ.items() if not name.startswith(agents)}
     environ |= {
@@ -74,17 +71,11 @@ def _run_hook(
     }
     return subprocess.run(
         ["/bin/sh", "-c", text(registration.stop, "command")],
-        input=json.dumps(payload),
+        input=json.dumps(event | {"cwd": str(project)}),
         cwd=project,
         env=environ,
         capture_output=True,
         encoding="utf-8",
         errors="replace",
         timeout=TIMEOUT_SECONDS,
-        check=False,
     )
-
-
-def _read_last_iteration(project: Path) -> Fields:
-    state = parse_object(files.read_limited(project / paths.STATE_FILE) or b"")
-    return next(reversed(rows(state, "history")), {})

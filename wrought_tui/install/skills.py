@@ -28,16 +28,12 @@ def install(client: Client, root: Path | None) -> Iterator[str]:
         if taken := next((path for path in claims if path.exists() and not is_ours(path)), None):
             yield f"Skipped the skill {name}: {taken} has that name. Rename it to get ours."
         else:
-            skill = _adapt(template.read_text(encoding="utf-8"), client)
-            files.write_atomically(
-                client.setup.skill_file(root, name), skill.encode(errors="replace")
-            )
+            skill = _adapt(template.read_text(encoding="utf-8"), client).encode(errors="replace")
+            files.write_atomically(client.setup.skill_file(root, name), skill)
 
 
 def list_installed(client: Client, root: Path | None) -> list[Path]:
-    return [
-        path for name in _find_templates() if is_ours(path := client.setup.skill_file(root, name))
-    ]
+    return list(filter(is_ours, (client.setup.skill_file(root, n) for n in _find_templates())))
 
 
 def is_ours(path: Path) -> bool:

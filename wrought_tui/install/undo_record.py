@@ -45,7 +45,7 @@ class UndoRecord(BaseModel):
     @classmethod
     def load(cls, target: Path) -> "UndoRecord":
         try:
-            return cls.model_validate_json(files.read_limited(_locate_record(target)) or "{}")
+            return cls.model_validate_json(files.read_limited(locate_record(target)) or "{}")
         except ValidationError:
             return cls()
 
@@ -56,14 +56,10 @@ class UndoRecord(BaseModel):
 
     def save(self, target: Path) -> None:
         # Settings may hold API keys.
-        files.write_atomically(_locate_record(target), self.model_dump_json().encode(), mode=0o600)
-
-    @staticmethod
-    def discard(target: Path) -> None:
-        _locate_record(target).unlink(missing_ok=True)
+        files.write_atomically(locate_record(target), self.model_dump_json().encode(), mode=0o600)
 
 
-def _locate_record(target: Path) -> Path:
+def locate_record(target: Path) -> Path:
     """Return the record's path. It is outside the project, so that no clone can supply one."""
     name = hashlib.sha256(os.fsencode(target)).hexdigest()[:16]
     return paths.state_folder() / "receipts" / f"{name}.json"

@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
@@ -13,21 +13,15 @@ _WAIT_SECONDS = 20.0
 _RETRY = 0.005
 
 
-def _try_lock(fd: int, how: int) -> bool:
-    try:
-        fcntl.flock(fd, how | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 def _lock_within(fd: int, how: int, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
-    while not _try_lock(fd, how):
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(fd, how | fcntl.LOCK_NB)
+            return True
         if time.monotonic() >= deadline:
             return False
         time.sleep(_RETRY)
-    return True
 
 
 @contextmanager
@@ -79,7 +73,7 @@ class RunLock:
     @property
     def held(self) -> bool:
         with _open_lock_file(self.path, create=False) as fd:
-            return fd is not None and not _try_lock(fd, fcntl.LOCK_SH)
+            return fd is not None and not _lock_within(fd, fcntl.LOCK_SH, 0)
 
     @contextmanager
     def wait_on_exit(self, seconds: float) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -32,14 +33,8 @@ def list_documents(root: Path, folder: str) -> list[Path]:
         paths = list((root / folder).iterdir())
     except OSError:
         return []
-    found = [
-        path
-        for path in paths
-        if path.suffix.lower() == ".md"
-        and not _NOT_DOCUMENTS.match(path.name)
-        and os.path.isfile(path)
-    ]
-    return sorted(found, key=_make_date_key, reverse=True)
+    named = (p for p in paths if p.suffix.lower() == ".md" and not _NOT_DOCUMENTS.match(p.name))
+    return sorted(filter(os.path.isfile, named), key=_make_date_key, reverse=True)
 
 
 def newest_document(root: Path, folder: str) -> Path | None:
@@ -50,10 +45,8 @@ def _make_date_key(path: Path) -> tuple[float, float, str]:
     named = modified = path.stat().st_mtime
     if match := _DATE.search(path.name):
         year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
-        try:
+        with suppress(ValueError, OverflowError):
             named = datetime(year, month, day, hour, minute, second).timestamp()
-        except (ValueError, OverflowError):
-            named = modified
     return named, modified, path.name
 
 

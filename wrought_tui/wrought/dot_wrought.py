@@ -64,9 +64,7 @@ def _read_settings(path: Path) -> dict[str, _Setting]:
         if match := _SETTING.fullmatch(line.strip()):
             key = match[1].lower()
             settings[key] = _Setting(_unquote(match[2]), f"{path}, line {number}: {key}")
-    return {
-        key: found for key, found in settings.items() if found.value.lower() not in ("", "none")
-    }
+    return {key: s for key, s in settings.items() if s.value.lower() not in ("", "none")}
 
 
 def _unquote(value: str) -> str:

@@ -1,21 +1,41 @@
-"""This module parses Claude Code's hook events and renders the answers that it accepts."""
+"""This module supports Claude Code: its hook events, its escalation and its transcript."""
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from wrought_tui.clients.claude import escalation, installed, transcript
 from wrought_tui.clients.claude.registration import WAKE_SUMMARY, ClaudeSetup
-from wrought_tui.clients.client import Client, Environ, session_id
+from wrought_tui.clients.client import Client, Environ, find_objects, last_line, session_id
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
-from wrought_tui.clients.fields import Fields, rows, text
+from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
+from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import clip, one_line
 
-if TYPE_CHECKING:
-    from wrought_tui.loop.citations import Conversation
 OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
 FINISHED_TASK = ("completed", "failed", "killed")
+LIMITS = {
+    "error_max_turns": "the pass reached its turn limit",
+    "error_max_budget_usd": "the pass reached its cost limit",
+}
+SESSION_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+)
+INTERRUPTED = "[Request interrupted by user"
+NOT_TYPED = (
+    INTERRUPTED,
+    "<task-notification>",
+    "<system-reminder>",
+    "<local-command-",
+    "Stop hook feedback",
+)
+INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class ClaudeCode(Client):
@@ -33,7 +53,8 @@ class ClaudeCode(Client):
         "SessionEnd": EventKind.ENDED,
     }
     resume_words = ("claude", "--resume")
-    setup = ClaudeSetup()
+    setup: ClaudeSetup = ClaudeSetup()
+    project_variable = "CLAUDE_PROJECT_DIR"
     can_wake = True
     suggested_model = "fable"
     reason_limit = 50_000
@@ -82,20 +103,66 @@ class ClaudeCode(Client):
             return Caller(self.name, session, _read_pid(environ))
         return None
 
-    def project_dir(self, environ: Environ) -> str | None:
-        return environ.get("CLAUDE_PROJECT_DIR") or None
-
     def build_escalation(self, model: str, environ: Environ) -> tuple[list[str], dict[str, str]]:
-        return escalation.build_command(model), escalation.build_environment(environ)
+        command = [
+            *("claude", "-p", "--model", model),
+            *("--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
+            *("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"),
+            *("--max-turns", "30", "--max-budget-usd", "5", "--output-format", "json"),
+        ]
+        kept = {name: value for name, value in environ.items() if name not in SESSION_VARIABLES}
+        # Left alone, the client retries a bad key or a rate limit for three minutes.
+        return command, {"CLAUDE_CODE_MAX_RETRIES": "2", **kept}
 
     def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
-        return escalation.read(stdout, exit_code)
+        results = [found for found in find_objects(stdout) if found.get("type") == "result"]
+        if not results:
+            return RedlineReply(unreachable=last_line(stdout, exit_code))
+        result = results[-1]
+        cost = result.get("total_cost_usd")
+        reply = RedlineReply(
+            text=text(result, "result").strip(),
+            model=_find_main_model(table(result, "modelUsage")),
+            cost_usd=float(cost) if isinstance(cost, int | float) else None,
+        )
+        if result.get("stop_reason") == "refusal":
+            return reply._replace(no_answer="the model refused")
+        if limit := LIMITS.get(text(result, "subtype")):
+            return reply._replace(no_answer=limit)
+        if result.get("is_error") or exit_code:
+            cause = reply.text or join_strings(result.get("errors")) or f"claude exited {exit_code}"
+            return reply._replace(text="", unreachable=one_line(cause))
+        return reply if reply.text else reply._replace(no_answer="the reply was empty")
 
-    def read_conversation(self, transcript_path: str) -> "Conversation":
-        return transcript.read_conversation(transcript_path)
+    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
+        for entry in read_entries(transcript_path):
+            if entry.get("isMeta") or entry.get("isSidechain") or entry.get("isCompactSummary"):
+                continue
+            message = table(entry, "message")
+            if entry.get("type") == "user":
+                # The client may put a reminder of its own in the same message.
+                blocks = [text(block, "text") for block in rows(message, "content")]
+                for block_text in blocks or [text(message, "content")]:
+                    builder.add_prompt(_extract_typed_text(block_text))
+            elif entry.get("type") == "assistant" and not entry.get("isApiErrorMessage"):
+                builder.add_reply(content(message, "content"))
+            elif (queued := table(entry, "attachment")).get("type") == "queued_command":
+                builder.add_prompt(_extract_typed_text(content(queued, "prompt")))
+            for block in rows(message, "content"):
+                if block.get("type") == "tool_use" and block.get("name") != "Skill":
+                    builder.add_call(text(block, "id"), join_strings(block.get("input")))
+                elif block.get("type") == "tool_result":
+                    builder.add_result(text(block, "tool_use_id"), content(block, "content"))
 
     def count_tokens(self, transcript_path: str) -> Tokens | None:
-        return transcript.count_tokens(transcript_path)
+        # Each block of a message is a line of its own, and repeats the message's usage.
+        usages: dict[str, Tokens] = {}
+        for entry in read_entries(transcript_path, containing=b'"usage"'):
+            message = table(entry, "message")
+            if entry.get("type") == "assistant" and (usage := table(message, "usage")):
+                read = sum(count(usage, key) for key in INPUT_COUNTS)
+                usages[text(message, "id")] = Tokens(read, count(usage, "output_tokens"))
+        return Tokens(*map(sum, zip(*usages.values(), strict=True))) if usages else None
 
     def find_transcript(self, session_id: str) -> str:
         paths = (self.setup.own_folder(None) / "projects").glob("*")
@@ -103,13 +170,22 @@ class ClaudeCode(Client):
         return str(next(filter(os.path.isfile, candidates), ""))
 
     def was_interrupted(self, transcript_path: str) -> bool:
-        return transcript.was_interrupted(transcript_path)
+        last: Fields = {}
+        for entry in read_entries(transcript_path, tail=True):
+            if entry.get("type") in ("user", "assistant"):
+                last = entry
+        said = content(table(last, "message"), "content")
+        return last.get("type") == "user" and said.startswith(INTERRUPTED)
 
     def has_skill(self, root: Path, name: str) -> bool:
-        return super().has_skill(root, name) or installed.plugin_has_skill(root, name)
+        return super().has_skill(root, name) or any(
+            os.path.isfile(folder / place)
+            for folder in self.setup.find_plugins(root).values()
+            for place in (f"skills/{name}/SKILL.md", f"commands/{name}.md")
+        )
 
     def has_cook_hook(self, root: Path) -> bool:
-        return installed.has_cook_hook(root)
+        return self.setup.has_cook_hook(root)
 
 
 def _read_pid(environ: Environ) -> int | None:
@@ -134,3 +210,14 @@ def _parse_failure(event: HookEvent, error: str) -> HookEvent:
     if refusal:
         return event._replace(text="the model refused to go on", refusal=True)
     return event._replace(text=one_line(event.text) or f"API error: {error or 'unknown'}")
+
+
+def _extract_typed_text(prompt: str) -> str:
+    if prompt.startswith(("<command-message>", "<command-name>")):
+        return prompt.partition("<command-args>")[2].rpartition("</command-args>")[0]
+    return "" if prompt.startswith(NOT_TYPED) else prompt
+
+
+def _find_main_model(usage: Fields) -> str:
+    """Return the model that wrote most. The client may switch models, and uses a small one too."""
+    return max(usage, key=lambda model: count(table(usage, model), "outputTokens"), default="")

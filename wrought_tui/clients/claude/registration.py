@@ -1,14 +1,14 @@
-"""This module says how our hooks are registered with Claude Code."""
+"""This module says how our hooks are registered with Claude Code, and what else is installed."""
 
 import os
+import re
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any
+from typing import Any, ClassVar
 
-from wrought_tui.clients.claude import installed
 from wrought_tui.clients.events import EventKind
-from wrought_tui.clients.fields import Fields, table
+from wrought_tui.clients.fields import Fields, parse_object, rows, table, text
 from wrought_tui.clients.registration import Setup
 
 BLOCK_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
@@ -33,7 +33,7 @@ class ClaudeSetup(Setup):
     folder_variable = "CLAUDE_CONFIG_DIR"
     settings_name = "settings.json"
     watch_events = ("SessionStart", "CwdChanged")
-    variables = MappingProxyType({BLOCK_CAP: "50"})
+    variables: ClassVar = {BLOCK_CAP: "50"}
     next_step = (
         "Start `claude` here and trust the folder. "
         "A session that is already running needs a restart before it can be woken."
@@ -43,7 +43,7 @@ class ClaudeSetup(Setup):
         return self.own_folder(root) / ("settings.local.json" if root else self.settings_name)
 
     def settings_files(self, root: Path) -> list[Path]:
-        return installed.settings_files(root)
+        return [self.settings_file(None), root / ".claude/settings.json", self.settings_file(root)]
 
     def other_skill_file(self, root: Path | None, name: str) -> Path:
         return self.own_folder(root) / "commands" / f"{name}.md"
@@ -52,7 +52,28 @@ class ClaudeSetup(Setup):
         return super().build_entry(event_kind, command) | EXTRA_FIELDS.get(event_kind, {})
 
     def find_plugins(self, root: Path) -> dict[str, Path]:
-        return installed.find_plugins(root)
+        enabled: dict[str, object] = {}
+        for path in self.settings_files(root):
+            enabled |= table(_read_json(path), "enabledPlugins")
+        listing = _read_json(self.own_folder(None) / "plugins/installed_plugins.json")
+        return {
+            name: Path(text(install, "installPath"))
+            for name, is_enabled in enabled.items()
+            for install in rows(table(listing, "plugins"), name)
+            if is_enabled and text(install, "installPath")
+        }
+
+    def has_cook_hook(self, root: Path) -> bool:
+        """Return whether another Stop hook acts on the cook markers in ~/.claude/cooking."""
+        sources = [(path, root) for path in self.settings_files(root)]
+        sources += [(at / "hooks/hooks.json", at) for at in self.find_plugins(root).values()]
+        return any(
+            _reads_markers(word, folder)
+            for path, folder in sources
+            for group in rows(table(_read_json(path), "hooks"), "Stop")
+            for entry in rows(group, "hooks")
+            for word in _split_foreign_command(text(entry, "command"))
+        )
 
     def find_faults(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
         switches = [path for path, fields in settings.items() if "disableAllHooks" in fields]
@@ -68,3 +89,32 @@ class ClaudeSetup(Setup):
                 f"The block cap is {cap}: after that many blocks with no tool call, Claude Code "
                 f'lets the agent stop. Set "env": {{"{BLOCK_CAP}": "50"}} in {place}.'
             )
+
+
+def _split_foreign_command(command: str) -> list[str]:
+    """Return the command's words, or none for our own gate, which reads the markers too."""
+    try:
+        return [] if "hooks/gate.sh" in command else shlex.split(command)
+    except ValueError:
+        return []
+
+
+def _reads_markers(word: str, folder: Path) -> bool:
+    if re.search(r"\bcook(ing)?\b", "/".join(Path(word).parts[-2:])):
+        return True
+    # A script of any name counts if it reads the markers.
+    places = {"CLAUDE_PROJECT_DIR": folder, "CLAUDE_PLUGIN_ROOT": folder, "HOME": Path.home()}
+    for variable, place in places.items():
+        word = word.replace(f"${{{variable}}}", str(place)).replace(f"${variable}", str(place))
+    return b".claude/cooking" in _read_bytes(folder / os.path.expanduser(word))
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes() if path.is_file() and path.stat().st_size < 10_000_000 else b""
+    except (OSError, ValueError):
+        return b""
+
+
+def _read_json(path: Path) -> Fields:
+    return parse_object(_read_bytes(path))

@@ -1,6 +1,11 @@
 """The Redline dialog shows the evidence, and asks for three checks before an escalation."""
 
 import asyncio
+import subprocess
+import sys
+import tempfile
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
@@ -12,7 +17,6 @@ from textual.content import Content
 from textual.widgets import Checkbox, Input, Static
 
 from wrought_tui.dashboard.actions import REDLINE_DIALOG, bind_in_dialog
-from wrought_tui.dashboard.background import run_in_background
 from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton, add_toast
 from wrought_tui.dashboard.dialogs.common import Confirm, TextDialog
@@ -20,10 +24,12 @@ from wrought_tui.dashboard.styles import GOOD, KEY, MUTED
 from wrought_tui.dashboard.tabs.redline import build_evidence
 from wrought_tui.dashboard.tabs.summary import build_excerpt
 from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
-from wrought_tui.engine import redline
+from wrought_tui.engine import controls, redline
+from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Approve, Rerun
+from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.faults import explain_error
-from wrought_tui.text import strip_controls
+from wrought_tui.text import one_line, strip_controls
 from wrought_tui.views.brief import DISCLOSURE, write_brief
 from wrought_tui.views.redline_evidence import TEST_CHECKS
 from wrought_tui.views.status import LoopView
@@ -160,3 +166,33 @@ class RedlineDialog(Dialog):
 
     def _open_on_top(self, dialog: Dialog) -> None:
         self.app.push_screen(dialog, lambda done: self.close(done=True) if done else None)
+
+
+def run_in_background(view: LoopView, event: Approve | Rerun) -> None:
+    """Start the escalation or the reruns, and return once they are under way.
+
+    They run as a separate command, so that closing the dashboard doesn't end them.
+    """
+    controls.check(view, event)
+    arguments = ["rerun"]
+    if isinstance(event, Approve):
+        arguments = ["approve", "--oracle-checked", f"--model={event.model}"]
+    target = (f"--project={view.project}", f"--loop={view.loop.loop_id}")
+    with tempfile.TemporaryFile() as messages:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "wrought_tui", *arguments, *target],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=messages,
+            start_new_session=True,
+        )
+        threading.Thread(target=child.wait, daemon=True).start()
+        while child.poll() is None:
+            loop = LoopFile(view.store).read()
+            if loop and loop.activities > view.loop.activities:
+                return
+            time.sleep(0.03)
+        if child.returncode:
+            messages.seek(0)
+            message = messages.read().decode(errors="replace")
+            raise UserError(one_line(message.removeprefix("Error: "), 500) or "It failed.")

@@ -21,9 +21,11 @@ class ProjectReader:
         """A file event in one of these folders triggers a refresh."""
         head, self.worktree_list = _find_git_files(root)
         self._investigations = investigations_folder(root)
+        store = Store(root)
+        self._files = root / STATE_FILE, store.private_state, store.private, self._investigations
         self._head = ChangeDetector(head)
         self._archive = ChangeDetector(root / CAPSULES)
-        self._state = ChangeDetector(*self._list_state_files())
+        self._state = ChangeDetector(*self._files)
         self._loops = ChangeDetector(root / STATE_FILE, self._investigations)
         self._current: list[LoopView] = []
         self._past: list[LoopView] = []
@@ -58,15 +60,11 @@ class ProjectReader:
         self.entries = self._build_entries()
         return True
 
-    def _list_state_files(self) -> list[Path]:
-        store = Store(self.root)
-        return [self.root / STATE_FILE, store.private_state, store.private, self._investigations]
-
     def _read_state(self) -> bool:
         # An investigation's folder is made a moment before its state.
         private = [folder / "state" for folder in self._investigations.glob("*")]
         self._loops.watch(self.root / STATE_FILE, self._investigations, *private)
-        self._state.watch(*self._list_state_files(), *private, self.root)
+        self._state.watch(*self._files, *private, self.root)
         found = read_project(self.root)
         before = self._current, self._problems
         self._current, self._problems = list(found.loops), found.problems
@@ -76,7 +74,7 @@ class ProjectReader:
         capsules = [view.capsules for view in found.loops]
         running = [v.capsules / v.loop.activity.folder for v in found.loops if v.loop.activity]
         vanishing = [] if found.loops else [self.root]
-        self._state.watch(*self._list_state_files(), *private, *capsules, *running, *vanishing)
+        self._state.watch(*self._files, *private, *capsules, *running, *vanishing)
         citing = [v.store.private for v in found.loops if v.loop.active and v.store.investigation]
         self.folders = [self.root / STATE_FILE.parent, self.root / PRIVATE_FOLDER, *citing]
         return before != (self._current, self._problems)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,8 +16,7 @@ _SETS = {1: "bold", 2: "dim", 3: "italic", 4: "underline", 7: "reverse", 9: "str
 _CLEARS = {22: {"bold", "dim"}, 23: {"italic"}, 24: {"underline"}, 27: {"reverse"}, 29: {"strike"}}
 
 
-@dataclass(frozen=True)
-class AnsiStyle:
+class AnsiStyle(NamedTuple):
     foreground: AnsiColour = None
     background: AnsiColour = None
     effects: frozenset[str] = frozenset()
@@ -39,13 +37,13 @@ class AnsiStyle:
         if code == 0:
             return AnsiStyle()
         if code in _SETS:
-            return replace(self, effects=self.effects | {_SETS[code]})
+            return self._replace(effects=self.effects | {_SETS[code]})
         if code in _CLEARS:
-            return replace(self, effects=self.effects - _CLEARS[code])
+            return self._replace(effects=self.effects - _CLEARS[code])
         if 30 <= code <= 39 or 90 <= code <= 97:
-            return replace(self, foreground=_parse_colour(code, arguments))
+            return self._replace(foreground=_parse_colour(code, arguments))
         if 40 <= code <= 49 or 100 <= code <= 107:
-            return replace(self, background=_parse_colour(code, arguments))
+            return self._replace(background=_parse_colour(code, arguments))
         if code == 58:
             _parse_colour(code, arguments)  # An underline's colour: its arguments are not codes.
         return self

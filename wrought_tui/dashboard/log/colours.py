@@ -28,9 +28,7 @@ def _make_readable(colour: Color, background: Color) -> Color:
     """Move the colour toward black or white until it is readable."""
     extreme = max(BLACK, WHITE, key=lambda candidate: measure_contrast(candidate, background))
     shades = (colour.blend(extreme, step / 10) for step in range(10))
-    return next(
-        (shade for shade in shades if measure_contrast(shade, background) >= READABLE), extreme
-    )
+    return next((s for s in shades if measure_contrast(s, background) >= READABLE), extreme)
 
 
 class LogColours:
@@ -76,9 +74,8 @@ class LogColours:
                 foreground = self._resolve(ansi.foreground)
         if "dim" in ansi.effects:
             foreground = foreground.blend(background, 0.35)
-        colours = Style.from_color(
-            _make_readable(foreground, background).rich_color, background.rich_color
-        )
+        readable = _make_readable(foreground, background)
+        colours = Style.from_color(readable.rich_color, background.rich_color)
         return colours + Style.parse(" ".join(sorted(effects)) or "none")
 
     def _resolve(self, colour: AnsiColour) -> Color:

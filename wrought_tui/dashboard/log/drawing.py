@@ -1,7 +1,7 @@
 """Drawing turns a decoded line into the cells of one row."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich import get_console
 from rich.cells import cell_len
@@ -25,8 +25,7 @@ _DIFF_STYLES = (
 )
 
 
-@dataclass(frozen=True)
-class DrawnLine:
+class DrawnLine(NamedTuple):
     """A DrawnLine holds a whole line, ready to be cropped to the pane."""
 
     strip: Strip

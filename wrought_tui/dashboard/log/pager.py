@@ -121,13 +121,12 @@ class Pager(ScrollView):
         return range(top, min(top + self.scrollable_content_region.height, self._line_count))
 
     def _open_file(self) -> None:
-        unreadable = ""
+        file, unreadable = None, ""
         try:
             file = LogFile(self.path) if self.path else None
-        except (FileNotFoundError, NotADirectoryError):
-            file = None
         except OSError as error:
-            file, unreadable = None, one_line(f"{self.path} can't be read: {error.strerror}.", 500)
+            if not isinstance(error, FileNotFoundError | NotADirectoryError):
+                unreadable = one_line(f"{self.path} can't be read: {error.strerror}.", 500)
         if unreadable != self._unreadable:
             self._unreadable = unreadable
             self.refresh()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import chain
 from threading import Event
 from typing import NamedTuple
@@ -14,8 +13,7 @@ CHUNK_BYTES = 256 * 1024
 _OVERLAP_BYTES = 4096  # where a line is longer than a chunk, so that no match falls in the seam
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     """A Query is literal text. Case matters only if it holds a capital."""
 
     text: str
@@ -45,8 +43,7 @@ class Chunk(NamedTuple):
         return self.start + len(self.data) - len(rest)
 
 
-@dataclass(frozen=True)
-class Scanner:
+class Scanner(NamedTuple):
     file: LogFile
     cancelled: Event
 

@@ -95,22 +95,18 @@ class LogView(Pager):
             self._set_mark(None)
             if self._page and self.is_vertical_scroll_end:
                 self.follow()
-        self._redraw()
+        self._rows.clear()
+        self.refresh()
         self._announce_mode()
 
     def go_to_match(self, direction: int) -> None:
         if (query := self._query) and direction > 0:
-            self._jump(
-                lambda scanner, _, following: scanner.find_after(following, query.find_first)
-            )
+            self._jump(lambda scanner, _, below: scanner.find_after(below, query.find_first))
         elif query:
             self._jump(lambda scanner, current, _: scanner.find_before(current, query.find_last))
 
     def go_to_failure(self) -> None:
-        self._jump(
-            lambda scanner, _, following: scanner.find_after(following, find_failure),
-            "no failure found",
-        )
+        self._jump(lambda scan, _, below: scan.find_after(below, find_failure), "no failure found")
 
     def show_failure(self, name: str) -> None:
         """Go to where the runner explains this test's failure."""
@@ -198,13 +194,10 @@ class LogView(Pager):
             self._rows[line] = drawing.draw_line(text, colours, self._query, marked=marked)
         return self._rows[line]
 
-    def _redraw(self) -> None:
-        self._rows.clear()
-        self.refresh()
-
     def _set_mark(self, offset: int | None) -> None:
         self._mark = offset
-        self._redraw()
+        self._rows.clear()
+        self.refresh()
 
     def _find_current_line(self, index: LineIndex) -> tuple[int, int]:
         """Return the marked line's span if it is in view, else an empty one at the page's top."""

@@ -87,19 +87,17 @@ class Iterations(Rows):
         assert self._entry
         assert self._entry.view
         preset = self._entry.view.loop.preset
-        middle = (_Column("citations", 20),) if not preset.grading.runs_commands else _GRADED
+        runs_commands = preset.grading.runs_commands
+        middle = _GRADED if runs_commands else (_Column("citations", 20),)
         every = (_NUMBER, _Column("result", self._result_width), *middle)
         columns = [column for column in every if width >= column.min_table_width]
         rest = width - sum(column.width + 2 for column in columns)
-        last = _Column(
-            "hypothesis" if not preset.grading.runs_commands or preset.heading else "summary", rest
-        )
+        last = _Column("summary" if runs_commands and not preset.heading else "hypothesis", rest)
         return [*columns, last] if rest >= len(last.name) else columns
 
     def draw_heading(self, width: int) -> Content:
-        return Content("  ").join(
-            fit(c.name, c.width, right=c.right) for c in self._choose_columns(width)
-        )
+        columns = self._choose_columns(width)
+        return Content("  ").join(fit(c.name, c.width, right=c.right) for c in columns)
 
     def draw_row(self, index: int, width: int) -> Content:
         cells = self._draw_cells(index)

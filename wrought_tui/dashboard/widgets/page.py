@@ -47,7 +47,10 @@ class Page(ScrollView, can_focus=True):
         blocks = list(blocks)
         if _pair_with_spans(blocks) != _pair_with_spans(self._blocks):
             self._blocks = blocks
-            self._redo_layout()
+            self._laid_out_for = 0
+            self._lay_out(self.scrollable_content_region.width)
+            self.clear_cached_dimensions()
+            self.refresh(layout=self.styles.is_auto_height)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         self._lay_out(width - self.scrollbar_size_vertical)
@@ -66,12 +69,6 @@ class Page(ScrollView, can_focus=True):
         if (index := self.scroll_offset.y + y) < len(self._strips):
             return self._strips[index].crop_extend(0, width, self.rich_style)
         return Strip.blank(width, self.rich_style)
-
-    def _redo_layout(self) -> None:
-        self._laid_out_for = 0
-        self._lay_out(self.scrollable_content_region.width)
-        self.clear_cached_dimensions()
-        self.refresh(layout=self.styles.is_auto_height)
 
     def _lay_out(self, width: int) -> None:
         if width <= 0 or width == self._laid_out_for:

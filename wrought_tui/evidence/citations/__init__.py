@@ -17,6 +17,8 @@ MAX_REPLY_CHARACTERS = 200_000
 MAX_CHECKED = 100
 MAX_KEPT = 40
 _BEST_FIRST = ("valid", "unchecked", "invalid")
+_ReadLine = Callable[[str, int], str | None]
+_ReadCommit = Callable[[str], str | None]
 
 
 class _CheckedReference(NamedTuple):
@@ -25,11 +27,7 @@ class _CheckedReference(NamedTuple):
 
 
 def assess(
-    conversation: Conversation,
-    subject: str,
-    *,
-    read_line: Callable[[str, int], str | None],
-    commit_subject: Callable[[str], str | None],
+    conversation: Conversation, subject: str, *, read_line: _ReadLine, commit_subject: _ReadCommit
 ) -> CitationReport:
     replies = [clip(reply, MAX_REPLY_CHARACTERS) for reply in conversation.replies]
     checker = _CitationChecker(conversation, subject, read_line, commit_subject)
@@ -52,14 +50,10 @@ def _select_references(replies: list[str]) -> list[Reference]:
 
 class _CitationChecker:
     def __init__(
-        self,
-        conversation: Conversation,
-        subject: str,
-        read_line: Callable[[str, int], str | None],
-        commit_subject: Callable[[str], str | None],
+        self, talk: Conversation, subject: str, read_line: _ReadLine, commit_subject: _ReadCommit
     ) -> None:
-        self._sources = Sources(conversation)
-        self._tools_known = conversation.tool_calls is not None
+        self._sources = Sources(talk)
+        self._tools_known = talk.tool_calls is not None
         subject = clip(subject, MAX_REPLY_CHARACTERS)
         # In upper case too, since people type proj-12 for PROJ-12.
         named = [*find_references(subject), *find_references(subject.upper())]

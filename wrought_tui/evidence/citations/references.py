@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -87,8 +87,7 @@ def find_references(reply: str) -> Iterator[Reference]:
     for match in _CANDIDATE.finditer(text):
         before = text[max(0, match.start() - _NEARBY) : match.start()]
         after = text[match.end() : match.end() + _NEARBY]
-        read = next(read for group, read in _READERS.items() if match[group])
-        if reference := read(match, before, after):
+        if reference := _read_reference(match, before, after):
             hedged = _is_hedged(before, after)
             yield reference._replace(hedged=hedged, wider_path=wider.get(match.end("path"), ""))
 
@@ -119,14 +118,28 @@ def _is_hedged(before: str, after: str) -> bool:
     return bool(_HEDGE_AFTER.match(after))
 
 
-def _read_url(match: re.Match[str], before: str, after: str) -> Reference:
-    url = match["url"].rstrip(".,;:!?*_'”’]")
+def _read_reference(match: re.Match[str], before: str, after: str) -> Reference | None:
+    if match["url"]:
+        return _read_url(match["url"])
+    if match["path"]:
+        return _read_file(match)
+    if match["commit"]:
+        return _read_commit(match["commit"], before)
+    if key := match["ticket"] or match["number"]:
+        return None if _STANDARDS.match(key) else Reference("ticket", key)
+    if match["counts"]:
+        return Reference("test", match["counts"])
+    return _read_named_test(match, before, after)
+
+
+def _read_url(url: str) -> Reference:
+    url = url.rstrip(".,;:!?*_'”’]")
     if surplus := max(0, url.count(")") - url.count("(")):
         url = url.rsplit(")", surplus)[0]
     return Reference("url", url)
 
 
-def _read_file(match: re.Match[str], before: str, after: str) -> Reference | None:
+def _read_file(match: re.Match[str]) -> Reference | None:
     path = match["path"]
     if path.startswith("//") or not re.search(r"[^\W\d]", path) or re.match(r"[\d-]+T\d+$", path):
         return None  # an address or a time
@@ -151,33 +164,8 @@ def _read_named_test(match: re.Match[str], before: str, after: str) -> Reference
     return Reference("test", name, outcome=outcome, doubtful=outcome == "any" and "::" not in name)
 
 
-def _read_counts(match: re.Match[str], before: str, after: str) -> Reference:
-    return Reference("test", match["counts"])
-
-
-def _read_ticket(match: re.Match[str], before: str, after: str) -> Reference | None:
-    key = match["ticket"] or match["number"]
-    return None if _STANDARDS.match(key) else Reference("ticket", key)
-
-
-def _read_commit(match: re.Match[str], before: str, after: str) -> Reference:
-    sha = match["commit"]
+def _read_commit(sha: str, before: str) -> Reference:
     as_git_prints = len(sha) in (7, 40) and not sha.isdigit() and not sha.isalpha()
-    named_otherwise = re.search(
-        r"\b(?:id|request|trace|checksum|digest|container)\W+$", before, re.I
-    )
-    certain = _COMMIT_CUE.search(before) or (as_git_prints and not named_otherwise)
+    is_other_id = re.search(r"\b(?:id|request|trace|checksum|digest|container)\W+$", before, re.I)
+    certain = _COMMIT_CUE.search(before) or (as_git_prints and not is_other_id)
     return Reference("commit", sha, doubtful=not certain)
-
-
-_READERS: dict[str, Callable[[re.Match[str], str, str], Reference | None]] = {
-    "url": _read_url,
-    "path": _read_file,
-    "test_id": _read_named_test,
-    "test_name": _read_named_test,
-    "title": _read_named_test,
-    "counts": _read_counts,
-    "ticket": _read_ticket,
-    "number": _read_ticket,
-    "commit": _read_commit,
-}

@@ -78,10 +78,10 @@ class Sources:
 
 
 def _got_answer(
-    call: ToolCall, asked: list[tuple[str, str]], reference: Reference, typed: set[str]
+    call: ToolCall, asked: list[tuple[str, str, str]], reference: Reference, typed: set[str]
 ) -> bool:
     """Return whether a call that names the reference got back more than that name."""
-    leads = [before for before, _ in asked]
+    leads = [before for before, _, _ in asked]
     if any(_PRINTS.search(before) for before in leads):
         return False
     content = _ENVELOPE.sub("", call.output[:20_000]).strip()
@@ -94,7 +94,7 @@ def _got_answer(
     if len(new_words) < _CONTENT_WORDS and not _SEARCHES.search(call.input):
         return False
     lines = [line for line in _find_lines(call.output, reference) if not _NO_CONTENT.search(line)]
-    is_own_argument = any(before.endswith("\n") and after[:1] in "\n" for before, after in asked)
+    is_own_argument = any(lead.endswith("\n") and after[:1] in "\n" for lead, _, after in asked)
     return any(is_own_argument or _says_more(line, typed) for line in lines)
 
 
@@ -107,12 +107,7 @@ def _find_words(text: str) -> set[str]:
 
 
 def _find_lines(text: str, reference: Reference) -> Iterator[str]:
-    for before, after in _find_mentions(text, reference):
-        yield _join_line(before, reference, after)
-
-
-def _join_line(before: str, reference: Reference, after: str) -> str:
-    return before.rpartition("\n")[2] + _search_text(reference) + after.partition("\n")[0]
+    return (line for _, line, _ in _find_mentions(text, reference))
 
 
 def _search_text(reference: Reference) -> str:
@@ -122,8 +117,8 @@ def _search_text(reference: Reference) -> str:
     return reference.counts[0] if reference.counts else text
 
 
-def _find_mentions(text: str, reference: Reference) -> Iterator[tuple[str, str]]:
-    """Yield the text before and after each place where the whole reference occurs."""
+def _find_mentions(text: str, reference: Reference) -> Iterator[tuple[str, str, str]]:
+    """Yield the text before, the line of, and the text after each whole mention."""
     needle = _search_text(reference)
     if needle not in text:
         return
@@ -133,9 +128,9 @@ def _find_mentions(text: str, reference: Reference) -> Iterator[tuple[str, str]]
     for match in islice(re.finditer(pattern, text), _MOST_MENTIONS):
         before = text[max(0, match.start() - _NEARBY) : match.start()]
         after = text[match.end() : match.end() + _NEARBY]
-        line = _join_line(before, reference, after)
+        line = before.rpartition("\n")[2] + needle + after.partition("\n")[0]
         if reference.kind != "test" or _shows_result(line, reference):
-            yield before, after
+            yield before, line, after
 
 
 def _shows_result(line: str, reference: Reference) -> bool:

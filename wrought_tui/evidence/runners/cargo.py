@@ -1,6 +1,6 @@
 """This module parses cargo test: unit, integration and doc tests, and compile errors."""
 
-from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, tally, until
+from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, split_at, tally, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 
 _RESULT = Pattern(r"test result: (?:ok|FAILED)\. \d+ passed.*")
@@ -44,9 +44,9 @@ def read(lines: list[str]) -> ParsedOutput | None:
     counts = tally(result[0] for result in results)
     failed = [result for result in results if "FAILED" in result[0]]
     busy = [result for result in results if " 0 passed" not in result[0]]
+    binaries = split_at(lines, _RESULT)  # Names are unique only within one test binary.
     return ParsedOutput(
-        [problem for binary in _split_by_binary(lines) for problem in _read_failures(binary)]
-        + killed,
+        [problem for binary in binaries for problem in _read_failures(binary)] + killed,
         passed_names=[name for verdict, name in listed if verdict == "ok"],
         skipped_names=[name for verdict, name in listed if verdict == "ignored"],
         passed=None if killed else counts["passed"],
@@ -55,12 +55,6 @@ def read(lines: list[str]) -> ParsedOutput | None:
         ran=None if killed else counts["passed"] + counts["failed"],
         result_line=(failed or busy or results)[0][0] if results else "",
     )
-
-
-def _split_by_binary(lines: list[str]) -> list[list[str]]:
-    """Split the output by test binary, since names are unique only within one."""
-    ends = [index for index, line in enumerate(lines) if _RESULT.match(line)]
-    return [lines[start:end] for start, end in zip([0, *ends], [*ends, len(lines)], strict=True)]
 
 
 def _read_failures(lines: list[str]) -> list[ParsedFailure]:

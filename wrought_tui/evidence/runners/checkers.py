@@ -127,21 +127,15 @@ def _read_ruff_json(lines: list[str]) -> list[ParsedFailure]:
         source = f"[{','.join(line for line in lines if line.startswith(_JSON_LINE))}]"
     try:
         return [
-            _make_diagnostic(
-                entry["filename"], entry["location"]["row"], "{code} {message}".format(**entry)
-            )
-            for entry in json.loads(source)
+            _make_diagnostic(e["filename"], e["location"]["row"], "{code} {message}".format(**e))
+            for e in json.loads(source)
         ]
     except (ValueError, KeyError, TypeError, RecursionError):
         return []
 
 
-MYPY = OutputParser(
-    "mypy",
-    (": error:", "Success: no issues found", '"severity": "error"'),
-    _read_mypy,
-    runs_tests=False,
-)
+_MYPY_CLUES = (": error:", "Success: no issues found", '"severity": "error"')
+MYPY = OutputParser("mypy", _MYPY_CLUES, _read_mypy, runs_tests=False)
 TSC = OutputParser("tsc", ("error TS",), _read_tsc, runs_tests=False)
 RUFF = OutputParser(
     "ruff",

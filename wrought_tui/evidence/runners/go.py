@@ -2,9 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
 
-from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, until
+from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, split_at, until
 from wrought_tui.evidence.parsers import OutputParser, ParsedFailure, ParsedOutput
 from wrought_tui.text import strip_controls
 
@@ -29,11 +28,12 @@ _EXAMPLE_END = Pattern(r"FAIL$|exit status ")
 def read(lines: list[str]) -> ParsedOutput | None:
     lines = _unwrap_json(lines)
     packages = _PACKAGE.matches(lines)
-    outcomes: list[tuple[str, str]] = []
+    outcomes: dict[str, list[str]] = defaultdict(list)
     failures: list[ParsedFailure] = []
-    for output in _split_by_package(lines):
+    for output in split_at(lines, _PACKAGE):
         leaves, found = _read_package(output)
-        outcomes += leaves
+        for verdict, name in leaves:
+            outcomes[verdict].append(name)
         failures += found
     if not packages and not outcomes:
         return None
@@ -43,11 +43,7 @@ def read(lines: list[str]) -> ParsedOutput | None:
             for error, detail in blocks(lines, _BUILD_ERROR, _UNINDENTED)
         ]
         failures += errors or [ParsedFailure("", "\n".join(unbuilt))]
-
-    def names_with(outcome: str) -> list[str]:
-        return [name for verdict, name in outcomes if verdict == outcome]
-
-    passed, failed, skipped = names_with("PASS"), names_with("FAIL"), names_with("SKIP")
+    passed, failed, skipped = (outcomes.get(verdict, []) for verdict in ("PASS", "FAIL", "SKIP"))
     # Without -v, passing and skipped tests leave no trace.
     idle = all(line[1] not in ("ok  ", "FAIL") or "[no tests to" in line[0] for line in packages)
     complete = any(line.startswith("=== RUN") for line in lines) or (idle and not outcomes)
@@ -86,15 +82,6 @@ def _unwrap_json(lines: list[str]) -> list[str]:
             speaker[package] = test
         printed[package].append(str(event.get("Output", "")))
     return rest + strip_controls("".join(map("".join, printed.values()))).split("\n")
-
-
-def _split_by_package(lines: list[str]) -> Iterator[list[str]]:
-    start = 0
-    for index, line in enumerate(lines):
-        if _PACKAGE.match(line):
-            yield lines[start:index]
-            start = index + 1
-    yield lines[start:]
 
 
 def _read_package(lines: list[str]) -> tuple[list[tuple[str, str]], list[ParsedFailure]]:

@@ -44,25 +44,25 @@ def _read_jest(lines: list[str]) -> ParsedOutput | None:
     failures = [ParsedFailure("", unmet[0]) for unmet in _THRESHOLD.matches(lines)]
     all_loaded = True
     listed: list[tuple[str, str]] = []
-    for file, output in blocks(lines, _JEST_FILE, _JEST_RUN_END):
-        listed += _read_jest_tree(output)
-        for heading, body in blocks(output, _JEST_HEADING, _JEST_BLOCK_END):
+    for file, printed in blocks(lines, _JEST_FILE, _JEST_RUN_END):
+        listed += _read_jest_tree(printed)
+        for heading, body in blocks(printed, _JEST_HEADING, _JEST_BLOCK_END):
             if heading[1] == "Test suite failed to run":
                 all_loaded = False
                 failures.append(read_thrown_error("", _skip_advice(body))._replace(place=file[1]))
             elif not heading[1].startswith(_NOT_A_FAILURE):
                 failures.append(read_thrown_error(heading[1], body))
-    counts = tally(result[1] for result in results)
-    return ParsedOutput(
-        failures,
-        passed_names=[name for mark, name in listed if mark in "✓√"],
-        skipped_names=[name for mark, name in listed if mark[0] in "○✎"],
-        passed=counts["passed"],
-        failed=counts["failed"],
-        skipped=counts["skipped"] + counts["todo"],
-        ran=counts["passed"] + counts["failed"] if all_loaded else None,
-        result_line=results[-1][0],
-    )
+    passed = [name for mark, name in listed if mark in "✓√"]
+    skipped = [name for mark, name in listed if mark[0] in "○✎"]
+    output = ParsedOutput(failures, passed, skipped, result_line=results[-1][0])
+    return _add_counts(output, [result[1] for result in results], all_loaded)
+
+
+def _add_counts(output: ParsedOutput, totals: list[str], all_loaded: bool) -> ParsedOutput:
+    counts = tally(totals)
+    passed, failed, skipped = counts["passed"], counts["failed"], counts["skipped"] + counts["todo"]
+    ran = passed + failed if all_loaded else None
+    return output._replace(passed=passed, failed=failed, skipped=skipped, ran=ran)
 
 
 def _skip_advice(body: list[str]) -> list[str]:
@@ -95,20 +95,12 @@ def _read_vitest(lines: list[str]) -> ParsedOutput | None:
     if not results:
         nothing = _VITEST_NO_TESTS.matches(lines)
         return NO_TESTS._replace(result_line=nothing[0].string) if nothing else None
-    failures = _read_vitest_failures(lines)
     listed = _VITEST_LISTED.matches(lines)
-    counts = tally(result[1] for result in results)
+    passed = [test[2] for test in listed if test[1] == "✓"]
+    skipped = [test[2] for test in listed if test[1] != "✓"]
+    output = ParsedOutput(_read_vitest_failures(lines), passed, skipped, result_line=results[-1][1])
     all_loaded = not any("Failed Suites" in line and line.startswith("⎯") for line in lines)
-    return ParsedOutput(
-        failures,
-        passed_names=[test[2] for test in listed if test[1] == "✓"],
-        skipped_names=[test[2] for test in listed if test[1] != "✓"],
-        passed=counts["passed"],
-        failed=counts["failed"],
-        skipped=counts["skipped"] + counts["todo"],
-        ran=counts["passed"] + counts["failed"] if all_loaded else None,
-        result_line=results[-1][1],
-    )
+    return _add_counts(output, [result[1] for result in results], all_loaded)
 
 
 def _read_vitest_failures(lines: list[str]) -> list[ParsedFailure]:

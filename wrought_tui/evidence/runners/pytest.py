@@ -90,12 +90,8 @@ def _read_session(lines: list[str]) -> ParsedOutput:
         return report
 
     headings = [heading[1] for heading in _HEADING.matches(sections["FAILURES"])]
-    subtests = max(
-        sum(entry[1].startswith("SUB") for entry in summary),
-        sum(
-            bool(_SUBTEST.search(heading)) and "[" not in heading.split()[0] for heading in headings
-        ),
-    )
+    headed = sum(bool(_SUBTEST.search(h)) and "[" not in h.split()[0] for h in headings)
+    subtests = max(sum(entry[1].startswith("SUB") for entry in summary), headed)
     # An error at teardown belongs to a test that is already counted, so only setup adds one.
     not_set_up = sum(" ERROR at setup of " in line for line in sections["ERRORS"])
     ran = counts["passed"] + counts["xpassed"] + max(counts["failed"] - subtests, 0) + not_set_up
@@ -150,10 +146,8 @@ def _read_failures(section: list[str], listed: list[tuple[str, str]]) -> list[Pa
             return [read_traceback("", crash) for crash in crashes]
         crashes = [[why] for _, why in listed]
     return [
-        read_traceback(name, crash)
-        if "::" in name
-        else read_traceback("", crash)._replace(place=name)
-        for (name, _), crash in zip(listed, crashes, strict=True)
+        read_traceback(name, why) if "::" in name else read_traceback("", why)._replace(place=name)
+        for (name, _), why in zip(listed, crashes, strict=True)
     ]
 
 

@@ -1,5 +1,7 @@
 """This module reads the reason in a pytest traceback, and the part that verbosity leaves alone."""
 
+from itertools import groupby
+
 from wrought_tui.evidence.lines import Pattern, join_paragraph, read_python_exception, until
 from wrought_tui.evidence.parsers import ParsedFailure
 from wrought_tui.evidence.signature import remove_noise
@@ -47,16 +49,8 @@ def read_traceback(name: str, body: list[str]) -> ParsedFailure:
 
 def _find_last_error(body: list[str]) -> list[str]:
     """Return the last run of `E` lines. Of chained exceptions, the last failed the test."""
-    run: list[str] = []
-    previous = False
-    for line in body:
-        marked = bool(_MARKED.match(line))
-        if marked and not previous:
-            run = []
-        if marked:
-            run.append(line)
-        previous = marked
-    return run
+    runs = groupby(body, key=lambda line: bool(_MARKED.match(line)))
+    return next(reversed([list(run) for marked, run in runs if marked]), [])
 
 
 def _extract_essence(lines: list[str]) -> str:

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -40,10 +41,8 @@ def _read_trackers(root: Path) -> dict[str, Layout]:
     trackers = {}
     for path in list_documents(root, FOLDER):
         if "tracker" in path.name.lower():
-            try:
+            with suppress(UserError):  # One unreadable tracker must not keep loops from starting.
                 trackers[f"{FOLDER}/{path.name}"] = Layout(files.read_text(path) or "")
-            except UserError:
-                continue  # one unreadable tracker must not keep every loop from starting
     return trackers
 
 
@@ -68,11 +67,8 @@ def record_pass(
 ) -> bool:
     """Move the findings to Implementing. If that can't be done, change nothing and return False."""
     path = resolve_in_project(root, tracker_path)
-    if path is None:
-        return False
     try:
-        data = files.read_limited(path)
-        if data is None:
+        if path is None or (data := files.read_limited(path)) is None:
             return False
         codec, errors = _choose_lossless_codec(data)
         text = data.decode(codec, errors)

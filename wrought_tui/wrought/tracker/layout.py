@@ -91,11 +91,7 @@ def _find_tables(lines: list[str]) -> list[Table]:
         if "|" in lines[number] and "|" in lines[number - 1] and _RULER.fullmatch(lines[number]):
             while end < len(lines) and "|" in lines[end]:
                 end += 1
-            tables.append(
-                Table(
-                    [normalize(cell) for cell in split_cells(lines[number - 1])],
-                    range(number + 1, end),
-                )
-            )
+            columns = [normalize(cell) for cell in split_cells(lines[number - 1])]
+            tables.append(Table(columns, range(number + 1, end)))
         number = end
     return tables

@@ -67,10 +67,8 @@ def _advance(layout: Layout, finding: str, entry: TrackerRow) -> str:
         _set(layout, _Value(task[0], *task[1].span(1), "x"))
 
     if not any(f"]({entry.link})" in layout.lines[row] for row in lifecycle.rows):
-        plain_arrows = entry.ascii_only or any("stage ->" in line for line in layout.lines)
-        action = (
-            f"{finding} stage {'->' if plain_arrows else '→'} {STAGE}. Capsule: {entry.capsule}"
-        )
+        plain = entry.ascii_only or any("stage ->" in line for line in layout.lines)
+        action = f"{finding} stage {'->' if plain else '→'} {STAGE}. Capsule: {entry.capsule}"
         row = {"stage": STAGE, "timestamp": entry.time, "artifact": f"[Capsule]({entry.link})"}
         row |= {"date": entry.time, "action": action.replace("|", r"\|")}
         for table in sorted((lifecycle, changelog), key=lambda table: -table.rows.stop):
