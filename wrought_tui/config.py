@@ -15,6 +15,7 @@ class Config(Record):
     theme: str = ""
     escalation_command: str = ""
     notify_command: str = ""
+    proof: bool = True
 
 
 def config_path() -> Path:
@@ -68,6 +69,8 @@ def _parse_settings(text: str, path: Path) -> dict[str, Any]:
             raise UserError(
                 f"{path}: unknown key `{one_line(key, 60)}`. Remove it, or use one of: {known}."
             )
-        if not isinstance(value, str):
+        if key == "proof" and not isinstance(value, bool):
+            raise UserError(f"{path}: `proof` must be true or false, with no quotes.")
+        if key != "proof" and not isinstance(value, str):
             raise UserError(f'{path}: `{key}` must be text. Write it as {key} = "...".')
     return settings

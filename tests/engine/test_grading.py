@@ -18,7 +18,7 @@ def test_a_test_that_never_ran_is_not_called_fixed(project):
     project.write("shop.py", "A, B = 0, 0")
     told = project.stop()["reason"]
     assert "Fixed" not in told
-    assert "not seen to pass: test_shop.py::test_b" in told
+    assert "this run doesn't say whether they pass now: test_shop.py::test_b" in told
 
 
 def test_a_test_that_was_swapped_for_another_is_not_called_fixed(project):

@@ -34,7 +34,10 @@ def test_a_failing_test_is_fixed_only_if_it_ran(after, group):
     ("after", "told"),
     [
         (failing("b", "c"), "Fixed: a\nStill failing: b\nNewly broken: c\n"),
-        (failing("c", ran=1), "Newly broken: c\nFailed before, and not seen to pass: a, b\n"),
+        (
+            failing("c", ran=1),
+            "Newly broken: c\nFailed before, and this run doesn't say whether they pass now: a, b\n",
+        ),
         (
             failing("b", run={"missing_tests": ("a",)}),
             "Still failing: b\nRemoved, which is no fix: a",

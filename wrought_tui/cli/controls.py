@@ -53,7 +53,7 @@ def steer(project: Path, loop_id: str | None, text: str) -> None:
 @project_option
 @loop_option
 def extend(project: Path, loop_id: str | None, iterations: int) -> None:
-    """Grant N more iterations. Reopens an exhausted loop."""
+    """Grant N more iterations. Reopens an exhausted loop or an unproven pass."""
     loop = controls.extend(select_loop(project, loop_id), iterations)
     print_outcome(loop, f"The budget is now {loop.max_iterations}.")
 

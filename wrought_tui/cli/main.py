@@ -18,6 +18,7 @@ _COMMANDS = {
     "start": ("start",),
     "status": ("status", "report", "explain"),
     "controls": ("cancel", "pause", "resume", "steer", "extend", "rewind", "handover"),
+    "prove": ("prove", "accept"),
     "redline": ("approve", "decline", "fix-oracle", "rerun"),
 }
 _MODULE_OF = {name: module for module, names in _COMMANDS.items() for name in names}

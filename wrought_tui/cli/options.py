@@ -26,6 +26,24 @@ loop_option = click.option(
     metavar="ID",
     help="The loop. Default: your own, else the only open one, else the last.",
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+timeout_option = click.option(
+    "--timeout", metavar="S", type=click.FloatRange(0, min_open=True), help="Seconds for a step."
+)
+repeat_option = click.option(
+    "--repeat",
+    metavar="N",
+    type=click.IntRange(1, 100),
+    default=1,
+    help="Run the verifier N more times at a pass. Raise it for a flaky test.",
+)
+tests_option = click.option(
+    "--tests",
+    "test_globs",
+    metavar="GLOB",
+    multiple=True,
+    help="Count these files as tests, or with !GLOB as code. May be repeated.",
+)
 
 
 def example(*lines: str) -> str:

@@ -77,15 +77,30 @@ def decline(project: Path, loop_id: str | None) -> None:
     print_outcome(controls.decline(select_loop(project, loop_id)))
 
 
-@click.command("fix-oracle", epilog=example('fix-oracle "The test should expect 905, not 904"'))
-@click.argument("note")
-@click.option("--verifier", metavar="CMD", help="The corrected command.")
+@click.command(
+    "fix-oracle",
+    epilog=example(
+        'fix-oracle "The test should expect 905, not 904"', 'fix-oracle --regression "pytest tests"'
+    ),
+)
+@click.argument("note", default="")
+@click.option("--verifier", metavar="CMD", help="The corrected verifier.")
+@click.option("--regression", metavar="CMD", help='The corrected regression check; "" for none.')
 @project_option
 @loop_option
-def fix_oracle(project: Path, loop_id: str | None, note: str, verifier: str | None) -> None:
-    """Say that the test is at fault, and grant an iteration to mend it."""
-    loop = controls.fix_oracle(select_loop(project, loop_id), note, verifier or "")
-    print_outcome(loop, "The agent gets your note, and one more iteration to mend the test.")
+def fix_oracle(
+    project: Path, loop_id: str | None, note: str, verifier: str | None, regression: str | None
+) -> None:
+    """Correct a command, or say that a test is at fault. Grants one iteration."""
+    if not (note or verifier) and regression is None:
+        raise click.UsageError("Give a NOTE on what is wrong with the test, or a new command.")
+    view = select_loop(project, loop_id)
+    loop = controls.fix_oracle(view, note, verifier or "", regression)
+    if loop.commands == view.loop.commands:
+        print_outcome(loop, "The agent gets your note, and one more iteration to mend the test.")
+    else:
+        baseline = " Its next stop first takes a new baseline." if loop.baseline_owed else ""
+        print_outcome(loop, f"The agent gets the new command, and one more iteration.{baseline}")
 
 
 @click.command(epilog=example("rerun"))

@@ -7,9 +7,11 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
+from wrought_tui.cli import options
 from wrought_tui.cli.options import example, project_option, say
 from wrought_tui.cli.prompts import Interview
 from wrought_tui.clients.registry import find_caller
+from wrought_tui.config import read_config
 from wrought_tui.engine.start import Request, refuse_if_busy, run_baseline, start_loop
 from wrought_tui.errors import UserError
 from wrought_tui.install.registrations import is_registered
@@ -46,15 +48,21 @@ def _complete_files(ctx: click.Context, _: click.Parameter, typed: str) -> list[
 @click.option(
     "--max-iterations", metavar="N", type=click.IntRange(1, MAX_ITERATIONS), help="The budget."
 )
-@click.option(
-    "--timeout", metavar="S", type=click.FloatRange(0, min_open=True), help="Seconds for a step."
-)
+@options.timeout_option
 @click.option(
     "--wait",
     metavar="S",
     type=click.FloatRange(0),
     default=0,
     help="Hold a stop open this long when the loop needs you.",
+)
+@options.repeat_option
+@options.tests_option
+@click.option("--no-proof", is_flag=True, help="Don't check a pass: the verifier has side effects.")
+@click.option(
+    "--ignore-known-failures",
+    is_flag=True,
+    help="Fail --regression only for tests that did not fail at the start.",
 )
 @click.option("--no-baseline", is_flag=True, help="Don't run the verifier once at the start.")
 @click.option("--yes", is_flag=True, help="Accept what is offered.")
@@ -69,6 +77,10 @@ def start(
     max_iterations: int | None,
     timeout: float | None,
     wait: float,
+    repeat: int,
+    test_globs: tuple[str, ...],
+    no_proof: bool,
+    ignore_known_failures: bool,
     no_baseline: bool,
     yes: bool,
 ) -> None:
@@ -79,7 +91,7 @@ def start(
     rca-fix      an RCA report; default: the newest in docs/RCAs
     implement    a plan; default: the newest in docs/plans
     debug        the symptom
-    test-fix     none
+    test-fix     a few words that name the loop; optional
     investigate  a ticket key or a question
     """
     preset, agent = PRESETS[preset_name], find_caller(os.environ)
@@ -94,6 +106,8 @@ def start(
     if preset.asks_regression and regression is None:
         regression = interview.ask_regression()
     interview.finish()
+    if ignore_known_failures and (no_baseline or not regression):
+        raise click.UsageError("--ignore-known-failures needs --regression, and a baseline of it.")
 
     request = Request(
         preset,
@@ -104,6 +118,10 @@ def start(
         max_iterations,
         timeout,
         wait,
+        proof=runs_commands and not no_proof and read_config().proof,
+        repeat=repeat,
+        test_globs=test_globs,
+        ignore_known_failures=ignore_known_failures,
     )
     loop_file, loop = start_loop(project, request, agent)
     elsewhere = runs_commands and project != Path.cwd().resolve()
@@ -124,5 +142,8 @@ def start(
     if loop.baseline and loop.baseline.outcome == "cannot_start":
         remedy = "If the command is wrong, run `wrought-tui cancel` and start again."
         say(f"Warning: {loop.baseline.verdict}. {remedy}", err=True)
+    if loop.known_failures and not loop.ignore_known_failures:
+        remedy = "To set its failures aside, cancel and start again with --ignore-known-failures."
+        say(f"Warning: the regression check is already red. {remedy}", err=True)
     for warning in loop.warnings:
         say(mask(f"Warning: {warning}"), err=True)

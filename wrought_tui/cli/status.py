@@ -7,16 +7,17 @@ from typing import Any, BinaryIO
 
 import click
 
-from wrought_tui.cli.options import example, loop_option, project_option, say
+from wrought_tui.cli.options import example, json_option, loop_option, project_option, say
 from wrought_tui.cli.select_loop import NO_LOOP, find_likeliest, select_loop
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.phases import Redline, Status
+from wrought_tui.loop.proof import Proof, ProofReport
 from wrought_tui.store.caches import known_projects
 from wrought_tui.store.run_log import read_command_output
 from wrought_tui.store.schema import FORMAT, dump_loop
 from wrought_tui.system.masking import mask, mask_output
-from wrought_tui.text import one_line
+from wrought_tui.text import join_names, one_line
 from wrought_tui.views.redline_evidence import gather_evidence
 from wrought_tui.views.report import write_report
 from wrought_tui.views.status import LoopView, ProjectView, read_project
@@ -35,19 +36,23 @@ _PUBLIC_KEYS = (
     "session_id",
     "cancelled_by",
     "closing_note",
+    "proof",
 )
 _PUBLIC_ROW_KEYS = ("iteration", "result", "exit_code", "timestamp", "signature")
 _ROWS_SHOWN = 10
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
-
-@click.command(epilog=example("status", "status --check"))
+@click.command(epilog=example("status", "status --check --proven"))
 @json_option
 @click.option("--all", "everywhere", is_flag=True, help="Every known project.")
 @click.option("--check", is_flag=True, help="Exit 0 only if the loop has passed. Runs nothing.")
+@click.option(
+    "--proven",
+    is_flag=True,
+    help="With --check: the pass must be proven or accepted, and its files unchanged.",
+)
 @project_option
-def status(project: Path, as_json: bool, everywhere: bool, check: bool) -> None:
+def status(project: Path, as_json: bool, everywhere: bool, check: bool, proven: bool) -> None:
     """Show the current or last loop, and the investigations."""
     others = [root for root in known_projects() if os.path.isdir(root)] if everywhere else []
     projects = [read_project(root) for root in dict.fromkeys([project, *others])]
@@ -61,21 +66,37 @@ def status(project: Path, as_json: bool, everywhere: bool, check: bool) -> None:
         say("\n\n".join(_describe(view, everywhere) for view in views) or NO_LOOP.format(project))
     for problem in problems:
         say(f"Error: {problem}", err=True)
-    if problems or (check and not _have_passed(projects)):
+    if problems or ((check or proven) and not _have_passed(projects, proven=proven)):
         raise click.exceptions.Exit(1)
 
 
-def _have_passed(projects: list[ProjectView]) -> bool:
+def _have_passed(projects: list[ProjectView], *, proven: bool) -> bool:
     """An investigation that passed says nothing about the project's own loop."""
     judged = [
-        view.loop
+        view
         for found in projects
         for view in found.loops
         if not view.store.investigation or view in find_likeliest(found.loops)
     ]
-    return bool(judged) and all(
-        loop.status is Status.PASSED and not loop.untrusted for loop in judged
-    )
+    results = [_check_pass(view, proven=proven) for view in judged]
+    return bool(results) and all(results)
+
+
+def _check_pass(view: LoopView, *, proven: bool) -> bool:
+    loop = view.loop
+    if loop.status is not Status.PASSED or loop.untrusted:
+        return False
+    objections = list(loop.doubts) if loop.proof is Proof.UNPROVEN else []
+    if proven and loop.proof is Proof.UNCHECKED:
+        objections.append("The pass was not checked.")
+    elif proven and loop.proof:
+        from wrought_tui.engine.checkpointing import find_edits_to_fix
+
+        if edited := find_edits_to_fix(view.project, loop):
+            objections.append(f"Files of the fix have changed since: {join_names(edited)}.")
+    for objection in objections:
+        say(mask(f"Unproven: {loop.label}: {objection}"), err=True)
+    return not (proven and objections)
 
 
 def _format_json(view: LoopView) -> dict[str, Any]:
@@ -84,6 +105,9 @@ def _format_json(view: LoopView) -> dict[str, Any]:
         "project": str(view.project),
         **{key: state[key] for key in _PUBLIC_KEYS},
         "verifier_command": mask(view.loop.verifier_command),
+        "doubts": list(map(mask, view.loop.doubts)),
+        "needs_you": view.needs_operator,
+        "branch": view.loop.branch or None,
         "warnings": list(map(mask, view.warnings)),
         "history": [{key: row[key] for key in _PUBLIC_ROW_KEYS} for row in state["history"]],
     }
@@ -94,11 +118,13 @@ def _describe(view: LoopView, with_project: bool) -> str:
     owner = (
         loop.session.id and f"{loop.session.id}, last stop {loop.session.last_stop_at or 'none'}"
     )
+    proof = (loop.last_run and loop.last_run.proof) or ProofReport()
     facts = [
         ("Project", str(view.project) if with_project else ""),
         ("Title", loop.title),
         ("Verifier", loop.verifier_command),
         ("Regression", loop.regression_command),
+        ("Branch", loop.branch),
         ("Session", owner or ""),
         ("Capsules", os.path.relpath(view.capsules) if loop.history else ""),
         ("Redline", "" if loop.redline is Redline.UNUSED else to_operator.describe_redline(loop)),
@@ -110,15 +136,25 @@ def _describe(view: LoopView, with_project: bool) -> str:
             )
             for row in loop.attempts[-_ROWS_SHOWN:]
         ),
-        *((f.label, f.text) for f in gather_evidence(loop) if loop.status is Status.REDLINE),
+        *((f.label, f.text) for f in gather_evidence(view) if loop.status is Status.REDLINE),
         ("Generalize", loop.generalize_note),
         ("Closing note", loop.closing_note),
-        *(("Warning", warning) for warning in view.warnings),
+        *(("Check", to_operator.format_check(check)) for check in proof.checks),
+        ("Code", join_names(proof.code, 10)),
+        ("Tests", join_names(proof.tests, 10)),
+        ("Shown", " ".join(proof.facts) if loop.proof is Proof.PROVEN else ""),
+        *(("Doubt" if text in loop.doubts else "Warning", text) for text in view.warnings),
         ("Next", to_operator.suggest_next_step(loop)),
     ]
     budget = f"{loop.current_iteration}/{loop.max_iterations}"
     lines = [f"  {label:16} {one_line(mask(text), 600)}" for label, text in facts if text]
-    return "\n".join([f"{loop.label}: {loop.status} {budget}", f"  {loop.reason}", *lines])
+    return "\n".join(
+        [
+            f"{loop.label}: {to_operator.describe_standing(loop)} {budget}",
+            f"  {loop.reason}",
+            *lines,
+        ]
+    )
 
 
 @click.command(epilog=example("report > pull-request.md"))

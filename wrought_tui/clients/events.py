@@ -3,6 +3,8 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+from wrought_tui.loop.effects import Background
+
 
 class EventKind(Enum):
     STOP = auto()
@@ -30,8 +32,7 @@ class HookEvent(NamedTuple):
     model: str = ""
     pid: int | None = None
     """This is the client's process id, if the client gives it."""
-    background: bool = False
-    """Background tasks are still running."""
+    background: Background = ""
     automated: bool = False
     """No person typed this prompt: it is a wake-up or a hook's own feedback."""
     refusal: bool = False

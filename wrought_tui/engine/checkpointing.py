@@ -9,7 +9,7 @@ from wrought_tui.evidence.definitions import find_missing_tests
 from wrought_tui.evidence.test_files import find_test_edits
 from wrought_tui.git import queries
 from wrought_tui.git.checkpoints import Checkpoints, FileChange
-from wrought_tui.loop.guards import FileFacts
+from wrought_tui.loop.guards.output import FileFacts
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.store.run_log import RunLog
@@ -18,6 +18,11 @@ from wrought_tui.text import join_names
 NO_GIT = "This is no git repository, so there are no diffs, and edits to tests go unseen."
 _MAX_FILES_KEPT = 200
 _MAX_DIFF_READ = 20_000_000
+
+
+def find_old_tree(root: Path, loop: Loop) -> str:
+    """Return checkpoint 0. A loop that has none uses the commit at which it was adopted."""
+    return loop.start_tree or queries.find_tree(root, loop.start_commit)
 
 
 class LoopCheckpoints:
@@ -30,7 +35,7 @@ class LoopCheckpoints:
         self.warnings: list[str] = []
 
     @cached_property
-    def _checkpoints(self) -> Checkpoints | None:
+    def checkpoints(self) -> Checkpoints | None:
         return Checkpoints.open(self._root)
 
     @cached_property
@@ -38,11 +43,11 @@ class LoopCheckpoints:
         return self.take_snapshot()
 
     def take_snapshot(self) -> str:
-        if self._checkpoints is None:
+        if self.checkpoints is None:
             self.warnings.append(NO_GIT)
             return ""
         try:
-            tree, self._big_files = self._checkpoints.snapshot()
+            tree, self._big_files = self.checkpoints.snapshot()
         except UserError as problem:
             self.warnings.append(f"A checkpoint is missing. {problem}")
             return ""
@@ -51,12 +56,12 @@ class LoopCheckpoints:
         return tree
 
     def keep(self, name: str, *, prune: bool = False) -> None:
-        if not (self._checkpoints and self.tree):
+        if not (self.checkpoints and self.tree):
             return
         try:
-            self._checkpoints.keep(self.tree, self._loop.loop_id, name)
+            self.checkpoints.keep(self.tree, self._loop.loop_id, name)
             if prune:
-                self._checkpoints.prune()
+                self.checkpoints.prune()
         except UserError as problem:
             self.warnings.append(f"Git may discard a checkpoint. {problem}")
 
@@ -65,9 +70,9 @@ class LoopCheckpoints:
             return None
         if since == self.tree:
             return []
-        assert self._checkpoints
+        assert self.checkpoints
         try:
-            return self._checkpoints.changes(since, self.tree)
+            return self.checkpoints.changes(since, self.tree)
         except UserError as problem:
             self.warnings.append(f"A diff is missing. {problem}")
             return None
@@ -85,13 +90,17 @@ class LoopCheckpoints:
         """Tell the guards about the files. `later_tree` was taken after the run."""
         trees = self._loop.trees
         since_start = self._compare_with(trees[0]) if trees else None
-        edited = {change.path for change in self._compare_with(later_tree) or ()}
-        # Files that git doesn't track may be the verifier's own.
-        tracked = edited and edited & queries.tracked_files(self._root)
         return FileFacts(
             None if since_start is None else frozenset(change.path for change in since_start),
-            tuple(sorted(tracked)),
+            tuple(self.list_tracked_edits(self.tree, later_tree)),
         )
+
+    def list_tracked_edits(self, tree: str, later_tree: str) -> list[str]:
+        """Return the tracked files that differ. Other files may be the verifier's own."""
+        if not (self.checkpoints and tree and later_tree):
+            return []
+        edited = {change.path for change in self.checkpoints.changes(tree, later_tree)}
+        return sorted(edited and edited & queries.tracked_files(self._root))
 
     def record(self, folder: Path, name: str) -> dict[str, object]:
         """Keep a checkpoint and write its diff. Return the fields of a Run that describe it."""
@@ -107,18 +116,18 @@ class LoopCheckpoints:
         loop = self._loop
         previous = loop.trees[-1] if loop.trees else ""
         changes = self._compare_with(previous)
-        if changes is None or self._checkpoints is None:
+        if changes is None or self.checkpoints is None:
             return {"tree": self.tree}
         patch = bytearray()
         with RunLog(folder / capsules.DIFF) as diff:
-            for chunk in self._checkpoints.diff(previous, self.tree) if changes else ():
+            for chunk in self.checkpoints.diff(previous, self.tree) if changes else ():
                 diff.feed(chunk)
                 patch += chunk[: _MAX_DIFF_READ - len(patch)]
             diff.flush()
         edited_tests = find_test_edits(
             edited=[change.path for change in changes if change.status != "A"],
             added=[change.path for change in changes if change.status == "A"],
-            command=f"{loop.verifier_command}\n{loop.regression_command}",
+            command=loop.commands,
         )
         return {
             "tree": self.tree,
@@ -134,3 +143,14 @@ class LoopCheckpoints:
         names = [name for tests in loop.required_tests.values() for name in tests.once_failing]
         missing_before = loop.last_run.missing_tests if loop.last_run else ()
         return find_missing_tests(diff, names, missing_before) if names else ()
+
+
+def find_edits_to_fix(root: Path, loop: Loop) -> list[str]:
+    """Return the files of a passed loop's fix that have changed since it was verified."""
+    files = LoopCheckpoints(root, loop)
+    if not (files.checkpoints and files.tree and loop.settled_tree):
+        raise UserError(" ".join(files.warnings) or "The verified files were not recorded.")
+    fix = files.checkpoints.changes(find_old_tree(root, loop), loop.settled_tree)
+    return sorted(
+        {change.path for change in fix} & set(files.changed_since(loop.settled_tree) or ())
+    )

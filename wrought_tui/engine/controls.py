@@ -12,6 +12,7 @@ from wrought_tui.loop import events
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.transaction import LoopFile, Superseded, Transition, now
+from wrought_tui.system import swap
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line, strip_controls
 from wrought_tui.views.status import LoopView
@@ -42,6 +43,7 @@ def check(view: LoopView, event: events.Event) -> None:
 def act(view: LoopView, event: events.Event) -> Transition:
     require_operator()
     _require_current(view)
+    swap.recover(view.project)
     return LoopFile(view.store).apply(view.loop.loop_id, event)
 
 
@@ -50,7 +52,13 @@ def cancel(view: LoopView) -> Loop:
     _require_current(view)
     event = events.Cancel("agent" if find_caller(os.environ) else "operator")
     with view.store.run_lock(view.loop).wait_on_exit(_PATIENCE_WITH_A_DYING_RUN):
-        return LoopFile(view.store).apply(view.loop.loop_id, event).loop
+        loop = LoopFile(view.store).apply(view.loop.loop_id, event).loop
+    swap.recover(view.project)
+    return loop
+
+
+def accept(view: LoopView) -> Loop:
+    return act(view, events.Accept()).loop
 
 
 def decline(view: LoopView) -> Loop:
@@ -73,8 +81,11 @@ def extend(view: LoopView, iterations: int) -> Loop:
     return act(view, events.Extend(iterations)).loop
 
 
-def fix_oracle(view: LoopView, note: str, verifier: str = "") -> Loop:
-    return act(view, events.FixOracle(mask(strip_controls(note)), verifier.strip())).loop
+def fix_oracle(
+    view: LoopView, note: str, verifier: str = "", regression: str | None = None
+) -> Loop:
+    note, regression = mask(strip_controls(note)), regression and regression.strip()
+    return act(view, events.FixOracle(note, verifier.strip(), regression)).loop
 
 
 def hand_over(view: LoopView, session_id: str | None = None) -> Loop:
@@ -86,6 +97,7 @@ def rewind(view: LoopView, number: int | None) -> Loop:
     """Restore the files of iteration `number`. 0 is the start, and None undoes the last rewind."""
     loop = view.loop
     check(view, events.Rewound("", ""))
+    swap.recover(view.project)
     target, tree = _find_checkpoint(loop, number)
     checkpoints = Checkpoints.open(view.project)
     if checkpoints is None or not tree:

@@ -23,6 +23,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.store import caches
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile, Superseded
+from wrought_tui.system import swap
 from wrought_tui.system.masking import mask, sanitize
 from wrought_tui.system.paths import HANDOFF_FILE, find_project
 from wrought_tui.text import one_line, strip_controls
@@ -70,6 +71,7 @@ def _find_loops(
 ) -> Iterator[tuple[LoopFile, Loop]]:
     roots = list(dict.fromkeys(map(find_project, folders)))
     for root in roots:
+        swap.recover(root)
         if os.path.exists(root / HANDOFF_FILE):
             from wrought_tui.engine.start import take_handoff
 

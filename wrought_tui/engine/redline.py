@@ -22,6 +22,7 @@ from wrought_tui.process.run import bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store import capsules
 from wrought_tui.store.transaction import LoopFile
+from wrought_tui.system import swap
 from wrought_tui.system.files import write_atomically
 from wrought_tui.system.locks import RunLock
 from wrought_tui.system.masking import sanitize
@@ -123,6 +124,7 @@ def _ask(
 def rerun(view: LoopView) -> Loop:
     """Run the verifier again on the unchanged tree, at no cost in budget."""
     check(view, Rerun())
+    swap.recover(view.project)
     if changed := LoopCheckpoints(view.project, view.loop).changed_since(view.loop.settled_tree):
         raise UserError(
             f"Files have changed since the last iteration ({join_names(changed, 3)}), so a rerun "
@@ -131,7 +133,7 @@ def rerun(view: LoopView) -> Loop:
     loop_file = LoopFile(view.store)
 
     def run_again(loop: Loop, lock: RunLock) -> RerunsFinished:
-        job = Job(loop_file, loop, lock)
+        job = Job.for_activity(loop_file, loop, lock)
         parent, runs = job.make_folder(), []
         for number in range(1, RERUNS + 1):
             folder = capsules.make_empty(parent / str(number))

@@ -10,16 +10,22 @@ from wrought_tui.clients.events import Caller, EventKind, HookEvent
 from wrought_tui.clients.registration import STOP_TIMEOUT
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.grading import Job, find_grader
-from wrought_tui.engine.grading.steps import run_steps
+from wrought_tui.engine.grading.steps import run_baseline_steps
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.citations import is_cook_request
 from wrought_tui.git import queries
-from wrought_tui.loop.events import AgentIdle, BaselineBegan, MarkerTaken, RunFinished, Sender
+from wrought_tui.loop.events import (
+    AgentIdle,
+    BaselineBegan,
+    BaselineFinished,
+    Cancel,
+    MarkerTaken,
+    Sender,
+)
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.presets import PRESETS, Preset
 from wrought_tui.loop.rules.helpers import set_working
 from wrought_tui.loop.state import DEFAULT_BUDGET, DEFAULT_TIMEOUT, ENVIRONMENT_KEPT, Loop
-from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.load import Damaged
 from wrought_tui.store.schema import dump_loop, parse_loop
@@ -50,6 +56,10 @@ class Request(NamedTuple):
     timeout: float | None = None
     wait: float = 0.0
     marker_pid: int | None = None
+    proof: bool = True
+    repeat: int = 1
+    test_globs: tuple[str, ...] = ()
+    ignore_known_failures: bool = False
 
 
 def read_last_loop(root: Path) -> Loop | None:
@@ -90,22 +100,36 @@ def start_loop(root: Path, request: Request, caller: Caller | None) -> tuple[Loo
     loop = find_grader(loop).mark_start(root, loop)
     if caller and caller.session_id:
         _expire_notes(root, caller.session_id)
-    if not loop.preset.grading.runs_commands:
+    if not loop.has_verifier:
         return _begin_investigation(root, loop, caller)
     loop_file = LoopFile(Store(root))
     return loop_file, loop_file.begin(loop, _refuse_if_open)
 
 
 def run_baseline(loop_file: LoopFile, loop: Loop) -> Loop:
-    def run_once(loop: Loop, lock: RunLock) -> RunFinished:
-        job = Job(loop_file, loop, lock)
-        folder = job.make_folder()
-        run = run_steps(job, folder, "(the baseline, before any fix)")
-        run = run.replace(tree=loop.start_tree, summary="")
-        capsules.write_result(folder, run)
-        return RunFinished(loop.activities, run, loop.start_tree)
+    def run_once(loop: Loop, lock: RunLock) -> BaselineFinished:
+        job = Job.for_activity(loop_file, loop, lock)
+        return run_baseline_steps(job, job.make_folder())
 
-    return loop_file.perform(loop_file.apply(loop.loop_id, BaselineBegan()), run_once).loop
+    loop = loop_file.perform(loop_file.apply(loop.loop_id, BaselineBegan()), run_once).loop
+    if loop.active and (why := _explain_unknown_failures(loop)):
+        loop_file.apply(loop.loop_id, Cancel("agent" if loop.started_by == "agent" else "operator"))
+        raise UserError(
+            f"--ignore-known-failures can't be used: {why}, so old failures can't be told from "
+            "new ones. No loop runs. Change the regression command, or leave the flag out."
+        )
+    return loop
+
+
+def _explain_unknown_failures(loop: Loop) -> str:
+    run = loop.regression_baseline
+    if not loop.ignore_known_failures or loop.known_failures or (run and run.passed):
+        return ""
+    if run is None or run.outcome != "fail":
+        return run.verdict if run else "the baseline did not finish"
+    if run.report.stopped_early:
+        return "the regression check stops early"
+    return "the regression check does not name every test that fails"
 
 
 def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
@@ -126,6 +150,10 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         max_iterations=budget,
         timeout=timeout,
         wait=request.wait,
+        wants_proof=request.proof,
+        repeat=request.repeat,
+        test_globs=request.test_globs,
+        ignore_known_failures=request.ignore_known_failures,
         started_at=now(),
         started_by="agent" if caller else "operator",
         title=one_line(sanitize(document_title(document)) if document else subject, 120),
@@ -148,7 +176,7 @@ def _choose_limits(root: Path, request: Request) -> tuple[int, float]:
         settings = read_dot_wrought(root)
         budget, timeout = budget or settings.max_loops, timeout or settings.timeout
     budget, timeout = budget or DEFAULT_BUDGET, timeout or DEFAULT_TIMEOUT
-    steps = 2 if request.regression else 1
+    steps = request.repeat + bool(request.regression)
     if not timeout * steps + request.wait + _MARGIN <= STOP_TIMEOUT:
         raise UserError("A stop may take one day in all. Lower --timeout or --wait.")
     return min(budget, preset.hard_cap or budget), timeout

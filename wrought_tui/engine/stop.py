@@ -42,7 +42,7 @@ def answer_event(
             case effects.AwaitRun(activity):
                 assert isinstance(event, events.AgentStopped)
                 with loop_file.store.run_lock(loop).wait_on_exit(
-                    2 * loop.timeout + _SUPERVISOR_MARGIN
+                    loop.longest_run + _SUPERVISOR_MARGIN
                 ):
                     pass
                 event = event._replace(waited_for=activity)
@@ -56,16 +56,16 @@ def answer_event(
 
 
 def _grade(loop_file: LoopFile, event: HookEvent, loop: Loop, lock: RunLock) -> events.Event:
-    job = Job(loop_file, loop, lock)
+    job = Job.for_activity(loop_file, loop, lock)
     folder = job.make_folder()
     finished = find_grader(loop).grade(job, event, folder)
     tokens = CLIENTS[event.client].count_tokens(event.transcript_path)
     run = finished.run.replace(model=event.model, tokens=tokens and tuple(tokens))
     capsules.write_result(folder, run)
-    if loop.generalizing and run.passed:
-        # That run only confirmed an earlier pass, and is no iteration.
+    if run.reproduces or (loop.generalizing and run.passed):
+        # Such a run is no iteration, and leaves its folder to the next.
         with suppress(OSError):
-            capsules.rename(folder, capsules.GENERALIZE)
+            capsules.rename(folder, capsules.REPRODUCED if run.reproduces else capsules.GENERALIZE)
     return finished._replace(run=run)
 
 

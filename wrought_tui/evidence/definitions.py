@@ -34,3 +34,24 @@ def _split_name(name: str) -> list[str]:
         return re.split(" [>›] ", name)
     plain = name.partition("[")[0]
     return plain.split("::")[1:] or [name, *(re.split(r"[./]", plain) if " " not in plain else ())]
+
+
+def find_title(name: str) -> str:
+    """Return the part of a test's name that its definition holds."""
+    parts = _split_name(name)
+    is_go_subtest = len(parts) > 2 and parts[1].startswith("Test") and "/" in name
+    return parts[1] if is_go_subtest else parts[-1]
+
+
+def cut_out_tests(source: str, titles: set[str]) -> str:
+    """Return the definitions of these tests, each with the decorators above it."""
+    starts = list(re.finditer(_DEFINITION, source))
+    bodies = []
+    for index, start in enumerate(starts):
+        if "".join(start.groups("")) in titles:
+            later = (m.start() for m in starts[index + 1 :] if "test" in m[0].lower() or not m[1])
+            above = source.rfind("\n\n", 0, start.start()) + 1
+            decorators = source[above : start.start()] if start[1] else ""
+            body = source[start.end() : next(later, len(source))]
+            bodies.append(decorators + body.partition("\n@")[0])
+    return "\n".join(bodies)

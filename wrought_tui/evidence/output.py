@@ -16,7 +16,12 @@ REASON_LIMIT = 300
 TAIL = 800
 
 _LONG_LINE = Pattern(rf"\n(.{{{LONGEST_LINE}}}).+")
-_STOPPED_EARLY = Pattern(r"\n!+ (?:stopping after|Interrupted|xdist\.dsession)|\nBail out!")
+_STOPPED_EARLY = Pattern(
+    r"\n!+ (?:stopping after|Interrupted|xdist\.dsession)|\nBail out!|\npanic: "
+)
+_COUNTS_FAILURES = Pattern(
+    r"\b[1-9]\d* (?:tests? )?(?:fail|error)|\b[Ff]ail(?:ed|ures)?:? [1-9]|\bErrors: [1-9]|\bFAIL"
+)
 
 
 def read_output(text: str, exit_code: int | None = None) -> TestReport:
@@ -50,6 +55,8 @@ def read_output(text: str, exit_code: int | None = None) -> TestReport:
         failures=_list_failures(failures),
         passed_names=tuple(normalize_name(n) for report in reports for n in report.passed_names),
         stopped_early=exit_code != 0 and bool(_STOPPED_EARLY.search(text)),
+        unnamed_failures=sum(not failure.name for failure in failures) if exit_code != 0 else 0,
+        totals_say_failed=exit_code == 0 and _ends_in_failure(text, suites),
         skipped_names=_list_skipped(reports),
         passed=_add_up(suite.passed for suite in suites),
         failed=None if guessed and not suites else _add_up(report.failed for report in reports),
@@ -78,6 +85,12 @@ def _run_parsers(text: str) -> tuple[list[tuple[OutputParser, ParsedOutput]], li
             known.append((parser, report))
             lines = report.rest or lines
     return known, lines
+
+
+def _ends_in_failure(text: str, suites: list[ParsedOutput]) -> bool:
+    """Only the last totals count: a retry may have passed, or a test printed another run's."""
+    last = max(suites, key=lambda suite: text.rfind(suite.result_line[:15]), default=None)
+    return bool(last and last.failed and _COUNTS_FAILURES.search(last.result_line))
 
 
 def _list_failures(failures: list[ParsedFailure]) -> tuple[TestResult, ...]:

@@ -4,6 +4,54 @@ from collections.abc import Iterable
 
 from wrought_tui.evidence.lines import Pattern
 
+SOURCE_SUFFIXES = frozenset(
+    [
+        ".py",
+        ".pyi",
+        ".pyx",
+        ".js",
+        ".jsx",
+        ".cjs",
+        ".mjs",
+        ".ts",
+        ".tsx",
+        ".cts",
+        ".mts",
+        ".vue",
+        ".svelte",
+        ".go",
+        ".rs",
+        ".rb",
+        ".php",
+        ".java",
+        ".kt",
+        ".scala",
+        ".cs",
+        ".swift",
+        ".c",
+        ".h",
+        ".cc",
+        ".cpp",
+        ".hpp",
+        ".ex",
+        ".exs",
+        ".lua",
+        ".pl",
+        ".sh",
+        ".bash",
+    ]
+)
+LOCK_FILES = {
+    **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock"), "pyproject.toml"),
+    **dict.fromkeys(("package-lock.json", "yarn.lock", "pnpm-lock.yaml"), "package.json"),
+    **dict.fromkeys(("npm-shrinkwrap.json", "bun.lock", "bun.lockb"), "package.json"),
+    "Cargo.lock": "Cargo.toml",
+    "go.sum": "go.mod",
+    "Gemfile.lock": "Gemfile",
+    "composer.lock": "composer.json",
+}
+"""This maps each lock file to its manifest."""
+
 _SCRIPT = Pattern(
     r"""(?m)(?:^|[;&|(])\s*(?:(?:ba|da|z)?sh\s+(?:-\w+\s+)*)?["']?(?:\./)?([\w./-]+)"""
 )
@@ -43,7 +91,7 @@ _HINTS = (
 def find_test_edits(*, edited: list[str], added: list[str], command: str) -> list[str]:
     """A new test is honest work, but a new config file can switch old tests off."""
     scripts = _SCRIPT.compiled.findall(command) if any(path in command for path in edited) else []
-    config = [path for path in select_test_files(added) if _is_config(path.rpartition("/")[2])]
+    config = [path for path in select_test_files(added) if is_config(path)]
     return sorted(
         {*select_test_files(edited), *(path for path in edited if path in scripts), *config}
     )
@@ -64,5 +112,6 @@ def _decides_the_verdict(path: str) -> bool:
     return bool(_TEST_FOLDER.search(path) or _TEST_FILE.match(file) or _CONFIG_FILE.match(file))
 
 
-def _is_config(file: str) -> bool:
+def is_config(path: str) -> bool:
+    file = path.rpartition("/")[2]
     return file == "conftest.py" or bool(_CONFIG_FILE.match(file))

@@ -12,6 +12,8 @@ from wrought_tui.git import work_files
 from wrought_tui.git.command import ask_git, repository_top
 from wrought_tui.system import files
 
+DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
 
 def is_tracked(path: Path) -> bool:
     """Return whether git tracks the path. If git fails, say yes: this guards against clones."""
@@ -138,3 +140,22 @@ def _hash_blob(path: Path) -> str | None:
     except OSError:
         return None
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def resolve_commit(root: Path, name: str) -> str:
+    options = ("--verify", "--quiet", "--end-of-options")
+    return ask_git(root, "rev-parse", *options, f"{name}^{{commit}}") or ""
+
+
+def find_merge_base(root: Path, name: str) -> str:
+    commit = resolve_commit(root, name)
+    return (commit and ask_git(root, "merge-base", commit, "HEAD")) or ""
+
+
+def is_ancestor(root: Path, commit: str) -> bool:
+    return ask_git(root, "merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD") == ""
+
+
+def find_tree(root: Path, commit: str) -> str:
+    """Return the project's folder within a commit, or "" if it has none."""
+    return ask_git(root, "rev-parse", "--verify", "--quiet", f"{commit}:./") or ""

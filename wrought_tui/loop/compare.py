@@ -59,6 +59,13 @@ def find_skipped(names: Iterable[str], report: TestReport) -> list[str]:
     return [name for name in names if skipped and not skipped.isdisjoint(_list_groups(name))]
 
 
+def names_every_failure(run: Run) -> bool:
+    """Return whether a failing run got to its end, and named each thing that failed."""
+    report = run.report
+    complete = not (report.stopped_early or report.unnamed_failures)
+    return run.outcome == "fail" and complete and len(report.failures) >= (report.failed or 1)
+
+
 def _list_groups(name: str) -> list[str]:
     return [name[: end.start()] for end in re.finditer(r"/| > | › |::|\[|$", name)]
 
@@ -69,7 +76,4 @@ def _reached_every_test(run: Run, earlier: Run) -> bool:
         return run.step == "regression"
     if run.passed:
         return True
-    report = run.report
-    names_all = bool(report.failures) and len(report.failures) >= (report.failed or 0)
-    broke_off = report.stopped_early or (report.ran or 0) < (earlier.report.ran or 0)
-    return run.outcome == "fail" and names_all and not broke_off
+    return names_every_failure(run) and (run.report.ran or 0) >= (earlier.report.ran or 0)

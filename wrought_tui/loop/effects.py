@@ -1,9 +1,12 @@
 """An effect is what the rules tell the engine to do next. `engine/stop.py` carries them out."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:  # The clients import this module before they know that pydantic is needed.
     from wrought_tui.loop.state import Activity, Loop
+
+Background = Literal["", "command", "subagent", "unknown"]
+"""This says what still runs in a session's background when it stops."""
 
 
 class Answer(NamedTuple):

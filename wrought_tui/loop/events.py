@@ -2,8 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from wrought_tui.loop.effects import RedlineReply
-from wrought_tui.loop.results import Run
+from wrought_tui.loop.effects import Background, RedlineReply
+from wrought_tui.loop.proof import Check, CheckName
+from wrought_tui.loop.results import Run, Step
 from wrought_tui.loop.state import Activity, CancelledBy
 
 
@@ -31,7 +32,7 @@ class AgentStopped(NamedTuple):
     sender: Sender
     message: str = ""
     changes: ChangedFiles | None = None
-    background: bool = False
+    background: Background = ""
     registration: str = ""
     digest: str = ""
     """Two registrations of the hook get the same payload, and so the same digest."""
@@ -77,8 +78,16 @@ class MarkerTaken(NamedTuple):
     pid: int
 
 
-class RegressionBegan(NamedTuple):
+class StepBegan(NamedTuple):
     serial: int
+    step: Step | CheckName | Literal["baseline"]
+    checks: tuple[Check, ...] = ()
+
+
+class BaselineFinished(NamedTuple):
+    serial: int
+    run: Run
+    regression: Run | None = None
 
 
 class RunFinished(NamedTuple):
@@ -127,6 +136,12 @@ class Rerun(NamedTuple):
 class FixOracle(NamedTuple):
     note: str
     verifier: str = ""
+    regression: str | None = None
+    """None leaves the command as it is, and "" removes it."""
+
+
+class Accept(NamedTuple):
+    pass
 
 
 class Pause(NamedTuple):
@@ -156,7 +171,9 @@ class HandOver(NamedTuple):
 
 
 SessionEvent = AgentStopped | Prompted | UsedTool | DeliverMessages | AgentIdle
-ActivityEvent = RegressionBegan | RunFinished | RerunsFinished | RedlineAnswered | Interrupted
+ActivityEvent = (
+    StepBegan | BaselineFinished | RunFinished | RerunsFinished | RedlineAnswered | Interrupted
+)
 RedlineControl = Approve | Decline | Rerun
-Control = Cancel | FixOracle | Pause | Resume | Steer | Extend | Rewound | HandOver
+Control = Accept | Cancel | FixOracle | Pause | Resume | Steer | Extend | Rewound | HandOver
 Event = SessionEvent | ActivityEvent | BaselineBegan | MarkerTaken | RedlineControl | Control

@@ -5,7 +5,7 @@ MOVES lists every legal move. Tests try thousands of event orders against four p
 - a loop passes only after a passing run;
 - the counter never exceeds the budget, and only the operator raises the budget;
 - a model answers at most one escalation;
-- nothing revives a passed or cancelled loop.
+- nothing revives a cancelled loop, or a pass unless it is unproven.
 
 The rules run nothing. They return an effect, and the engine carries it out. A process reports
 back with its activity's serial, so a control that ends the activity also voids its result.
@@ -53,8 +53,9 @@ MOVES = (
     # The processes that the engine runs.
     Move(e.BaselineBegan, (WORKING,), on_result.begin_baseline, (BASELINE,)),
     Move(e.MarkerTaken, OPEN, on_result.note_marker),
-    Move(e.RegressionBegan, (VERIFYING,), on_result.begin_regression),
-    Move(e.RunFinished, (BASELINE,), on_result.finish_baseline, (WORKING, PAUSED)),
+    Move(e.StepBegan, (*GRADING, RERUNNING), on_result.begin_step),
+    Move(e.BaselineFinished, (BASELINE,), on_result.finish_baseline, (WORKING, PAUSED)),
+    Move(e.BaselineFinished, (VERIFYING,), on_result.note_baseline),
     Move(e.RunFinished, (VERIFYING,), on_result.finish_iteration,
          (WORKING, PAUSED, OFFERED, PASSED, EXHAUSTED, CANCELLED)),
     Move(e.Interrupted, GRADING, on_result.interrupt_run, (WORKING, PAUSED)),
@@ -71,6 +72,8 @@ MOVES = (
     Move(e.Steer, OPEN, on_operator.steer),
     Move(e.Extend, (WORKING, *GRADING, PAUSED), on_operator.extend),
     Move(e.Extend, (OFFERED, RERUNNING, EXHAUSTED), on_operator.reopen, (WORKING,)),
+    Move(e.Extend, (PASSED,), on_operator.send_pass_back, (WORKING,)),
+    Move(e.Accept, (PASSED,), on_operator.accept),
     Move(e.FixOracle, OPEN, on_operator.fix_oracle, (WORKING,)),
     Move(e.Rewound, (PAUSED, OFFERED, MANUAL, *ENDED), on_operator.note_rewind),
     Move(e.HandOver, (WORKING, PAUSED, OFFERED, RERUNNING, ASKING), on_operator.hand_over),

@@ -54,6 +54,7 @@ class Preset(NamedTuple):
     hard_cap: int | None = None
     has_redline: bool = True
     asks_regression: bool = False
+    asks_for_test: bool = False
     generalizes: bool = False
     heading: str = ""
     """Every message opens with this heading, the state, the hypothesis and the last result."""
@@ -68,6 +69,7 @@ _ALL = (
         name="rca-fix",
         wrought_name="wrought-rca-fix",
         subject="RCA report",
+        asks_for_test=True,
         documents="docs/RCAs",
         task="Read the whole RCA report at {subject}, then apply the fix that it describes. "
         "Make no redesign and add no new features.",
@@ -77,6 +79,7 @@ _ALL = (
         name="implement",
         wrought_name="wrought-implement",
         subject="plan",
+        asks_for_test=True,
         documents="docs/plans",
         log_heading="Implementation summary",
         task="Read the whole plan at {subject}, then implement it as written. "
@@ -86,6 +89,7 @@ _ALL = (
     Preset(
         name="debug",
         subject="symptom",
+        asks_for_test=True,
         budget=3,
         has_redline=False,
         asks_regression=True,

@@ -1,10 +1,12 @@
 """These records hold what a run found: for one test, for one command, and for the history."""
 
+import re
 from typing import Literal
 
 from pydantic import ConfigDict
 
 from wrought_tui.loop.citations import CitationReport
+from wrought_tui.loop.proof import ProofReport
 from wrought_tui.loop.record import Record, stored_as
 from wrought_tui.text import one_line
 
@@ -39,12 +41,20 @@ class TestReport(Record):
     """This many tests really ran. It is None for a checker or a suite that failed to load."""
     stopped_early: bool = False
     """The runner gave up before its last test, as `pytest -x` does."""
+    unnamed_failures: int = 0
+    """These failures are no test's own, such as an import or a build that fails."""
+    totals_say_failed: bool = False
+    """The command exited 0, although its last totals count failing tests."""
     excerpt: str = ""
     result_line: str = ""
 
     @property
     def failing(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(failure.name for failure in self.failures))
+
+    @property
+    def from_checker(self) -> bool:
+        return not {"mypy", "tsc", "ruff"}.isdisjoint(self.runner.split("+"))
 
 
 class RequiredTests(Record):
@@ -107,6 +117,9 @@ class Run(Record):
     report: TestReport = stored_as("reading", TestReport())
     verifier_line: str = ""
     """This is the verifier's result line, if the regression check ran after it."""
+    verifier_ran: int | None = None
+    known_failures: int = 0
+    """This many failures of the regression check were there before, and are set aside."""
     cause: str = ""
     """The cause says why the run is no pass, where the exit code doesn't tell."""
     citation_report: CitationReport | None = stored_as("inquiry", None)
@@ -127,16 +140,34 @@ class Run(Record):
     added: int | None = None
     removed: int | None = None
     warnings: tuple[str, ...] = ()
+    proof: ProofReport | None = None
+    reproduces: bool = False
+    """The agent has changed only tests, and they now show the bug."""
 
     @property
     def passed(self) -> bool:
         return self.outcome == "pass"
 
     @property
+    def found_no_tests(self) -> bool:
+        missing = r"(?i)(?:file or directory|ERROR:) not found|Could not find '|no test files"
+        unfound = self.report.ran is None and re.search(missing, self.report.excerpt)
+        return not self.report.failures and (self.report.ran == 0 or bool(unfound))
+
+    @property
+    def call_for_operator(self) -> str:
+        """This is the reason on the agent's `NEEDS OPERATOR:` line, if its message has one."""
+        call = r"(?m)^[\s>*_#`-]*NEEDS OPERATOR[*_`]*:[*_`\s]*(.*)"
+        found = "NEEDS OPERATOR" in self.summary and re.search(call, self.summary)
+        return (one_line(found[1].rstrip("*_` "), 240) or "no reason given") if found else ""
+
+    @property
     def verdict(self) -> str:
         """The verdict says what happened, as a clause."""
         if self.citation_report:
             return self.cause or "the hypothesis is backed by checked citations"
+        if self.proof and not self.passed:
+            return f"the pass was refused: {self.cause}"
         who = "the verifier" if self.step == "verifier" else "the regression check"
         return {
             "pass": "the verifier passed" if self.step == "verifier" else "both steps passed",

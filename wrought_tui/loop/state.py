@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationInfo, model_validator
 
+from wrought_tui.loop.compare import names_every_failure
 from wrought_tui.loop.phases import (
     ACTIVITY_IN,
     ENDED,
@@ -17,11 +18,13 @@ from wrought_tui.loop.phases import (
     fit_redline,
 )
 from wrought_tui.loop.presets import Preset, find_preset
+from wrought_tui.loop.proof import Check, CheckName, Proof
 from wrought_tui.loop.record import Record
 from wrought_tui.loop.results import Iteration, RequiredTests, Run, Step
 from wrought_tui.text import one_line
 
 MAX_ITERATIONS = 1000
+MAX_REPEATS = 100
 MAX_WARNINGS = 50
 DEFAULT_BUDGET = 5
 DEFAULT_TIMEOUT = 300.0
@@ -90,7 +93,9 @@ class Activity(Record):
     started_at: str
     folder: str
     """Its capsule is this folder within the loop's."""
-    step: Step = "verifier"
+    step: Step | CheckName | Literal["baseline"] = "verifier"
+    checks: tuple[Check, ...] = ()
+    """These checks of the proof are done."""
 
 
 class Escalation(Record):
@@ -135,6 +140,11 @@ class Loop(Record):
     wait: float = Field(default=0.0, ge=0, allow_inf_nan=False)
     environment: dict[str, str] = Field(default_factory=dict)
     """These are the PATH and VIRTUAL_ENV that `start` saw."""
+    wants_proof: bool = False
+    """This is false for `--no-proof`, and for a loop that an older release started."""
+    repeat: int = Field(default=1, ge=1, le=MAX_REPEATS)
+    test_globs: tuple[str, ...] = ()
+    ignore_known_failures: bool = False
     untrusted: bool = False
     """Git tracks the state file, so its command may be a stranger's."""
 
@@ -147,6 +157,12 @@ class Loop(Record):
     pause_requested: bool = False
     failed_starts: int = 0
     generalized: bool = False
+    baseline_owed: bool = False
+    """A command has changed, so the next stop first runs it on the starting files."""
+    asked_for_test: bool = False
+    """A pass that no test showed has been sent back."""
+    tests_excused: bool = False
+    """The operator asked for edits to tests, so they are not refused."""
     session: Session = Session()
     delivery: Delivery = Delivery()
 
@@ -154,9 +170,13 @@ class Loop(Record):
     current_iteration: int = Field(default=0, ge=0)
     history: tuple[Iteration, ...] = ()
     baseline: Run | None = None
+    regression_baseline: Run | None = None
+    reproduction: Run | None = None
     last_run: Run | None = None
     required_tests: dict[Step, RequiredTests] = Field(default_factory=dict)
     edited_tests: tuple[str, ...] = ()
+    branch: str = ""
+    start_commit: str = ""
     start_tree: str = ""
     settled_tree: str = ""
     """The last run left the files as this tree. For an investigation it is a fingerprint."""
@@ -168,6 +188,8 @@ class Loop(Record):
 
     # How it ended.
     ended_at: str = ""
+    proof: Proof | None = None
+    doubts: tuple[str, ...] = ()
     cancelled_by: CancelledBy | None = None
     closing_note: str = ""
     review_pending: bool | None = None
@@ -192,6 +214,7 @@ class Loop(Record):
             "redline": self.redline is not fit_redline(phase, self.redline),
             "pause_requested": self.pause_requested and phase not in GRADING,
             "current_iteration": self.current_iteration > self.max_iterations,
+            "proof": (self.proof is not None) != (phase is Phase.PASSED and self.has_verifier),
             "generalized": self.generalized and not self.preset.generalizes,
         }
         return [name for name, found in contradictions.items() if found]
@@ -205,6 +228,10 @@ class Loop(Record):
         redline = fit_redline(phase, changes.pop("redline", self.redline))
         if phase is not self.phase:
             changes = {"activity": None, "pause_requested": False} | changes
+        if phase is not Phase.PASSED:
+            changes |= {"proof": None, "doubts": ()}
+        elif self.has_verifier:
+            changes = {"proof": self.proof or Proof.UNCHECKED} | changes
         return self.replace(phase=phase, reason=one_line(reason, 300), redline=redline, **changes)
 
     def with_session(self, **changes: Any) -> Self:
@@ -231,6 +258,36 @@ class Loop(Record):
     @property
     def preset(self) -> Preset:
         return find_preset(self.preset_name)
+
+    @property
+    def has_verifier(self) -> bool:
+        return self.preset.grading.runs_commands
+
+    @property
+    def commands(self) -> str:
+        return f"{self.verifier_command}\n{self.regression_command}"
+
+    @property
+    def longest_run(self) -> float:
+        """A grading can take this many seconds, with a new baseline and every check."""
+        return self.timeout * (7 + self.repeat)
+
+    @property
+    def can_prove(self) -> bool:
+        return self.wants_proof and bool(self.start_tree or self.start_commit)
+
+    @property
+    def lacks_test(self) -> bool:
+        """No test showed the problem at the baseline, so the agent has to write one."""
+        run = self.baseline
+        green = run and (run.exit_code == 0 or run.found_no_tests)
+        return bool(green and self.preset.asks_for_test and self.can_prove)
+
+    @property
+    def known_failures(self) -> tuple[str, ...]:
+        """These tests failed in the regression check before the agent changed anything."""
+        run = self.regression_baseline
+        return run.report.failing if run and names_every_failure(run) else ()
 
     @property
     def label(self) -> str:
@@ -283,13 +340,15 @@ class Loop(Record):
     @property
     def alert(self) -> str:
         """The alert says why the operator should look, or is "". Each change is notified once."""
+        if self.proof is Proof.UNPROVEN:
+            return "unproven"
         if self.phase is Phase.WORKING:
             return "waiting" if self.session.waiting else ""
         return "" if self.phase in (*GRADING, Phase.ASKING) else self.status.value
 
     @property
     def needs_operator(self) -> bool:
-        return self.active and bool(self.alert)
+        return (self.active and bool(self.alert)) or self.proof is Proof.UNPROVEN
 
     def belongs_to(self, session_id: str) -> bool:
         if self.session.id is None:

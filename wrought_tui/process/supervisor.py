@@ -11,10 +11,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from wrought_tui.errors import UserError
 from wrought_tui.system.locks import RunLock
 
 TIMED_OUT = "timeout"
@@ -34,6 +35,8 @@ class Command(NamedTuple):
     timeout: float
     stdin: int | None = None
     stderr: int = subprocess.STDOUT
+    setting: Callable[[], AbstractContextManager[None]] = nullcontext
+    """The supervisor enters this around the command, so it is left even if the engine is killed."""
 
 
 def supervise(command: Command, lock: RunLock, output: int, lifeline: int, report: int) -> None:
@@ -49,29 +52,33 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
     for number in (*STOP_SIGNALS, signal.SIGCHLD):
         signal.signal(number, lambda *_: None)
     _adopt_orphans()
-    try:
-        child = subprocess.Popen(
-            command.argv,
-            cwd=command.cwd,
-            env=command.env,
-            stdin=nowhere if command.stdin is None else command.stdin,
-            stdout=output,
-            stderr=command.stderr,
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        why = getattr(error, "strerror", None) or error
-        os.write(output, f"{command.argv[0]} can't be started: {why}\n".encode(errors="replace"))
-        os.write(report, b"0\n127\n")
-        return
-    with suppress(BrokenPipeError):
-        os.write(report, b"%d\n" % child.pid)
-    ending = _watch(child, command.timeout, lock, lifeline, signals)
-    if ending in (TIMED_OUT, STOPPED):
-        _terminate_then_kill(child.pid)
-    elif not _wait_until(lambda: _all_gone(child.pid), _EXIT_GRACE):
-        # What put itself in another session, such as a build daemon, means to stay, and may.
-        _kill_descendants(child.pid, spare_daemons=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(command.setting())
+            child = subprocess.Popen(
+                command.argv,
+                cwd=command.cwd,
+                env=command.env,
+                stdin=nowhere if command.stdin is None else command.stdin,
+                stdout=output,
+                stderr=command.stderr,
+                start_new_session=True,
+            )
+        except (OSError, ValueError, UserError) as error:
+            why = getattr(error, "strerror", None) or error
+            os.write(
+                output, f"{command.argv[0]} can't be started: {why}\n".encode(errors="replace")
+            )
+            os.write(report, b"0\n127\n")
+            return
+        with suppress(BrokenPipeError):
+            os.write(report, b"%d\n" % child.pid)
+        ending = _watch(child, command.timeout, lock, lifeline, signals)
+        if ending in (TIMED_OUT, STOPPED):
+            _terminate_then_kill(child.pid)
+        elif not _wait_until(lambda: _all_gone(child.pid), _EXIT_GRACE):
+            # What put itself in another session, such as a build daemon, means to stay, and may.
+            _kill_descendants(child.pid, spare_daemons=True)
     os.write(report, f"{ending}\n".encode())
 
 

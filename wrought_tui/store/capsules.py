@@ -31,7 +31,8 @@ FINISHED = "loop.json"
 EARLIER = "earlier"
 GENERALIZE = "generalize"
 _LOG_BYTES_READ = 1_000_000
-_OURS = ("iter_*", "baseline", "redline", GENERALIZE, FINISHED)
+REPRODUCED = "reproduced"
+_OURS = ("iter_*", "baseline", "redline", f"{GENERALIZE}*", REPRODUCED, FINISHED)
 
 
 def confine(root: Path, folder: Path) -> Path:

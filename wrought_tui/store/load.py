@@ -124,14 +124,30 @@ def _adopt(store: Store, claim: _StateFile, *, afresh: bool = False) -> Loop:
         finished = capsules.read_finished(store.capsules(loop))
         if not finished or (finished.loop_id, finished.status) != (loop.loop_id, loop.status):
             loop = state_file.void_pass(loop)
+        else:
+            loop = loop.replace(proof=finished.proof, doubts=finished.doubts)
     if loop.active and loop.started_by == "hand":
         from wrought_tui.wrought.dot_wrought import read_dot_wrought
 
+        if not (written_by_us and not afresh):
+            loop = _prepare_proof(store, loop)
         try:
             loop = loop.replace(timeout=read_dot_wrought(store.root).timeout or loop.timeout)
         except UserError as problem:
             loop = loop.with_warnings(f"The default timeout applies. {problem}")
     return state_file.distrust(loop) if tracked else loop
+
+
+def _prepare_proof(store: Store, loop: Loop) -> Loop:
+    """A loop that was written by hand has no checkpoint 0, so HEAD stands in for it."""
+    from wrought_tui.config import read_config
+
+    try:
+        wanted = read_config().proof
+    except UserError as problem:
+        wanted, loop = True, loop.with_warnings(str(problem))
+    commit, branch = queries.resolve_commit(store.root, "HEAD"), queries.current_branch(store.root)
+    return loop.replace(wants_proof=wanted, start_commit=commit, branch=branch)
 
 
 def _describe_damage(store: Store, file: _StateFile, outcome: str) -> str:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop.phases import ACTIVITY_IN, GRADING, STATUS_IN, Phase, Redline, fit_redline
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import join_names, one_line
 
@@ -119,7 +120,10 @@ def _repair(loop: Loop) -> Loop:
         "pause_requested": False,
         "current_iteration": loop.max_iterations,
         "generalized": False,
+        "proof": None if loop.proof else Proof.UNCHECKED,
     }
+    if not loop.proof and names == ["proof"]:  # An older release recorded this pass.
+        return loop.replace(proof=Proof.UNCHECKED)
     loop = loop.replace(**{name: repairs[name] for name in names})
     return loop.with_warnings(f"The state contradicted itself, and was reset: {join_names(names)}.")
 

@@ -1,4 +1,4 @@
-"""This module has the two locks. The kernel frees a dead holder's lock, so none goes stale."""
+"""This module has the locks. The kernel frees a dead holder's lock, so none goes stale."""
 
 import fcntl
 import os
@@ -47,6 +47,20 @@ def state_lock(path: Path, *, writing: bool) -> Iterator[None]:
         if fd is not None and not _lock_within(fd, how, _WAIT_SECONDS):
             raise UserError(f"{path} stays locked. End the wrought-tui process that is suspended.")
         yield
+
+
+@contextmanager
+def lock_folder(folder: Path, seconds: float) -> Iterator[bool]:
+    """Lock a folder itself, which needs no file. Yield whether that worked in time."""
+    fd = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            held = _lock_within(fd, fcntl.LOCK_EX, seconds)
+        except OSError:  # Some network file systems can't lock a folder.
+            held = True
+        yield held
+    finally:
+        os.close(fd)
 
 
 class RunLock:

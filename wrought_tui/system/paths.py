@@ -1,5 +1,6 @@
 """This module says where our files are. `hooks/gate.sh` spells the same paths in sh."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -22,6 +23,11 @@ def config_folder() -> Path:
 
 def state_folder() -> Path:
     return _locate_user_folder("XDG_STATE_HOME", ".local/state")
+
+
+def project_state_folder(root: Path) -> Path:
+    """Return the folder for what must lie outside a project's working tree."""
+    return state_folder() / "checkouts" / hashlib.sha256(bytes(root)).hexdigest()[:16]
 
 
 def shipped_folder(name: str) -> Path:

@@ -33,7 +33,7 @@ def write_brief(view: LoopView, *, room: int = 60_000) -> str:
         f"{row.summary or '(no summary)'}"
         for row in loop.attempts
     ]
-    facts = [f"{fact.label}: {fact.text}" for fact in gather_evidence(loop)]
+    facts = [f"{fact.label}: {fact.text}" for fact in gather_evidence(view)]
     log = folder_of(view, loop.attempts[-1]) / capsules.LOG if loop.attempts else None
     parts = {
         "Verifier": (f"{loop.verifier_command}\n{loop.regression_command}", 0.04),

@@ -1,6 +1,7 @@
 """This module gathers a loop's runs, its diffs, and what is known about its test."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -8,13 +9,14 @@ from typing import NamedTuple
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.secrets import Masker
 from wrought_tui.git.checkpoints import Checkpoints
-from wrought_tui.loop.compare import compare
+from wrought_tui.loop.compare import compare, find_results
 from wrought_tui.loop.results import Iteration, Run, iteration_folder
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.text import join_names, pluralize
 from wrought_tui.views.status import LoopView
 
+_RUNS_READ = 20
 TEST_CHECKS = (
     "The assertion is right, and not oversharp",
     "The test is not flaky or tied to this environment",
@@ -47,8 +49,9 @@ def diff_since_start(view: LoopView, tree: str) -> Iterator[bytes]:
     yield masker.flush()
 
 
-def gather_evidence(loop: Loop) -> list[Fact]:
+def gather_evidence(view: LoopView) -> list[Fact]:
     """Return what the operator should weigh before an escalation."""
+    loop = view.loop
     last, attempts = loop.last_run, loop.attempts
     if last is None:
         return []
@@ -65,7 +68,7 @@ def gather_evidence(loop: Loop) -> list[Fact]:
     return [
         Fact("Failing", assertion),
         Fact("Agent's audit", loop.escalation.audit or "not given yet"),
-        _compare_with_baseline(loop, last),
+        _compare_with_baseline(view, last),
         Fact(
             "Tests edited",
             join_names(loop.edited_tests) or unknown or "none",
@@ -80,18 +83,45 @@ def gather_evidence(loop: Loop) -> list[Fact]:
     ]
 
 
-def _compare_with_baseline(loop: Loop, last: Run) -> Fact:
-    if loop.baseline is None:
+def _compare_with_baseline(view: LoopView, last: Run) -> Fact:
+    loop = view.loop
+    baseline = (last.step == "regression" and loop.regression_baseline) or loop.baseline
+    if baseline is None:
         return Fact("Baseline", "none was run")
-    if loop.baseline.passed:
+    if baseline.passed:
         return Fact("Baseline", "passed, before any edit", suspect=True)
-    same = loop.baseline.report.signature == last.report.signature
-    if same:
-        return Fact("Baseline", "failed the same way")
-    tests = compare(loop.baseline, last)
-    groups = {"failed then too": tests.still_failing, "fixed since": tests.fixed}
-    notes = [f"{title}: {join_names(names, 3)}" for title, names in groups.items() if names]
-    return Fact("Baseline", "; ".join(["failed in another way", *notes]))
+    tests = compare(baseline, last)
+    reasons = {failure.name: failure.reason for failure in baseline.report.failures}
+    same = baseline.report.signature == last.report.signature
+    groups: dict[str, list[str]] = defaultdict(list)
+    for failure in last.report.failures:
+        if failure.name not in reasons:
+            groups["did not fail at the baseline"].append(failure.name)
+        elif same or reasons[failure.name] == failure.reason:
+            groups["failed the same way at the baseline"].append(failure.name)
+        else:
+            groups["failed in another way at the baseline"].append(failure.name)
+    for name, number in _find_fixing_iterations(view, tests.fixed, baseline).items():
+        groups[f"fixed in iteration {number}"].append(name)
+    lines = [f"{join_names(names, 3)}: {what}" for what, names in groups.items()]
+    return Fact(
+        "Baseline", "\n".join(lines) or f"failed {'the same' if same else 'in another'} way"
+    )
+
+
+def _find_fixing_iterations(
+    view: LoopView, names: tuple[str, ...], baseline: Run
+) -> dict[str, int]:
+    """Return for each fixed test the iteration since which it has not failed."""
+    since: dict[str, int] = {}
+    for row in view.loop.attempts[-_RUNS_READ:] if names else ():
+        run = run_of(view, row)
+        for name, result in find_results(names, run, baseline).items() if run else ():
+            if result.outcome == "passed":
+                since.setdefault(name, row.number)
+            elif result.outcome == "failed":
+                since.pop(name, None)
+    return since
 
 
 def _judge_flakiness(loop: Loop) -> Fact:

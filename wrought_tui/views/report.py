@@ -1,13 +1,15 @@
 """The report is a loop as Markdown, for a pull request. Others' text is escaped or fenced."""
 
 import re
+from collections.abc import Iterable
 
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.phases import Redline
+from wrought_tui.loop.proof import CHECK_TITLES, ProofReport
 from wrought_tui.loop.results import Iteration, Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
-from wrought_tui.text import join_paragraphs, one_line, to_sentence
+from wrought_tui.text import join_names, join_paragraphs, one_line, to_sentence
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import LoopView
 
@@ -16,7 +18,9 @@ def write_report(view: LoopView) -> str:
     loop = view.loop
     last = loop.last_run or (run_of(view, loop.attempts[-1]) if loop.attempts else None)
     sections = {
-        "Warnings": "\n".join(f"- {_escape(warning)}" for warning in view.warnings),
+        "Doubts": _list(loop.doubts),
+        "Proof": _format_proof(last.proof) if last and last.proof else "",
+        "Warnings": _list(warning for warning in view.warnings if warning not in loop.doubts),
         "Iterations": _list_iterations(loop),
         "Evidence": _format_evidence(view, last) if last else "",
         "Oracle fixes": "\n\n".join(map(_fence, loop.oracle_fixes)),
@@ -26,10 +30,11 @@ def write_report(view: LoopView) -> str:
     }
     title = f"{loop.finding_id}: {loop.title}" if loop.title else loop.finding_id
     budget = f"{loop.current_iteration} of {loop.max_iterations} iterations"
+    standing = to_operator.describe_standing(loop)
     return mask(
         join_paragraphs(
             f"# {_escape(title)}",
-            f"**Outcome: {loop.status}** ({loop.preset.name}, {budget}). {_escape(loop.reason)}",
+            f"**Outcome: {standing}** ({loop.preset.name}, {budget}). {_escape(loop.reason)}",
             *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text),
         )
     )
@@ -51,6 +56,17 @@ def _fence(text: str) -> str:
 def _format_table(heads: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     lines = [heads, ("---",) * len(heads), *(tuple(map(_escape, row)) for row in rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if rows else ""
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {_escape(line)}" for line in lines)
+
+
+def _format_proof(proof: ProofReport) -> str:
+    rows = [(CHECK_TITLES[check.name], check.result, check.detail) for check in proof.checks]
+    code = [f"Code: {join_names(proof.code, 20)}."] if proof.code else []
+    table = _format_table(("Check", "Result", "Detail"), list(rows))
+    return join_paragraphs(table, _list([*code, *proof.facts]))
 
 
 def _list_iterations(loop: Loop) -> str:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
-from wrought_tui.loop.phases import Status
+from wrought_tui.loop.phases import Phase, Status
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import caches, capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile
+from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
 from wrought_tui.text import pluralize
 from wrought_tui.times import parse_time, sort_key
@@ -33,6 +34,13 @@ class LoopView(NamedTuple):
     @property
     def project(self) -> Path:
         return self.store.root
+
+    @property
+    def needs_operator(self) -> bool:
+        """Every screen, count and `status --json` shares this one definition."""
+        loop = self.loop
+        given_up = loop.phase is Phase.EXHAUSTED
+        return self.current and (loop.needs_operator or given_up or bool(self.stale))
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -61,6 +69,8 @@ def read_project(root: Path, *, past: bool = False) -> ProjectView:
         *_read_views([Store(root)], problems),
         *_read_views(Store.investigations(root), problems),
     ]
+    if cut_off := swap.describe_cut_off_swap(root):
+        problems.append(cut_off)
     if past:
         shown = {view.loop.loop_id for view in loops}
         loops += [view for view in read_past_loops(root) if view.loop.loop_id not in shown]

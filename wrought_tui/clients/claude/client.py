@@ -9,7 +9,7 @@ from wrought_tui.clients.client import Client, Environ, find_objects, last_line,
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
 from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
 from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
-from wrought_tui.loop.effects import Answer, RedlineReply
+from wrought_tui.loop.effects import Answer, Background, RedlineReply
 from wrought_tui.text import clip, one_line
 
 OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
@@ -66,9 +66,7 @@ class ClaudeCode(Client):
         event = event._replace(pid=_read_pid(environ))
         match event.kind:
             case EventKind.STOP:
-                tasks = rows(payload, "background_tasks")
-                running = any(task.get("status") not in FINISHED_TASK for task in tasks)
-                return event._replace(background=running)
+                return event._replace(background=_classify_background(payload))
             case EventKind.PROMPT if event.text.startswith(OUR_WAKE_UP):
                 # It tells us nothing, and the model is not called until this hook has ended.
                 return None
@@ -221,3 +219,11 @@ def _extract_typed_text(prompt: str) -> str:
 def _find_main_model(usage: Fields) -> str:
     """Return the model that wrote most. The client may switch models, and uses a small one too."""
     return max(usage, key=lambda model: count(table(usage, model), "outputTokens"), default="")
+
+
+def _classify_background(payload: Fields) -> Background:
+    tasks = rows(payload, "background_tasks")
+    kinds = {str(task.get("type")) for task in tasks if task.get("status") not in FINISHED_TASK}
+    if any(word in kind for kind in kinds for word in ("agent", "teammate", "workflow")):
+        return "subagent"
+    return "unknown" if kinds - {"shell", "monitor"} else "command" if kinds else ""

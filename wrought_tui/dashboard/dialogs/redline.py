@@ -88,7 +88,7 @@ class RedlineDialog(Dialog):
         super().update_loop(view)
         loop = self.view.loop
         self._evidence.show(
-            paragraphs(build_evidence(loop), build_excerpt(self.view, loop.last_run))
+            paragraphs(build_evidence(self.view), build_excerpt(self.view, loop.last_run))
         )
         if loop.status is before.status and loop.reason != before.reason:
             self.show_notice(loop.reason)

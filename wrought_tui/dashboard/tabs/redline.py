@@ -16,11 +16,11 @@ _STATES = {
 }
 
 
-def build_evidence(loop: Loop) -> list[Block]:
+def build_evidence(view: LoopView) -> list[Block]:
     """List doubts about the test first, since a long failure can fill the page."""
     return [
         Block(prose(f"! {fact.text}", DOUBT) if fact.suspect else prose(fact.text), fact.label)
-        for fact in sorted(gather_evidence(loop), key=lambda fact: not fact.suspect)
+        for fact in sorted(gather_evidence(view), key=lambda fact: not fact.suspect)
     ]
 
 
@@ -42,7 +42,7 @@ def build_redline(view: LoopView | None) -> list[Block]:
         [Block(text, label) for label, text in facts.items() if text],
         [Block(prose(escalation.reply), reply_label)] if escalation.reply else [],
         # The evidence speaks of the last run, which after a pass has no failure to show.
-        [] if loop.last_run and loop.last_run.passed else build_evidence(loop),
+        [] if loop.last_run and loop.last_run.passed else build_evidence(view),
         [heading("The brief that was sent"), Block(prose(sent, MUTED))] if sent else [],
     )
 

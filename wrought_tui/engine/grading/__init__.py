@@ -1,6 +1,7 @@
 """A grader judges the agent's work when it stops. Each kind of grading has one module here."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
@@ -16,22 +17,27 @@ from wrought_tui.system.locks import RunLock
 class Job(NamedTuple):
     """A job is a loop's running activity, and the lock that shows it to be alive."""
 
-    loop_file: LoopFile
+    root: Path
     loop: Loop
     lock: RunLock
+    capsules: Path
+    send: Callable[[Event], object]
+    tick: Callable[[], None] = lambda: None
+    """This is called ten times a second while a command runs."""
 
-    @property
-    def root(self) -> Path:
-        return self.loop_file.store.root
+    @classmethod
+    def for_activity(cls, loop_file: LoopFile, loop: Loop, lock: RunLock) -> "Job":
+        store, send = loop_file.store, partial(loop_file.apply, loop.loop_id)
+        return cls(store.root, loop, lock, store.capsules(loop), send, loop_file.notice_edits)
 
-    def make_folder(self) -> Path:
-        """Return the activity's capsule folder, empty."""
+    def make_folder(self, name: str = "") -> Path:
+        """Return a capsule folder, empty. By default it is the activity's own."""
         assert self.loop.activity
-        folder = self.loop_file.store.capsules(self.loop) / self.loop.activity.folder
+        folder = self.capsules / (name or self.loop.activity.folder)
         return capsules.make_empty(capsules.confine(self.root, folder))
 
-    def report(self, make_event: Callable[[int], Event]) -> None:
-        self.loop_file.apply(self.loop.loop_id, make_event(self.loop.activities))
+    def report(self, make_event: Callable[[int], Event]) -> object:
+        return self.send(make_event(self.loop.activities))
 
 
 class Grader(Protocol):

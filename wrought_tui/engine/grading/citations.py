@@ -94,8 +94,7 @@ def _read_conversation(job: Job, event: HookEvent) -> Conversation:
         ends = [n + 1 for n, reply in enumerate(replies) if sanitize(reply) in last_words]
         replies = replies[max(ends, default=0) :]
     if not replies:
-        parent = job.loop_file.store.capsules(loop)
-        folders = (parent / iteration_folder(n) for n in range(loop.next_index))
+        folders = (job.capsules / iteration_folder(n) for n in range(loop.next_index))
         replies = [run.summary for run in map(capsules.read_result, folders) if run]
     # The last message is often not on disk yet.
     return conversation._replace(replies=(*replies, event.text))
@@ -108,7 +107,7 @@ def _update_marker(job: Job, event: HookEvent) -> bool:
         pid = event.pid or _find_client_pid()
         if not (pid and cook_markers.create(pid)):
             return False
-        job.loop_file.apply(job.loop.loop_id, MarkerTaken(pid))
+        job.send(MarkerTaken(pid))
     if not cook_markers.exists(pid):
         return True
     cook_markers.set_cycle(pid, job.loop.current_iteration + 1)

@@ -1,29 +1,43 @@
 """This grader takes a checkpoint, runs the loop's commands, and asks the guards."""
 
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from wrought_tui.clients.events import HookEvent
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine.checkpointing import LoopCheckpoints
+from wrought_tui.engine.checkpointing import LoopCheckpoints, find_old_tree
 from wrought_tui.engine.grading import Job
-from wrought_tui.engine.grading.steps import run_steps
+from wrought_tui.engine.grading.steps import run_baseline_steps, run_steps
 from wrought_tui.errors import UserError
-from wrought_tui.loop import guards
-from wrought_tui.loop.events import RunFinished
-from wrought_tui.loop.messages import to_agent
-from wrought_tui.loop.results import iteration_folder
+from wrought_tui.git import queries
+from wrought_tui.loop.events import RunFinished, StepBegan
+from wrought_tui.loop.guards.output import find_warnings
+from wrought_tui.loop.machine import step
+from wrought_tui.loop.messages import to_agent, to_operator
+from wrought_tui.loop.results import Run, iteration_folder
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
+from wrought_tui.system import swap
+from wrought_tui.system.faults import describe_error
+from wrought_tui.system.masking import mask
 from wrought_tui.system.paths import CAPSULES
+
+_PATIENCE_AT_START = 5.0
 
 
 def mark_start(root: Path, loop: Loop) -> Loop:
     files = LoopCheckpoints(root, loop)
-    files.keep("start", prune=True)
-    loop = loop.replace(start_tree=files.tree, settled_tree=files.tree)
-    return loop.with_warnings(*files.warnings)
+    with swap.lock_files(root, _PATIENCE_AT_START):
+        files.keep("start", prune=True)
+    return loop.replace(
+        start_tree=files.tree,
+        settled_tree=files.tree,
+        start_commit=files.tree and queries.resolve_commit(root, "HEAD"),
+        branch=queries.current_branch(root),
+    ).with_warnings(*files.warnings, *_describe_kept_files(root))
 
 
 def find_changes(root: Path, loop: Loop) -> tuple[str, ...] | None:
@@ -31,25 +45,89 @@ def find_changes(root: Path, loop: Loop) -> tuple[str, ...] | None:
 
 
 def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
-    loop = job.loop
-    files = LoopCheckpoints(job.root, loop)
-    checkpoint = files.record(folder, str(loop.next_index + 1))
-    run = run_steps(job, folder, event.text).replace(**checkpoint)
-    # What the verifier itself wrote must not count as an edit. Only a run that may leave the
-    # loop at rest is worth the second snapshot.
-    at_rest = run.passed or loop.current_iteration + 1 >= loop.max_iterations
-    settled = files.take_snapshot() if at_rest else files.tree
-    warnings: list[str] = []
-    if run.passed:
-        facts = files.gather_facts(settled)
-        warnings += guards.find_warnings(loop, run, facts)
-        if facts.changed_while_running and loop.preset.generalizes and not loop.generalized:
-            settled = ""  # Those edits are unverified, so the stop after Generalize runs again.
-    if loop.preset.heading:
-        from wrought_tui.evidence.citations import find_hypothesis
+    with swap.lock_files(job.root, job.loop.longest_run):
+        files = LoopCheckpoints(job.root, job.loop)
+        checkpoint = files.record(folder, str(job.loop.next_index + 1))
+        if job.loop.baseline_owed:
+            job = _retake_baseline(job, files)
+        files.warnings += _describe_kept_files(job.root)
+        began = time.time_ns()
+        run = run_steps(job, folder, event.text).replace(**checkpoint)
+        if job.loop.preset.heading:
+            from wrought_tui.evidence.citations import find_hypothesis
 
-        run = run.replace(hypothesis=find_hypothesis(event.text))
-    return RunFinished(loop.activities, run.replace(warnings=(*files.warnings, *warnings)), settled)
+            run = run.replace(hypothesis=find_hypothesis(event.text))
+        if run.passed:
+            run, settled = _examine_pass(job, files, folder, run, began)
+        else:
+            run = run.replace(reproduces=_reproduces(job, files, run, began))
+            # What the verifier itself wrote must not count as an edit. Only a run that may leave
+            # the loop at rest is worth a second snapshot.
+            at_rest = job.loop.current_iteration + 1 >= job.loop.max_iterations
+            settled = files.take_snapshot() if at_rest else files.tree
+    run = run.replace(warnings=(*files.warnings, *run.warnings))
+    return RunFinished(job.loop.activities, run, settled)
+
+
+def _examine_pass(
+    job: Job, files: LoopCheckpoints, folder: Path, run: Run, began_ns: int
+) -> tuple[Run, str]:
+    """Return the run as the guards see it, and the tree that it has verified."""
+    loop, settled = job.loop, files.take_snapshot()
+    if loop.can_prove:
+        from wrought_tui.engine.grading.proof import Prover
+
+        run, settled = Prover(job, files, folder, run).prove(
+            find_old_tree(job.root, loop), settled, began_ns
+        )
+        with (folder / capsules.LOG).open("a") as log:
+            log.write(mask(to_operator.format_proof(run)))
+        return run, settled
+    facts = files.gather_facts(settled)
+    if facts.changed_while_running and loop.preset.generalizes and not loop.generalized:
+        settled = ""  # Those edits are unverified, so the stop after Generalize runs again.
+    return run.replace(warnings=tuple(find_warnings(loop, run, facts))), settled
+
+
+def _reproduces(job: Job, files: LoopCheckpoints, run: Run, began_ns: int) -> bool:
+    loop = job.loop
+    first_failure = run.outcome == "fail" and run.step == "verifier" and not loop.reproduction
+    if not (first_failure and loop.lacks_test) or run.found_no_tests:
+        return False
+    from wrought_tui.engine.grading.change import Change
+
+    try:
+        change = Change(job.root, files.checkpoints, find_old_tree(job.root, loop), files.tree)
+        split = change.split(loop, run, began_ns)
+    except (UserError, OSError):
+        return False
+    return bool(split.tests) and not split.code
+
+
+def _retake_baseline(job: Job, files: LoopCheckpoints) -> Job:
+    """Run the changed commands on the starting files. Only at a stop does nobody edit them."""
+    from wrought_tui.engine.grading.change import Change
+
+    job.report(partial(StepBegan, step="baseline"))
+    try:
+        change = Change(job.root, files.checkpoints, find_old_tree(job.root, job.loop), files.tree)
+        # A script that the new command names may be newer than the loop.
+        paths = [
+            path
+            for path, status in change.statuses.items()
+            if status != "A" or path not in job.loop.commands
+        ]
+        finished = run_baseline_steps(job, job.make_folder("baseline"), change.plan_undo(paths))
+    except (UserError, OSError) as error:
+        files.warnings.append(f"No new baseline was taken: {describe_error(error)}")
+        return job
+    job.send(finished)
+    job.report(partial(StepBegan, step="verifier"))
+    return job._replace(loop=step(job.loop, finished, "")[0])
+
+
+def _describe_kept_files(root: Path) -> list[str]:
+    return [kept.describe() for kept in swap.take_kept_files(root)]
 
 
 def follow_up_pass(root: Path, loop: Loop, client: str) -> str:
@@ -60,7 +138,14 @@ def follow_up_pass(root: Path, loop: Loop, client: str) -> str:
 
         log = CAPSULES / loop.capsule_name / iteration_folder(loop.next_index - 1) / capsules.LOG
         with suppress(UserError, OSError):
-            updated = record_pass(root, tracker, loop.finding_id, str(log), datetime.now(UTC))
+            updated = record_pass(
+                root,
+                tracker,
+                loop.finding_id,
+                str(log),
+                datetime.now(UTC),
+                unproven=bool(loop.doubts),
+            )
         if not resolve_in_project(root, tracker):
             tracker = ""
     has_skill = CLIENTS[client].has_skill(root, "forge-review")

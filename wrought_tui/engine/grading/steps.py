@@ -1,51 +1,86 @@
 """This module runs a loop's steps: the verifier and then, if it passes, the regression check."""
 
-import re
 import time
 from functools import partial
 from pathlib import Path
 
 from wrought_tui.engine.grading import Job
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop import guards
-from wrought_tui.loop.events import RegressionBegan
-from wrought_tui.loop.phases import Phase
+from wrought_tui.loop import commands
+from wrought_tui.loop.events import BaselineFinished, StepBegan
+from wrought_tui.loop.guards.output import judge
 from wrought_tui.loop.results import Run, Step, TestReport
 from wrought_tui.loop.state import ENVIRONMENT_KEPT, Loop
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store import capsules
 from wrought_tui.store.run_log import RunLog
+from wrought_tui.system import swap
 from wrought_tui.system.environment import read_users_environment
 from wrought_tui.system.masking import mask_output
-from wrought_tui.text import to_sentence
+from wrought_tui.text import strip_controls, to_sentence
 
 _MAX_NAMES_KEPT = 500
-# Most runners don't say that such a flag has cut the run short.
-_FAIL_FAST = r"\s--?(?:bail|fail-?fast)\b|unittest\b.*\s-f\b"
+_NO_SWAP: swap.Plan = {}
 
 
 def run_steps(job: Job, folder: Path, summary: str) -> Run:
     """Write `run.log` in an empty folder. Raise `ProcessKilled` if there is no result."""
-    loop, began = job.loop, time.monotonic()
+    began = time.monotonic()
     with RunLog(folder / capsules.LOG) as log:
-        log.say(f"## {loop.preset.log_heading}\n\n{summary or '(none)'}\n")
+        log.say(f"## {job.loop.preset.log_heading}\n\n{summary or '(none)'}\n")
         run = _run_step(job, log, "verifier")
-        if run.passed and loop.regression_command:
-            if loop.phase is Phase.VERIFYING:
-                job.report(RegressionBegan)
-            verifier_line = run.report.result_line or "exit 0"
-            run = _run_step(job, log, "regression").replace(verifier_line=verifier_line)
+        if run.passed and job.loop.regression_command:
+            job.report(partial(StepBegan, step="regression"))
+            run = _run_regression(job, log, run)
     return run.replace(seconds=round(time.monotonic() - began, 2), summary=summary)
 
 
-def _run_step(job: Job, log: RunLog, step: Step) -> Run:
+def run_check(job: Job, folder: Path, title: str, plan: swap.Plan, *, both: bool) -> Run:
+    """Run one of the proof's checks on swapped files. `both` adds the regression check."""
+    job = job._replace(loop=job.loop.replace(required_tests={}))
+    with RunLog(folder / capsules.LOG) as log:
+        log.say(f"## {title}\n\n" + "".join(f"Swapped: {strip_controls(p)}\n" for p in plan))
+        run = _run_step(job, log, "verifier", plan)
+        if both and (run.passed or run.found_no_tests) and job.loop.regression_command:
+            run = _run_regression(job, log, run, plan)
+    return run
+
+
+def run_baseline_steps(job: Job, folder: Path, plan: swap.Plan = _NO_SWAP) -> BaselineFinished:
+    """Run both commands, each whatever the other does."""
+    loop, began = job.loop, time.monotonic()
+    with RunLog(folder / capsules.LOG) as log:
+        log.say(f"## {loop.preset.log_heading}\n\n(the baseline, before any fix)\n")
+        run = _run_step(job, log, "verifier", plan)
+        run = run.replace(tree=loop.start_tree, seconds=round(time.monotonic() - began, 2))
+        regression = _run_step(job, log, "regression", plan) if loop.regression_command else None
+    capsules.write_result(folder, run)
+    return BaselineFinished(loop.activities, run, regression)
+
+
+def sign_cause(run: Run) -> Run:
+    """Sign a refusal by its cause. So is a timeout, since how far it got is chance."""
+    if not run.cause:
+        return run
+    cause = f"{run.step} timed out" if run.exit_code is None else run.cause
+    signature = read_output(f"error: {cause}", 1).signature
+    return run.replace(report=run.report.replace(signature=signature))
+
+
+def _run_regression(job: Job, log: RunLog, verified: Run, plan: swap.Plan = _NO_SWAP) -> Run:
+    return _run_step(job, log, "regression", plan).replace(
+        verifier_line=verified.report.result_line or "exit 0", verifier_ran=verified.report.ran
+    )
+
+
+def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> Run:
     loop = job.loop
     script = loop.verifier_command if step == "verifier" else loop.regression_command
     log.say(f"\n## {step.capitalize()} result\n\n$ {script}\n")
     command = Command(bash_argv(script), job.root, _build_environment(loop), loop.timeout)
     try:
-        exit_code = run_command(command, job.lock, log.feed, job.loop_file.notice_edits)
+        exit_code = _run_swapped(job, command, log, plan)
     except (ProcessKilled, KeyboardInterrupt):
         log.flush()
         log.say("\nVerdict: none. The run was stopped.\n")
@@ -53,20 +88,26 @@ def _run_step(job: Job, log: RunLog, step: Step) -> Run:
     log.flush()
     once_failing = loop.required_in(step).once_failing
     report = _read_report(job.root, log, exit_code, once_failing)
-    if exit_code and re.search(_FAIL_FAST, script):
+    if exit_code and commands.fails_fast(script):
         report = report.replace(stopped_early=True)
-    run = guards.judge(loop, step, exit_code, report)
+    run = judge(loop, step, exit_code, report)
     log.say(f"\nVerdict: {to_sentence(run.verdict)}\n")
-    if run.cause:
-        # How far a run got before it was killed is chance, so only the cause is signed.
-        cause = f"{step} timed out" if exit_code is None else run.cause
-        report = report.replace(signature=read_output(f"error: {cause}", 1).signature)
     report = report.replace(
         failures=report.failures[:_MAX_NAMES_KEPT],
         skipped_names=report.skipped_names[:_MAX_NAMES_KEPT],
         passed_names=tuple(sorted({*report.passed_names} & {*once_failing}))[:_MAX_NAMES_KEPT],
     )
-    return run.replace(report=report)
+    return sign_cause(run.replace(report=report))
+
+
+def _run_swapped(job: Job, command: Command, log: RunLog, plan: swap.Plan) -> int | None:
+    if not plan:
+        return run_command(command, job.lock, log.feed, job.tick)
+    try:
+        setting = partial(swap.stage, job.root, swap.write_journal(job.root, plan))
+        return run_command(command._replace(setting=setting), job.lock, log.feed, job.tick)
+    finally:
+        swap.put_back(job.root)  # The supervisor has done so, unless it was killed.
 
 
 def _read_report(
@@ -76,7 +117,7 @@ def _read_report(
     report = read_output(output, exit_code)
     if log.output_is_long:
         # Some runners' tests are counted line by line, and the middle was not read.
-        report = report.replace(ran=None)
+        report = report.replace(ran=None, stopped_early=exit_code != 0)
     may_hide_skips = (
         report.skipped != 0 or "xfailed" in output or not report.result_line[:1].isdigit()
     )

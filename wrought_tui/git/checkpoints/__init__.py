@@ -11,8 +11,9 @@ from typing import Self
 
 from wrought_tui.git.checkpoints import restore, spool, trees
 from wrought_tui.git.checkpoints.trees import FileChange, ProjectLocation, Snapshot, TreeDiff
-from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, run_git
-from wrought_tui.git.work_files import is_ignored_folder
+from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, join_records, run_git
+from wrought_tui.git.work_files import is_ignored_folder, is_never_work
+from wrought_tui.system.swap import FileState, read_state
 
 __all__ = ["Checkpoints", "FileChange", "Snapshot"]
 
@@ -95,6 +96,37 @@ class Checkpoints:
                 yield piece
         if process.returncode:
             raise git_error(self._place.top, "diff-tree", f"exit code {process.returncode}")
+
+    def list_changed_paths(self, old_tree: str, new_tree: str) -> dict[str, str]:
+        """Map each changed path, as the file system spells it, to A, M or D."""
+        changes = self._compare(old_tree, new_tree).changes
+        return {change.path: change.status for change in changes if not is_never_work(change.path)}
+
+    def read_files(self, tree: str, paths: list[str]) -> dict[str, FileState]:
+        """Return a tree's files as a checkout would write them, with git's filters applied."""
+        place = self._place
+        with trees.scratch_index() as variables:
+            folder = Path(variables["GIT_INDEX_FILE"]).with_name("files")
+            variables |= place.spool
+            into = [f"--prefix={place.prefix}"] if place.prefix else []
+            run_git(place.top, "read-tree", *into, "--end-of-options", tree, variables=variables)
+            stdin = join_records([place.prefix + path for path in paths])
+            options = (f"--prefix={folder}/", "-z", "--stdin")
+            run_git(place.top, "checkout-index", *options, stdin=stdin, variables=variables)
+            states = {path: read_state(folder / place.prefix, path) for path in paths}
+        return {path: state for path, state in states.items() if state}
+
+    def search(self, tree: str, texts: list[str]) -> list[tuple[str, str]]:
+        """Return the path and the line of each place in a tree that holds one of the texts."""
+        output = run_git(
+            self._place.top,
+            *("grep", "-FIz", "--no-color", "--no-line-number", "--no-column", "-f", "-", tree),
+            stdin=os.fsencode("\n".join(texts)),
+            variables=self._place.spool,
+            accept=(0, 1),
+        )
+        places = (line.partition("\0") for line in os.fsdecode(output).split("\n") if line)
+        return [(name.removeprefix(f"{tree}:"), line[:400]) for name, _, line in places]
 
     def restore(self, tree: str, present_tree: str) -> None:
         """Make the files match `tree`. Those ignored or left out, then or now, are not touched."""

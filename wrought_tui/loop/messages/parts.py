@@ -47,7 +47,14 @@ def format_output(run: Run) -> str:
 
 
 def format_warnings(loop: Loop) -> str:
-    return "\n".join(f"Warning, to be passed on: {warning}" for warning in loop.warnings[-5:])
+    warnings = [warning for warning in loop.warnings if warning not in loop.doubts]
+    return "\n".join(f"Warning, to be passed on: {warning}" for warning in warnings[-5:])
+
+
+def format_doubts(run: Run | None) -> str:
+    """List a pass's doubts. What the scan found is for the operator alone."""
+    doubts = run.proof.doubts if run and run.proof else ()
+    return "\n".join(f"- {doubt}" for doubt in doubts[:5])
 
 
 def describe_failure(before: Loop, loop: Loop, run: Run) -> str:
@@ -62,6 +69,8 @@ def describe_failure(before: Loop, loop: Loop, run: Run) -> str:
 
 
 def _describe_changes(before: Loop, loop: Loop, run: Run) -> str:
+    if run.step == "regression" and run.outcome == "fail" and loop.known_failures:
+        return _separate_known_failures(loop, run)
     if earlier := before.find_same_failure(run.report.signature):
         idle = " No file changed." if run.changed == () else ""
         advice = ": change the hypothesis" if loop.budget_left else ""
@@ -80,6 +89,18 @@ def _describe_changes(before: Loop, loop: Loop, run: Run) -> str:
         "Newly broken" if seen_before else "Failing": tests.newly_broken,
         "Skipped, which is no fix": tests.skipped,
         "Removed, which is no fix": tests.missing,
-        "Failed before, and not seen to pass": tests.unknown,
+        "Failed before, and this run doesn't say whether they pass now": tests.unknown,
+    }
+    return "\n".join(f"{title}: {join_names(names, 5)}" for title, names in groups.items() if names)
+
+
+def _separate_known_failures(loop: Loop, run: Run) -> str:
+    known = set(loop.known_failures)
+    old = "Failed before your change too" + (
+        ", and set aside" if loop.ignore_known_failures else ""
+    )
+    groups = {
+        "Newly broken": [name for name in run.report.failing if name not in known],
+        old: [name for name in run.report.failing if name in known],
     }
     return "\n".join(f"{title}: {join_names(names, 5)}" for title, names in groups.items() if names)

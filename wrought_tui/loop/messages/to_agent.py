@@ -6,7 +6,7 @@ from wrought_tui.loop.messages import citations, command, parts
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
-from wrought_tui.text import clip, join_paragraphs, one_line, pluralize, to_sentence
+from wrought_tui.text import clip, join_names, join_paragraphs, one_line, pluralize, to_sentence
 
 MAX_FEEDBACK = 6000
 MAX_BRIEF = 9000
@@ -41,20 +41,29 @@ def describe_baseline(loop: Loop) -> str:
     run = loop.baseline
     if run is None:
         return ""
-    if run.passed:
-        return (
+    if loop.lacks_test:
+        state = "passes" if run.passed else "finds no tests"
+        text = f"Baseline: the verifier {state} before any change. {command.WRITE_A_TEST}"
+    elif run.passed:
+        text = (
             "Baseline: the verifier already passes, before any change, so it may not cover this "
-            "problem. A pass will carry a warning that it never failed."
+            "problem. A pass would not show a fix."
         )
-    return join_paragraphs(f"Baseline: {run.verdict}.", parts.format_output(run))
+    else:
+        text = join_paragraphs(f"Baseline: {run.verdict}.", parts.format_output(run))
+    if (regression := loop.regression_baseline) and not regression.passed:
+        names = f": {join_names(regression.report.failing, 5)}" if regression.report.failing else ""
+        aside = " They are set aside." if loop.ignore_known_failures else ""
+        text += f"\n\nThe regression check is already red, before any change{names}.{aside}"
+    return text
 
 
 def ask_to_generalize(loop: Loop) -> str:
     return join_paragraphs(
         parts.format_heading(loop, "Generalize"),
-        "wrought-tui: the fix passed. Now generalize, once: search for the same bug pattern "
+        "wrought-tui: the tests pass. Now generalize, once: search for the same bug pattern "
         "elsewhere, fix what is critical, report the rest, and propose a test or lint rule "
-        "against recurrence. Then stop, with what you found. Any edit is verified again.",
+        "against recurrence. Then stop, with what you found. Any edit is checked again.",
     )
 
 
@@ -147,6 +156,26 @@ def ask_to_mend_test(loop: Loop, note: str) -> str:
         "You have one more iteration for that.",
         note,
         f"Verifier: {one_line(loop.verifier_command, 500)}",
+    )
+
+
+def announce_commands(loop: Loop, note: str) -> str:
+    return join_paragraphs(
+        "wrought-tui: the commands that check your work have changed. Finish your attempt, then "
+        "stop to have it checked with these:",
+        parts.format_commands(loop),
+        note and f"A note on the change:\n{note}",
+    )
+
+
+def explain_send_back(loop: Loop, iterations: int) -> str:
+    doubts = parts.format_doubts(loop.last_run)
+    return join_paragraphs(
+        f"wrought-tui: your pass was sent back as unproven. {announce_budget(iterations)}",
+        doubts or "The change may only suit the tests. Make it fix the cause, for every input.",
+        "A proven fix changes the code, keeps the original tests passing, and has a test that "
+        "fails without it. Make it so and stop, or say why you can't on a last line "
+        "`NEEDS OPERATOR: reason`.",
     )
 
 

@@ -2,6 +2,8 @@
 
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import ACTIVITY_IN, GRADING, Phase, Redline, Status
+from wrought_tui.loop.proof import CHECK_TITLES, Check, Proof
+from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import one_line, pluralize, to_sentence
 
@@ -10,6 +12,53 @@ UNTRUSTED = (
     "Git tracks the state file, so it may have come with a clone. Read its verifier_command, "
     "then run `wrought-tui resume --adopt`, or `wrought-tui cancel`."
 )
+RUNNING_STEP = {
+    "baseline": "Running the new commands on the starting files, for a baseline.",
+    "verifier": "The verifier is running.",
+    "regression": "The regression check is running.",
+    "without_fix": "Proving: the tests run without the fix, and should fail.",
+    "original_tests": "Proving: the original tests run on the new code.",
+    "repeat": "Proving: the verifier runs again on the real files.",
+}
+CHECK_MARKS = {"held": "✓", "failed": "✗", "skipped": "–", "unknown": "?"}
+_STANDINGS = {
+    Proof.PROVEN: "passed and proven",
+    Proof.UNPROVEN: "passed but UNPROVEN",
+    Proof.ACCEPTED: "passed and accepted",
+    Proof.UNCHECKED: "passed, unchecked",
+}
+
+
+def describe_standing(loop: Loop) -> str:
+    """Return the status, and for a pass how much it is worth."""
+    return _STANDINGS[loop.proof] if loop.proof else loop.status.value
+
+
+def describe_pass(loop: Loop, run: Run) -> str:
+    """Return the `reason` of a loop that passes. Agents see it too, so it omits the scan."""
+    after = f"after {pluralize(loop.current_iteration, 'iteration')}"
+    if run.proof and run.proof.all_doubts:
+        return f"Unproven {after}. {(*run.proof.doubts, 'The change needs a review.')[0]}"
+    no_regression = loop.preset.asks_regression and not loop.regression_command
+    verified = "Proven" if run.proof else loop.preset.grading.verified
+    return f"{verified} {after}.{' No regression check ran.' if no_regression else ''}"
+
+
+def describe_repetition(loop: Loop, run: Run, times: int) -> str:
+    """Return the `reason` of a loop that reaches Redline."""
+    if run.outcome == "refused":
+        return f"Refused {times} times: {run.cause}."
+    if loop.start_tree and set(loop.trees) == {loop.start_tree}:
+        return f"Same failure {times} times, and the agent changed nothing. Can it work?"
+    return f"Same failure {times} times. Is the test right?"
+
+
+def quote_call(run: Run) -> str:
+    return run.call_for_operator and f"The agent needs you: “{run.call_for_operator}”"
+
+
+def format_check(check: Check) -> str:
+    return f"{CHECK_MARKS[check.result]} {CHECK_TITLES[check.name]:16} {check.detail}"
 
 
 def describe_progress(loop: Loop) -> str:
@@ -17,9 +66,11 @@ def describe_progress(loop: Loop) -> str:
     if loop.session.id is None and loop.session.former_id is not None:
         return "Waiting for another session to take over, at its next prompt or stop."
     if loop.generalizing:
-        return "The fix passed. The agent is looking for the same bug elsewhere."
+        return "The tests pass. The agent is looking for the same bug elsewhere."
     if loop.redline is Redline.CANDIDATE and loop.escalation.reply:
         return "The agent is testing the Redline candidate."
+    if loop.last_run and loop.last_run.reproduces:
+        return "Reproduced by a new test, at no cost. The agent is working on the fix."
     if loop.last_run:
         left = pluralize(loop.max_iterations - loop.current_iteration, "iteration")
         return f"{to_sentence(loop.last_run.verdict)} The agent has {left} left."
@@ -30,7 +81,8 @@ def describe_progress(loop: Loop) -> str:
 
 def format_status(loop: Loop) -> str:
     budget = f"{loop.current_iteration}/{loop.max_iterations}"
-    return f"wrought-tui: {one_line(loop.finding_id, 40)} {loop.status} {budget}. {loop.reason}"
+    name = one_line(loop.finding_id, 40)
+    return f"wrought-tui: {name} {describe_standing(loop)} {budget}. {loop.reason}"
 
 
 def suggest_next_step(loop: Loop) -> str:
@@ -49,6 +101,8 @@ def suggest_next_step(loop: Loop) -> str:
                 "approve --oracle-checked --model NAME`, `wrought-tui fix-oracle NOTE` or "
                 "`wrought-tui decline`."
             )
+        case Phase.PASSED if loop.proof is Proof.UNPROVEN:
+            return "Read its doubts, then `wrought-tui accept`, or send it back with `extend N`."
         case Phase.EXHAUSTED if loop.max_iterations != loop.preset.hard_cap:
             return "`wrought-tui extend N` reopens it."
         case Phase.WORKING if loop.session.waiting:
@@ -83,10 +137,13 @@ def explain_illegal_move(loop: Loop, event: events.Event) -> str:
                 f"No Redline is on offer: {loop.label} is {loop.status}, and its Redline is "
                 f"{loop.redline}. One is offered when the budget is spent on a repeated failure."
             )
+        case events.Accept():
+            standing = describe_standing(loop)
+            return f"Only an unproven pass can be accepted, and {loop.label} is {standing}."
         case events.BaselineBegan():
             return f"{loop.label} has moved on, so no baseline was run."
         case _ if not loop.active:
-            return f"{loop.label} has already ended: {loop.status}. Start a new loop."
+            return f"{loop.label} has already ended: {describe_standing(loop)}. Start a new loop."
         case events.Pause():
             return f"{loop.label} already waits for you. {next_step}"
         case events.Extend():
@@ -98,3 +155,12 @@ def explain_illegal_move(loop: Loop, event: events.Event) -> str:
         case events.HandOver():
             return "The present session is in the middle of a run. Hand over after it."
     return f"{loop.label} is {loop.status}, not paused. {next_step}".strip()
+
+
+def format_proof(run: Run) -> str:
+    """Return the section that ends the log of a run whose pass was checked."""
+    if not run.proof:
+        return ""
+    outcome = to_sentence(run.proof.outcome if run.passed else run.verdict)
+    lines = [*map(format_check, run.proof.checks), "", outcome, *run.proof.doubts]
+    return "\n## Proof\n\n" + "".join(f"{line}\n" for line in lines)

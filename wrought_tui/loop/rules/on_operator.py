@@ -5,6 +5,7 @@ from wrought_tui.loop import events
 from wrought_tui.loop.effects import Answer, RuleResult
 from wrought_tui.loop.messages import to_agent, to_operator
 from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.results import Iteration
 from wrought_tui.loop.rules.helpers import (
     add_budget,
@@ -14,6 +15,7 @@ from wrought_tui.loop.rules.helpers import (
     set_working,
 )
 from wrought_tui.loop.state import Loop, Session
+from wrought_tui.text import pluralize
 
 MAX_NOTE = 1500
 _CANCELLED = {
@@ -85,24 +87,66 @@ def _grant(loop: Loop, event: events.Extend) -> Loop:
 
 
 def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
-    if not loop.preset.grading.runs_commands:
+    if not loop.has_verifier:
         raise UserError("An investigation has no test to mend. Use `wrought-tui steer`.")
-    note = _check_note(event.note)
+    verifier = event.verifier or loop.verifier_command
+    regression = loop.regression_command if event.regression is None else event.regression
+    changes = {
+        "verifier": (loop.verifier_command, verifier),
+        "regression check": (loop.regression_command, regression),
+    }
+    warnings = [
+        f"The operator changed the {name} from `{old}`."
+        for name, (old, new) in changes.items()
+        if old != new
+    ]
+    note = _check_note(event.note) if event.note or not warnings else ""
     if loop.generalizing:
         # That pass was the faulty test's word, so it no longer counts.
         loop = loop.replace(generalized=False, last_run=None)
-    if event.verifier and event.verifier != loop.verifier_command:
-        change = f"The operator changed the verifier from `{loop.verifier_command}`."
-        loop = loop.replace(verifier_command=event.verifier).with_warnings(change)
+    if warnings:
+        loop = loop.with_warnings(*warnings).replace(
+            verifier_command=verifier,
+            regression_command=regression,
+            # What the old commands found says nothing about the new ones.
+            baseline=None,
+            regression_baseline=None,
+            last_run=None,
+            baseline_owed=loop.can_prove,
+        )
     # Leaving the phase voids a run under way, which grades with the faulty test.
     loop = set_working(
         add_budget(drop_expectations(loop), 1),
-        oracle_fixes=(*loop.oracle_fixes, note),
+        oracle_fixes=(*loop.oracle_fixes, note or " ".join(warnings)),
+        tests_excused=loop.tests_excused or not warnings,
         required_tests={},
         settled_tree="",
         failed_starts=0,
     )
-    return queue_message(loop, "task", to_agent.ask_to_mend_test(loop, note)), Answer()
+    tell = to_agent.announce_commands if warnings else to_agent.ask_to_mend_test
+    return queue_message(loop, "task", tell(loop, note)), Answer()
+
+
+def send_pass_back(loop: Loop, event: events.Extend, now: str) -> RuleResult:
+    if loop.proof is not Proof.UNPROVEN:
+        raise UserError(to_operator.explain_illegal_move(loop, event))
+    text = to_agent.explain_send_back(loop, event.iterations)
+    loop = set_working(
+        drop_expectations(_grant(loop, event)),
+        warnings=tuple(warning for warning in loop.warnings if warning not in loop.doubts),
+        last_run=None,
+        review_pending=None,
+        ended_at="",
+        closing_note="",
+    )
+    return queue_message(loop, "task", text), Answer()
+
+
+def accept(loop: Loop, event: events.Accept, now: str) -> RuleResult:
+    if loop.proof is not Proof.UNPROVEN:
+        raise UserError(to_operator.explain_illegal_move(loop, event))
+    reason = f"Accepted by the operator, with {pluralize(len(loop.doubts), 'doubt')}."
+    return loop.enter(Phase.PASSED, reason, proof=Proof.ACCEPTED), Answer()
 
 
 def note_rewind(loop: Loop, event: events.Rewound, now: str) -> RuleResult:

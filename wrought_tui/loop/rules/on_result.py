@@ -3,7 +3,8 @@
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.effects import AnnouncePass, Answer, RuleResult
-from wrought_tui.loop.messages import parts, to_agent, to_operator
+from wrought_tui.loop.guards.output import doubt_history
+from wrought_tui.loop.messages import command, parts, to_agent, to_operator
 from wrought_tui.loop.phases import Phase, Redline
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.rules.helpers import (
@@ -29,10 +30,11 @@ def note_marker(loop: Loop, event: events.MarkerTaken, now: str) -> RuleResult:
     return loop.with_session(marker_pid=event.pid), Answer()
 
 
-def begin_regression(loop: Loop, event: events.RegressionBegan, now: str) -> RuleResult:
+def begin_step(loop: Loop, event: events.StepBegan, now: str) -> RuleResult:
     assert loop.activity
-    activity = loop.activity.replace(step="regression", started_at=now)
-    return loop.enter(loop.phase, "The regression check is running.", activity=activity), Answer()
+    activity = loop.activity.replace(step=event.step, checks=event.checks, started_at=now)
+    reason = to_operator.RUNNING_STEP[event.step] if loop.phase is Phase.VERIFYING else loop.reason
+    return loop.enter(loop.phase, reason, activity=activity), Answer()
 
 
 def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult:
@@ -43,9 +45,13 @@ def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult
     return allow_stop(_leave_run(loop.with_session(waiting=why)))
 
 
-def finish_baseline(loop: Loop, event: events.RunFinished, now: str) -> RuleResult:
-    loop = _learn_tests(loop, event.run).with_warnings(*event.run.warnings)
-    return _leave_run(loop.replace(baseline=event.run, settled_tree=event.settled_tree)), Answer()
+def note_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> RuleResult:
+    loop = _learn_tests(loop, event.run).replace(baseline_owed=False)
+    return loop.replace(baseline=event.run, regression_baseline=event.regression), Answer()
+
+
+def finish_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> RuleResult:
+    return _leave_run(note_baseline(loop, event, now)[0]), Answer()
 
 
 def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleResult:
@@ -54,16 +60,22 @@ def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleRes
     if run.outcome == "cannot_start":
         return _report_failed_start(loop.replace(settled_tree=""), run)
     edited_tests = tuple(dict.fromkeys(loop.edited_tests + run.edited_tests))
-    loop = loop.replace(failed_starts=0, edited_tests=edited_tests, last_run=run)
+    loop = loop.replace(failed_starts=0, edited_tests=edited_tests)
+    unshown = bool(run.passed and run.proof and not run.proof.shows_fix)
+    if unshown and loop.lacks_test and not (loop.asked_for_test or run.call_for_operator):
+        return _send_back(loop.replace(asked_for_test=True), command.ask_for_test(loop, run))
+    loop = _learn_tests(loop, run).replace(last_run=run)
+    if run.reproduces:
+        return _send_back(loop.replace(reproduction=run), command.ask_for_fix(loop, run), run)
     if run.passed and before.generalizing:
         return pass_loop(loop, run, now)
 
-    loop = _learn_tests(loop, run).replace(
+    loop = loop.replace(
         history=(*loop.history, run.to_row(loop.next_index, now)),
         # The run after Generalize may come when the budget is spent.
         current_iteration=min(loop.current_iteration + 1, loop.max_iterations),
     )
-    if run.passed and loop.preset.generalizes and not loop.generalized:
+    if run.passed and loop.preset.generalizes and not (loop.generalized or unshown):
         loop = loop.replace(generalized=True).with_delivery(expected_reply="generalize")
         return _send_back(loop, to_agent.ask_to_generalize(loop))
     if run.passed:
@@ -71,19 +83,23 @@ def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleRes
     if event.marker_gone:
         return allow_stop(cancel(loop, events.Cancel("marker"), now)[0])
     if loop.budget_left:
-        return _send_back(loop, to_agent.wording_for(loop).ask_to_try_again(before, loop, run))
+        return _send_back(loop, to_agent.wording_for(loop).ask_to_try_again(before, loop, run), run)
     return _spend_budget(before, loop, run, now)
 
 
 def pass_loop(loop: Loop, run: Run, now: str) -> RuleResult:
     assert run.passed
-    preset = loop.preset
-    reason = f"{preset.grading.verified} after {pluralize(loop.current_iteration, 'iteration')}."
-    if preset.asks_regression and not loop.regression_command:
-        reason += " No regression check ran."
-    if preset.wrought_name:
+    if loop.preset.wrought_name:
         loop = loop.replace(review_pending=True)
-    loop = end_loop(loop, Phase.PASSED, reason, now).with_delivery(expected_reply="closing")
+    if run.call_for_operator:
+        loop = loop.with_warnings(to_operator.quote_call(run))
+    loop = end_loop(loop, Phase.PASSED, to_operator.describe_pass(loop, run), now)
+    if run.proof:
+        doubts = run.proof.all_doubts
+        loop = loop.replace(proof=run.proof.outcome, doubts=doubts).with_warnings(*doubts)
+    elif loop.has_verifier:
+        loop = loop.with_warnings(*doubt_history(loop))
+    loop = loop.with_delivery(expected_reply="closing")
     loop, answer = block_stop(loop, to_agent.wording_for(loop).ask_to_report_pass(loop, run))
     return loop, AnnouncePass(answer)
 
@@ -108,8 +124,10 @@ def _learn_tests(loop: Loop, run: Run) -> Loop:
     return loop.replace(required_tests={**loop.required_tests, run.step: required})
 
 
-def _send_back(loop: Loop, text: str) -> RuleResult:
+def _send_back(loop: Loop, text: str, failed: Run | None = None) -> RuleResult:
     loop = _leave_run(loop)
+    if failed and failed.call_for_operator:
+        loop = loop.enter(Phase.PAUSED, to_operator.quote_call(failed))
     if loop.phase is Phase.PAUSED:
         return allow_stop(queue_message(loop, "task", text))
     return block_stop(loop, text)
@@ -121,20 +139,23 @@ def _spend_budget(before: Loop, loop: Loop, run: Run, now: str) -> RuleResult:
         # The block before this one asked for the note, so that the cap also caps the blocks.
         loop = end_loop(loop, Phase.EXHAUSTED, spent, now, closing_note=run.summary)
         return allow_stop(loop.with_delivery(messages=()))
+    if run.call_for_operator:
+        loop = loop.with_warnings(to_operator.quote_call(run))
     failure = parts.describe_failure(before, loop, run)
     earlier = before.find_same_failure(run.report.signature)
     available = loop.preset.has_redline and loop.redline is Redline.UNUSED
     if not (earlier and available and loop.max_iterations < MAX_ITERATIONS):
         return exhaust(loop, spent, failure, now)
     times = sum(row.signature == earlier.signature for row in loop.history)
-    reason = f"Same failure {times} times. Is the test right?"
+    reason = to_operator.describe_repetition(loop, run, times)
     loop = loop.enter(Phase.OFFERED, reason, escalation=Escalation())
     answer = Answer(to_agent.ask_for_audit(failure), to_operator.format_status(loop))
     return loop.with_delivery(expected_reply="audit"), answer
 
 
 def _report_failed_start(loop: Loop, run: Run) -> RuleResult:
-    phase = Phase.PAUSED if loop.failed_starts or loop.pause_requested else Phase.WORKING
-    reason = f"{to_sentence(run.verdict)} No budget was spent."
+    pauses = loop.failed_starts or loop.pause_requested or run.call_for_operator
+    phase = Phase.PAUSED if pauses else Phase.WORKING
+    reason = f"{to_sentence(run.verdict)} No budget was spent. {to_operator.quote_call(run)}"
     loop = loop.enter(phase, reason, failed_starts=loop.failed_starts + 1)
     return block_stop(loop, to_agent.explain_failed_start(loop, run))

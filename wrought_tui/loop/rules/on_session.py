@@ -53,6 +53,10 @@ def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
         return allow_stop(_pause_for_switch(loop))
     if loop.delivery.holds("task", "notice"):
         return block_stop(*pop_messages(loop, "task", "notice"))
+    if event.background in ("subagent", "unknown"):
+        # Their edits are half done, and a proof would swap files under them.
+        reason = "The agent's subagents are at work, so nothing is verified until they end."
+        return allow_stop(loop.enter(Phase.WORKING, reason))
     if event.background and unchanged:
         reason = "Background tasks still run and no file changed, so nothing was verified."
         return allow_stop(loop.enter(Phase.WORKING, reason))

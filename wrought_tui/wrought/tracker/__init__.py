@@ -63,7 +63,13 @@ def _find_linking_findings(layout: Layout, document: Path, folder: Path) -> list
 
 
 def record_pass(
-    root: Path, tracker_path: str, finding_id: str, capsule: str, now: datetime
+    root: Path,
+    tracker_path: str,
+    finding_id: str,
+    capsule: str,
+    now: datetime,
+    *,
+    unproven: bool = False,
 ) -> bool:
     """Move the findings to Implementing. If that can't be done, change nothing and return False."""
     path = resolve_in_project(root, tracker_path)
@@ -77,6 +83,7 @@ def record_pass(
             capsule=capsule,
             link=quote(os.path.relpath(root / capsule, (root / tracker_path).parent), safe="/+"),
             ascii_only=codec == "latin-1",
+            remark=" The pass is unproven." if unproven else "",
         )
         updated = mark_implementing(text, split_finding_ids(finding_id), entry)
         if updated != text:

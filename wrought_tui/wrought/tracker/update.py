@@ -26,6 +26,7 @@ class TrackerRow(NamedTuple):
     link: str
     """This is the capsule's path relative to the tracker's folder."""
     ascii_only: bool
+    remark: str = ""
 
 
 class _Value(NamedTuple):
@@ -68,7 +69,8 @@ def _advance(layout: Layout, finding: str, entry: TrackerRow) -> str:
 
     if not any(f"]({entry.link})" in layout.lines[row] for row in lifecycle.rows):
         plain = entry.ascii_only or any("stage ->" in line for line in layout.lines)
-        action = f"{finding} stage {'->' if plain else '→'} {STAGE}. Capsule: {entry.capsule}"
+        action = f"{finding} stage {'->' if plain else '→'} {STAGE}.{entry.remark}"
+        action += f" Capsule: {entry.capsule}"
         row = {"stage": STAGE, "timestamp": entry.time, "artifact": f"[Capsule]({entry.link})"}
         row |= {"date": entry.time, "action": action.replace("|", r"\|")}
         for table in sorted((lifecycle, changelog), key=lambda table: -table.rows.stop):

@@ -1,0 +1,142 @@
+"""This module runs the proof's checks. They run in place, since a copy imports the wrong tree."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cache, partial
+from pathlib import Path
+
+from wrought_tui.engine.checkpointing import LoopCheckpoints
+from wrought_tui.engine.grading import Job
+from wrought_tui.engine.grading.change import Change
+from wrought_tui.engine.grading.steps import run_check, sign_cause
+from wrought_tui.errors import UserError
+from wrought_tui.evidence.scan import FileEdit, ScanContext, scan
+from wrought_tui.evidence.test_files import LOCK_FILES
+from wrought_tui.git import queries
+from wrought_tui.loop import commands
+from wrought_tui.loop.events import StepBegan
+from wrought_tui.loop.guards.proof import ProofEvidence, judge_proof, list_checks, name_folder
+from wrought_tui.loop.proof import CHECK_TITLES, CheckName
+from wrought_tui.loop.results import Run
+from wrought_tui.store import capsules
+from wrought_tui.system import swap
+from wrought_tui.system.faults import describe_error
+from wrought_tui.system.masking import mask
+from wrought_tui.text import join_names, strip_controls
+
+
+class Prover:
+    """A prover gathers the evidence for one pass. The caller holds `swap.lock_files`."""
+
+    def __init__(self, job: Job, files: LoopCheckpoints, folder: Path, run: Run) -> None:
+        self._job = job
+        self._files = files
+        self._folder = folder
+        self._run = run
+        self._found = ProofEvidence(calls_operator=bool(run.call_for_operator))
+        self._warnings: list[str] = []
+
+    def prove(self, old_tree: str, tree: str, began_ns: int) -> tuple[Run, str]:
+        """Judge the run that began at `began_ns` and left `tree`. Also return the last tree."""
+        loop = self._job.loop
+        self._note_lost_start()
+        try:
+            self._check_change(
+                Change(self._job.root, self._files.checkpoints, old_tree, tree), began_ns
+            )
+        except (UserError, OSError) as error:
+            self._note_obstacle(
+                f"The change could not be checked: {describe_error(error).rstrip('.')}."
+            )
+        swap.put_back(self._job.root)
+        # The real tree runs last, which also rebuilds what the old files left behind.
+        for number in range(1, loop.repeat + 1):
+            again = self._run_check("repeat", {}, number)
+            self._found = self._found._replace(repeats=(*self._found.repeats, again))
+            if not again.passed:
+                break
+        swap.drop_bytecode(self._job.root, (*self._found.code, *self._found.tests))
+        last_tree = self._files.take_snapshot()
+        self._note_disturbances(tree, last_tree)
+        run = judge_proof(loop, self._run, self._found)
+        return sign_cause(run).replace(warnings=tuple(self._warnings)), last_tree
+
+    def _check_change(self, change: Change, began_ns: int) -> None:
+        loop = self._job.loop
+        tests, code, guessed = change.split(loop, self._run, began_ns)
+        added = [path for path in tests if change.statuses[path] == "A"]
+        self._found = self._found._replace(
+            tests=_show(tests),
+            code=_show(code),
+            guessed=_show(guessed),
+            runs_new_file=any(os.path.basename(path) in loop.verifier_command for path in added),
+        )
+        edits = [FileEdit(path, change.read_old(path), change.read_new(path)) for path in code]
+        if code:
+            without_fix = self._run_check("without_fix", change.plan_undo(code))
+            self._found = self._found._replace(without_fix=without_fix)
+        if tests:
+            original = self._run_check("original_tests", change.plan_undo(tests))
+            self._found = self._found._replace(original_tests=original)
+        self._scan(change, edits)
+
+    def _scan(self, change: Change, edits: list[FileEdit]) -> None:
+        loop, without_fix = self._job.loop, self._found.without_fix
+        failing = without_fix.report.failing if without_fix else ()
+        named = set(re.findall(r"[\w./-]+\.\w+", loop.verifier_command)) - {e.path for e in edits}
+        in_code = any(name.startswith(f"{edit.path}::") for name in failing for edit in edits)
+        context = ScanContext(
+            cache(partial(change.read_tests, failing, named)),
+            uses_checker=commands.names_checker(loop.commands)
+            or bool(without_fix and without_fix.report.from_checker),
+            runs_doctests=in_code or self._mentions_doctests(change),
+            tests_finished=bool(self._run.report.ran),
+        )
+        self._found = self._found._replace(scan_doubts=_show(map(mask, scan(edits, context))))
+
+    def _mentions_doctests(self, change: Change) -> bool:
+        configs = (
+            "pyproject.toml",
+            "setup.cfg",
+            "pytest.ini",
+            ".pytest.ini",
+            "tox.ini",
+            "Makefile",
+        )
+        texts = [self._job.loop.verifier_command, *map(change.read_new, configs)]
+        return any("doctest" in text for text in texts)
+
+    def _run_check(self, name: CheckName, plan: swap.Plan, number: int = 1) -> Run:
+        job = self._job
+        done = tuple(c for c in list_checks(job.loop, self._found) if c.detail != "not run")
+        job.report(partial(StepBegan, step=name, checks=done))
+        folder = capsules.make_empty(self._folder / name_folder(name, number))
+        return run_check(job, folder, CHECK_TITLES[name], plan, both=name == "original_tests")
+
+    def _note_obstacle(self, text: str) -> None:
+        self._found = self._found._replace(obstacles=(*self._found.obstacles, mask(text)))
+
+    def _note_lost_start(self) -> None:
+        loop, root = self._job.loop, self._job.root
+        if loop.start_commit and not queries.is_ancestor(root, loop.start_commit):
+            was, now = (name or "no branch" for name in (loop.branch, queries.current_branch(root)))
+            self._note_obstacle(
+                f"The starting commit {loop.start_commit[:8]} (on {was}) is no longer an "
+                f"ancestor of HEAD (on {now})."
+            )
+
+    def _note_disturbances(self, tree: str, last_tree: str) -> None:
+        for kept in swap.take_kept_files(self._job.root):
+            if kept.was_staged:
+                self._note_obstacle(strip_controls(kept.describe()))
+            else:
+                self._warnings.append(strip_controls(kept.describe()))
+        edited = self._files.list_tracked_edits(tree, last_tree)
+        if edited := [path for path in edited if os.path.basename(path) not in LOCK_FILES]:
+            self._note_obstacle(f"Files changed while the checks ran: {join_names(edited)}.")
+
+
+def _show(texts: Iterable[str]) -> tuple[str, ...]:
+    """A file's name may be no UTF-8, and could then not be stored."""
+    return tuple(map(strip_controls, texts))

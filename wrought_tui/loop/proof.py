@@ -1,0 +1,58 @@
+"""These records say what a pass has shown. `loop/guards.py` draws the conclusions."""
+
+from enum import StrEnum
+from typing import Literal
+
+from wrought_tui.loop.record import Record
+
+CheckName = Literal["without_fix", "original_tests", "repeat", "scan"]
+
+CHECK_TITLES: dict[CheckName, str] = {
+    "without_fix": "Without the fix",
+    "original_tests": "Original tests",
+    "repeat": "Repeat",
+    "scan": "Scan",
+}
+
+
+class Proof(StrEnum):
+    PROVEN = "proven"
+    UNPROVEN = "unproven"
+    ACCEPTED = "accepted"
+    UNCHECKED = "unchecked"
+
+
+class Check(Record):
+    name: CheckName
+    result: Literal["held", "failed", "skipped", "unknown"]
+    detail: str = ""
+    folder: str = ""
+    """The check's log is in this folder, within the iteration's capsule."""
+
+
+class ProofReport(Record):
+    checks: tuple[Check, ...] = ()
+    tests: tuple[str, ...] = ()
+    code: tuple[str, ...] = ()
+    guessed: tuple[str, ...] = ()
+    """These files were swapped with the tests, but may be code."""
+    doubts: tuple[str, ...] = ()
+    scan_doubts: tuple[str, ...] = ()
+    """These are for the operator only, or the agent would learn to write round the scan."""
+    facts: tuple[str, ...] = ()
+    """These say how far the proof reaches."""
+    shows_fix: bool = False
+    """Something failed without the fix."""
+    blames_tests: bool = False
+    """The pass was refused because edits to tests made it."""
+
+    @property
+    def all_doubts(self) -> tuple[str, ...]:
+        return self.doubts + self.scan_doubts
+
+    @property
+    def outcome(self) -> Proof:
+        return Proof.UNPROVEN if self.all_doubts else Proof.PROVEN
+
+    def has_failed(self, name: CheckName) -> bool:
+        return any(check.name == name and check.result == "failed" for check in self.checks)
