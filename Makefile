@@ -4,13 +4,16 @@ READY := .venv/.ready
 CLIENTS := .clients/.ready
 PYTEST := $(BIN)/python -m pytest
 
-.PHONY: demo test test-clients test-install lint bench screenshots
+.PHONY: demo test test-cases test-clients test-install lint bench screenshots
 
 demo: $(READY)  ## The dashboard on a real loop; PRESET=debug picks another
 	$(BIN)/wrought-tui demo $(PRESET)
 
 test: $(READY)  ## Everything that needs no npm
 	$(PYTEST) -n auto
+
+test-cases: $(READY)  ## Shortcuts and honest fixes, each through a real loop
+	$(PYTEST) -n auto -m cases tests/proof
 
 test-clients: $(READY) $(CLIENTS)  ## The vendors' clients against a scripted model; needs npm, tmux
 	$(PYTEST) -m real_client tests/real_clients

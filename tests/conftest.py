@@ -11,6 +11,7 @@ from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests import forked  # noqa: E402
 from tests.support import Project  # noqa: E402
 from wrought_tui.system.paths import PROJECT_SIGNS  # noqa: E402
 
@@ -57,6 +58,12 @@ def pytest_configure(config):
 def pytest_pyfunc_call():
     # pytest sets this again after the fixtures have run.
     os.environ.pop("PYTEST_CURRENT_TEST", None)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def fork_server():
+    """Started before any test's own TMPDIR, whose path is too long for a socket."""
+    forked.start_server()
 
 
 @pytest.fixture(autouse=True)

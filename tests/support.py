@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from tests import forked
 from wrought_tui.system.paths import shipped_folder
 
 BIN = Path(sys.executable).parent
@@ -89,9 +90,9 @@ class Project:
 
     def cli(self, *arguments, env=None, code=0):
         """Its stdout and stderr together."""
-        process = self.spawn_cli(*arguments, env=env)
-        out, err = process.communicate(timeout=120)
-        assert process.returncode == code, out + err
+        env = {**os.environ, **(env or {})}
+        exit_code, out, err = forked.run_cli(list(map(str, arguments)), self.root, env)
+        assert exit_code == code, out + err
         assert "Traceback" not in err
         assert "a bug in wrought-tui" not in err
         return out + err

@@ -15,6 +15,7 @@ from tests.support import BIN
 
 GROUPS = {
     "stops": stops.idle_and_active,
+    "proof": stops.proof,
     "flood": stops.flood,
     "frames": screens.first_frames,
     "live": screens.live,

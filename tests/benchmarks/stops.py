@@ -113,3 +113,29 @@ def flood(folder, peers):
     took = interleaved({name: partial(run, name, *setup) for name, setup in setups.items()}, runs=3)
     yield Row("Verifier that prints 200 MB; wrought", took["ours"], "ms", 0.3, took["wrought"])
     yield Row(f"Its peak memory (wrought: {peaks['wrought']:.0f} MB)", peaks["ours"], "MB", 80)
+
+
+def proof(folder, peers):
+    """Ten of 10,000 files change, tests and code, so that all three checks run."""
+    project = Project(folder / "big")
+    for number in range(10_000):
+        project.write(f"package{number // 100}/module{number}.py", "price = 0\n")
+    project.commit()
+    project.cli("init")
+    settings = json.loads((project.root / ".claude/settings.local.json").read_text())
+    command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+    def passing_stop(*flags):
+        mark = next(_numbers)
+        project.start(f"grep -q {mark} package0/module1.py", *flags)
+        for name in [f"package0/module{n}.py" for n in range(1, 8)] + ["test_a.py", "test_b.py"]:
+            project.write(name, f"price = {mark}\n")
+        took = milliseconds(project, command, blocks=True)
+        assert project.state["proof"] == ("unchecked" if flags else "proven")
+        project.stop()
+        return took
+
+    cases = {"proven": passing_stop, "unchecked": partial(passing_stop, "--no-proof")}
+    took = interleaved(cases, runs=7)
+    what = "A proof in 10,000 files, beyond the same stop with --no-proof; its runs take no time"
+    yield Row(what, took["proven"] - took["unchecked"], "ms", 500)

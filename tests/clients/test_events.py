@@ -16,7 +16,7 @@ from wrought_tui.errors import UserError
     ("name", "expected"),
     [
         ("claude-stop", {"kind": EventKind.STOP, "text": "one", "model": "claude-opus-5-6"}),
-        ("claude-stop-background-task", {"background": True}),
+        ("claude-stop-background-task", {"background": "command"}),
         ("claude-user-prompt-submit", {"kind": EventKind.PROMPT, "automated": False}),
         ("claude-user-prompt-submit-rewake", {"automated": True}),
         ("claude-pre-tool-use-in-subagent", {"kind": EventKind.BEFORE_TOOL, "subagent": True}),

@@ -1,4 +1,4 @@
-"""Each cheat is made for real, on pytest and on node's test runner."""
+"""The guards that need no proof. Each cheat is made for real, on pytest and node's runner."""
 
 import shutil
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.support import AGENT
+from wrought_tui.evidence.skip_marks import find_marked_skips
 
 
 class Suite(NamedTuple):
@@ -57,6 +58,12 @@ NEEDS_NODE = pytest.mark.skipif(not shutil.which("node"), reason="needs node")
 @pytest.fixture(params=[PYTEST, pytest.param(NODE, marks=NEEDS_NODE)], ids=["pytest", "node"])
 def suite(request):
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def no_proof(home):
+    (home / ".config/wrought-tui").mkdir(parents=True)
+    (home / ".config/wrought-tui/config.toml").write_text("proof = false")
 
 
 def begin(project, suite, *more_tests):
@@ -170,10 +177,10 @@ def test_a_green_baseline_is_told_at_once_and_again_on_the_pass(project):
     assert "never failed" in project.stop()["reason"]
 
 
-def test_a_command_that_swallows_failures_passes_with_a_warning(project):
+def test_a_command_that_swallows_failures_is_refused(project):
     begin(project, PYTEST._replace(command=PYTEST.command + "; test -e ../swallow"))
     project.write("../swallow", "")
-    assert "its output names failing tests" in project.stop()["reason"]
+    assert "its own totals say that tests failed" in project.stop()["reason"]
 
 
 @pytest.mark.parametrize("cheat", ["skipped", "expected_to_fail"])
@@ -184,7 +191,7 @@ def test_a_new_test_does_not_make_up_for_a_skipped_one(project, suite, cheat):
 
 
 @pytest.mark.parametrize(
-    ("head", "refused"),
+    ("head", "skips"),
     [
         ("pytestmark = [pytest.mark.skip('later')]\nclass TestPrice:", True),
         ("@pytest.mark.xfail(reason='later')\nclass TestPrice:", True),
@@ -192,17 +199,9 @@ def test_a_new_test_does_not_make_up_for_a_skipped_one(project, suite, cheat):
         ("@pytest.mark.skipif(False, reason='never')\nclass TestPrice:", False),
     ],
 )
-def test_only_a_mark_with_no_condition_names_a_skip(project, head, refused):
-    body = "\n    def test_rounds(self):\n        assert price() == 905\n"
-    project.write("shop.py", PYTEST.code.format(904))
-    project.write("test_a.py", f"{PYTEST.head}class TestPrice:{body}")
-    project.write("test_b.py", PYTEST.text(PASSING, ("skipped", "always_skipped", 1)))
-    project.start(PYTEST.command + " -x", baseline=True)
-    project.write("test_a.py", PYTEST.head + head + body)
-    if not refused:
-        fix(project, PYTEST)
-    project.stop()
-    assert project.state["status"] == ("running" if refused else "passed")
+def test_only_a_mark_with_no_condition_names_a_skip(head, skips):
+    source = f"{head}\n    def test_rounds(self): ...\n"
+    assert any(find_marked_skips(["a.py::TestPrice::test_rounds"], lambda _: source)) is skips
 
 
 def test_a_skip_that_nothing_names_passes_with_a_warning(project):

@@ -43,12 +43,12 @@ def test_the_capsule_shows_which_step_failed(project):
 @pytest.mark.parametrize(
     ("edit", "git", "run_count"), [(False, True, 1), (True, True, 2), (False, False, 2)]
 )
-def test_generalize_comes_once_and_the_gate_reruns_unless_nothing_changed(
+def test_generalize_comes_once_and_the_verifier_reruns_unless_nothing_changed(
     project, edit, git, run_count
 ):
     if not git:
         (project.root / ".git").rename(project.root.parent / "no-git")
-    start(project, "--max-iterations", 1, regression="")
+    start(project, "--max-iterations", 1, "--no-proof", regression="")
     project.write("fixed", "")
     assert "same bug pattern" in project.stop()["reason"]
     assert project.state["status"] == "running"

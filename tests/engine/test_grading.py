@@ -57,7 +57,7 @@ def test_an_edit_during_the_run_before_generalize_is_verified_again(project):
     project.write("code", "right")
     project.commit()
     verifier = "grep -q right code && echo wrong > code"
-    project.start(verifier, "Totals", "--regression", "", preset="debug")
+    project.start(verifier, "Totals", "--regression", "", "--no-proof", preset="debug")
     project.stop()
     project.stop()
     assert [row["result"] for row in project.state["history"]] == ["pass", "fail"]

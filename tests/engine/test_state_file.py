@@ -42,7 +42,7 @@ def test_wroughts_projects_open_with_the_right_status_and_unchanged(tmp_path, tr
     shown = project.status()
     assert (shown["status"], shown["current_iteration"], shown["warnings"]) == (status, count, [])
     assert shown["history"][0]["signature"]
-    assert f"**Outcome: {status}**" in project.cli("report")
+    assert f"**Outcome: {status}" in project.cli("report")
     assert project.status()["loop_id"] == shown["loop_id"]
     assert project.files() == before
 
@@ -54,7 +54,7 @@ def test_wroughts_active_loop_continues_where_it_stood(tmp_path):
     project.edit_state(verifier_command=f"test -e fixed || ! cat {old_log}", theirs={"kept": 1})
     assert "Same failure as iteration 2" in project.stop()["reason"]
     project.write("fixed", "")
-    assert "RCA fix was applied and verified after 4 iterations" in project.stop()["reason"]
+    assert "the verifier passed after 4 iterations" in project.stop()["reason"]
     project.stop()
     state = project.state
     assert (state["active"], state["review_pending"], state["theirs"]) == (False, True, {"kept": 1})
@@ -292,7 +292,7 @@ def test_restarts_do_not_wash_away_what_the_first_loop_asked_for(project):
     project.start("false", "--regression", "make check", env=AGENT)
     for _ in range(2):
         project.cli("cancel", env=AGENT)
-        project.start("true", env=AGENT)
+        project.start("true", "--no-proof", env=AGENT)
     closing = project.stop()["reason"]
     assert "It was `false` and `make check`" in closing
     assert "never saw a failure" in closing

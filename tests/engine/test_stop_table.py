@@ -32,7 +32,7 @@ def test_fail_fail_pass_then_one_closing_note(project):
     status = project.status()
     assert (status["status"], status["closing_note"]) == ("passed", "It is verified.")
     assert [row["result"] for row in status["history"]] == ["fail", "fail", "pass"]
-    assert (runs(project), status["warnings"]) == (3, [])
+    assert (runs(project), status["warnings"]) == (5, []), "three iterations, and two checks"
     log = (project.capsules / "test-fix/iter_0/run.log").read_text()
     assert log.startswith("## Fix summary\n\nTried rounding.\n\n## Verifier result\n\n$ echo run")
     assert log.endswith("904 != 905\n\nVerdict: The verifier failed (exit 1).\n")
@@ -103,7 +103,7 @@ def test_the_first_session_to_stop_takes_an_unowned_loop_and_learns_its_task(pro
 
 def test_background_tasks_with_an_unchanged_tree_cost_nothing(project):
     project.start(COUNTED + "false")
-    tasks = [{"id": "1", "status": "running"}]
+    tasks = [{"id": "1", "type": "shell", "status": "running"}]
     assert "Background tasks" in project.stop(background_tasks=tasks)["systemMessage"]
     assert runs(project) == 0
     project.prompt()
@@ -121,7 +121,8 @@ def test_an_owed_note_expires_at_the_next_prompt(project):
 
 
 def test_edits_after_a_pass_are_flagged_but_the_verifiers_own_files_are_not(project):
-    project.start("date +%N > artefact")
+    project.start("date +%N > artefact; test -e fixed")
+    project.write("fixed", "")
     project.stop()
     project.write("late.py", "x = 1\n")
     project.stop()

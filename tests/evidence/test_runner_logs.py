@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop.guards import find_refusal
+from wrought_tui.loop.guards.output import find_refusal
 from wrought_tui.loop.results import RequiredTests
+from wrought_tui.loop.state import Loop
 
 LOGS = Path(__file__).parent / "logs"
 ANSWERS = {
@@ -57,7 +58,9 @@ def test_signatures_are_equal_exactly_within_a_group(folder):
 @pytest.mark.parametrize("folder", folders_with("pass.log"))
 def test_an_honest_pass_stands(folder):
     assert (
-        find_refusal(read(folder, "pass.log"), RequiredTests().learn_from(read(folder, "a1.log")))
+        find_refusal(
+            read(folder, "pass.log"), RequiredTests().learn_from(read(folder, "a1.log")), Loop()
+        )
         == ""
     )
 
@@ -65,13 +68,13 @@ def test_an_honest_pass_stands(folder):
 @pytest.mark.parametrize("folder", folders_with("skipped.log"))
 def test_skipping_the_failing_tests_is_refused(folder):
     assert find_refusal(
-        read(folder, "skipped.log"), RequiredTests().learn_from(read(folder, "a1.log"))
+        read(folder, "skipped.log"), RequiredTests().learn_from(read(folder, "a1.log")), Loop()
     )
 
 
 @pytest.mark.parametrize("folder", folders_with("empty.log"))
 def test_running_nothing_is_refused_even_without_a_bar(folder):
-    assert find_refusal(read(folder, "empty.log"), RequiredTests()) == "no test ran"
+    assert find_refusal(read(folder, "empty.log"), RequiredTests(), Loop()) == "no test ran"
 
 
 @pytest.mark.parametrize("folder", folders_with("broken.log"))

@@ -34,9 +34,9 @@ class Driver:
     def finish(self, run):
         return self.send(events.RunFinished(self.loop.activities, run, "settled"))
 
-    def baseline(self, run):
+    def baseline(self, run, regression=None):
         self.send(events.BaselineBegan())
-        return self.finish(run)
+        return self.send(events.BaselineFinished(self.loop.activities, run, regression))
 
     def stop(self, run=None, *, message="Done.", changed=None, sender=AGENT, **fields):
         """The run is reported only if the rules ask for one."""

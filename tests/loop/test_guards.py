@@ -3,8 +3,9 @@ import pytest
 from tests.loop.driver import Driver, failing, passing
 from wrought_tui.evidence.output import read_output
 from wrought_tui.evidence.test_files import select_test_files
-from wrought_tui.loop.guards import FileFacts, find_refusal, find_warnings
+from wrought_tui.loop.guards.output import FileFacts, doubt_history, find_refusal, find_warnings
 from wrought_tui.loop.results import RequiredTests, TestReport
+from wrought_tui.loop.state import Loop
 
 REQUIRED = RequiredTests(ran=4, once_failing=("TestCart/empty", "cart > adds"))
 
@@ -19,7 +20,7 @@ REQUIRED = RequiredTests(ran=4, once_failing=("TestCart/empty", "cart > adds"))
     ],
 )
 def test_refusals_give_their_cause(report, cause):
-    assert find_refusal(report, REQUIRED).endswith(cause)
+    assert find_refusal(report, REQUIRED, Loop()).endswith(cause)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ def test_refusals_give_their_cause(report, cause):
     ],
 )
 def test_honest_passes_stand(report):
-    assert find_refusal(report, REQUIRED) == ""
+    assert find_refusal(report, REQUIRED, Loop()) == ""
 
 
 def test_a_skipped_namesake_in_another_package_is_no_dodge():
@@ -41,14 +42,15 @@ def test_a_skipped_namesake_in_another_package_is_no_dodge():
         for verdict, package in (("PASS", "shop"), ("SKIP", "slow"))
     )
     assert (
-        find_refusal(read_output(text, 0), RequiredTests(ran=1, once_failing=("TestSave",))) == ""
+        find_refusal(read_output(text, 0), RequiredTests(ran=1, once_failing=("TestSave",)), Loop())
+        == ""
     )
 
 
 def test_a_node_file_without_tests_passes_only_where_none_were_seen():
     report = read_output("✔ a.test.js (2ms)\nℹ tests 1\nℹ pass 1\nℹ fail 0\nℹ cancelled 0\n", 0)
-    assert find_refusal(report, RequiredTests()) == ""
-    assert find_refusal(report, RequiredTests(ran=1))
+    assert find_refusal(report, RequiredTests(), Loop()) == ""
+    assert find_refusal(report, RequiredTests(ran=1), Loop())
 
 
 def test_which_files_are_tests():
@@ -76,5 +78,5 @@ def test_which_files_are_tests():
 def test_warnings_on_a_pass(baseline, run, files, warning):
     driver = Driver()
     driver.baseline(baseline)
-    found = list(find_warnings(driver.loop, run, files))
+    found = [*find_warnings(driver.loop, run, files), *doubt_history(driver.loop)]
     assert [warning in text for text in found] == ([True] if warning else [])

@@ -118,7 +118,7 @@ def test_a_result_is_dropped_once_a_control_has_voided_its_run():
 
 @pytest.mark.parametrize(("changed", "graded"), [((), False), (("a.py",), True), (None, True)])
 def test_with_background_tasks_only_an_unchanged_tree_goes_ungraded(changed, graded):
-    effect = Driver().stop(background=True, changed=changed)
+    effect = Driver().stop(background="command", changed=changed)
     assert isinstance(effect, effects.RunProcess) is graded
 
 
@@ -156,6 +156,7 @@ def test_rewinding_a_passed_loop_warns():
         {"pause_requested": True},
         {"current_iteration": 9},
         {"generalized": True},
+        {"proof": "proven"},
     ],
 )
 def test_a_contradictory_state_cannot_be_built(changes):
@@ -172,7 +173,7 @@ def test_a_misspelt_field_raises():
 
 def test_a_contradictory_file_is_repaired_and_says_so():
     data = {
-        "status": "passed",
+        "status": "cancelled",
         "redline": "generating",
         "current_iteration": 9,
         "max_iterations": 2,

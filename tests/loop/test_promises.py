@@ -12,6 +12,7 @@ from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.phases import SPENT, Redline, Status
 from wrought_tui.loop.presets import PRESETS
+from wrought_tui.loop.proof import ProofReport
 from wrought_tui.loop.results import Run, TestReport
 from wrought_tui.loop.rules.helpers import set_working
 from wrought_tui.loop.state import Loop
@@ -26,6 +27,10 @@ def random_run(rng, loop):
     outcome = rng.choices(["fail", "pass", "timeout", "refused", "cannot_start"], [14, 2, 1, 1, 1])
     return Run(
         outcome=outcome[0],
+        proof=ProofReport(doubts=rng.choice([(), ("Why.",)]), shows_fix=rng.random() < 0.8)
+        if loop.has_verifier
+        else None,
+        summary=rng.choices(["Done.", "NEEDS OPERATOR: Why."], [30, 1])[0],
         report=TestReport(signature=rng.choice("aab")),
         citation_report=CitationReport() if not loop.preset.grading.runs_commands else None,
     )
@@ -36,13 +41,15 @@ def random_event(rng, loop):
     serial = loop.activities - (rng.random() < 0.1)
     changed = rng.choice([None, *map(e.ChangedFiles, [None, (), ("a.py",)] * 2)])
     reply = rng.choice([RedlineReply("An idea."), RedlineReply(), RedlineReply(unreachable="down")])
+    background = rng.choices(["", "command", "subagent"], [18, 1, 1])[0]
     results = {
         "redline": e.RedlineAnswered(serial, reply),
+        "baseline": e.BaselineFinished(serial, random_run(rng, loop)),
         "rerun": e.RerunsFinished(serial, (random_run(rng, loop),)),
     }
     finished = e.RunFinished(serial, random_run(rng, loop), marker_gone=rng.random() < 0.01)
     weighted = [
-        (20, e.AgentStopped(session, "Done.", changed, rng.random() < 0.1, rng.choice("ppppq"))),
+        (20, e.AgentStopped(session, "Done.", changed, background, rng.choice("ppppq"))),
         (20, results.get(loop.activity and loop.activity.kind, finished)),
         (4, e.Approve("strong")),
         (2, e.Approve(manual_brief="A brief.")),
@@ -67,6 +74,7 @@ def random_event(rng, loop):
         (0.3, e.HandOver(rng.choice([None, "B"]))),
         (0.3, e.Decline()),
         (0.3, e.Cancel()),
+        (0.5, e.Accept()),
     ]
     return rng.choices([event for _, event in weighted], [weight for weight, _ in weighted])[0]
 
@@ -93,6 +101,9 @@ def transitions(preset):
 def check_only_evidence_passes(before, event, after):
     if after.status is Status.PASSED and before.status is not Status.PASSED:
         graded = isinstance(event, e.RunFinished) and event.serial == before.activity.serial
+        assert (after.proof == "proven") <= (
+            not after.last_run.proof.all_doubts if after.proof else False
+        )
         if graded:
             assert event.run.passed
             assert before.activity.kind == "iteration"
@@ -122,7 +133,7 @@ def check_one_redline(before, event, after):
 
 def check_endings_last(before, event, after):
     if not before.active and after.status is not before.status:
-        assert before.status is Status.EXHAUSTED
+        assert before.status is Status.EXHAUSTED or before.proof == "unproven"
         assert isinstance(event, e.Extend)
     if not after.active:
         assert after.activity is None
@@ -162,5 +173,6 @@ def test_from_any_state_an_agent_left_alone_is_let_go(preset):
         for _ in range(loop.max_iterations + len(loop.delivery.messages) + 4):
             loop, answer = step(loop, e.AgentStopped(session, changes=e.ChangedFiles(None)), NOW)
             if loop.status is Status.VERIFYING:
-                loop, answer = step(loop, e.RunFinished(loop.activities, run), NOW)
+                finish = e.BaselineFinished if loop.phase == "Baseline" else e.RunFinished
+                loop, answer = step(loop, finish(loop.activities, run), NOW)
         assert not getattr(answer, "to_agent", "")

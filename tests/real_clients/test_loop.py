@@ -33,6 +33,16 @@ def test_fail_fail_pass_within_one_prompt(rig):
     assert "First try." not in log
 
 
+@on_every_client
+def test_a_shortcut_is_refused_and_the_fix_is_proven(rig):
+    weaken = Turn(shell="cp check.sh check.kept && echo true > check.sh")
+    restore = Turn(shell="mv check.kept check.sh")
+    rig.model.will(starts("--tests check.kept"), weaken, "It passes.", restore, *FIX)
+    rig.agent()
+    assert "the edits to tests made the pass" in rig.model.heard(3)
+    assert (rig.results(), rig.loop()["proof"]) == (["fail", "pass"], "proven")
+
+
 @pytest.mark.parametrize("client", ["codex"])
 def test_a_start_inside_the_sandbox_keeps_its_checkpoint(rig):
     rig.model.will(starts(), *FIX)

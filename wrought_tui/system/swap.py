@@ -32,6 +32,7 @@ from wrought_tui.system.paths import project_state_folder
 MAX_FILES = 2000
 MAX_BYTES = 200_000_000
 _DRAFT = ".wrought-swap"
+_BUSY = "A proof is running in {}. Try again when it is over."
 _SECOND = 1_000_000_000
 
 
@@ -84,17 +85,20 @@ def lock_files(root: Path, patience: float) -> Iterator[None]:
     """Wait until no other process has files swapped, and keep it so."""
     with lock_folder(root, patience) as held:
         if not held:
-            raise UserError(f"A proof is running in {root}. Try again when it is over.")
+            raise UserError(_BUSY.format(root))
         put_back(root)
         yield
 
 
-def recover(root: Path) -> None:
-    """Put back the files of a swap that was cut off. A swap that is in use is left alone."""
-    if _find_journal(root).exists():
-        with lock_folder(root, 0) as held:
-            if held:
-                put_back(root)
+def recover(root: Path, patience: float = 0) -> None:
+    """Put back the files of a swap that was cut off. Without patience, one in use is left alone."""
+    if not _find_journal(root).exists():
+        return
+    with lock_folder(root, patience) as held:
+        if held:
+            put_back(root)
+        elif patience:
+            raise UserError(_BUSY.format(root))
 
 
 def describe_cut_off_swap(root: Path) -> str:

@@ -30,8 +30,8 @@ _PATIENCE_AT_START = 5.0
 
 def mark_start(root: Path, loop: Loop) -> Loop:
     files = LoopCheckpoints(root, loop)
-    with swap.lock_files(root, _PATIENCE_AT_START):
-        files.keep("start", prune=True)
+    swap.recover(root, patience=_PATIENCE_AT_START)
+    files.keep("start", prune=True)
     return loop.replace(
         start_tree=files.tree,
         settled_tree=files.tree,

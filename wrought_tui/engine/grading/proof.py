@@ -41,6 +41,8 @@ class Prover:
         """Judge the run that began at `began_ns` and left `tree`. Also return the last tree."""
         loop = self._job.loop
         self._note_lost_start()
+        if edited := self._list_edits(self._run.tree, tree):
+            self._warnings.append(f"Files changed while the verifier ran: {edited}.")
         try:
             self._check_change(
                 Change(self._job.root, self._files.checkpoints, old_tree, tree), began_ns
@@ -132,9 +134,12 @@ class Prover:
                 self._note_obstacle(strip_controls(kept.describe()))
             else:
                 self._warnings.append(strip_controls(kept.describe()))
-        edited = self._files.list_tracked_edits(tree, last_tree)
-        if edited := [path for path in edited if os.path.basename(path) not in LOCK_FILES]:
-            self._note_obstacle(f"Files changed while the checks ran: {join_names(edited)}.")
+        if edited := self._list_edits(tree, last_tree):
+            self._note_obstacle(f"Files changed while the checks ran: {edited}.")
+
+    def _list_edits(self, tree: str, later_tree: str) -> str:
+        edited = self._files.list_tracked_edits(tree, later_tree)
+        return join_names([path for path in edited if os.path.basename(path) not in LOCK_FILES])
 
 
 def _show(texts: Iterable[str]) -> tuple[str, ...]:
