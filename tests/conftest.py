@@ -86,3 +86,8 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "shop")
+
+
+@pytest.fixture
+def rounds(request):
+    return request.config.getoption("--rounds")

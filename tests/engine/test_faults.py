@@ -17,12 +17,6 @@ from tests.terminal import Terminal
 HOOK = BIN / "wrought-tui-hook"
 
 
-@pytest.fixture
-def rounds(request):
-    """`--rounds` scales the random tests: 200 for a long run."""
-    return request.config.getoption("rounds")
-
-
 def only_message(answer):
     assert list(answer) == ["systemMessage"]
     return answer["systemMessage"]

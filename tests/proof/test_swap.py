@@ -32,7 +32,7 @@ def read_tree(root):
     return found
 
 
-def make_awkward_change(project):
+def make_awkward_change(project, verifier="grep -q new value"):
     """Commits old files, starts a loop, and changes them in every way that a path can change."""
     root = project.root
     project.git("config", "filter.strip.clean", "sed /^output/d")
@@ -43,8 +43,7 @@ def make_awkward_change(project):
     project.write("test_old.py", "old\n")
     (root / "link").symlink_to("value")
     project.commit()
-    verifier = "echo $PPID > ../supervisor; sleep 0.02; grep -q new value"
-    project.start(verifier, "--max-iterations", 1000)
+    project.start(verifier, "--max-iterations", 500)
     shutil.rmtree(root / "gone")
     shutil.rmtree(root / "to_file")
     for name in ("to_folder", "link", "test_old.py"):
@@ -81,7 +80,8 @@ def test_the_old_side_is_whole(project):
 
 
 def test_kill_9_at_random_points_of_a_proof_loses_no_byte(project, rounds):
-    mine = make_awkward_change(project)
+    # It always passes, so that a proof which ends is unproven and can be sent back.
+    mine = make_awkward_change(project, "sleep 0.02")
     journal = project_state_folder(project.root) / "journal.json"
     rng, cut_off = random.Random(1), 0
     for number in range(rounds):
@@ -106,11 +106,8 @@ def test_kill_9_at_random_points_of_a_proof_loses_no_byte(project, rounds):
         assert read_tree(project.root) == mine
         assert not journal.exists()
         if project.state["status"] == "passed":
-            project.stop()
-            project.git("stash", "-uq")
-            project.start(project.state["verifier_command"])
-            project.git("stash", "pop", "-q")
-            mine = read_tree(project.root)
+            project.cli("extend", 1)
+            project.prompt()
     assert cut_off
 
 
