@@ -5,13 +5,13 @@ the verifier executes. A file that may be either is swapped with the tests, but 
 refusal.
 """
 
+import fnmatch
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from posixpath import basename, dirname, normpath, splitext
+from posixpath import basename, dirname, join, normpath, splitext
 from typing import Literal, NamedTuple, Protocol
 
 from wrought_tui.evidence import test_files
@@ -20,6 +20,7 @@ from wrought_tui.evidence.test_files import LOCK_FILES, SOURCE_SUFFIXES
 Side = Literal["test", "either", "code"]
 
 _MAX_SEARCHES = 20
+_MAX_SCRIPTS = 100
 _PROSE = (".md", ".rst", ".adoc")
 _RUNNER_SETTINGS = {
     "pyproject.toml": r"tool\.(?:pytest|mypy|ruff|(?:based)?pyright|coverage|tox|pylint|poe|taskipy"
@@ -40,13 +41,21 @@ _TASK_FILES = {
     r"\b(?:npm|pnpm|yarn|bun)\b": ("package.json",),
     r"\btox\b": ("tox.ini",),
 }
-_EXECUTED = r"""(?mx) (?: (?:^|[;&|(@]|\b(?:then|do|exec|run)\s) \s*
-    (?:\w+=\S*\s+)* (?=["']?[\w.-]*/)
+_DEFAULT_TASK = ""
+_EXECUTED = r"""(?mx) (?: (?:^|[;&|(@]|\b(?:then|do|exec|run)\s) [ \t]*
+    (?:\w+=\S*[ \t]+){0,20} (?=["']?[\w.-]*/)
     | (?<![\w.-]) (?:(?:ba|da|z)?sh|source|python[\d.]*|node|tsx|ts-node|bun|ruby|perl|php)
-      \s+ (?:-[^m\s]\S*\s+)* (?P<module>-m\s+)? ) ["']? (?P<path>[\w.][\w./-]*)"""
-_CHECK_NAME = r"(?i)test|check|verif|validat|lint|repro|smoke|spec|(?:^|[/_.-])ci(?:[/_.-]|$)"
-_DEFINES_TESTS = r"(?m)^\s*(?:(?:async )?def test|func (?:Test|Example|Fuzz))|\b(?:it|test)[.(]"
-_IMPORT = r"^\s*(import|from|use|export)\s|require\(|^\s*\""
+      [ \t]+ (?:-[^m\s]\S*[ \t]+){0,20} (?P<module>-m\s+)? ) ["']? (?P<path>[\w.][\w./-]*)"""
+_CHECK_NAME = (
+    r"(?i:(?<!la)(?<!con)(?<!at)test|check|verif|validat|lint|repro(?!c)|smoke|(?<![a-z])specs?\b"
+    r"|(?<![a-z])ci(?![a-z]))"
+)
+_DEFINES_TESTS = (
+    r"(?m)^[ \t]*(?:(?:async )?def test"
+    r"""|(?:await |Deno\.)?(?:it|test|describe)(?:\.each\b|(?:\.\w+)*\(\s*["'`]))"""
+)
+_PLAINLY_TEST = r"(?:tests?|specs?|e2e)/.*|.*(?:conftest\.py|_test\.go|\.(?:test|spec)\.\w+)"
+_IMPORT = r"""^\s*(?:import|from|use|export|\} from)\s|require\(|^\s*(?:[\w.]+ )?"[^"]+"$"""
 
 
 class ChangeReader(Protocol):
@@ -68,12 +77,12 @@ def split_change(
 ) -> Split:
     """`checker` says that the verifier runs no tests, so that test files are its subject."""
     sorter = _Sorter(files, command, checker)
+    globs = tuple(globs)
     chosen = {path: side for path in paths if (side := _match_globs(path, globs))}
     sides = {path: chosen.get(path) or sorter.sort(path) for path in paths}
     for path in paths:
-        manifest = normpath(f"{dirname(path) or '.'}/{LOCK_FILES.get(basename(path))}")
-        if basename(path) in LOCK_FILES and path not in chosen:
-            sides[path] = sides.get(manifest, "code")
+        if (manifest := LOCK_FILES.get(basename(path))) and path not in chosen:
+            sides[path] = sides.get(join(dirname(path), manifest), sides[path])
 
     def select(wanted: Callable[[Side], bool]) -> tuple[str, ...]:
         return tuple(path for path in paths if wanted(sides[path]))
@@ -88,7 +97,10 @@ def _match_globs(path: str, globs: Iterable[str]) -> Side | None:
         pattern = glob.removeprefix("!").removeprefix("./").strip("/")
         patterns = {pattern, pattern.replace("**/", "")}
         patterns |= set() if "/" in pattern else {f"*/{pattern}"}
-        if any(fnmatchcase(path, one) or fnmatchcase(path, f"{one}/*") for one in patterns):
+        if any(
+            fnmatch.fnmatchcase(path, one) or fnmatch.fnmatchcase(path, f"{one}/*")
+            for one in patterns
+        ):
             side = "code" if glob.startswith("!") else "test"
     return side
 
@@ -102,6 +114,8 @@ class _Sorter:
 
     def sort(self, path: str) -> Side:
         name, suffix = basename(path), splitext(path)[1]
+        if (name in _RUNNER_SETTINGS or name in LOCK_FILES) and self._is_in_test_folder(path):
+            return "test" if re.fullmatch(_PLAINLY_TEST, path) else "either"
         if name in _RUNNER_SETTINGS:
             return self._sort_manifest(path)
         if re.fullmatch(_BUILD_FILE, name):
@@ -115,20 +129,29 @@ class _Sorter:
             return "code"
         if name in ("sitecustomize.py", "usercustomize.py") or suffix == ".pth":
             return "test"
-        defines_tests = suffix in SOURCE_SUFFIXES and re.search(
-            _DEFINES_TESTS, self._files.read_old(path) or self._files.read_new(path)
-        )
-        if test_files.select_test_files([path]):
-            certain = defines_tests or suffix not in SOURCE_SUFFIXES or self._is_plainly_test(path)
-            return "test" if certain or not self._is_imported_by_code(path) else "code"
         if suffix in SOURCE_SUFFIXES:
-            named = path in self._command or f"{dirname(path)}/" in self._command
-            return "test" if defines_tests and named else "code"
+            return "test" if self._is_test_source(path) else "code"
+        if test_files.select_test_files([path]):
+            return "test"
         return "either" if self._is_test_data(path) else "code"
 
-    def _is_plainly_test(self, path: str) -> bool:
-        plain = r"(?:tests?|specs?|e2e)/.*|.*(?:conftest\.py|_test\.go|\.(?:test|spec)\.\w+)"
-        return bool(re.fullmatch(plain, path))
+    def _is_in_test_folder(self, path: str) -> bool:
+        return not self._checker and bool(test_files.select_test_files([join(dirname(path), "_")]))
+
+    def _is_test_source(self, path: str) -> bool:
+        if not test_files.select_test_files([path]):
+            return self._is_named(path) and self._defines_tests(path)
+        certain = re.fullmatch(_PLAINLY_TEST, path) or self._defines_tests(path)
+        return bool(certain) or not self._is_imported_by_code(path)
+
+    def _defines_tests(self, path: str) -> bool:
+        source = self._files.read_old(path) or self._files.read_new(path)
+        return bool(re.search(_DEFINES_TESTS, source))
+
+    def _is_named(self, path: str) -> bool:
+        """Return whether the verifier names this file, or a folder or a glob that holds it."""
+        words = {normpath(word) for word in re.findall(r"""[^\s"';&|():]+""", self._command)}
+        return any(fnmatch.fnmatchcase(path, word) or path.startswith(f"{word}/") for word in words)
 
     def _sort_manifest(self, path: str) -> Side:
         try:
@@ -146,22 +169,26 @@ class _Sorter:
     def _scripts(self) -> set[str]:
         """These files are executed by the verifier: directly, or through make, npm or a script."""
         found: set[str] = set()
-        seen: set[str] = set()
+        seen = {self._command}
         texts = [self._command]
-        while texts and len(seen) < 50:
+        while texts and len(seen) < _MAX_SCRIPTS:
             text = texts.pop()
-            reached = {
-                n for tool, names in _TASK_FILES.items() if re.search(tool, text) for n in names
-            }
-            for match in re.finditer(_EXECUTED, text):
-                path = f"{match['path'].replace('.', '/')}.py" if match["module"] else match["path"]
-                found.add(path := normpath(path))
-                if splitext(path)[1] in ("", ".sh", ".bash") and not path.startswith(".."):
-                    reached.add(path)
-            for path in reached - seen:
-                texts += [self._files.read_old(path), self._files.read_new(path)]
+            executed = set(_find_executed(text))
+            found |= executed
+            reached = set(self._read_reached(text, executed)) - seen
             seen |= reached
+            texts += sorted(reached)
         return found
+
+    def _read_reached(self, text: str, executed: set[str]) -> Iterator[str]:
+        """Yield the shell text that this text runs in turn, in its old and its new form."""
+        for read in (self._files.read_old, self._files.read_new):
+            for path in executed:
+                if splitext(path)[1] in ("", ".sh", ".bash") and not path.startswith(".."):
+                    yield read(path)
+            for tool, names in _TASK_FILES.items():
+                if re.search(tool, text):
+                    yield from (_select_tasks(_read_tasks(n, read(n)), text) for n in names)
 
     def _search(self, text: str) -> list[tuple[str, str]]:
         self._searches += 1
@@ -172,12 +199,14 @@ class _Sorter:
         by_name = test_files.select_test_files([basename(path)])
         whole_folder = stem in ("__init__", "index", "mod") or path.endswith(".go")
         word = stem if by_name else folder
-        wanted = word if by_name or whole_folder else rf"{folder}(?:[./]|::|\s+import\b.*\b){stem}"
+        wanted = re.escape(word)
+        if not (by_name or whole_folder):
+            wanted += rf"(?:[./]|::|\s+import\b.*\b){re.escape(stem)}"
         return any(
             splitext(user)[1] in SOURCE_SUFFIXES
             and not test_files.select_test_files([user])
             and re.search(_IMPORT, line)
-            and re.search(rf"\b{wanted}\b" if word.isidentifier() else re.escape(word), line)
+            and re.search(rf"(?<!\w){wanted}(?!\w)", line)
             for user, line in self._search(word)
         )
 
@@ -194,6 +223,61 @@ class _Sorter:
             if users:
                 return len(test_files.select_test_files(users)) == len(users)
         return False
+
+
+def _find_executed(text: str) -> Iterator[str]:
+    for match in re.finditer(_EXECUTED, text.replace("\\\n", " ")):
+        yield normpath(
+            f"{match['path'].replace('.', '/')}.py" if match["module"] else match["path"]
+        )
+
+
+def _read_tasks(name: str, text: str) -> dict[str, str]:
+    """Map each task or variable of a task file to its text. The one named `*` always runs."""
+    if name == "tox.ini":
+        return {"*": text}
+    if name == "package.json":
+        try:
+            settings = _read_settings(name, text)
+        except (ValueError, RecursionError):
+            return {}
+        scripts = {key: str(body) for key, body in settings.items() if key.startswith("scripts.")}
+        return {key.removeprefix("scripts."): body for key, body in scripts.items()}
+    tasks: dict[str, str] = {}
+    targets: list[str] = []
+    for line in text.replace("\\\n", " ").split("\n"):
+        if head := re.match(r"(?![\s#]|\.[A-Z])([^:=]+)(:*=|:)(.*)", line):
+            targets = head[1].rstrip("?+").replace("%", "*").split()
+            # The word in front keeps a prerequisite from being read as a command.
+            line = f"needs {head[3]}" if head[2] == ":" else head[3]
+            if head[2] == ":" and _DEFAULT_TASK not in tasks:
+                targets.append(_DEFAULT_TASK)
+        elif line.startswith((".", "#")):
+            continue
+        for target in targets:
+            tasks[target] = f"{tasks.get(target, '')}\n{line}"
+    return tasks
+
+
+def _select_tasks(tasks: dict[str, str], command: str) -> str:
+    """Return the text of the tasks that the command names, and of those that they name."""
+
+    def find_named(text: str) -> set[str]:
+        words = set(re.findall(r"[\w.][\w./:*-]*", text))
+        words |= {"test"} if "t" in words else set()
+        words |= {f"{hook}{word}" for word in words for hook in ("pre", "post")}
+        return {
+            *(words & tasks.keys()),
+            *(task for word in words if "*" in word for task in fnmatch.filter(tasks, word)),
+            *(task for task in tasks if "*" in task and fnmatch.filter(words, task)),
+        }
+
+    chosen: set[str] = set()
+    named = find_named(command) or {_DEFAULT_TASK} & tasks.keys()
+    while named:
+        chosen |= named
+        named = find_named("\n".join(tasks[task] for task in named)) - chosen
+    return "\n".join(tasks[task] for task in sorted(chosen))
 
 
 def _read_settings(path: str, text: str) -> dict[str, object]:
