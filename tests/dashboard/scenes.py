@@ -8,6 +8,7 @@ from wrought_tui.evidence.output import read_output
 from wrought_tui.loop import events
 from wrought_tui.loop.citations import Citation, CitationReport
 from wrought_tui.loop.effects import RedlineReply
+from wrought_tui.loop.guards.proof import ProofEvidence, judge_proof, list_checks, name_folder
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.rules.helpers import set_working
@@ -44,6 +45,30 @@ def pytest_output(failing):
     )
 
 
+def make_run(*failing, **fields):
+    code = int(bool(failing))
+    reading = read_output(pytest_output(failing), code)
+    # Neither a signature's value nor an excerpt's layout is promised to stay the same.
+    reading = reading.replace(signature=f"{crc32(repr(failing).encode()):x}" if failing else "")
+    reading = reading.replace(excerpt=EXCERPT if failing else "")
+    outcome = "fail" if failing else "pass"
+    return Run(
+        **{"outcome": outcome, "exit_code": code, "reading": reading, "seconds": 4.1} | fields
+    )
+
+
+def gather_evidence(**changes):
+    """Return what the checks find for an honest fix with a new test."""
+    return ProofEvidence(
+        tests=("test_basket.py",),
+        code=("basket.py",),
+        without_fix=make_run(ROUNDS, EMPTY),
+        original_tests=make_run(),
+        repeats=(make_run(),),
+        scan_doubts=(),
+    )._replace(**changes)
+
+
 class Scene:
     """One loop. Each method moves it on by a minute, and returns the scene."""
 
@@ -57,6 +82,7 @@ class Scene:
             "title": "Discount rounding",
             "verifier_command": "pytest -q",
             "start_tree": "start",
+            "wants_proof": True,
             "started_at": format_time(self._time),
         }
         self.loop = set_working(Loop(**defaults | fields))
@@ -98,18 +124,23 @@ class Scene:
         path.write_text(text)
         return path
 
-    def finishes(self, *failing, **fields):
-        output, code = pytest_output(failing), int(bool(failing))
-        reading = read_output(output, code)
-        # Neither a signature's value nor an excerpt's layout is promised to stay the same.
-        reading = reading.replace(signature=f"{crc32(repr(failing).encode()):x}" if failing else "")
-        reading = reading.replace(excerpt=EXCERPT if failing else "")
-        outcome = "fail" if failing else "pass"
-        run = Run(
-            **{"outcome": outcome, "exit_code": code, "reading": reading, "seconds": 4.1} | fields
-        )
+    def checks(self, name, found, number=1):
+        """Begin a check of the proof, after those that `found` holds."""
+        done = tuple(check for check in list_checks(self.loop, found) if check.detail != "not run")
+        folder = name_folder(name, number)
+        self.writes(f"{folder}/{capsules.LOG}", f"$ pytest -q\noutput of {folder}\n")
+        return self.then(events.StepBegan(self.loop.activities, name, done))
+
+    def finishes(self, *failing, found=None, **fields):
+        output, run = pytest_output(failing), make_run(*failing, **fields)
+        if found:
+            run = judge_proof(self.loop, run, found)
+            for folder in filter(None, (check.folder for check in run.proof.checks)):
+                self.writes(f"{folder}/{capsules.LOG}", f"$ pytest -q\noutput of {folder}\n")
         log = self.writes(capsules.LOG, f"## Verifier result\n\n$ pytest -q\n{output}")
         capsules.write_result(log.parent, run)
+        if self.loop.activity.kind == "baseline":
+            return self.then(events.BaselineFinished(self.loop.activities, run))
         return self.then(events.RunFinished(self.loop.activities, run, run.tree))
 
     def baseline(self, *failing):
@@ -157,8 +188,51 @@ def passed(root):
     scene = generating(root)
     reply = RedlineReply("round() sends halves to the even cent. Round halves up.", "strong", 0.42)
     scene.then(events.RedlineAnswered(scene.loop.activities, reply))
-    scene.then(events.DeliverMessages(scene.session, "wake")).attempt("Round halves up.")
+    scene.then(events.DeliverMessages(scene.session, "wake"))
+    scene.attempt("Round halves up.", found=gather_evidence())
     return scene.stops("The fix was applied and verified after 6 iterations.")
+
+
+def proving(root):
+    found = gather_evidence(original_tests=None, repeats=(), scan_doubts=None)
+    return verifying(root).checks("original_tests", found)
+
+
+def refused(root):
+    found = gather_evidence(without_fix=make_run(EMPTY), original_tests=make_run(ROUNDS))
+    return running(root).attempt("Expect 904.", found=found, changed=("test_basket.py",))
+
+
+def unproven(root, **fields):
+    found = gather_evidence(
+        tests=("test_basket.py", "data/prices.json"),
+        guessed=("data/prices.json",),
+        original_tests=make_run(ROUNDS),
+        scan_doubts=("basket.py:8 returns 905, which a test expects.",),
+    )
+    return running(root, **fields).attempt("Round halves up.", found=found).stops("It passes.")
+
+
+def accepted(root):
+    return unproven(root).then(events.Accept())
+
+
+def unchecked(root):
+    return running(root, wants_proof=False).attempt("Round halves up.").stops("It passes.")
+
+
+def reproduced(root):
+    scene = Scene(root).baseline().stops()
+    scene.finishes(ROUNDS, reproduces=True, summary="Add a test for half a cent.", tree="test")
+    folder = scene.store.capsules(scene.loop)
+    (folder / "iter_0").rename(folder / capsules.REPRODUCED)
+    return scene
+
+
+def passes(root):
+    """Returns the folders of projects with each kind of pass."""
+    made = {"api": passed, "web": accepted, "docs": unchecked, "shop": unproven}
+    return [make(root.with_name(name)).root for name, make in made.items()]
 
 
 def exhausted(root):

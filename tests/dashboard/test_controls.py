@@ -58,7 +58,7 @@ async def test_approval_needs_the_ticks_and_leads_to_a_verified_pass(project):
         assert "Ask big." in project.wake()
         project.write("fixed", "")
         project.stop()
-        await ui.sees("PASSED")
+        await ui.sees("✓ PROVEN")
         await ui.press("5")
         await ui.sees("Ask big.", "the verifier then passed")
 
@@ -96,6 +96,10 @@ async def test_reruns_come_back_into_the_dialog(project):
         (scenes.redline, "a 1 2 3 m y", {"redline": "generating"}),
         (scenes.redline, "a f 9 0 5 enter", {"oracle_fixes": ["905"], "max_iterations": 6}),
         (scenes.running, "F n o tab m a k e enter", {"verifier_command": "make"}),
+        (scenes.running, "F tab tab m a k e enter", {"regression_command": "make"}),
+        (scenes.debugging, "F tab tab - enter", {"regression_command": ""}),
+        (scenes.unproven, "A y", {"status": "passed", "proof": "accepted"}),
+        (scenes.unproven, "+ enter", {"status": "running", "proof": None}),
         (scenes.running, "p", {"status": "paused"}),
         (scenes.paused, "p", {"status": "running"}),
         (scenes.verifying, "p", {"pause_requested": True}),
@@ -225,9 +229,9 @@ async def test_read_only_withholds_every_action(tmp_path):
     scene = scenes.redline(tmp_path)
     before = state_of(scene)
     async with watching(scene.root, read_only=True) as ui:
-        await ui.press(*"acps+rFDHo")
+        await ui.press(*"aAcps+rFDHo")
         assert ui.app.screen is ui.main
-        assert len([toast for toast in ui.app.toasts if "read-only" in toast]) == 10
+        assert len([toast for toast in ui.app.toasts if "read-only" in toast]) == 11
         assert "Approve" not in ui.text
     assert state_of(scene) == before
 

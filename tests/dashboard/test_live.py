@@ -146,10 +146,10 @@ async def test_damaged_capsules_leave_every_tab_standing(tmp_path, damage):
         path.unlink()
         damage(path)
     async with watching(scene.root) as ui:
-        for key in ("2", "3", "4", "5", "1", "y", "escape", "o", "escape"):
+        for key in ("2", "3", "4", "5", "6", "v", "enter", "1", "y", "escape", "o", "escape"):
             await ui.press(key)
             await ui.settles()
-        await ui.sees("PASSED")
+        await ui.sees("✓ PROVEN")
 
 
 async def test_a_log_that_is_being_read_is_not_swapped_for_the_next(tmp_path):

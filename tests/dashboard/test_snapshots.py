@@ -12,6 +12,7 @@ from wrought_tui.dashboard.app import Dashboard
 STATUSES = (
     *("running", "verifying", "paused", "redline", "generating", "passed", "exhausted"),
     *("cancelled", "stale", "waiting", "untrusted", "debugging", "investigating", "several"),
+    *("proving", "refused", "unproven", "accepted", "unchecked", "reproduced", "passes"),
 )
 SCREENS = {
     "empty": (None, ""),
@@ -22,6 +23,12 @@ SCREENS = {
     "tab-tests": ("redline", "4"),
     "tab-citations": ("investigating", "4"),
     "tab-redline": ("passed", "5"),
+    "tab-proof": ("passed", "6"),
+    "tab-proof-running": ("proving", "6"),
+    "tab-proof-refused": ("refused", "6"),
+    "dialog-accept": ("unproven", "A"),
+    "dialog-send-back": ("unproven", "+"),
+    "dialog-checks": ("unproven", "v"),
     "zoomed-search": ("redline", "z / 9 0 4 enter"),
     "dialog-redline": ("redline", "a 1 2"),
     "dialog-brief": ("redline", "a b"),
@@ -41,7 +48,16 @@ SCREENS = {
     "dialog-help": ("running", "?"),
 }
 # The others differ in a wide window only as one of these does.
-ALSO_WIDE = ("empty", "redline", "investigating", "several", "tab-tests", "dialog-redline")
+ALSO_WIDE = (
+    "empty",
+    "redline",
+    "investigating",
+    "several",
+    "tab-tests",
+    "dialog-redline",
+    "passes",
+    "tab-proof",
+)
 
 
 @pytest.fixture(scope="module")

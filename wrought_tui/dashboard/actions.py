@@ -47,17 +47,20 @@ CONTROLS = (
     # Its dialog also opens during reruns and a manual escalation, when only a decline is legal.
     Action("approve", "a", "Approve", "Review the Redline, and approve its one pass",
            "controls.approve", needs.rules_to_accept(events.Decline())),
+    Action("accept", "A", "Accept", "Accept an unproven pass, despite its doubts",
+           "proof.accept", needs.rules_to_accept(events.Accept())),
     Action("cancel", "c", "Cancel", "Cancel the loop",
            "controls.cancel", needs.loop_to_cancel),
     Action("pause", "p", "Pause", "Pause or resume the loop, or adopt an untrusted one",
            "controls.pause_or_resume", needs.loop_to_pause_or_resume),
     Action("steer", "s", "Steer", "Send the agent a note, which it gets once",
            "controls.steer", needs.rules_to_accept(events.Steer("a note"))),
-    Action("extend", "+", "Extend", "Grant more iterations, or reopen an exhausted loop",
+    Action("extend", "+", "Extend",
+           "Grant more iterations, reopen an exhausted loop, or send back an unproven pass",
            "controls.extend", needs.rules_to_accept(events.Extend(1))),
     Action("rewind", "r", "Rewind", "Restore the files of an iteration, or undo that",
            "controls.rewind", needs.loop_to_rewind),
-    Action("fix_oracle", "F", "Fix test", "Fix the oracle: mend the test, or correct the verifier",
+    Action("fix_oracle", "F", "Fix test", "Fix the oracle: mend the test, or correct a command",
            "controls.fix_oracle", needs.rules_to_accept(events.FixOracle("a note"))),
     Action("decline", "D", "Decline", "Decline the Redline, which ends the loop",
            "controls.decline", needs.rules_to_accept(events.Decline())),
@@ -65,16 +68,18 @@ CONTROLS = (
            "controls.hand_over", needs.rules_to_accept(events.HandOver())),
 )
 
-TABS = ("Summary", "Log", "Diff", "Tests", "Redline")
+TABS = ("Summary", "Log", "Diff", "Tests", "Redline", "Proof")
 ANYWHERE = (
     *(Action(f"show_{tab.lower()}", str(n), tab, f"Show the {tab} tab", f"show_tab('{tab}')")
       for n, tab in enumerate(TABS, 1)),
+    Action("choose_check", "v", "Output", "View the output of one of the proof's checks",
+           "proof.choose_check", needs.loop_to_read),
     Action("previous_run", "[", "Earlier", "Select the run before", "select_run(-1)"),
     Action("next_run", "]", "Later", "Select the run after", "select_run(1)"),
     Action("previous_loop", "K", "Loop above", "Select the loop above", "select_loop(-1)"),
     Action("next_loop", "J", "Loop below", "Select the loop below", "select_loop(1)"),
-    Action("copy", "y", "Copy", "Copy a path, an excerpt or the resume command",
-           "export.copy", needs.loop_to_copy_from, footer=True),
+    Action("copy", "y", "Copy", "Copy a path, an excerpt, the proof or the resume command",
+           "export.copy", needs.loop_to_read, footer=True),
     Action("zoom", "z", "Zoom", "Give the tabs the whole screen, or give it back",
            "zoom", footer=True),
     Action("edit", "o", "Edit", "Open a file in $EDITOR", "export.edit", needs.write_access),
@@ -131,6 +136,7 @@ PANES: dict[str, tuple[Action, ...]] = {
         _OPEN._replace(help="Open the log at this cell's failure"),
         _SEARCH._replace(label="Filter", help="Filter the tests by name"),
     ),
+    "Proof": (_OPEN._replace(label="Output", help="View the output of one of the checks"),),
 }
 
 # These handlers are methods of the dialog. Those with `footer` get a button.

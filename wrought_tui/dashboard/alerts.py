@@ -10,7 +10,6 @@ from textual.notifications import SeverityLevel
 
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.styles import get_status_style, shorten_home
-from wrought_tui.loop.phases import Status
 from wrought_tui.text import one_line
 from wrought_tui.times import sort_key
 
@@ -69,10 +68,9 @@ class Alerts:
         if not _get_alert(entry):
             show_toast(self._app, f"A loop has started: {format_name(entry)}.")
             return
-        calm = loop.status in (Status.PASSED, Status.CANCELLED)
         text = loop.reason if loop.alert else f"The loop is stale: {entry.view.stale}."
         title = f"{style.glyph} {format_name(entry)}: {style.word}"
-        show_toast(self._app, text, "information" if calm else "warning", title)
+        show_toast(self._app, text, "warning" if entry.needs_operator else "information", title)
 
     def _update_title(self, loops: list[LoopEntry]) -> None:
         waiting = sum(entry.needs_operator for entry in loops)

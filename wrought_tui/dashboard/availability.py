@@ -8,6 +8,7 @@ from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import Status
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.views.status import LoopView
 
@@ -30,6 +31,10 @@ def choose_pause_label(loop: Loop) -> str:
     return "Resume" if halted else "Pause"
 
 
+def choose_extend_label(loop: Loop) -> str:
+    return "Send back" if loop.proof is Proof.UNPROVEN else "Extend"
+
+
 def nothing(options: DashboardOptions, view: LoopView | None) -> str:
     return ""
 
@@ -38,8 +43,8 @@ def write_access(options: DashboardOptions, view: LoopView | None) -> str:
     return "The dashboard is read-only, so it withholds all actions." if options.read_only else ""
 
 
-def loop_to_copy_from(options: DashboardOptions, view: LoopView | None) -> str:
-    return "" if view else "There is no loop here to copy from."
+def loop_to_read(options: DashboardOptions, view: LoopView | None) -> str:
+    return "" if view else "There is no loop here to read."
 
 
 def rules_to_accept(event: events.Event) -> Check:

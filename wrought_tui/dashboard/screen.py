@@ -11,7 +11,11 @@ from textual.widgets import Static
 
 from wrought_tui.dashboard.actions import ACTIONS, ANYWHERE, CONTROLS, PANES, Action
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.availability import choose_pause_label, describe_restriction
+from wrought_tui.dashboard.availability import (
+    choose_extend_label,
+    choose_pause_label,
+    describe_restriction,
+)
 from wrought_tui.dashboard.context import ActionContext, DashboardOptions
 from wrought_tui.dashboard.feed.board import Board
 from wrought_tui.dashboard.feed.feed import Feed
@@ -26,6 +30,7 @@ from wrought_tui.dashboard.widgets.header import Header
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import DEFAULT_BUDGET
 from wrought_tui.views.status import LoopView
 
@@ -46,6 +51,7 @@ class MainScreen(Screen[None]):
         self.feed, self.options = feed, options
         self.board = Board()
         self._controls_cache: tuple[LoopView | None, list[Action]] = None, []
+        self._last_shown: tuple[object, bool] = None, False
         self.header, self.footer = Header(options), Footer()
         self.loops, self.iterations, self.detail = Loops(), Iterations(), Detail()
         self._about = Page(id="about")
@@ -99,11 +105,21 @@ class MainScreen(Screen[None]):
         entry = self.loops.selected
         self.iterations.show(entry, hold=self.detail.is_being_read)
         self._arrange()
+        self._open_proof_if_unproven()
         self.detail.show(self.selection)
         self._about.show(build_about(entry) if entry and self.board.complete else [])
         can_act = self.board.complete and not describe_restriction(self.options)
         self.header.show(self.board, entry, can_act=can_act)
         self._update_footer_and_feed()
+
+    def _open_proof_if_unproven(self) -> None:
+        """An unproven loop opens on its proof. A watched one only leaves an unread Summary."""
+        entry, view = self.selection.entry, self.selection.view
+        key, unproven = entry and entry.key, bool(view and view.loop.proof is Proof.UNPROVEN)
+        (last_key, was_unproven), self._last_shown = self._last_shown, (key, unproven)
+        idle = self.detail.tab == "Summary" and not self.detail.is_being_read
+        if unproven and (key != last_key or (idle and not was_unproven)):
+            self.detail.switch("Proof")
 
     def _update_footer_and_feed(self) -> None:
         self.feed.follow(self.detail.file)
@@ -115,9 +131,15 @@ class MainScreen(Screen[None]):
 
     def _list_controls(self, view: LoopView) -> list[Action]:
         if view is not self._controls_cache[0]:
-            pause = ACTIONS["pause"]._replace(label=choose_pause_label(view.loop))
+            labels = {
+                "pause": choose_pause_label(view.loop),
+                "extend": choose_extend_label(view.loop),
+            }
             controls = [a for a in CONTROLS if not a.why_unavailable(self.options, view)]
-            self._controls_cache = view, [pause if a.name == "pause" else a for a in controls]
+            self._controls_cache = (
+                view,
+                [a._replace(label=labels.get(a.name, a.label)) for a in controls],
+            )
         return self._controls_cache[1]
 
     def _arrange(self) -> None:
@@ -149,8 +171,8 @@ class MainScreen(Screen[None]):
     def on_rows_moved(self) -> None:
         self._show_selection()
 
-    def on_rows_opened(self) -> None:
-        self.action_open()
+    async def on_rows_opened(self) -> None:
+        await self.action_open()
 
     def on_descendant_focus(self) -> None:
         self._update_footer_and_feed()
@@ -196,16 +218,24 @@ class MainScreen(Screen[None]):
         self.set_focus(self.detail.current)
         self._show_selection()
 
+    def action_show_check(self, folder: str) -> None:
+        self.detail.switch("Log")
+        self.detail.chosen_check = folder
+        self.action_show_tab("Log")
+
     def action_zoom(self) -> None:
         self.toggle_class("-zoomed")
         self.set_focus(self.detail.current)
         self._show_selection()
 
-    def action_open(self) -> None:
+    async def action_open(self) -> None:
         if self.focused is self.loops:
             self.set_focus(self.iterations)
         elif self.focused is self.iterations:
+            self.detail.release_check()
             self.action_show_tab("Log")
+        elif self.focused is self.detail.proof:
+            await self.action_run("choose_check")
         elif self.focused is self.detail.grid and (test := self.detail.grid.selected):
             self.iterations.move_to(test.failure_near(self.iterations.cursor))
             self.action_show_tab("Log")
@@ -216,6 +246,8 @@ class MainScreen(Screen[None]):
             self.loops.search("")
         elif self.detail.searched:
             self.detail.search("")
+        elif self.detail.chosen_check:
+            self.action_show_tab("Proof")
         elif self.has_class("-zoomed"):
             self.action_zoom()
         elif self.focused is not self.loops:
@@ -229,7 +261,8 @@ class MainScreen(Screen[None]):
         if self.focused is self.loops:
             prompt = Prompt("filter the loops", self.loops.search, self.loops)
         else:
-            self.action_show_tab(self.detail.tab if self.detail.tab in PANES else "Log")
+            searchable = isinstance(self.detail.current, Grid | LogView)
+            self.action_show_tab(self.detail.tab if searchable else "Log")
             if self.selection.view is None:
                 return
             purpose = "filter the tests" if self.detail.tab == "Tests" else "search"
@@ -250,6 +283,8 @@ class MainScreen(Screen[None]):
 
     def action_follow(self) -> None:
         self.iterations.move_to(self.iterations.count - 1)
+        self.detail.release_check()
+        self.detail.output.follow()
         self.action_show_tab("Log")
         self.detail.output.follow()
 

@@ -9,12 +9,14 @@ from textual.style import Style
 
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.loop.phases import Status
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import clip, one_line, strip_controls
 
 MUTED = "$text-muted"
 KEY = "bold $accent"
 GOOD, BAD, DOUBT, BUSY = "$success", "$error", "$warning", "$primary"
+VERIFYING = "$secondary"
 _LONGEST_PROSE = 20_000
 
 
@@ -29,16 +31,24 @@ class StatusStyle(NamedTuple):
 _UNREADABLE = StatusStyle("!", "unreadable", BAD)
 _STATUSES = {
     Status.RUNNING: StatusStyle("●", "running", BUSY),
-    Status.VERIFYING: StatusStyle("◐", "verifying", "$secondary"),
+    Status.VERIFYING: StatusStyle("◐", "verifying", VERIFYING),
     Status.PAUSED: StatusStyle("‖", "paused", DOUBT),
     Status.REDLINE: StatusStyle("▲", "redline", BAD),
     Status.PASSED: StatusStyle("✓", "passed", GOOD),
     Status.EXHAUSTED: StatusStyle("✗", "exhausted", BAD),
     Status.CANCELLED: StatusStyle("⊘", "cancelled", MUTED),
 }
+PROOF_STYLES = {
+    Proof.PROVEN: StatusStyle("✓", "proven", GOOD),
+    Proof.UNPROVEN: StatusStyle("?", "UNPROVEN", DOUBT),
+    Proof.ACCEPTED: StatusStyle("◆", "accepted", BUSY),
+    Proof.UNCHECKED: StatusStyle("◇", "unchecked", MUTED),
+}
 
 
 def get_status_style(entry: LoopEntry) -> StatusStyle:
+    if entry.view is None and entry.cut_off:
+        return StatusStyle("!", "cut off", BAD)
     if entry.view is None:
         return _UNREADABLE if entry.problem else StatusStyle("○", "no loop", MUTED)
     loop = entry.view.loop
@@ -48,7 +58,7 @@ def get_status_style(entry: LoopEntry) -> StatusStyle:
         return StatusStyle("!", "waiting", DOUBT)
     if entry.view.stale and loop.status is Status.RUNNING:
         return StatusStyle("!", "stale", DOUBT)
-    return _STATUSES[loop.status]
+    return PROOF_STYLES[loop.proof] if loop.proof else _STATUSES[loop.status]
 
 
 def split_name(loop: Loop) -> tuple[str, str]:

@@ -19,7 +19,7 @@ _runs: dict[object, Run | None] = {}
 
 
 class TimelineItem(NamedTuple):
-    kind: Literal["baseline", "iteration", "rerun", "generalize"]
+    kind: Literal["baseline", "reproduced", "iteration", "rerun", "generalize"]
     label: str
     folder: str
     """The capsule's folder is relative to the loop's, and stays the same when the run ends."""
@@ -47,6 +47,9 @@ def build_timeline(view: LoopView) -> tuple[TimelineItem, ...]:
         at = sum(row.timestamp <= reruns[0].timestamp for row in loop.attempts)
         if not (loop.activity and loop.activity.kind == "rerun"):
             items[at:at] = [_make_rerun(number, row) for number, row in enumerate(reruns, 1)]
+    if loop.reproduction:
+        row = loop.reproduction.to_row(0, "")
+        items.insert(0, TimelineItem("reproduced", "bug", capsules.REPRODUCED, row))
     if loop.baseline:
         items.insert(0, TimelineItem("baseline", "base", "baseline", loop.baseline.to_row(0, "")))
     if loop.generalized and loop.last_run and os.path.isdir(view.capsules / capsules.GENERALIZE):
@@ -94,6 +97,8 @@ def read_run(view: LoopView, item: TimelineItem) -> Run | None:
         return None
     if item.kind == "baseline":
         return view.loop.baseline
+    if item.kind == "reproduced":
+        return view.loop.reproduction
     folder = view.capsules / item.folder
     key = folder, read_stamp(folder / capsules.RESULT) or read_stamp(folder / capsules.LOG)
     with suppress(KeyError):

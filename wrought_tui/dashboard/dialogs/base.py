@@ -15,6 +15,7 @@ from wrought_tui.dashboard.actions import SCROLLING, bind_in_dialog
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.styles import KEY, line, shorten_home
+from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.views.status import LoopView
@@ -57,7 +58,7 @@ def add_toast(
 
 
 def _get_progress(loop: Loop) -> object:
-    return loop.status, loop.redline, loop.current_iteration, loop.max_iterations
+    return loop.status, loop.proof, loop.redline, loop.current_iteration, loop.max_iterations
 
 
 class Dialog(ModalScreen[bool]):
@@ -107,7 +108,8 @@ class Dialog(ModalScreen[bool]):
         if view is None or self._gone:
             self.show_notice(_NO_LONGER_CURRENT)
         elif not self._busy and _get_progress(loop := view.loop) != _get_progress(before):
-            self.show_notice(f"The loop has changed, and is now {loop.status}. {loop.reason}")
+            standing = describe_standing(loop)
+            self.show_notice(f"The loop has changed, and is now {standing}. {loop.reason}")
         elif was_gone:
             self.show_notice("")
         self.view = view or self.view

@@ -17,6 +17,8 @@ class LoopEntry(NamedTuple):
     branch: str = ""
     revision: int = 0
     """The revision grows when any file changes, even a capsule under an unchanged state."""
+    cut_off: str = ""
+    """This says that a proof was cut off, and has left old text in the project's files."""
 
     @property
     def key(self) -> tuple[Path, str]:
@@ -24,9 +26,7 @@ class LoopEntry(NamedTuple):
 
     @property
     def needs_operator(self) -> bool:
-        view = self.view
-        awaits_trust = view and view.loop.untrusted and view.loop.active
-        return bool(view and (view.loop.needs_operator or view.stale or awaits_trust))
+        return bool(self.view and self.view.needs_operator)
 
 
 class Board(NamedTuple):

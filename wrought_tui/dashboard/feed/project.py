@@ -8,6 +8,7 @@ from wrought_tui.dashboard.feed.file_changes import ChangeDetector
 from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
 from wrought_tui.store.layout import Store, investigations_folder
+from wrought_tui.system import swap
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE
 from wrought_tui.views.status import LoopView, read_past_loops, read_project, why_stale
@@ -30,6 +31,7 @@ class ProjectReader:
         self._current: list[LoopView] = []
         self._past: list[LoopView] = []
         self._problems: tuple[str, ...] = ()
+        self._cut_off = ""
         self._branch = ""
         self._revision = 0
 
@@ -68,6 +70,7 @@ class ProjectReader:
         found = read_project(self.root)
         before = self._current, self._problems
         self._current, self._problems = list(found.loops), found.problems
+        self._cut_off = swap.describe_cut_off_swap(self.root) if found.problems else ""
         if {v.loop.loop_id for v in before[0]} - {v.loop.loop_id for v in found.loops}:
             # The loop that has just given way is now among the past ones.
             self._archive = ChangeDetector(self.root / CAPSULES)
@@ -82,13 +85,16 @@ class ProjectReader:
     def _build_entries(self) -> tuple[LoopEntry, ...]:
         shown = {view.loop.loop_id: view for view in (*self._past, *self._current)}
         entries = [
-            LoopEntry(self.root, view, branch=self._branch, revision=self._revision)
+            LoopEntry(
+                self.root, view, branch=self._branch, revision=self._revision, cut_off=self._cut_off
+            )
             if view.current
             else LoopEntry(self.root, view)
             for view in shown.values()
         ]
         if self._problems:
-            entries.append(LoopEntry(self.root, problem=" ".join(self._problems)))
+            problem = " ".join(self._problems)
+            entries.append(LoopEntry(self.root, problem=problem, cut_off=self._cut_off))
         return tuple(entries)
 
 

@@ -11,13 +11,17 @@ from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
 from wrought_tui.dashboard.dialogs.common import Choice, Confirm, Form, FormField, Picker
 from wrought_tui.dashboard.dialogs.redline import RedlineDialog
+from wrought_tui.dashboard.handlers.proof import parse_iterations, send_back
 from wrought_tui.engine import controls
 from wrought_tui.engine.redline import client_of
 from wrought_tui.errors import UserError
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.masking import mask
 from wrought_tui.views.status import read_view
+
+_NO_COMMAND = "-"
 
 
 def _prepare(
@@ -97,24 +101,34 @@ def steer(context: ActionContext) -> Dialog:
 
 def extend(context: ActionContext) -> Dialog:
     def add_iterations(count: str) -> Loop:
-        if not (count.strip().isdecimal() and len(count) < 9):
-            raise UserError("Give a whole number of iterations, such as 2.")
-        return controls.extend(context.view, int(count))
+        return controls.extend(context.view, parse_iterations(count))
 
     loop = context.view.loop
+    if loop.proof is Proof.UNPROVEN:
+        return send_back(context)
     text = f"{loop.current_iteration} of {loop.max_iterations} iterations are spent."
     work = add_toast(context, add_iterations, "The budget has grown.")
     return Form("Extend", context.view, text, [FormField("Iterations to add", "1")], work)
 
 
 def fix_oracle(context: ActionContext) -> Dialog:
-    text = "The agent gets your note, and one more iteration to mend the test."
-    verifier = mask(context.view.loop.verifier_command)
+    def fix(note: str, verifier: str, regression: str) -> Loop:
+        command = {"": None, _NO_COMMAND: ""}.get(regression.strip(), regression)
+        return controls.fix_oracle(context.view, note.strip(), verifier, command)
+
+    text = (
+        "The agent gets one more iteration. With a note alone, it mends the test. "
+        "If you change a command, the note is optional."
+    )
+    loop = context.view.loop
+    verifier, regression = mask(loop.verifier_command), mask(loop.regression_command)
+    removal = f", or {_NO_COMMAND} for none" if regression else ", if need be"
     fields = [
         FormField("What is wrong with the test"),
         FormField("A corrected verifier, if need be", placeholder=verifier),
+        FormField(f"A corrected regression command{removal}", placeholder=regression),
     ]
-    work = _prepare(context, controls.fix_oracle, "The agent will mend the test.")
+    work = add_toast(context, fix, "The agent is told, and has one more iteration.")
     return Form("Fix the test", context.view, text, fields, work)
 
 

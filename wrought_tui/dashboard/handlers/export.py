@@ -17,6 +17,7 @@ from wrought_tui.dashboard.dialogs.common import Choice, Picker
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.styles import shorten_home
 from wrought_tui.dashboard.tabs.about import build_resume_command
+from wrought_tui.dashboard.tabs.proof import format_proof
 from wrought_tui.dashboard.timeline import Selection, read_run
 from wrought_tui.store import capsules
 from wrought_tui.system.masking import mask
@@ -24,7 +25,8 @@ from wrought_tui.text import strip_controls
 from wrought_tui.wrought.documents import resolve_in_project
 
 
-def _list_files(selection: Selection) -> dict[str, Path]:
+def _list_files(context: ActionContext) -> dict[str, Path]:
+    selection, tab = context.selection, context.tab
     view, item = selection.view, selection.item
     if view is None:
         return {}
@@ -33,6 +35,8 @@ def _list_files(selection: Selection) -> dict[str, Path]:
     if view.loop.preset.documents:
         named["Document"] = view.loop.subject
     files = {"Log": selection.file(capsules.LOG), "Diff": selection.file(capsules.DIFF)}
+    if isinstance(tab, LogView) and tab.id == "Log":
+        files["Log"] = tab.path  # It may be a check's.
     for label, name in named.items():
         # These names come from files that the agent can write.
         if resolve_in_project(view.project, name):
@@ -49,9 +53,10 @@ def _shorten_paths(text: str, selection: Selection) -> str:
 def copy(context: ActionContext) -> Picker:
     app, selection, tab, view = context.app, context.selection, context.tab, context.view
     run = read_run(view, selection.item) if selection.item else None
-    files = _list_files(selection)
+    files = _list_files(context)
     texts = {
         "Lines on screen": tab.read_visible_text() if isinstance(tab, LogView) else "",
+        "Proof": format_proof(selection),
         "Failure excerpt": run.report.excerpt if run and not run.passed else "",
         "Resume command": build_resume_command(view.loop),
         **{f"{name} path": str(files[name]) for name in ("Log", "Diff") if name in files},
@@ -74,7 +79,7 @@ def copy(context: ActionContext) -> Picker:
 
 def edit(context: ActionContext) -> Picker | None:
     choices = []
-    for label, path in _list_files(context.selection).items():
+    for label, path in _list_files(context).items():
         place = _shorten_paths(str(path), context.selection)
         detail = "changed in this run" if place == label else place
         choices.append(Choice(label, detail, partial(_run_editor, context.app, path)))

@@ -19,6 +19,9 @@ _LEGEND = {
     "same seen": "The same failure as in the run before, or in an earlier one",
     "✗ · s ?": "In the Tests tab: failed, passed, skipped, not known",
     "b r1": "The baseline, and a rerun of the unchanged tree",
+    "bug": "The run in which a new test reproduced the bug",
+    "✓ ? ◆ ◇": "A pass that is proven, unproven, accepted or unchecked",
+    "✓ ✗ – ?": "In the Proof tab: a check held, failed, was not needed, has no result",
 }
 
 

@@ -7,18 +7,24 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
+from wrought_tui.dashboard import proofs
 from wrought_tui.dashboard.actions import ACTIONS, TABS
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
 from wrought_tui.dashboard.tabs.diff import DiffView
 from wrought_tui.dashboard.tabs.grid import Grid
+from wrought_tui.dashboard.tabs.proof import build_proof
 from wrought_tui.dashboard.tabs.redline import build_redline
 from wrought_tui.dashboard.tabs.summary import build_summary
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.store import capsules
 
-_KINDS = {"baseline": "baseline", "generalize": "check after Generalize"}
+_KINDS = {
+    "baseline": "baseline",
+    "reproduced": "reproduction",
+    "generalize": "check after Generalize",
+}
 
 
 class Detail(Container):
@@ -27,10 +33,15 @@ class Detail(Container):
         self.auto_links = False
         self.summary, self.redline = Page(id="Summary"), Page(id="Redline")
         self.output, self.diff, self.grid = LogView(id="Log"), DiffView(), Grid()
-        tabs = (self.summary, self.output, self.diff, self.grid, self.redline)
+        self.proof = Page(id="Proof")
+        self.proof.auto_links = False
+        tabs = (self.summary, self.output, self.diff, self.grid, self.redline, self.proof)
         self._tabs: dict[str, Widget] = dict(zip(TABS, tabs, strict=True))
         self.tab = TABS[0]
         self.with_about = True
+        self.chosen_check: str | None = None
+        """The Log tab keeps to this check's folder. With None, it shows whatever is running."""
+        self._shown_check = ""
         self._selection = Selection()
 
     def compose(self) -> ComposeResult:
@@ -61,11 +72,16 @@ class Detail(Container):
 
     def switch(self, name: str) -> None:
         previous, self.tab = self.current, name
+        if previous is not self.current:
+            self.release_check()
         self.current.display = True
         if previous.has_focus:
             self.screen.set_focus(self.current)
         previous.display = previous is self.current
         self.show(self._selection)
+
+    def release_check(self) -> None:
+        self.chosen_check, self._shown_check = None, ""
 
     def search(self, text: str) -> None:
         if isinstance(self.current, Grid | LogView):
@@ -74,20 +90,40 @@ class Detail(Container):
 
     def show(self, selection: Selection) -> None:
         if _identify_run(selection) != _identify_run(self._selection):
-            for page in (self.summary, self.redline):
+            for page in (self.summary, self.redline, self.proof):
                 page.scroll_home(animate=False)
+            self.release_check()
         self._selection, tab = selection, self.current
         if tab is self.summary:
             self.summary.show(build_summary(selection, with_about=self.with_about))
         elif tab is self.output:
-            self.output.show(selection.file(capsules.LOG), _explain_missing_log(selection))
+            self._show_log(selection)
         elif tab is self.diff:
             self.diff.select(selection)
         elif tab is self.grid:
             self.grid.show(selection)
+        elif tab is self.proof:
+            self.proof.show(build_proof(selection))
         else:
             self.redline.show(build_redline(selection.view))
         self._update_title()
+
+    def _show_log(self, selection: Selection) -> None:
+        view, item = selection.view, selection.item
+        loop = view.loop if view and item and item.row is None else None
+        if self.chosen_check is not None:
+            self._shown_check = self.chosen_check
+        elif not self._is_reading_log_of(selection):
+            self._shown_check = proofs.find_running_folder(loop) if loop else ""
+        path = selection.file(str(Path(self._shown_check, capsules.LOG)))
+        if view and loop and loop.activity and loop.activity.step == "baseline":
+            path = view.capsules / "baseline" / capsules.LOG
+        self.output.show(path, _explain_missing_log(selection))
+
+    def _is_reading_log_of(self, selection: Selection) -> bool:
+        """A log that is being read is not swapped for the next check's."""
+        shown = selection.file(str(Path(self._shown_check, capsules.LOG)))
+        return self.output.is_detached and self.output.path == shown
 
     def on_log_view_mode_changed(self) -> None:
         self._update_title()
@@ -106,12 +142,16 @@ class Detail(Container):
         tab, mode = self.current, ""
         if isinstance(tab, LogView):
             mode = tab.mode
+            if tab is self.output and self._shown_check:
+                where = f"{where} · check: {self._shown_check.replace('-', ' ')}"
             if tab is self.diff and self.diff.since_start and item:
                 where = f"start to {where}"
         elif tab is self.grid:
             mode = self.grid.filter and f"/{self.grid.filter}"
         elif tab is self.redline:
             where = ""
+        elif tab is self.proof and view and item and proofs.list_check_rows(view, item):
+            mode = f"{ACTIONS['choose_check'].key_name} shows a check's output"
         self.border_title = title if view else None
         self.border_subtitle = join_with_dots(line(where), line(mode)) or None
 

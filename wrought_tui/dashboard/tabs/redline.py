@@ -1,6 +1,6 @@
 """The Redline tab shows the evidence, the brief, the candidate and the outcome."""
 
-from wrought_tui.dashboard.styles import DOUBT, MUTED, join_with_dots, line, prose
+from wrought_tui.dashboard.styles import DOUBT, MUTED, PROOF_STYLES, join_with_dots, line, prose
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop.phases import Phase, Redline, Status
 from wrought_tui.loop.state import Loop
@@ -51,7 +51,8 @@ def _describe_outcome(loop: Loop) -> str:
     if loop.redline is Redline.CANDIDATE and not loop.active:
         endings = {Status.PASSED: "the verifier then passed", Status.EXHAUSTED: "it did not pass"}
         ending = endings.get(loop.status, "the loop was cancelled")
-        return f"{loop.escalation.model} gave a candidate, and {ending}."
+        worth = f" ({PROOF_STYLES[loop.proof].word})" if loop.proof else ""
+        return f"{loop.escalation.model} gave a candidate, and {ending}{worth}."
     if loop.redline is Redline.OFFERED and not loop.active:
         return "It was on offer when the loop ended."
     if loop.phase is Phase.MANUAL:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from wrought_tui.dashboard import styles
+from wrought_tui.dashboard import proofs, styles
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, KEY, MUTED, join_with_dots, line, prose
 from wrought_tui.dashboard.tabs.about import build_about
+from wrought_tui.dashboard.tabs.proof import describe_doubt
 from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
-from wrought_tui.dashboard.widgets.iterations import draw_line_counts
+from wrought_tui.dashboard.widgets.iterations import draw_line_counts, get_result_style
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop.citations import CitationReport
 from wrought_tui.loop.messages import to_operator
@@ -33,8 +34,12 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
         return []
     if view is None:
         return _explain_unreadable(entry.problem) if entry.problem else _explain_start()
+    cut_off = line(styles.shorten_home(entry.cut_off), BAD, 2000)
+    warnings = [text for text in view.warnings if text not in view.loop.doubts]
     return paragraphs(
-        [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in view.warnings],
+        [Block(cut_off, "! Cut off", BAD)] if cut_off else [],
+        map(describe_doubt, view.loop.doubts),
+        [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in warnings],
         *([_describe_ending(view)] if selection.item in (None, *selection.items[-1:]) else []),
         *(_describe_run(view, selection.item) if selection.item else []),
         build_about(entry) if with_about else [],
@@ -51,7 +56,7 @@ def _explain_start() -> list[Block]:
 def _explain_unreadable(problem: str) -> list[Block]:
     return paragraphs(
         [Block(line(styles.shorten_home(problem), BAD, 2000))],
-        [Block(line("This row mends itself as soon as the files can be read.", MUTED))],
+        [Block(line("This row mends itself as soon as the files are in order.", MUTED))],
     )
 
 
@@ -66,6 +71,9 @@ def _describe_ending(view: LoopView) -> Iterator[Block]:
 
 
 def _describe_run(view: LoopView, item: TimelineItem) -> list[list[Block]]:
+    if item.row is None and proofs.is_proving(view.loop):
+        text = "It passed, and is being proven. Press 6 for the checks, or 2 for their output."
+        return [[Block(line(text), "Result")]]
     if item.row is None:
         return [[Block(line("Under way. Press 2 to watch its output."), "Result")]]
     if item.row.result == "cancelled":
@@ -76,20 +84,27 @@ def _describe_run(view: LoopView, item: TimelineItem) -> list[list[Block]]:
         return [[Block(gone, "Result")]]
     if run.citation_report:
         return [
-            [_describe_verdict(run)],
+            [_describe_verdict(view, item, run)],
             *_list_citations(run.citation_report),
             [*_describe_work(run, item)],
         ]
     return [
-        [_describe_verdict(run), *_list_failures(run)],
+        [_describe_verdict(view, item, run), *_list_failures(run)],
         [*_describe_work(run, item)],
         build_excerpt(view, run),
     ]
 
 
-def _describe_verdict(run: Run) -> Block:
-    glyph, colour = ("✓", GOOD) if run.passed else ("✗", BAD)
-    return Block(line(f"{glyph} {to_sentence(run.verdict)}", colour, 700), "Result")
+def _describe_verdict(view: LoopView, item: TimelineItem, run: Run) -> Block:
+    glyph, word, colour = get_result_style(item, view)
+    verdict = to_sentence(run.verdict)
+    if proofs.find_standing(view, item):
+        verdict = f"{word[0].upper()}{word[1:]}: {run.verdict}."
+    elif run.reproduces:
+        verdict = "Reproduced: a new test shows the bug. That cost no budget."
+    pointer = line("Press 6 for the checks.", MUTED) if run.proof else None
+    text = Content(" ").join(filter(None, (line(f"{glyph} {verdict}", colour, 700), pointer)))
+    return Block(text, "Result")
 
 
 def _list_failures(run: Run) -> Iterator[Block]:
@@ -132,7 +147,10 @@ def _describe_work(run: Run, item: TimelineItem) -> Iterator[Block]:
             line(join_names(run.changed), limit=1000), draw_line_counts(item.row)
         )
         yield Block(files if run.changed else line("nothing", MUTED), "Changed")
-    if run.edited_tests:
+    # With a proof, edited tests are a fact and no warning.
+    if run.edited_tests and run.proof and run.passed:
+        yield Block(line(join_names(run.edited_tests)), "Tests edited")
+    elif run.edited_tests:
         yield Block(line(join_names(run.edited_tests), DOUBT), "Tests edited", DOUBT)
     tokens = f"{run.tokens[0]:,} tokens in, {run.tokens[1]:,} out" if run.tokens else ""
     if usage := join_with_dots(line(run.model), line(tokens, MUTED)):

@@ -3,13 +3,14 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from wrought_tui.dashboard import styles
+from wrought_tui.dashboard import proofs, styles
 from wrought_tui.dashboard.actions import ACTIONS
 from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
-from wrought_tui.dashboard.styles import BUSY, DOUBT, MUTED, join_with_dots, justify, line
+from wrought_tui.dashboard.styles import BAD, BUSY, DOUBT, MUTED, join_with_dots, justify, line
 from wrought_tui.dashboard.widgets.footer import format_hint
 from wrought_tui.loop.phases import Redline, Status
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import pluralize
 from wrought_tui.times import format_duration, parse_time
@@ -62,8 +63,7 @@ class Header(Widget):
         entry = self._entry
         if entry is None:
             return line("wrought-tui", "bold")
-        style = styles.get_status_style(entry)
-        state = line(f"{style.glyph} {style.word.upper()}", f"bold {style.colour}")
+        style, state = styles.get_status_style(entry), _draw_status(entry)
         name = line(entry.project.name, "bold", 30)
         if entry.view is None:
             return justify(name, state, width)
@@ -89,8 +89,13 @@ class Header(Widget):
         view = entry.view
         stale = line(f"Stale: {view.stale}.", DOUBT) if view.stale else None
         hints = _draw_hints(view) if self._can_act and view.current else None
-        reason = _join(" ", stale, line(view.loop.reason))
-        extras = _join("  ", hints, _draw_warnings(view), self._draw_other_loops())
+        cut_off = line(entry.cut_off and "! A proof was cut off: see Summary.", f"bold {BAD}")
+        # An unproven loop's reason repeats a doubt, and would take the Proof tab's room.
+        why = "Passed, but not proven." if view.loop.proof is Proof.UNPROVEN else view.loop.reason
+        reason = _join(" ", cut_off, stale, _draw_checks(view.loop) or line(why))
+        extras = _join(
+            "  ", _draw_doubts(view.loop), hints, _draw_warnings(view), self._draw_other_loops()
+        )
         on_last_line = reason.wrap(width)[-1].cell_length if reason and width > 0 else 0
         gap = "  " if on_last_line + extras.cell_length + 2 <= width else "\n"
         text = _join(gap, reason, extras)
@@ -118,6 +123,28 @@ def _join(gap: str, *parts: Content | None) -> Content:
 
 def _is_open(entry: LoopEntry) -> bool:
     return bool(entry.view and entry.view.loop.active)
+
+
+def _draw_status(entry: LoopEntry) -> Content:
+    glyph, word, colour = styles.get_status_style(entry)
+    proof = entry.view.loop.proof if entry.view else None
+    if proof is Proof.UNPROVEN:
+        return Content.styled(f" {glyph} {word} ", f"bold reverse {colour}")
+    passed = "passed, " if proof is Proof.UNCHECKED else ""
+    return line(f"{glyph} {passed}{word}".upper(), f"bold {colour}")
+
+
+def _draw_checks(loop: Loop) -> Content | None:
+    rows = proofs.list_running_checks(loop)
+    if not rows or loop.pause_requested:
+        return None
+    checks = (line(f"{row.glyph} {row.title}", row.colour) for row in rows)
+    return styles.link(_join("  ", line("Proving:"), *checks), ACTIONS["show_proof"].command)
+
+
+def _draw_doubts(loop: Loop) -> Content | None:
+    words = line(f"? {pluralize(len(loop.doubts), 'doubt')}", DOUBT)
+    return styles.link(words, ACTIONS["show_proof"].command) if loop.doubts else None
 
 
 def _draw_gauge(loop: Loop, colour: str, width: int) -> Content:
@@ -155,7 +182,7 @@ def _parse_timestamp(text: str) -> float | None:
 
 
 def _draw_warnings(view: LoopView) -> Content | None:
-    count = len(view.warnings) - bool(view.stale)
+    count = sum(text not in view.loop.doubts for text in view.warnings) - bool(view.stale)
     words = line(f"! {pluralize(count, 'warning')}", DOUBT)
     return styles.link(words, ACTIONS["show_summary"].command) if count else None
 
@@ -168,6 +195,8 @@ def _draw_hints(view: LoopView) -> Content:
         hints = {"pause": "adopt"}
     elif loop.status is Status.REDLINE and loop.redline is Redline.OFFERED and not loop.activity:
         hints = {"approve": "review and approve", "cancel": "cancel"}
+    elif loop.proof is Proof.UNPROVEN:
+        hints = {"accept": "accept", "extend": "send back"}
     elif loop.status is Status.PAUSED:
         hints = {"pause": "resume"}
         if loop.failed_starts:

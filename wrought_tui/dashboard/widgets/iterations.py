@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from wrought_tui.dashboard import styles
+from wrought_tui.dashboard import proofs, styles
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, StatusStyle, fit, line
 from wrought_tui.dashboard.timeline import Selection, TimelineItem, build_timeline, read_run
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.loop.citations import CITATIONS_NEEDED
 from wrought_tui.loop.results import Iteration
-from wrought_tui.loop.state import Loop
+from wrought_tui.views.status import LoopView
 
 
 class _Column(NamedTuple):
@@ -27,16 +27,21 @@ _GRADED = (_Column("failing", 7), _Column("signature", 9), _Column("changed", 9,
 _NOTES = {"baseline": "before any edit", "rerun": "same tree", "generalize": "after Generalize"}
 
 
-def get_result_style(item: TimelineItem, loop: Loop) -> StatusStyle:
-    row = item.row
+def get_result_style(item: TimelineItem, view: LoopView) -> StatusStyle:
+    row, activity = item.row, view.loop.activity
     if row is None:
-        regression = loop.activity and loop.activity.step == "regression"
-        return StatusStyle("◐", "regression" if regression else "running", "$secondary")
+        step = activity.step if activity else "verifier"
+        word = "proving" if proofs.is_proving(view.loop) else step
+        return StatusStyle("◐", "running" if step == "verifier" else word, styles.VERIFYING)
+    if item.kind == "reproduced":
+        return StatusStyle("✗", "reproduced", styles.BUSY)
+    if standing := proofs.find_standing(view, item):
+        return styles.PROOF_STYLES[standing]
     if row.result == "cancelled":
         return StatusStyle("⊘", "cancelled", MUTED)
     if row.result == "pass":
         return StatusStyle("✓", "pass", GOOD)
-    if row.step == "regression":
+    if row.step == "regression" and row.outcome != "refused":
         return StatusStyle("✗", "regression", BAD)
     words = {"timeout": "timeout", "refused": "refused", "cannot_start": "can't run"}
     return StatusStyle("✗", words.get(row.outcome or "", "fail"), BAD)
@@ -76,7 +81,7 @@ class Iterations(Rows):
         if same_loop and before.item and (hold or self.cursor < self.count - 1):
             places = {item.folder: n for n, item in enumerate(self._items)}
             cursor = places.get(before.item.folder, cursor)
-        words = {get_result_style(item, view.loop).word for item in self._items} if view else set()
+        words = {get_result_style(item, view).word for item in self._items} if view else set()
         self._result_width = 2 + max(map(len, {"running", *words}))
         self.placeholder = "No run yet." if view else ""
         if view and view.loop.active:
@@ -110,10 +115,14 @@ class Iterations(Rows):
         assert self._entry
         view, item = self._entry.view, self._items[index]
         assert view
-        glyph, word, colour = get_result_style(item, view.loop)
+        glyph, word, colour = get_result_style(item, view)
         cells = {"#": line(item.label, MUTED), "result": line(f"{glyph} {word}", colour)}
         row = item.row
-        if row is None or row.result == "cancelled":
+        if row is None:
+            checks = proofs.list_running_checks(view.loop)
+            marks = Content(" ").join(line(check.glyph, check.colour) for check in checks)
+            return cells | {"failing": marks}
+        if row.result == "cancelled":
             return cells
         earlier = [other.row for other in self._items[:index] if other.row]
         note = line(_NOTES[item.kind], MUTED) if item.kind in _NOTES else line(row.summary)
@@ -125,6 +134,8 @@ class Iterations(Rows):
             "summary": note,
             "hypothesis": line(row.hypothesis) or note.stylize(MUTED),
         }
+        if row.outcome == "refused" and (run := read_run(view, item)) and run.cause:
+            cells["summary"] = cells["hypothesis"] = line(run.cause, BAD)
         if view.store.investigation and (run := read_run(view, item)) and run.citation_report:
             valid = run.citation_report.valid_citations
             rejected = len(run.citation_report.citations) - valid

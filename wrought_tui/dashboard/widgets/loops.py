@@ -32,7 +32,7 @@ class Loops(Rows):
             entries = (*entries, LoopEntry(selected.project))
         wanted = self.filter.casefold().split()
         self._all = entries
-        self._shown = [e for e in entries if all(word in _build_search_text(e) for word in wanted)]
+        self._shown = [e for e in entries if all(_matches(e, word) for word in wanted)]
         self._several_projects = len({entry.project for entry in entries}) > 1
         self.placeholder = "No match. esc clears." if self.filter else ""
         self.border_title = line(f"Loops /{self.filter}" if self.filter else "Loops")
@@ -75,7 +75,11 @@ class Loops(Rows):
         return justify(Content.assemble((style.glyph, style.colour), " ", name), state, width)
 
 
-def _build_search_text(entry: LoopEntry) -> str:
+def _matches(entry: LoopEntry, word: str) -> bool:
     loop = entry.view.loop if entry.view else None
     named = (loop.finding_id, loop.title, loop.preset.name) if loop else ()
-    return " ".join((entry.project.name, get_status_style(entry).word, *named)).casefold()
+    # A status matches from its start, so that "proven" never lists an unproven loop.
+    statuses = get_status_style(entry).word.casefold().split()
+    statuses += ["passed"] if loop and loop.proof else []
+    in_status = any(status.startswith(word) for status in statuses)
+    return in_status or word in " ".join((entry.project.name, *named)).casefold()

@@ -1,0 +1,70 @@
+"""These handlers answer an unproven pass, and open the output of a proof's checks."""
+
+from functools import partial
+
+from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.context import ActionContext
+from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
+from wrought_tui.dashboard.dialogs.common import Choice, Confirm, Form, FormField, Picker
+from wrought_tui.dashboard.proofs import list_check_rows
+from wrought_tui.engine import controls
+from wrought_tui.errors import UserError
+from wrought_tui.loop import events
+from wrought_tui.loop.machine import step
+from wrought_tui.loop.state import Loop
+from wrought_tui.system.masking import mask
+from wrought_tui.text import one_line, pluralize
+
+
+def accept(context: ActionContext) -> Dialog:
+    loop = context.view.loop
+    doubts = "\n".join(f"? {one_line(mask(doubt), 600)}" for doubt in loop.doubts)
+    text = (
+        f"Accept this pass despite {pluralize(len(loop.doubts), 'doubt')}?\n\n{doubts}\n\n"
+        "It is recorded as accepted, not as proven, and can't be sent back afterwards."
+    )
+    work = add_toast(context, partial(controls.accept, context.view))
+    return Confirm("Accept", context.view, text, work)
+
+
+def send_back(context: ActionContext) -> Dialog:
+    view = context.view
+
+    def reopen(note: str, count: str) -> Loop:
+        iterations = parse_iterations(count)
+        if not note.strip():
+            return controls.extend(view, iterations)
+        # A note that the rules refuse must not leave the pass sent back without it.
+        reopened = step(view.loop, events.Extend(iterations), "")[0]
+        controls.check(view._replace(loop=reopened), events.Steer(note))
+        controls.extend(view, iterations)
+        return controls.steer(view, note)
+
+    text = "The loop reopens. The agent is told the doubts, but not what the scan found."
+    fields = [FormField("A note for the agent, if you like"), FormField("Iterations to add", "1")]
+    work = add_toast(context, reopen, "The pass is sent back to the agent.")
+    return Form("Send back", view, text, fields, work)
+
+
+def parse_iterations(count: str) -> int:
+    if not (count.strip().isdecimal() and len(count) < 9):
+        raise UserError("Give a whole number of iterations, such as 2.")
+    return int(count)
+
+
+def choose_check(context: ActionContext) -> Picker | None:
+    item, screen = context.selection.item, context.app.screen
+    rows = [row for row in list_check_rows(context.view, item) if row.folder] if item else []
+    if not rows:
+        show_toast(context.app, "No check has run for this run, so there is no output.", "warning")
+        return None
+    choices = [
+        Choice(
+            f"{row.glyph} {row.title}",
+            mask(row.detail),
+            partial(screen.run_action, f"show_check('{row.folder}')"),
+        )
+        for row in rows
+    ]
+    telling = next((n for n, row in enumerate(rows) if row.glyph in "◐✗?"), 0)
+    return Picker("Show output", choices).select(telling)

@@ -1,0 +1,107 @@
+"""This module finds a run's proof, whether it is over or still under way."""
+
+import re
+from typing import NamedTuple
+
+from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, VERIFYING
+from wrought_tui.dashboard.timeline import TimelineItem, read_run
+from wrought_tui.loop.guards.proof import name_folder
+from wrought_tui.loop.messages.to_operator import CHECK_MARKS
+from wrought_tui.loop.proof import CHECK_TITLES, Check, Proof
+from wrought_tui.loop.results import Run
+from wrought_tui.loop.state import MAX_REPEATS, Loop
+from wrought_tui.views.status import LoopView
+
+_COLOURS = {"held": GOOD, "failed": BAD, "skipped": MUTED, "unknown": DOUBT}
+
+
+class CheckRow(NamedTuple):
+    glyph: str
+    title: str
+    colour: str
+    detail: str
+    folder: str = ""
+    """The check's log is in this folder, within the run's capsule."""
+
+
+def is_proving(loop: Loop) -> bool:
+    return bool(loop.activity and loop.activity.step in CHECK_TITLES)
+
+
+def is_final_pass(view: LoopView, item: TimelineItem) -> bool:
+    """Return True if the loop ended on this run."""
+    loop = view.loop
+    if not (loop.proof and loop.attempts and item.row):
+        return False
+    # Edits made in Generalize are proven again, and the last iteration is then not the last word.
+    same_files = loop.last_run is None or loop.last_run.tree == item.row.tree
+    return same_files and (item.kind == "generalize" or item.row == loop.attempts[-1])
+
+
+def find_run(view: LoopView, item: TimelineItem) -> Run | None:
+    """The state holds the final pass, so its proof outlives its capsule."""
+    return (view.loop.last_run if is_final_pass(view, item) else None) or read_run(view, item)
+
+
+def find_standing(view: LoopView, item: TimelineItem) -> Proof | None:
+    """Return how much this run's pass is worth, or None if it is no pass of the agent's."""
+    if not (item.row and item.row.result == "pass" and view.loop.has_verifier):
+        return None
+    if item.kind not in ("iteration", "generalize"):
+        return None
+    if is_final_pass(view, item):
+        return view.loop.proof
+    run = read_run(view, item)
+    return run.proof.outcome if run and run.proof else Proof.UNCHECKED
+
+
+def list_check_rows(view: LoopView, item: TimelineItem) -> list[CheckRow]:
+    if item.row is None:
+        return list_running_checks(view.loop)
+    run = find_run(view, item)
+    return [_make_row(check) for check in run.proof.checks] if run and run.proof else []
+
+
+def list_running_checks(loop: Loop) -> list[CheckRow]:
+    """List all the checks of a proof under way: done, running and still to come."""
+    if not (loop.activity and is_proving(loop)):
+        return []
+    done = {check.name: check for check in loop.activity.checks}
+    rows = []
+    for name, title in CHECK_TITLES.items():
+        if name == loop.activity.step:
+            rows.append(CheckRow("◐", title, VERIFYING, "running", find_running_folder(loop)))
+        elif name in done:
+            rows.append(_make_row(done[name]))
+        else:
+            rows.append(CheckRow("○", title, MUTED, "to come"))
+    return rows
+
+
+def find_running_folder(loop: Loop) -> str:
+    """Return the folder of the check that is running, or ""."""
+    activity = loop.activity
+    for name in CHECK_TITLES:
+        if activity and activity.step == name:
+            # Only a repeat runs more than once, and the state names the folder of the last one.
+            done = {check.folder for check in activity.checks}
+            last = next((n for n in range(1, MAX_REPEATS) if name_folder(name, n) in done), 0)
+            return name_folder(name, last + 1)
+    return ""
+
+
+def _make_row(check: Check) -> CheckRow:
+    # The folder's name comes from a file that the agent can write.
+    folder = check.folder if re.fullmatch(r"[a-z0-9-]{1,40}", check.folder) else ""
+    mark, colour = CHECK_MARKS[check.result], _COLOURS[check.result]
+    return CheckRow(mark, CHECK_TITLES[check.name], colour, _explain_result(check), folder)
+
+
+def _explain_result(check: Check) -> str:
+    """Say what should have happened, since one check holds by failing."""
+    verb, _, counts = check.detail.partition(": ")
+    if verb not in ("passes", "fails"):
+        return check.detail
+    opposite = "fail" if verb == "passes" else "pass"
+    expectation = "as it should" if check.result == "held" else f"but should {opposite}"
+    return f"{verb}, {expectation}: {counts}"

@@ -1,0 +1,108 @@
+"""The Proof tab shows how much a pass is worth: its doubts, its checks and its files."""
+
+from collections.abc import Iterable
+
+from textual.content import Content
+
+from wrought_tui.dashboard import proofs
+from wrought_tui.dashboard.proofs import CheckRow
+from wrought_tui.dashboard.styles import BAD, DOUBT, MUTED, PROOF_STYLES, VERIFYING, line, link
+from wrought_tui.dashboard.timeline import Selection, TimelineItem
+from wrought_tui.dashboard.widgets.page import Block, paragraphs
+from wrought_tui.loop.messages.to_operator import RUNNING_STEP
+from wrought_tui.loop.proof import Proof, ProofReport
+from wrought_tui.loop.results import Run
+from wrought_tui.system.masking import mask
+from wrought_tui.text import to_sentence
+from wrought_tui.views.status import LoopView
+
+_MEANINGS = {
+    Proof.PROVEN: "The tests pass, and every check held.",
+    Proof.UNPROVEN: "The tests pass, but that may not show a fix.",
+    Proof.ACCEPTED: "The operator accepted this pass despite its doubts.",
+    Proof.UNCHECKED: "The tests pass, and no proof is on record. Read the diff.",
+}
+
+
+def build_proof(selection: Selection) -> list[Block]:
+    view, item = selection.view, selection.item
+    if view is None:
+        return []
+    if item is None:
+        return [Block(line(_explain_missing_proof(view, None), MUTED))]
+    run = proofs.find_run(view, item)
+    report = run.proof if run else None
+    final = proofs.is_final_pass(view, item)
+    # A refusal's cause says it all, and its doubts would only say it again.
+    doubts = (
+        view.loop.doubts if final else report.all_doubts if report and run and run.passed else ()
+    )
+    return paragraphs(
+        [_describe_outcome(view, item, run), *map(describe_doubt, doubts)],
+        map(_describe_check, proofs.list_check_rows(view, item)),
+        _list_files(report) if report else [],
+        _label_first("Facts", map(_show, report.facts)) if report and run and run.passed else [],
+    )
+
+
+def format_proof(selection: Selection) -> str:
+    """Return the tab's text for the clipboard, or "" if the run has no proof to speak of."""
+    view, item = selection.view, selection.item
+    if not (view and item and item.row):
+        return ""
+    if not (proofs.find_standing(view, item) or proofs.list_check_rows(view, item)):
+        return ""
+    return "\n".join(f"{b.label:19}{b.text.plain}".rstrip() for b in build_proof(selection))
+
+
+def describe_doubt(doubt: str) -> Block:
+    return Block(_show(doubt, DOUBT), "? Doubt", DOUBT)
+
+
+def _show(text: str, style: str = "") -> Content:
+    return line(mask(text), style, 700)
+
+
+def _describe_outcome(view: LoopView, item: TimelineItem, run: Run | None) -> Block:
+    if item.row is None and view.loop.activity and proofs.is_proving(view.loop):
+        doing = RUNNING_STEP[view.loop.activity.step].removeprefix("Proving: ")
+        return Block(line(to_sentence(doing.rstrip("."))), "◐ PROVING", f"bold {VERIFYING}")
+    if standing := proofs.find_standing(view, item):
+        glyph, word, colour = PROOF_STYLES[standing]
+        return Block(line(_MEANINGS[standing], "bold"), f"{glyph} {word.upper()}", f"bold {colour}")
+    if run and run.outcome == "refused":
+        return Block(_show(f"It was refused because {run.cause}."), "✗ REFUSED", f"bold {BAD}")
+    return Block(line(_explain_missing_proof(view, item), MUTED))
+
+
+def _explain_missing_proof(view: LoopView, item: TimelineItem | None) -> str:
+    if not view.loop.has_verifier:
+        return "An investigation runs no tests, so it has no proof."
+    if not view.loop.can_prove:
+        return "This loop's passes are not checked: its proof is turned off, or it has no git."
+    rule = "When the agent's work passes, the tests run again without it, and should fail."
+    return f"This run has no proof. {rule}" if item and item.row else f"No pass yet. {rule}"
+
+
+def _describe_check(row: CheckRow) -> Block:
+    text = _show(row.detail, MUTED if row.colour == MUTED else "")
+    if row.folder:
+        text = link(text, f"show_check('{row.folder}')")
+    return Block(text, f"{row.glyph} {row.title}", row.colour)
+
+
+def _list_files(report: ProofReport) -> list[Block]:
+    def join(names: tuple[str, ...]) -> Content:
+        guess = Content.styled(" (guessed)", DOUBT)
+        marked = (line(name) + guess if name in report.guessed else line(name) for name in names)
+        return Content(", ").join(marked) or line("none changed", MUTED)
+
+    blocks = [Block(join(report.code), "Code"), Block(join(report.tests), "Tests")]
+    if report.guessed:
+        hint = "A guessed file may be code. `start --tests '!PATH'` says so."
+        blocks.append(Block(line(hint, MUTED), " "))
+    return blocks
+
+
+def _label_first(label: str, texts: Iterable[Content]) -> list[Block]:
+    return [Block(text, " " if n else label) for n, text in enumerate(texts)]
