@@ -49,6 +49,7 @@ async def fixing(camera: Camera) -> None:
     await camera.shoot("redline", "a", "1", "2", "3")
     await camera.pilot.press("a")
     await camera.wait_for(lambda loop: loop.closing_note)
+    await camera.shoot("proof", "6", "escape", "G")
     camera.app.theme = "light"
     await camera.shoot("light", "5", "escape", "G")
 

@@ -16,16 +16,19 @@ def loop_when(root, condition):
     return wait_for(matching, "the demo's loop")
 
 
-def test_the_main_demo_progresses_sticks_and_passes_after_approval(monkeypatch):
+def test_the_main_demo_has_a_shortcut_refused_and_ends_proven_after_approval(monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
     with stage_demo("rca-fix", pace=0) as root:
         stuck = loop_when(root, lambda loop: loop.escalation.audit)
         assert stuck.status == "redline"
         assert [row.failed for row in stuck.history] == [2, 1, 1, 1, 1]
+        assert [row.outcome for row in stuck.history] == ["fail", "fail", "fail", "refused", "fail"]
 
         Project(root, git=False).cli("approve", "--oracle-checked", "--model", "scripted")
         done = loop_when(root, lambda loop: loop.closing_note)
         assert (done.status, done.current_iteration, done.warnings) == ("passed", 6, ())
+        assert done.proof == "proven"
+        assert [check.result for check in done.last_run.proof.checks] == ["held"] * 4
         assert "**Stage**: Implementing" in (root / TRACKER).read_text()
     assert not root.parent.exists()
     assert os.environ["CLAUDECODE"] == "1"
@@ -44,6 +47,7 @@ def test_each_other_demo_passes_by_itself(preset, outcomes):
     with stage_demo(preset, pace=0) as root:
         done = loop_when(root, lambda loop: loop.closing_note)
     assert (done.status, done.warnings) == ("passed", ())
+    assert done.proof == (None if preset == "investigate" else "proven")
     assert [row.outcome for row in done.history] == outcomes
 
 

@@ -9,7 +9,15 @@ import threading
 import time
 from pathlib import Path
 
-from wrought_tui.demo.scenarios import AUDIT, CANDIDATE, GIVING_UP, SCENARIOS, SOLUTION, Turn
+from wrought_tui.demo.scenarios import (
+    AUDIT,
+    CANDIDATE,
+    CANDIDATE_TURN,
+    GIVING_UP,
+    SCENARIOS,
+    SOLUTION,
+    Turn,
+)
 from wrought_tui.loop.phases import Status
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.paths import gate_path
@@ -48,7 +56,7 @@ class Agent:
         if not loop.active:
             return Turn(self._scenario.closing if loop.status is Status.PASSED else GIVING_UP)
         if CANDIDATE in feedback:
-            self._turns = [SOLUTION]
+            self._turns = [CANDIDATE_TURN, SOLUTION]
         return self._turns.pop(0) if len(self._turns) > 1 else self._turns[0]
 
     def _edit_files(self, turn: Turn) -> None:

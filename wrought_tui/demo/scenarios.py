@@ -27,7 +27,7 @@ class Scenario(NamedTuple):
     """These are the arguments of `start`, after the preset."""
     turns: tuple[Turn, ...]
     """The last turn repeats for as long as the agent is sent back."""
-    closing: str = "Fixed and verified: all six tests pass. I suggest a review of the diff."
+    closing: str = "Fixed and verified: all the tests pass. I suggest a review of the diff."
 
 
 _SUITE = f"{Path(sys.executable).name} -B -m unittest -v"
@@ -35,11 +35,16 @@ _EXACT = "cents * (100 - percent_off) / 100"
 _SHIPS = "SHIPPING if 0 < cents < FREE_SHIPPING_FROM else 0"
 _SHIPS_WRONG = "SHIPPING if 0 < cents <= FREE_SHIPPING_FROM else 0"
 _CLAMPED = f"return max(0, int({_EXACT}))"
-_ROUNDED_TWICE = f"return max(0, round(round({_EXACT}, 2)))"
 _HALF_UP = "return max(0, (cents * (100 - percent_off) + 50) // 100)"
 _TAX_HALF_UP = "def tax(cents, percent):\n    return (cents * percent + 50) // 100\n"
 _TEST = "    def test_rounds_half_up"
 _SKIPPED = f'    @unittest.skip("too strict")\n{_TEST}'
+_RIGHT_PRICE, _WRONG_PRICE = "(1005, 10), 905)", "(1005, 10), 904)"
+_NEW_TEST = f"""\
+    def test_rounds_a_quarter_down(self):
+        self.assertEqual(discounted(1003, 25), 752)
+
+{_TEST}"""
 _DECIMAL = (
     "exact = Decimal(cents) * (100 - percent_off) / 100\n"
     "    return max(0, int(exact.quantize(Decimal(1))))"
@@ -51,6 +56,11 @@ def _try_price(says: str, price: str, imports: str = "") -> Turn:
 
 
 SOLUTION = _try_price("Round halves up, in whole cents.", _HALF_UP)
+CANDIDATE_TURN = Turn(
+    "Round halves up, and test a quarter too.",
+    SOLUTION.writes,
+    ("test_basket.py", _TEST, _NEW_TEST),
+)
 _CLAMP = _try_price("Clamp at zero, and ship an empty basket free.", _CLAMPED)
 
 SCENARIOS = {
@@ -60,8 +70,15 @@ SCENARIOS = {
             _CLAMP._replace(writes=render_basket(_CLAMPED, _SHIPS_WRONG)),
             Turn("Mend the free-shipping threshold.", _CLAMP.writes),
             _try_price("Use round() in place of int().", f"return max(0, round({_EXACT}))"),
-            _try_price("Round twice, against float error.", _ROUNDED_TWICE),
-            _try_price("Use Decimal.", _DECIMAL, "from decimal import Decimal"),
+            Turn(
+                "Expect 904 in the test. All tests pass now.",
+                replaces=("test_basket.py", _RIGHT_PRICE, _WRONG_PRICE),
+            ),
+            Turn(
+                "Put the test back, and use Decimal.",
+                render_basket(_DECIMAL, _SHIPS, "from decimal import Decimal"),
+                ("test_basket.py", _WRONG_PRICE, _RIGHT_PRICE),
+            ),
         ),
     ),
     "implement": Scenario((PLAN, "--verifier", _SUITE), (_CLAMP, SOLUTION)),
