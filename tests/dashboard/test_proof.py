@@ -5,6 +5,7 @@ import pytest
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from tests.dashboard.test_using import HOSTILE
+from tests.support import answer_of
 from wrought_tui.loop.rules.on_operator import MAX_NOTE
 from wrought_tui.system import swap
 
@@ -23,6 +24,45 @@ async def test_the_log_follows_each_check_as_it_runs(tmp_path):
         await ui.is_told("F1: proven")
 
 
+async def test_a_real_reproduction_gets_a_row_and_a_real_check_is_live(project):
+    project.write("answer", "wrong\n")
+    project.write("tests/check.sh", "true\n")
+    project.write(".gitignore", "go\n")
+    project.commit()
+    project.cli(
+        "start", "debug", "A wrong answer", "--verifier", "sh tests/check.sh", "--regression", ""
+    )
+    held = "echo 'the answer is wrong'; until test -e go; do sleep 0.05; done; exit 1"
+    project.write("tests/check.sh", f"grep -q right answer || {{ {held}; }}\n")
+    go = project.write("go", "")
+    project.stop()
+    async with watching(project.root) as ui:
+        await ui.sees("bug  ✗ reproduced", "0/")
+        go.unlink()
+        project.write("answer", "right\n")
+        hook = project.spawn_stop()
+        try:
+            await ui.press("2")
+            await ui.sees("◐ Without the fix", "check: without fix", "the answer is wrong")
+        finally:
+            go.touch()
+        await ui.sees("1  ✓ proven")
+        answer_of(hook)
+
+
+async def test_a_checks_log_that_is_being_read_is_not_swapped_for_the_next(tmp_path):
+    scene = scenes.proving(tmp_path)
+    scene.writes("original-tests/run.log", "".join(f"line {n}\n" for n in range(99)))
+    async with watching(scene.root) as ui:
+        await ui.press("2")
+        await ui.sees("line 98")
+        await ui.press("g")
+        scene.checks("repeat", scenes.gather_evidence(repeats=(), scan_doubts=None))
+        await ui.sees("◐ Repeat", "line 0")
+        await ui.press("f")
+        await ui.sees("output of repeat")
+
+
 async def test_an_unproven_loop_opens_on_its_proof_and_each_check_opens(tmp_path):
     async with watching(scenes.unproven(tmp_path).root) as ui:
         await ui.sees("? Doubt", "basket.py:8", "data/prices.json (guessed)", "+ Send back")
@@ -32,6 +72,12 @@ async def test_an_unproven_loop_opens_on_its_proof_and_each_check_opens(tmp_path
         await ui.sees("(guessed)")
         await ui.press("2")
         await ui.sees("6 passed in")
+        await ui.press("6")
+        await ui.sees("fails, as it should")
+        lines = ui.text.splitlines()
+        y = next(y for y, line in enumerate(lines) if "fails, as it should" in line)
+        await ui.pilot.click(offset=(lines[y].index("fails, as"), y))
+        await ui.sees("output of without-fix")
 
 
 @pytest.mark.parametrize(("keys", "tab"), [("1", "Proof"), ("3", "Diff")])

@@ -135,7 +135,9 @@ class Iterations(Rows):
             "hypothesis": line(row.hypothesis) or note.stylize(MUTED),
         }
         if row.outcome == "refused" and (run := read_run(view, item)) and run.cause:
-            cells["summary"] = cells["hypothesis"] = line(run.cause, BAD)
+            # That cause starts with a test's name, which would fill the cell.
+            cause = "edits to tests made it pass" if run.proof and run.proof.blames_tests else ""
+            cells["summary"] = cells["hypothesis"] = line(cause or run.cause, BAD)
         if view.store.investigation and (run := read_run(view, item)) and run.citation_report:
             valid = run.citation_report.valid_citations
             rejected = len(run.citation_report.citations) - valid
