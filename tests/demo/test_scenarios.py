@@ -52,9 +52,10 @@ def test_each_other_demo_passes_by_itself(preset, outcomes):
 
 
 def test_leaving_during_a_run_leaves_no_process_and_no_file():
+    already_running = set(psutil.Process().children(recursive=True))
     with stage_demo("rca-fix", pace=50) as root:
         wait_for((root / "docs/capsules/F1/baseline/run.log").exists)
-        family = psutil.Process().children(recursive=True)
+        family = set(psutil.Process().children(recursive=True)) - already_running
     wait_for(lambda: not any(alive(process.pid) for process in family), "the processes to end")
     assert family
     assert not root.parent.exists()
