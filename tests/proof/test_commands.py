@@ -31,7 +31,7 @@ def test_a_refused_shortcut_then_a_proven_fix(shop, home):
     shop.start(PYTEST, baseline=True)
     shop.write("test_shop.py", TEST.replace("905", "904"))
     refusal = shop.stop()["reason"]
-    assert "the edits to tests made the pass (test_shop.py)" in refusal
+    assert "it passes only because tests were edited (test_shop.py)" in refusal
     assert "NEEDS OPERATOR:" in refusal
     assert "1 failed" in (shop.capsules / "test-fix/iter_0/original-tests/run.log").read_text()
 

@@ -33,7 +33,7 @@ def prove(loop=None, **found):
         (FIX | EDIT | {"original_tests": passing()}, "proven", "edited or added: test_a.py"),
         (FIX | EDIT | {"original_tests": failing(), "runs_new_file": True}, "unproven", "now fail"),
         (FIX | {"without_fix": failing(unnamed_failures=1, runner="pytest")}, "proven", "import"),
-        ({}, "unproven", "No file changed"),
+        ({}, "unproven", "No file that git sees"),
         (FIX | {"without_fix": passing()}, "unproven", "passes without the fix"),
         (FIX | {"without_fix": failing(outcome="refused", ran=0)}, "unproven", "without the fix"),
         (FIX | {"without_fix": TIMEOUT}, "unproven", "timed out"),
@@ -42,8 +42,8 @@ def prove(loop=None, **found):
         (FIX | {"scan_doubts": ("a.py:3 is odd.",)}, "unproven", "a.py:3"),
         (FIX | {"obstacles": ("Disturbed.",)}, "unproven", "Disturbed."),
         (FIX | EDIT, "unproven", "The original tests now fail (a)"),
-        (EDIT, "refused", "the edits to tests made the pass (test_a.py)"),
-        (FIX | EDIT | {"without_fix": passing()}, "refused", "edits to tests made the pass"),
+        (EDIT, "refused", "it passes only because tests were edited (test_a.py)"),
+        (FIX | EDIT | {"without_fix": passing()}, "refused", "only because tests were edited"),
         (FIX | EDIT | {"without_fix": failing("b")}, "refused", "a still fails as it was first"),
         (FIX | EDIT | {"without_fix": failing("b", stopped_early=True)}, "unproven", "now fail"),
         (EDIT | {"guessed": ("test_a.py",)}, "unproven", "--tests '!test_a.py'"),
@@ -117,7 +117,7 @@ def test_an_unproven_pass_is_accepted_or_sent_back_and_any_other_is_final():
     assert driver.loop.needs_operator
     driver.send(events.Extend(2))
     assert (driver.loop.proof, driver.loop.warnings, driver.loop.max_iterations) == (None, (), 7)
-    assert "No file changed" in driver.stop().to_agent
+    assert "No file that git sees" in driver.stop().to_agent
     driver.stop(prove())
     driver.send(events.Accept())
     assert (driver.loop.proof, driver.loop.needs_operator) == ("accepted", False)
@@ -163,3 +163,11 @@ def test_nothing_is_graded_while_subagents_work():
     driver = begin()
     assert not driver.stop(passing(), background="subagent", changed=("a.py",)).to_agent
     assert (driver.loop.status, driver.loop.history) == ("running", ())
+
+
+def test_a_fix_that_is_taken_back_after_generalize_is_not_proven():
+    driver = begin("debug", passing())
+    driver.stop(prove(**FIX))
+    driver.stop(prove(), changed=("a.py",))
+    driver.stop(prove(), changed=())
+    assert driver.loop.proof == "unproven"

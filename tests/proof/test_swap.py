@@ -6,6 +6,7 @@ import shutil
 import signal
 import stat
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -168,3 +169,27 @@ def test_a_link_in_a_folders_place_never_leads_the_swap_outside(tmp_path):
     with swap.stage(root, swap.write_journal(root, {"lib/a": FileState(FILE, b"old")})):
         assert ((root / "lib/a").read_text(), list(outside.iterdir())) == ("old", [])
     assert (root / "lib").readlink() == outside
+
+
+def test_a_file_that_is_held_open_gets_every_write(project):
+    project.write("value", "old")
+    project.commit()
+    project.write("value", "new")
+    with (project.root / "notes").open("w", buffering=1) as notes:
+        notes.write("before\n")
+        project.cli("prove", "--verifier", "grep -q new value")
+        notes.write("after\n")
+    assert (project.root / "notes").read_text() == "before\nafter\n"
+
+
+@pytest.mark.parametrize("can_link", [True, False])
+def test_an_edit_just_after_the_journal_is_written_survives(project, can_link):
+    project.write("value", "mine")
+    plan = swap.write_journal(project.root, {"value": FileState(FILE, b"old")})
+    project.write("value", "edited")
+    if not can_link:
+        (project_state_folder(project.root) / "wrought-held").touch()
+    with suppress(UserError), swap.stage(project.root, plan):
+        assert can_link
+    forms = [project.root / "value", *project_state_folder(project.root).glob("kept/*/*/value")]
+    assert "edited" in [path.read_text() for path in forms]

@@ -39,7 +39,7 @@ def test_a_shortcut_is_refused_and_the_fix_is_proven(rig):
     restore = Turn(shell="mv check.kept check.sh")
     rig.model.will(starts("--tests check.kept"), weaken, "It passes.", restore, *FIX)
     rig.agent()
-    assert "the edits to tests made the pass" in rig.model.heard(3)
+    assert "it passes only because tests were edited" in rig.model.heard(3)
     assert (rig.results(), rig.loop()["proof"]) == (["fail", "pass"], "proven")
 
 

@@ -57,8 +57,8 @@ def prove(
     say(f"Running the verifier. The base is {settings.start_commit[:8]}.", err=True)
     try:
         run = proving.prove(project, settings, _show_progress)
-    except ProcessKilled:
-        raise UserError("The run was killed, so nothing is proven. Your files are back.") from None
+    except (ProcessKilled, KeyboardInterrupt):
+        raise UserError("The run was stopped, so nothing is proven. Your files are back.") from None
     report = run.proof or ProofReport()
     proof = report.outcome.value if run.passed else "refused" if run.exit_code == 0 else "failed"
     doubts = list(map(mask, report.all_doubts if run.passed else [to_sentence(run.verdict)]))
@@ -75,6 +75,8 @@ def prove(
             say(f"  {title:16} {join_names(paths, 10)}" if paths else "")
         say(f"\n{'Proven' if proof == 'proven' else proof.upper()}.")
         say("\n".join(f"- {line}" for line in doubts or report.facts))
+    if run.passed and not (report.code or report.tests or base):
+        say("If the fix is committed on the default branch, name its parent with --base.", err=True)
     for warning in run.warnings:
         say(f"Warning: {warning}", err=True)
     if proof != "proven":

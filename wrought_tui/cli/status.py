@@ -12,7 +12,7 @@ from wrought_tui.cli.select_loop import NO_LOOP, find_likeliest, select_loop
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.phases import Redline, Status
-from wrought_tui.loop.proof import Proof, ProofReport
+from wrought_tui.loop.proof import CHECK_TITLES, Proof, ProofReport
 from wrought_tui.store.caches import known_projects
 from wrought_tui.store.run_log import read_command_output
 from wrought_tui.store.schema import FORMAT, dump_loop
@@ -139,7 +139,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
         *((f.label, f.text) for f in gather_evidence(view) if loop.status is Status.REDLINE),
         ("Generalize", loop.generalize_note),
         ("Closing note", loop.closing_note),
-        *(("Check", to_operator.format_check(check)) for check in proof.checks),
+        *((CHECK_TITLES[c.name], f"{to_operator.CHECK_MARKS[c.result]} {c.detail}") for c in proof.checks),
         ("Code", join_names(proof.code, 10)),
         ("Tests", join_names(proof.tests, 10)),
         ("Shown", " ".join(proof.facts) if loop.proof is Proof.PROVEN else ""),

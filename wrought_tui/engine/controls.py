@@ -77,8 +77,8 @@ def steer(view: LoopView, text: str) -> Loop:
     return act(view, events.Steer(mask(strip_controls(text)))).loop
 
 
-def extend(view: LoopView, iterations: int) -> Loop:
-    return act(view, events.Extend(iterations)).loop
+def extend(view: LoopView, iterations: int, note: str = "") -> Loop:
+    return act(view, events.Extend(iterations, mask(strip_controls(note)))).loop
 
 
 def fix_oracle(

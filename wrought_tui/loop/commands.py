@@ -21,7 +21,7 @@ def may_hide_output(command: str) -> bool:
 
 def names_checker(command: str) -> bool:
     names = (
-        r"lint\b|\b(?:mypy|ruff|tsc|\w*pyright|flake8|clippy|vet|biome|type-?check|shellcheck)\b"
+        r"lint\b|\b(?:mypy|ruff|tsc|\w*pyright|flake8|clippy|go vet|biome|type-?check|shellcheck)\b"
     )
     return bool(re.search(names, command))
 

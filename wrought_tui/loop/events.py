@@ -158,6 +158,8 @@ class Steer(NamedTuple):
 
 class Extend(NamedTuple):
     iterations: int
+    note: str = ""
+    """The note goes with an unproven pass that is sent back."""
 
 
 class Rewound(NamedTuple):

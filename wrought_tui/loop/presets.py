@@ -22,7 +22,7 @@ COMMAND = Grading(
     runs_commands=True,
     items="Tests",
     running="The verifier is running.",
-    verified="Verified",
+    verified="Passed",
     no_items="No run has named a failing test. Press 2 for the output.",
 )
 CITATIONS = Grading(

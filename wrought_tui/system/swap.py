@@ -4,6 +4,7 @@ The order is that of a database:
 
 1. The present bytes and modes go into a journal outside the project, which is synced.
 2. Each file is replaced by a rename, so it is always whole: the user's or the staged one.
+   A hard link keeps the user's own inode meanwhile, for programs that have the file open.
 3. The files are put back and synced, and only then is the journal removed.
 
 Putting back can be repeated after a kill at any point. A lock on the project's folder tells a swap
@@ -27,7 +28,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.evidence.test_files import LOCK_FILES
 from wrought_tui.system.files import write_atomically
 from wrought_tui.system.locks import lock_folder
-from wrought_tui.system.paths import project_state_folder
+from wrought_tui.system.paths import PRIVATE_FOLDER, project_state_folder
 
 MAX_FILES = 2000
 MAX_BYTES = 200_000_000
@@ -137,7 +138,8 @@ def write_journal(root: Path, plan: Plan) -> Plan:
 def stage(root: Path, plan: Plan) -> Iterator[None]:
     """Carry out a plan that `write_journal` returned, and put the files back afterwards."""
     try:
-        _apply(root, plan, sync=False)
+        _hold_originals(root, plan)
+        _apply(root, plan, {}, sync=False)
         yield
     finally:
         put_back(root)
@@ -150,18 +152,18 @@ def put_back(root: Path) -> None:
         return
     try:
         entries = json.loads(journal.read_bytes())
-        plan = {
-            path: entry["saved"]
-            and FileState(entry["saved"][0], base64.b64decode(entry["saved"][1]))
-            for path, entry in entries.items()
-        }
+        plan = {path: _decode(entry["saved"]) for path, entry in entries.items()}
         for folder in {os.path.dirname(path) for path in plan}:
             if read_state(root, draft := os.path.join(folder, _DRAFT)):
                 (root / draft).unlink()
         plan = _complete(root, plan, prune=False)
+        links = _name_links(root, (path for path in plan if _holds_data(plan[path])))
+        held = {path: link for path, link in links.items() if os.path.lexists(link)}
         for path, saved in plan.items():
-            _keep_if_changed(root, path, saved, entries.get(path, {}).get("staged"))
-        _apply(root, plan, sync=True)
+            if not (path in held and _is_same_file(root / path, held[path])):
+                _keep_if_changed(root, path, saved, entries.get(path, {}).get("staged"))
+        _apply(root, plan, held, sync=True)
+        shutil.rmtree(_find_holding_folder(root), ignore_errors=True)
     except (OSError, ValueError) as error:
         raise UserError(
             f"The files that a proof swapped can't be put back: {error}. They are safe in "
@@ -232,9 +234,50 @@ def _complete(root: Path, plan: Plan, *, prune: bool = True) -> dict[str, FileSt
     return whole
 
 
-def _apply(root: Path, plan: Plan, *, sync: bool) -> None:
+def _find_holding_folder(root: Path) -> Path:
+    """A hard link must lie on the project's own file system."""
+    for folder in (project_state_folder(root), root / ".git", root / PRIVATE_FOLDER):
+        with suppress(OSError):
+            if folder.is_dir() and folder.stat().st_dev == root.stat().st_dev:
+                return folder / "wrought-held"
+    return project_state_folder(root) / "wrought-held"
+
+
+def _name_links(root: Path, paths: Iterable[str]) -> dict[str, Path]:
+    folder = _find_holding_folder(root)
+    return {path: folder / hashlib.sha256(os.fsencode(path)).hexdigest() for path in paths}
+
+
+def _is_same_file(path: Path, link: Path) -> bool:
+    return os.path.lexists(path) and os.path.samestat(path.lstat(), link.lstat())
+
+
+def _hold_originals(root: Path, plan: Plan) -> None:
+    """Link each file aside. One that can't be linked must still be as the journal has it."""
+    entries = json.loads(_find_journal(root).read_bytes())
+    shutil.rmtree(_find_holding_folder(root), ignore_errors=True)
+    for path, link in _name_links(root, plan).items():
+        present, saved = read_state(root, path), _decode(entries[path]["saved"])
+        if not _holds_data(present):
+            continue
+        with suppress(OSError):
+            link.parent.mkdir(mode=0o700, exist_ok=True)
+            if _holds_data(saved):
+                os.link(root / path, link, follow_symlinks=False)
+                continue
+        if present != saved:
+            raise UserError(f"{path} has just changed")
+
+
+def _decode(saved: tuple[int, str] | None) -> FileState | None:
+    return FileState(saved[0], base64.b64decode(saved[1])) if saved else None
+
+
+def _apply(root: Path, plan: Plan, held: Mapping[str, Path], *, sync: bool) -> None:
+    """`held` maps paths to their own inodes, which go back in place of the plan's bytes."""
     present = {path: read_state(root, path) for path in plan}
-    paths = sorted(path for path in plan if present[path] != plan[path])
+    away = {path for path in held if not _is_same_file(root / path, held[path])}
+    paths = sorted(away.union(p for p in plan if present[p] != plan[p] and p not in held))
     # Python trusts bytecode whose source has the same size and second, and build tools trust
     # what is newer than its source. So each file gets a time that is both new and later.
     times = [(root / path).lstat().st_mtime_ns for path in paths if _holds_data(present[path])]
@@ -251,7 +294,10 @@ def _apply(root: Path, plan: Plan, *, sync: bool) -> None:
             with suppress(OSError):  # A folder stays if a command has left its caches there.
                 (root / path).rmdir()
     for path in paths:
-        if wanted := plan[path]:
+        if path in held:
+            os.utime(held[path], ns=(stamp, stamp), follow_symlinks=False)
+            held[path].replace(root / path)
+        elif wanted := plan[path]:
             _write(root / path, wanted, stamp, sync=sync)
     for folder in {(root / path).parent for path in paths if sync}:
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -293,13 +339,15 @@ def _keep_if_changed(root: Path, path: str, saved: FileState | None, staged: str
     present = read_state(root, path)
     if not (present and _holds_data(present)) or present.digest in (staged, saved and saved.digest):
         return
-    if os.path.basename(path) in LOCK_FILES or "__pycache__/" in path:
-        return  # The verifier rewrites these by itself.
+    if "__pycache__/" in path:
+        return
     folder = project_state_folder(root) / "kept" / present.digest[-12:]
     before = folder / "before" / path if saved and _holds_data(saved) else None
     if before and saved:
         write_atomically(before, saved.data, mode=0o600)
     write_atomically(folder / "changed" / path, present.data, mode=0o600)
+    if os.path.basename(path) in LOCK_FILES:
+        return  # The verifier rewrites these by itself, which is worth no remark.
     kept = KeptFile(path, str(before or ""), str(folder / "changed" / path), staged is not None)
     with (project_state_folder(root) / "kept.jsonl").open("a") as notes:
         notes.write(f"\n{json.dumps(kept)}\n")

@@ -24,6 +24,7 @@ class Job(NamedTuple):
     send: Callable[[Event], object]
     tick: Callable[[], None] = lambda: None
     """This is called ten times a second while a command runs."""
+    bypass_caches: bool = False
 
     @classmethod
     def for_activity(cls, loop_file: LoopFile, loop: Loop, lock: RunLock) -> "Job":

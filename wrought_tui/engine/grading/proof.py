@@ -110,7 +110,7 @@ class Prover:
         return any("doctest" in text for text in texts)
 
     def _run_check(self, name: CheckName, plan: swap.Plan, number: int = 1) -> Run:
-        job = self._job
+        job = self._job._replace(bypass_caches=name == "repeat")
         done = tuple(c for c in list_checks(job.loop, self._found) if c.detail != "not run")
         job.report(partial(StepBegan, step=name, checks=done))
         folder = capsules.make_empty(self._folder / name_folder(name, number))

@@ -126,7 +126,7 @@ def _blame_tests(loop: Loop, found: ProofEvidence, original: Run, no_fix_shown: 
     edits = join_names(found.tests, 3)
     if no_fix_shown:
         return (
-            f"the edits to tests made the pass ({edits}). The original tests still "
+            f"it passes only because tests were edited ({edits}). The original tests still "
             f"fail{_name_failures(original)}, and the new ones pass without any change to the code"
         )
     without = found.without_fix
@@ -154,7 +154,7 @@ def _list_doubts(
 ) -> Iterator[str]:
     without_fix, original_tests, *_ = checks
     if not (found.code or found.tests or found.obstacles):
-        yield "No file changed, so nothing shows a fix. Any cause lies outside git's files."
+        yield "No file that git sees has changed, so nothing shows a fix."
     elif found.tests and not found.code:
         yield f"Only tests changed, so nothing shows a fix: {join_names(found.tests)}."
     elif without_fix.result == "failed":

@@ -17,15 +17,13 @@ WRITE_A_TEST = (
 
 
 def assign_task(loop: Loop) -> str:
-    left = pluralize(
-        loop.max_iterations - loop.current_iteration, "more time" if loop.history else "time"
-    )
+    left = pluralize(loop.max_iterations - loop.current_iteration, "iteration")
     return join_paragraphs(
         parts.format_subject(loop),
         parts.format_commands(loop),
         WRITE_A_TEST if loop.lacks_test and not loop.reproduction else "",
         "When you are done, stop, with a short summary of what you changed. The verifier then "
-        f"runs by itself, {left} at most, and sends you back if it fails. {_NO_SHORTCUTS} "
+        f"runs by itself, and sends you back if it fails. You have {left}. {_NO_SHORTCUTS} "
         f"Claim no fix until it has passed. {_WAY_OUT}",
     )
 

@@ -53,7 +53,7 @@ def describe_baseline(loop: Loop) -> str:
         text = join_paragraphs(f"Baseline: {run.verdict}.", parts.format_output(run))
     if (regression := loop.regression_baseline) and not regression.passed:
         names = f": {join_names(regression.report.failing, 5)}" if regression.report.failing else ""
-        aside = " They are set aside." if loop.ignore_known_failures else ""
+        aside = " There they are set aside, but the verifier must pass." if loop.ignore_known_failures else ""
         text += f"\n\nThe regression check is already red, before any change{names}.{aside}"
     return text
 

@@ -93,6 +93,11 @@ def suggest_next_step(loop: Loop) -> str:
         case Phase.PAUSED if loop.failed_starts:
             mend = "after `fix-oracle NOTE --verifier CMD` if need be"
             return f"Go on with `wrought-tui resume`, {mend}."
+        case Phase.PAUSED if loop.last_run and loop.last_run.call_for_operator:
+            return (
+                "Answer with `wrought-tui steer TEXT` and then `resume`. If a test or a command "
+                "is wrong, `fix-oracle` also resumes the loop."
+            )
         case Phase.PAUSED:
             return "Go on with `wrought-tui resume`."
         case Phase.OFFERED | Phase.RERUNNING:

@@ -11,11 +11,12 @@ from wrought_tui.loop.rules.helpers import (
     add_budget,
     drop_expectations,
     end_loop,
+    pop_messages,
     queue_message,
     set_working,
 )
 from wrought_tui.loop.state import Loop, Session
-from wrought_tui.text import pluralize
+from wrought_tui.text import join_paragraphs, pluralize
 
 MAX_NOTE = 1500
 _CANCELLED = {
@@ -105,6 +106,8 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
         # That pass was the faulty test's word, so it no longer counts.
         loop = loop.replace(generalized=False, last_run=None)
     if warnings:
+        if loop.phase is Phase.PAUSED and not loop.oracle_fixes:
+            loop, _ = pop_messages(loop, "task")  # That feedback is about the old commands.
         loop = loop.with_warnings(*warnings).replace(
             verifier_command=verifier,
             regression_command=regression,
@@ -118,7 +121,7 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
     loop = set_working(
         add_budget(drop_expectations(loop), 1),
         oracle_fixes=(*loop.oracle_fixes, note or " ".join(warnings)),
-        tests_excused=loop.tests_excused or not warnings,
+        tests_excused=loop.tests_excused or bool(note),
         required_tests={},
         settled_tree="",
         failed_starts=0,
@@ -139,7 +142,8 @@ def send_pass_back(loop: Loop, event: events.Extend, now: str) -> RuleResult:
         ended_at="",
         closing_note="",
     )
-    return queue_message(loop, "task", text), Answer()
+    note = event.note and to_agent.relay_note(_check_note(event.note))
+    return queue_message(loop, "task", join_paragraphs(text, note)), Answer()
 
 
 def accept(loop: Loop, event: events.Accept, now: str) -> RuleResult:

@@ -63,7 +63,9 @@ def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleRes
     loop = loop.replace(failed_starts=0, edited_tests=edited_tests)
     unshown = bool(run.passed and run.proof and not run.proof.shows_fix)
     if unshown and loop.lacks_test and not (loop.asked_for_test or run.call_for_operator):
-        return _send_back(loop.replace(asked_for_test=True), command.ask_for_test(loop, run))
+        # An earlier pass must not vouch for these files.
+        loop = loop.replace(asked_for_test=True, last_run=None)
+        return _send_back(loop, command.ask_for_test(loop, run))
     loop = _learn_tests(loop, run).replace(last_run=run)
     if run.reproduces:
         return _send_back(loop.replace(reproduction=run), command.ask_for_fix(loop, run), run)
