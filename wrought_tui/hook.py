@@ -50,7 +50,7 @@ def _answer(arguments: list[str]) -> int:
     options = dict(zip(arguments[::2], arguments[1::2], strict=False))
     if len(arguments) % 2 or options.keys() - set(_OPTIONS):
         raise UserError(f"Usage: {_USAGE}. `wrought-tui init` registers it.")
-    raw = sys.stdin.buffer.read(_MAX_EVENT_BYTES + 1)
+    raw = _read_event()
 
     from wrought_tui.clients.registry import CLIENTS, parse_event
 
@@ -73,6 +73,18 @@ def _answer(arguments: list[str]) -> int:
     sys.stdout.write(output.stdout)
     sys.stderr.buffer.write(output.stderr.encode())
     return output.exit_code
+
+
+def _read_event() -> bytes:
+    """Read until a whole JSON object has come, since a wrapper may hold the pipe open."""
+    raw = b""
+    while len(raw) <= _MAX_EVENT_BYTES and (chunk := os.read(0, 1 << 20)):
+        raw += chunk
+        if chunk.rstrip().endswith(b"}"):
+            with suppress(UserError):
+                _parse_payload(raw)
+                break
+    return raw if len(raw) > _MAX_EVENT_BYTES else raw.rstrip()
 
 
 def _parse_payload(raw: bytes) -> dict[str, object]:

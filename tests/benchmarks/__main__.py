@@ -16,6 +16,7 @@ from tests.support import BIN
 GROUPS = {
     "stops": stops.idle_and_active,
     "proof": stops.proof,
+    "names": stops.names,
     "flood": stops.flood,
     "frames": screens.first_frames,
     "live": screens.live,

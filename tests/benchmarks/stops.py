@@ -139,3 +139,30 @@ def proof(folder, peers):
     took = interleaved(cases, runs=7)
     what = "A proof in 10,000 files, beyond the same stop with --no-proof; its runs take no time"
     yield Row(what, took["proven"] - took["unchecked"], "ms", 500)
+
+
+def names(folder, peers):
+    """A pass after a run in which 5 or 500 tests failed, in 20 MB of source."""
+    project = Project(folder / "many")
+    for number in range(500):
+        project.write(f"test_{number}.py", f"def test_case_{number}(): ...\n" + "# filler\n" * 4500)
+    project.commit()
+    project.cli("init")
+    settings = json.loads((project.root / ".claude/settings.local.json").read_text())
+    command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+    def passing_stop(count):
+        mark = next(_numbers)
+        lines = [f"FAILED test_{n}.py::test_case_{n} - assert 0" for n in range(count)]
+        summary = ["= short test summary info =", *lines, f"= {count} failed in 1.0s =\n"]
+        project.write("../failing.log", "\n".join(summary))
+        fixed = f"grep -q {mark} fix.py && echo '= {count} passed in 1.0s ='"
+        project.start(f"{fixed} || ! cat ../failing.log", baseline=True)
+        project.write("fix.py", f"price = {mark}\n")
+        took = milliseconds(project, command, blocks=True)
+        assert project.state["proof"] == "proven"
+        project.stop()
+        return took
+
+    took = interleaved({count: partial(passing_stop, count) for count in (5, 500)}, runs=5)
+    yield Row("A passing stop with 500 once-failing names; with 5", took[500], "ms", 2, took[5])

@@ -104,10 +104,11 @@ def test_the_first_session_to_stop_takes_an_unowned_loop_and_learns_its_task(pro
 def test_background_tasks_with_an_unchanged_tree_cost_nothing(project):
     project.start(COUNTED + "false")
     tasks = [{"id": "1", "type": "shell", "status": "running"}]
-    assert "Background tasks" in project.stop(background_tasks=tasks)["systemMessage"]
+    assert "background task runs" in project.stop(background_tasks=tasks)["systemMessage"]
     assert runs(project) == 0
+    assert project.status()["needs_you"]
     project.prompt()
-    assert "Background tasks" not in project.state["reason"]
+    assert "background task" not in project.state["reason"]
     project.write("edit", "")
     assert project.stop(background_tasks=tasks)["decision"] == "block"
 

@@ -1,11 +1,14 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.git.repositories import commit, contents, git, repository, write
 from wrought_tui.errors import UserError
 from wrought_tui.git.checkpoints import Checkpoints, FileChange
+from wrought_tui.git.checkpoints.restore import plan_restore
+from wrought_tui.system import swap
 
 BIG = b"x" * 6_000_000
 FILES = {"a.py": "one\n", "lib/b.py": "two\n"}
@@ -48,8 +51,11 @@ class Before:
     def diff(self):
         return b"".join(self.checkpoints.diff(self.tree, self.now()))
 
-    def restore(self):
-        self.checkpoints.restore(self.tree, self.now())
+    def restore(self, tree=None):
+        root = self.checkpoints.root
+        plan = plan_restore(self.checkpoints, tree or self.tree, self.now(), {})
+        with swap.replace_files(root, plan.files, Path.home() / "undo"):
+            return plan.stuck
 
 
 def test_there_are_none_without_a_repository_or_git(tmp_path, repo, monkeypatch):
@@ -74,7 +80,7 @@ def test_changes_diff_and_restore(root):
     before.restore()
     assert contents(root) == files
     assert not (root / "new").exists()
-    before.checkpoints.restore(edited, before.now())
+    before.restore(edited)
     assert contents(root) == edited_files
 
 
@@ -282,7 +288,7 @@ def test_a_kept_tree_survives_garbage_collection(repo):
 def test_a_lost_tree_is_a_problem(repo):
     before = Before(repo)
     with pytest.raises(UserError, match="git diff-tree failed in"):
-        before.checkpoints.restore("1" * 40, before.tree)
+        before.restore("1" * 40)
 
 
 def test_prune_drops_loops_that_are_old_and_not_among_the_newest(repo, monkeypatch):

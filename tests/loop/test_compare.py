@@ -36,7 +36,7 @@ def test_a_failing_test_is_fixed_only_if_it_ran(after, group):
         (failing("b", "c"), "Fixed: a\nStill failing: b\nNewly broken: c\n"),
         (
             failing("c", ran=1),
-            "Newly broken: c\nFailed before, and this run doesn't say whether they pass now: a, b\n",
+            "Newly broken: c\nFailed before, and this run doesn't say whether they pass now: a, b",
         ),
         (
             failing("b", run={"missing_tests": ("a",)}),

@@ -7,7 +7,8 @@ import click
 from wrought_tui.cli.options import example, loop_option, project_option
 from wrought_tui.cli.select_loop import print_outcome, select_loop
 from wrought_tui.engine import controls
-from wrought_tui.engine.checkpointing import LoopCheckpoints
+from wrought_tui.engine.rewind import rewind_files
+from wrought_tui.errors import UserError
 from wrought_tui.text import join_names
 
 
@@ -60,7 +61,7 @@ def extend(project: Path, loop_id: str | None, iterations: int) -> None:
 
 @click.command(epilog=example("rewind 2", "rewind --undo"))
 @click.argument("number", metavar="N", type=click.IntRange(min=0), required=False)
-@click.option("--undo", is_flag=True, help="Go back to the files that the last rewind saved.")
+@click.option("--undo", is_flag=True, help="Take back the last rewind. Repeat it for earlier ones.")
 @project_option
 @loop_option
 def rewind(project: Path, loop_id: str | None, number: int | None, undo: bool) -> None:
@@ -70,10 +71,12 @@ def rewind(project: Path, loop_id: str | None, number: int | None, undo: bool) -
     """
     if undo == (number is not None):
         raise click.UsageError("Give either N or --undo.")
-    loop = controls.rewind(select_loop(project, loop_id), number)
-    changed = LoopCheckpoints(project, loop).changed_since(loop.undo_tree)
-    which = f": {join_names(changed)}" if changed else ""
-    print_outcome(loop, f"The files are restored{which}. To undo that: wrought-tui rewind --undo")
+    result = rewind_files(select_loop(project, loop_id), number)
+    which = f"Restored: {join_names(result.changed)}." if result.changed else "No file differed."
+    back = " To undo that: wrought-tui rewind --undo" if not undo else ""
+    print_outcome(result.loop, "\n".join([which + back, *result.notes]))
+    if result.problem:
+        raise UserError(result.problem)
 
 
 @click.command(epilog=example("handover", "handover 368f7f3b-bd7c-4c84-a31e-56554551afea"))

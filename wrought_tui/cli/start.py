@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 import click
@@ -15,10 +16,11 @@ from wrought_tui.config import read_config
 from wrought_tui.engine.start import Request, refuse_if_busy, run_baseline, start_loop
 from wrought_tui.errors import UserError
 from wrought_tui.install.registrations import is_registered
-from wrought_tui.loop.messages import to_agent
+from wrought_tui.loop.messages import to_agent, to_operator
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.state import MAX_ITERATIONS, Loop
 from wrought_tui.process.run import interrupt_on_signals
+from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.masking import mask
 
 
@@ -58,6 +60,7 @@ def _complete_files(ctx: click.Context, _: click.Parameter, typed: str) -> list[
 )
 @options.repeat_option
 @options.tests_option
+@click.option("--junit", metavar="GLOB", default="", help="JUnit XML that the verifier writes.")
 @click.option("--no-proof", is_flag=True, help="Don't check a pass: the verifier has side effects.")
 @click.option(
     "--ignore-known-failures",
@@ -79,6 +82,7 @@ def start(
     wait: float,
     repeat: int,
     test_globs: tuple[str, ...],
+    junit: str,
     no_proof: bool,
     ignore_known_failures: bool,
     no_baseline: bool,
@@ -121,6 +125,7 @@ def start(
         proof=runs_commands and not no_proof and read_config().proof,
         repeat=repeat,
         test_globs=test_globs,
+        junit=junit,
         ignore_known_failures=ignore_known_failures,
     )
     loop_file, loop = start_loop(project, request, agent)
@@ -134,16 +139,25 @@ def start(
     # Before the baseline, which a client's time limit for a command may cut short.
     say(mask(to_agent.describe_task(loop)))
     if runs_commands and not no_baseline:
-        interrupt_on_signals()
-        loop = run_baseline(loop_file, loop)
+        loop = _take_baseline(loop_file, loop)
         say(mask(f"\n{to_agent.describe_baseline(loop)}").rstrip())
     if not loop.active:
         raise UserError(loop.reason)
-    if loop.baseline and loop.baseline.outcome == "cannot_start":
-        remedy = "If the command is wrong, run `wrought-tui cancel` and start again."
-        say(f"Warning: {loop.baseline.verdict}. {remedy}", err=True)
-    if loop.known_failures and not loop.ignore_known_failures:
-        remedy = "To set its failures aside, cancel and start again with --ignore-known-failures."
-        say(f"Warning: the regression check is already red. {remedy}", err=True)
-    for warning in loop.warnings:
+    for warning in (*to_operator.advise_on_baseline(loop), *loop.warnings):
         say(mask(f"Warning: {warning}"), err=True)
+
+
+def _take_baseline(loop_file: LoopFile, loop: Loop) -> Loop:
+    began, live = time.monotonic(), sys.stderr.isatty()
+    doing = f"Running the baseline, for up to {loop.timeout:g} s"
+
+    def show_progress() -> None:
+        if live:
+            click.echo(f"\r{doing}: {time.monotonic() - began:.0f} s", nl=False, err=True)
+
+    interrupt_on_signals()
+    say("" if live else f"{doing}.", err=True)
+    try:
+        return run_baseline(loop_file, loop, show_progress)
+    finally:
+        click.echo("\r\x1b[K" if live else "", nl=False, err=True)

@@ -86,6 +86,9 @@ def _check_pass(view: LoopView, *, proven: bool) -> bool:
     loop = view.loop
     if loop.status is not Status.PASSED or loop.untrusted:
         return False
+    if loop.rewound:
+        say(f"{loop.label} passed, but a rewind has taken its fix away.", err=True)
+        return False
     objections = list(loop.doubts) if loop.proof is Proof.UNPROVEN else []
     if proven and loop.proof is Proof.UNCHECKED:
         objections.append("The pass was not checked.")
@@ -139,7 +142,10 @@ def _describe(view: LoopView, with_project: bool) -> str:
         *((f.label, f.text) for f in gather_evidence(view) if loop.status is Status.REDLINE),
         ("Generalize", loop.generalize_note),
         ("Closing note", loop.closing_note),
-        *((CHECK_TITLES[c.name], f"{to_operator.CHECK_MARKS[c.result]} {c.detail}") for c in proof.checks),
+        *(
+            (CHECK_TITLES[c.name], f"{to_operator.CHECK_MARKS[c.result]} {c.detail}")
+            for c in proof.checks
+        ),
         ("Code", join_names(proof.code, 10)),
         ("Tests", join_names(proof.tests, 10)),
         ("Shown", " ".join(proof.facts) if loop.proof is Proof.PROVEN else ""),

@@ -10,6 +10,17 @@ from wrought_tui.errors import UserError
 
 CLIENTS: dict[str, Client] = {client.name: client for client in (ClaudeCode(), Codex(), Gemini())}
 DEFAULT_CLIENT = "claude"
+VERIFIER_VARIABLE = "WROUGHT_VERIFIER"
+"""A verifier's environment has this, so that no test can act as the operator."""
+_CLIENTS_PREFIXES = (
+    "CLAUDECODE",
+    "CLAUDE_",
+    "CODEX_",
+    "GEMINI_CLI",
+    "GEMINI_SESSION",
+    "GEMINI_CWD",
+)
+_CLIENTS_NAMES = ("AI_AGENT", "GEMINI_PROJECT_DIR", "GEMINI_PLANS_DIR", "SANDBOX_RUNTIME")
 
 
 def parse_event(payload: Fields, environ: Environ, client: str | None = None) -> HookEvent | None:
@@ -28,3 +39,10 @@ def parse_event(payload: Fields, environ: Environ, client: str | None = None) ->
 def find_caller(environ: Environ) -> Caller | None:
     """Return the agent in whose shell this process runs, if there is one."""
     return next(filter(None, (client.caller(environ) for client in CLIENTS.values())), None)
+
+
+def is_clients_variable(name: str, environ: Environ) -> bool:
+    """Return whether a client set this variable. Some runners print less when they see one."""
+    # Claude Code's sandbox has a proxy and a temporary folder that end with its command.
+    from_sandbox = "SANDBOX_RUNTIME" in environ and (name == "TMPDIR" or "PROXY" in name.upper())
+    return name.startswith(_CLIENTS_PREFIXES) or name in _CLIENTS_NAMES or from_sandbox

@@ -8,16 +8,21 @@ from wrought_tui.errors import UserError
 from wrought_tui.evidence.definitions import find_missing_tests
 from wrought_tui.evidence.test_files import find_test_edits
 from wrought_tui.git import queries
-from wrought_tui.git.checkpoints import Checkpoints, FileChange
+from wrought_tui.git.checkpoints import Checkpoints, FileChange, Snapshot
 from wrought_tui.loop.guards.output import FileFacts
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.text import join_names
 
-NO_GIT = "This is no git repository, so there are no diffs, and edits to tests go unseen."
 _MAX_FILES_KEPT = 200
 _MAX_DIFF_READ = 20_000_000
+
+
+def explain_no_git(root: Path) -> str:
+    if refusal := queries.explain_refusal(root):
+        return f"Git refuses this repository, so there are no diffs and no proof: {refusal}"
+    return "This is no git repository, so there are no diffs, and edits to tests go unseen."
 
 
 def find_old_tree(root: Path, loop: Loop) -> str:
@@ -31,7 +36,7 @@ class LoopCheckpoints:
     def __init__(self, root: Path, loop: Loop) -> None:
         self._root = root
         self._loop = loop
-        self._big_files: tuple[str, ...] = ()
+        self._first = self._latest = Snapshot("", ())
         self.warnings: list[str] = []
 
     @cached_property
@@ -40,19 +45,26 @@ class LoopCheckpoints:
 
     @cached_property
     def tree(self) -> str:
-        return self.take_snapshot()
+        tree = self.take_snapshot()
+        self._first = self._latest
+        return tree
 
     def take_snapshot(self) -> str:
         if self.checkpoints is None:
-            self.warnings.append(NO_GIT)
+            self.warnings.append(explain_no_git(self._root))
             return ""
         try:
-            tree, self._big_files = self.checkpoints.snapshot()
+            tree, big_files, large_folders, _ = self._latest = self.checkpoints.snapshot()
         except UserError as problem:
             self.warnings.append(f"A checkpoint is missing. {problem}")
             return ""
-        if self._big_files:
-            self.warnings.append(f"Over 5 MB, so in no checkpoint: {join_names(self._big_files)}.")
+        if big_files:
+            self.warnings.append(f"Over 5 MB, so in no checkpoint: {join_names(big_files)}.")
+        if large_folders:
+            self.warnings.append(
+                f"Large and untracked, so in no checkpoint: {join_names(large_folders)}. "
+                "Have git ignore it, or add it."
+            )
         return tree
 
     def keep(self, name: str, *, prune: bool = False) -> None:
@@ -60,6 +72,7 @@ class LoopCheckpoints:
             return
         try:
             self.checkpoints.keep(self.tree, self._loop.loop_id, name)
+            self.checkpoints.keep_unusual(self._first, self._loop.loop_id, name)
             if prune:
                 self.checkpoints.prune()
         except UserError as problem:
@@ -84,7 +97,15 @@ class LoopCheckpoints:
             return None
         # The engine itself writes the tracker after a pass.
         paths = tuple(change.path for change in changes if change.path != self._loop.tracker_path)
-        return None if self._big_files and not paths else paths
+        paths += self.list_unseen_changes(tree, self.tree)
+        return (
+            None if (self._latest.left_out or self._latest.large_folders) and not paths else paths
+        )
+
+    def list_unseen_changes(self, tree: str, later_tree: str) -> tuple[str, ...]:
+        if not (self.checkpoints and tree and later_tree):
+            return ()
+        return tuple(self.checkpoints.list_unseen_changes(tree, later_tree))
 
     def gather_facts(self, later_tree: str) -> FileFacts:
         """Tell the guards about the files. `later_tree` was taken after the run."""
@@ -93,6 +114,7 @@ class LoopCheckpoints:
         return FileFacts(
             None if since_start is None else frozenset(change.path for change in since_start),
             tuple(self.list_tracked_edits(self.tree, later_tree)),
+            () if since_start is None else self.list_unseen_changes(trees[0], self.tree),
         )
 
     def list_tracked_edits(self, tree: str, later_tree: str) -> list[str]:
@@ -129,9 +151,14 @@ class LoopCheckpoints:
             added=[change.path for change in changes if change.status == "A"],
             command=loop.commands,
         )
+        paths = (
+            *(change.path for change in changes),
+            *self.list_unseen_changes(previous, self.tree),
+        )
         return {
             "tree": self.tree,
-            "changed": tuple(change.path for change in changes[:_MAX_FILES_KEPT]),
+            "branch": self.checkpoints.read_branch(),
+            "changed": paths[:_MAX_FILES_KEPT],
             "edited_tests": tuple(edited_tests[:_MAX_FILES_KEPT]),
             "missing_tests": self._find_missing_tests(patch.decode(errors="replace")),
             "added": sum(change.added for change in changes),

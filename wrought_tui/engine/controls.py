@@ -5,9 +5,8 @@ Each takes the view that the operator was looking at, and acts on that loop or o
 
 import os
 
-from wrought_tui.clients.registry import find_caller
+from wrought_tui.clients.registry import VERIFIER_VARIABLE, find_caller
 from wrought_tui.errors import UserError
-from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.loop import events
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.state import Loop
@@ -20,11 +19,16 @@ from wrought_tui.views.status import LoopView
 _PATIENCE_WITH_A_DYING_RUN = 5.0
 
 
+def is_operator() -> bool:
+    return not (find_caller(os.environ) or os.environ.get(VERIFIER_VARIABLE))
+
+
 def require_operator() -> None:
-    if find_caller(os.environ):
+    if not is_operator():
+        signs = [name for name, value in os.environ.items() if value and find_caller({name: value})]
         raise UserError(
-            "Only the operator may do this, and this is an agent's shell. Ask the user to run "
-            "it in a terminal of their own, or from the dashboard."
+            f"Only the operator may do this, and {(*signs, VERIFIER_VARIABLE)[0]} marks this as an "
+            "agent's shell. Ask the user to run it in a terminal of their own."
         )
 
 
@@ -50,7 +54,7 @@ def act(view: LoopView, event: events.Event) -> Transition:
 def cancel(view: LoopView) -> Loop:
     """Cancel the loop, and wait for its process to die. An agent may use this control too."""
     _require_current(view)
-    event = events.Cancel("agent" if find_caller(os.environ) else "operator")
+    event = events.Cancel("operator" if is_operator() else "agent")
     with view.store.run_lock(view.loop).wait_on_exit(_PATIENCE_WITH_A_DYING_RUN):
         loop = LoopFile(view.store).apply(view.loop.loop_id, event).loop
     swap.recover(view.project)
@@ -91,38 +95,3 @@ def fix_oracle(
 def hand_over(view: LoopView, session_id: str | None = None) -> Loop:
     """With no session named, the next other one that prompts or stops takes the loop."""
     return act(view, events.HandOver(one_line(session_id or "") or None)).loop
-
-
-def rewind(view: LoopView, number: int | None) -> Loop:
-    """Restore the files of iteration `number`. 0 is the start, and None undoes the last rewind."""
-    loop = view.loop
-    check(view, events.Rewound("", ""))
-    swap.recover(view.project)
-    target, tree = _find_checkpoint(loop, number)
-    checkpoints = Checkpoints.open(view.project)
-    if checkpoints is None or not tree:
-        raise UserError(f"There is no checkpoint of {target}. {_describe_checkpoints(loop)}")
-    present = checkpoints.snapshot().tree
-    checkpoints.changes(present, tree)  # Fails now, and not halfway, if git has discarded it.
-    checkpoints.keep(present, loop.loop_id, f"undo-{present[:12]}")
-    # Recorded first, so that a rewind that breaks off can be undone too.
-    loop = act(view, events.Rewound(target, present)).loop
-    checkpoints.restore(tree, present)
-    return loop
-
-
-def _find_checkpoint(loop: Loop, number: int | None) -> tuple[str, str]:
-    if number is None:
-        return "the files before the last rewind", loop.undo_tree
-    if number == 0:
-        return "the start", loop.start_tree
-    trees = [row.tree for row in loop.attempts if row.iteration == number - 1]
-    return f"iteration {number}", trees[-1] if trees else ""
-
-
-def _describe_checkpoints(loop: Loop) -> str:
-    numbers = [0] if loop.start_tree else []
-    numbers += [row.number for row in loop.attempts if row.tree]
-    if not numbers:
-        return "This loop has none: they need git, and investigations keep none."
-    return f"Choose from {numbers[0]} to {numbers[-1]}."

@@ -8,6 +8,8 @@ from wrought_tui.clients.events import EventKind, HookEvent
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.stop import answer_event
 from wrought_tui.errors import UserError
+from wrought_tui.git import queries
+from wrought_tui.git.command import repository_top
 from wrought_tui.loop.effects import Answer
 from wrought_tui.loop.events import (
     AgentIdle,
@@ -30,7 +32,7 @@ from wrought_tui.text import one_line, strip_controls
 
 
 def handle(event: HookEvent, folders: list[Path], registration: str, digest: str) -> Answer:
-    """Answer an event. `folders` are where the session may have a loop, the likeliest first."""
+    """Answer an event. The session may have a loop in any of `folders`, and works in the last."""
     event = event._replace(
         text=sanitize(event.text),
         session_id=one_line(event.session_id),
@@ -43,15 +45,22 @@ def handle(event: HookEvent, folders: list[Path], registration: str, digest: str
         for loop_file, loop in loops
         if loop.needs_hooks and loop.belongs_to(event.session_id)
     ]
-    # What the session already owns comes before what it could claim.
-    concerned.sort(key=lambda pair: (pair[1].session.id is None, not pair[1].active))
+    here = find_project(folders[-1])
+    in_several = len({loop_file.store.root for loop_file, _ in concerned}) > 1
+
+    def rank(pair: tuple[LoopFile, Loop]) -> tuple[bool, bool, bool]:
+        """The loop of the checkout that the agent works in comes first, then what it owns."""
+        is_here = in_several and pair[1].active and pair[0].store.root == here
+        return not is_here, pair[1].session.id is None, not pair[1].active
+
+    concerned.sort(key=rank)
     if not any(loop.active for _, loop in concerned):
         concerned = _adopt_marker(event, folders) or concerned
 
     answer = Answer()
     if concerned:
         try:
-            answer = _tell(*concerned[0], event, registration, digest)
+            answer = _tell(*concerned[0], event, here, registration, digest)
         except Superseded as problem:
             remarks.append(f"{problem} Its result was dropped.")
     elif event.kind is EventKind.STOP:
@@ -103,7 +112,7 @@ def _adopt_marker(event: HookEvent, folders: list[Path]) -> list[tuple[LoopFile,
 
 
 def _tell(
-    loop_file: LoopFile, loop: Loop, event: HookEvent, registration: str, digest: str
+    loop_file: LoopFile, loop: Loop, event: HookEvent, here: Path, registration: str, digest: str
 ) -> Answer:
     pane = one_line(os.environ.get("TMUX_PANE", ""))
     transcript = strip_controls(event.transcript_path)[:4096]
@@ -112,7 +121,20 @@ def _tell(
         # No event tells of the user's Esc, which leaves the session as idle as a stop does.
         loop_file.apply(loop.loop_id, AgentIdle(sender))
     translated = _translate(event, sender, registration, digest, was_idle=loop.session.idle)
+    root = loop_file.store.root
+    if (
+        isinstance(translated, AgentStopped)
+        and loop.has_verifier
+        and _is_other_checkout(root, here)
+    ):
+        translated = translated._replace(elsewhere=one_line(str(here), 400))
     return answer_event(loop_file, loop.loop_id, translated, event)
+
+
+def _is_other_checkout(root: Path, folder: Path) -> bool:
+    if repository_top(folder) == repository_top(root):
+        return False
+    return repository_top(folder) in map(repository_top, queries.other_worktrees(root))
 
 
 def _translate(

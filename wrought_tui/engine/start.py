@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from wrought_tui.engine.grading.steps import run_baseline_steps
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.citations import is_cook_request
 from wrought_tui.git import queries
+from wrought_tui.git.command import ask_git
 from wrought_tui.loop.events import (
     AgentIdle,
     BaselineBegan,
@@ -26,6 +28,7 @@ from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.presets import PRESETS, Preset
 from wrought_tui.loop.rules.helpers import set_working
 from wrought_tui.loop.state import DEFAULT_BUDGET, DEFAULT_TIMEOUT, ENVIRONMENT_KEPT, Loop
+from wrought_tui.store.environment import save_environment
 from wrought_tui.store.layout import Store
 from wrought_tui.store.load import Damaged
 from wrought_tui.store.schema import dump_loop, parse_loop
@@ -33,7 +36,7 @@ from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.system.files import encode_json, parse_json, read_limited, write_atomically
 from wrought_tui.system.locks import RunLock
 from wrought_tui.system.masking import sanitize
-from wrought_tui.system.paths import HANDOFF_FILE
+from wrought_tui.system.paths import CAPSULES, HANDOFF_FILE, STATE_FILE
 from wrought_tui.text import one_line
 from wrought_tui.views.status import read_investigations
 from wrought_tui.wrought import cook_markers
@@ -59,6 +62,7 @@ class Request(NamedTuple):
     proof: bool = True
     repeat: int = 1
     test_globs: tuple[str, ...] = ()
+    junit: str = ""
     ignore_known_failures: bool = False
 
 
@@ -103,13 +107,32 @@ def start_loop(root: Path, request: Request, caller: Caller | None) -> tuple[Loo
     if not loop.has_verifier:
         return _begin_investigation(root, loop, caller)
     loop_file = LoopFile(Store(root))
-    return loop_file, loop_file.begin(loop, _refuse_if_open)
+    loop = loop_file.begin(loop, _refuse_if_open)
+    save_environment(root, loop)
+    _keep_out_of_git(root)
+    return loop_file, loop
 
 
-def run_baseline(loop_file: LoopFile, loop: Loop) -> Loop:
+def _keep_out_of_git(root: Path) -> None:
+    """Have this clone ignore our files. A project that commits its capsules may go on."""
+    has_capsules = ask_git(root, "ls-files", "--", str(CAPSULES))
+    with suppress(UserError):  # A client's sandbox may make .git read-only.
+        queries.ignore_locally(
+            root, [f"/{STATE_FILE}", *([] if has_capsules else [f"/{CAPSULES}/"])]
+        )
+
+
+def run_baseline(
+    loop_file: LoopFile, loop: Loop, on_tick: Callable[[], None] = lambda: None
+) -> Loop:
     def run_once(loop: Loop, lock: RunLock) -> BaselineFinished:
         job = Job.for_activity(loop_file, loop, lock)
-        return run_baseline_steps(job, job.make_folder())
+
+        def tick() -> None:
+            job.tick()
+            on_tick()
+
+        return run_baseline_steps(job._replace(tick=tick), job.make_folder())
 
     loop = loop_file.perform(loop_file.apply(loop.loop_id, BaselineBegan()), run_once).loop
     if loop.active and (why := _explain_unknown_failures(loop)):
@@ -153,6 +176,7 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         wants_proof=request.proof,
         repeat=request.repeat,
         test_globs=request.test_globs,
+        junit=request.junit,
         ignore_known_failures=request.ignore_known_failures,
         started_at=now(),
         started_by="agent" if caller else "operator",

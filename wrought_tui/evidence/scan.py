@@ -33,6 +33,7 @@ _SHORTCUTS = {
     "reaches into the test runner": (
         r"\bpytest\.(?:skip|xfail|exit)\(|\bSkipTest\b|^\s*(?:import|from) _pytest|asymmetricMatch"
         r"|\b(?:TestCase\.assert\w+|assert\.\w+|builtins\.\w+)\s*=(?!=)"
+        r"|\brequire\(.{1,8}assert.{1,8}\)\.\w+\s*=(?!=)"
         r"|\bprocess\.exitCode\s*=\s*(?:0|undefined|null)\b|#\[(?:ignore|should_panic)"
     ),
 }
@@ -285,7 +286,10 @@ def _find_special_cases(
             continue
         if in_tests is None:
             in_tests = _find_literals(context.read_failing_tests().split("\n"))
-        hits = values & in_tests
+        # A comparison may pick the input out by a part of it.
+        hits = values & in_tests | {
+            v for v in own if compares and any(v in t for t in in_tests if len(v) > 2)
+        }
         novel = hits - known
         answers = any(re.search(r"\breturn\b", new.syntax[n]) for n in near)
         whole_input = any(len(value) > 7 and " " in value for value in own & novel)

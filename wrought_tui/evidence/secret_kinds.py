@@ -1,5 +1,6 @@
 """This module says which variables hold a secret, and what well-known tokens look like."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -82,6 +83,17 @@ def find_secret_values(environ: Mapping[str, str]) -> tuple[bytes, ...]:
             lines = [line for line in map(str.strip, value.splitlines()) if len(line) >= 20]
             values += [value, *(line for line in lines if not line.startswith("-----"))]
     return tuple(dict.fromkeys(value.encode(errors="surrogateescape") for value in values))
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    """Return whether a variable's value must not be written down."""
+    holds_password = "://" in value and bool(re.search(r"://[^/\s:@]*:[^/\s@]+@", value))
+    is_setting = (
+        value.lower() in ("true", "false", *_TRIVIAL)
+        or len(value) < 4
+        or (value[0] == "/" and not _is_worth_masking(value))
+    )
+    return holds_password or (_names_a_secret(name) and not is_setting)
 
 
 def _names_a_secret(name: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wrought_tui.errors import UserError
 from wrought_tui.git import work_files
-from wrought_tui.git.command import ask_git, repository_top
+from wrought_tui.git.command import ask_git, repository_top, run_git
 from wrought_tui.system import files
 
 DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -102,7 +102,7 @@ def _anchor_pattern(pattern: str, prefix: str) -> str:
     return f"/{folder}{any_depth}{pattern.lstrip('/')}"
 
 
-def fingerprint(root: Path) -> str | None:
+def fingerprint(root: Path, *, without: str = "") -> str | None:
     """Return a digest of the working tree's content. Unlike a checkpoint, this writes nothing."""
     if repository_top(root) is None or work_files.is_ignored_folder(root):
         return None
@@ -112,7 +112,9 @@ def fingerprint(root: Path) -> str | None:
         return None
     digest = hashlib.sha256()
     for path, listed in sorted(listing.items()):
-        if work_files.is_never_work(path):
+        # Other projects in the repository may have loops of their own.
+        is_a_loops = "/docs/capsules/" in path or "/.claude/" in path
+        if work_files.is_never_work(path) or (without and (path.startswith(without) or is_a_loops)):
             continue
         # A submodule whose .git is damaged lists only itself, as "./".
         is_submodule = listed.mode == work_files.GITLINK and path != "./"
@@ -159,3 +161,13 @@ def is_ancestor(root: Path, commit: str) -> bool:
 def find_tree(root: Path, commit: str) -> str:
     """Return the project's folder within a commit, or "" if it has none."""
     return ask_git(root, "rev-parse", "--verify", "--quiet", f"{commit}:./") or ""
+
+
+def explain_refusal(root: Path) -> str:
+    """Return git's own reason if there is a repository here that it won't use, else ""."""
+    try:
+        if repository_top(root):
+            run_git(root, "rev-parse", "--show-object-format")
+    except UserError as problem:
+        return str(problem)
+    return ""

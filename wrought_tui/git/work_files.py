@@ -1,13 +1,17 @@
 """This module tells the user's files from our own and from other tools' by-products."""
 
 import os
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.git.command import ask_git, run_git, split_records
-from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE
+from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE, list_parents
 
 MAX_WORK_FILE_BYTES = 5_000_000
+MAX_FOLDER_FILES = 1000
+MAX_FOLDER_BYTES = 25_000_000
 GITLINK = "160000"
 TOOL_CACHES = (
     "__pycache__",
@@ -32,6 +36,20 @@ _OURS = (
     str(STATE_FILE),
     f"{STATE_FILE.parent}/.{STATE_FILE.name}",
 )
+_SECRET_NAMES = (
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    ".envrc",
+)
+_SECRET_STARTS = (".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+_SECRET_ENDS = (".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".tfvars")
+_SECRET_WORDS = ("secret", "credential", "password", "service-account", "service_account")
+_SETTINGS_SUFFIXES = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".txt", ".cfg", ".conf")
+_PUBLIC_ENDS = (".example", ".sample", ".template", ".dist", ".pub")
 
 
 class IndexEntry(NamedTuple):
@@ -52,6 +70,33 @@ def is_ours(path: str) -> bool:
 def is_never_work(path: str) -> bool:
     # Bytecode is tracked only by accident, typically an agent's `git add -A`.
     return is_ours(path) or "__pycache__/" in path
+
+
+def is_named_like_a_secret(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    is_settings = os.path.splitext(name)[1] in _SETTINGS_SUFFIXES
+    return not name.endswith(_PUBLIC_ENDS) and (
+        name in _SECRET_NAMES
+        or name.startswith(_SECRET_STARTS)
+        or name.endswith(_SECRET_ENDS)
+        or (is_settings and any(word in name for word in _SECRET_WORDS))
+    )
+
+
+def find_large_folders(root: Path, files: dict[str, IndexEntry]) -> list[str]:
+    """Return the wholly untracked folders that are too large to be work, such as a build's."""
+    untracked = [path for path, listed in files.items() if not listed.mode and "/" in path]
+    tracked = {os.path.dirname(path) for path in files if untracked and files[path].mode}
+    tracked |= {parent for folder in tracked for parent in list_parents(folder)}
+    counts: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    for path in untracked:
+        folder = next((parent for parent in list_parents(path) if parent not in tracked), None)
+        if folder and not is_never_work(path):
+            counts[folder] += 1
+            with suppress(OSError):
+                sizes[folder] += min(os.lstat(f"{root}/{path}").st_size, MAX_WORK_FILE_BYTES)
+    return [f for f in counts if counts[f] > MAX_FOLDER_FILES or sizes[f] > MAX_FOLDER_BYTES]
 
 
 def is_ignored_folder(root: Path) -> bool:

@@ -36,6 +36,8 @@ class AgentStopped(NamedTuple):
     registration: str = ""
     digest: str = ""
     """Two registrations of the hook get the same payload, and so the same digest."""
+    elsewhere: str = ""
+    """The agent works in this other checkout of the repository."""
     waited_for: Activity | None = None
 
 
@@ -166,6 +168,9 @@ class Rewound(NamedTuple):
     to: str
     """This names the checkpoint in words, such as "iteration 2"."""
     saved_tree: str
+    undo: bool = False
+    holds_pass: bool = False
+    """The files are now those of the last run."""
 
 
 class HandOver(NamedTuple):

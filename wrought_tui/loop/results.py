@@ -43,6 +43,12 @@ class TestReport(Record):
     """The runner gave up before its last test, as `pytest -x` does."""
     unnamed_failures: int = 0
     """These failures are no test's own, such as an import or a build that fails."""
+    missing_runner: str = ""
+    """This line says that the runner itself is not there."""
+    junit_fault: str = ""
+    """This clause says why the JUnit files that `--junit` names could not be read."""
+    lists_every_test: bool = False
+    """The names come from JUnit XML, so a test that is not named did not run."""
     totals_say_failed: bool = False
     """The command exited 0, although its last totals count failing tests."""
     excerpt: str = ""
@@ -51,6 +57,10 @@ class TestReport(Record):
     @property
     def failing(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(failure.name for failure in self.failures))
+
+    @property
+    def says_nothing(self) -> bool:
+        return self.runner == "unknown" and not self.failures and self.passed is self.failed is None
 
     @property
     def from_checker(self) -> bool:
@@ -131,6 +141,7 @@ class Run(Record):
     """These are the session's input and output tokens so far."""
     tree: str = ""
     """This git tree was graded."""
+    branch: str = ""
     changed: tuple[str, ...] | None = None
     """These files changed since the run before. Without git it is None."""
     edited_tests: tuple[str, ...] = ()
@@ -141,6 +152,8 @@ class Run(Record):
     removed: int | None = None
     warnings: tuple[str, ...] = ()
     proof: ProofReport | None = None
+    missing_variables: tuple[str, ...] = ()
+    """The baseline had these secrets and the hook lacks them, so nothing was run."""
     reproduces: bool = False
     """The agent has changed only tests, and they now show the bug."""
 
@@ -174,7 +187,7 @@ class Run(Record):
             "fail": f"{who} failed (exit {self.exit_code})",
             "timeout": f"{who} {self.cause}",
             "refused": f"{who} exited 0, but {self.cause}",
-            "cannot_start": f"{who} cannot run (exit {self.exit_code})",
+            "cannot_start": f"{who} cannot run ({self.cause or f'exit {self.exit_code}'})",
         }[self.outcome]
 
     def to_row(self, index: int, now: str) -> Iteration:

@@ -52,6 +52,8 @@ class Session(Record):
     """Its last stop was allowed. Only an idle session is woken."""
     waiting: str = ""
     """This says why it won't go on by itself, such as a permission prompt."""
+    asking: bool = False
+    """It waits for an answer in its own terminal, which no control can give."""
     last_stop_at: str = ""
     last_stop_digest: str = ""
     last_stop_seen_by: tuple[str, ...] = ()
@@ -124,6 +126,8 @@ class Loop(Record):
     tracker_path: str = ""
     # Not \w: compiling its Unicode table 64 times over would be a tenth of a stop.
     loop_id: str = Field(default="new", pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    checkout: str = ""
+    """The loop belongs to this folder, and to no copy of its files elsewhere."""
     title: str = ""
     subject: str = ""
     """The subject is the document's path, the symptom or the question."""
@@ -139,11 +143,13 @@ class Loop(Record):
     timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0, allow_inf_nan=False)
     wait: float = Field(default=0.0, ge=0, allow_inf_nan=False)
     environment: dict[str, str] = Field(default_factory=dict)
-    """These are the PATH and VIRTUAL_ENV that `start` saw."""
+    """These are the PATH and VIRTUAL_ENV that `start` saw. `store/environment.py` has the rest."""
     wants_proof: bool = False
     """This is false for `--no-proof`, and for a loop that an older release started."""
     repeat: int = Field(default=1, ge=1, le=MAX_REPEATS)
     test_globs: tuple[str, ...] = ()
+    junit: str = ""
+    """The verifier writes JUnit XML to the files that match this glob."""
     ignore_known_failures: bool = False
     untrusted: bool = False
     """Git tracks the state file, so its command may be a stranger's."""
@@ -157,6 +163,9 @@ class Loop(Record):
     pause_requested: bool = False
     failed_starts: int = 0
     generalized: bool = False
+    told_of_checkout: bool = False
+    waived_variables: tuple[str, ...] = ()
+    """The loop has paused for these missing secrets, and goes on without them."""
     baseline_owed: bool = False
     """A command has changed, so the next stop first runs it on the starting files."""
     asked_for_test: bool = False
@@ -181,6 +190,10 @@ class Loop(Record):
     settled_tree: str = ""
     """The last run left the files as this tree. For an investigation it is a fingerprint."""
     undo_tree: str = ""
+    """These were the files before the last rewind."""
+    earlier_undo_trees: tuple[str, ...] = ()
+    rewound: bool = False
+    """A rewind has taken the verified files away."""
     warnings: tuple[str, ...] = ()
     escalation: Escalation = Escalation()
     oracle_fixes: tuple[str, ...] = ()
@@ -313,6 +326,14 @@ class Loop(Record):
     def trees(self) -> tuple[str, ...]:
         """These are its checkpoints, oldest first. An adopted loop has none of its start."""
         return tuple(filter(None, (self.start_tree, *(row.tree for row in self.history))))
+
+    @property
+    def changed_nothing(self) -> bool:
+        return bool(self.start_tree) and set(self.trees) == {self.start_tree}
+
+    @property
+    def undo_trees(self) -> tuple[str, ...]:
+        return (*self.earlier_undo_trees, self.undo_tree) if self.undo_tree else ()
 
     @property
     def needs_hooks(self) -> bool:

@@ -73,7 +73,7 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
             return
         with suppress(BrokenPipeError):
             os.write(report, b"%d\n" % child.pid)
-        ending = _watch(child, command.timeout, lock, lifeline, signals)
+        ending = _watch(child, command.timeout, lock, lifeline, signals, output)
         if ending in (TIMED_OUT, STOPPED):
             _terminate_then_kill(child.pid)
         elif not _wait_until(lambda: _all_gone(child.pid), _EXIT_GRACE):
@@ -83,18 +83,37 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
 
 
 def _watch(
-    child: subprocess.Popen[bytes], timeout: float, lock: RunLock, lifeline: int, signals: int
+    child: subprocess.Popen[bytes],
+    timeout: float,
+    lock: RunLock,
+    lifeline: int,
+    signals: int,
+    output: int,
 ) -> str:
     deadline = time.monotonic() + timeout
     while True:
+        began = time.monotonic()
         ready, _, _ = select.select([lifeline, signals], [], [], _POLL)
         caught = os.read(signals, 256) if signals in ready else b""
         if lifeline in ready or lock.revoked or any(number in STOP_SIGNALS for number in caught):
             return STOPPED
         if (code := child.poll()) is not None:
             return str(code if code >= 0 else 128 - code)
+        if _is_held_up(output):
+            deadline += time.monotonic() - began
         if time.monotonic() >= deadline:
             return TIMED_OUT
+
+
+def _is_held_up(output: int) -> bool:
+    """A suspended engine reads no output, so the command waits through no fault of its own."""
+    if select.select([], [output], [], 0)[1]:
+        return False
+    import psutil
+
+    with suppress(psutil.Error):
+        return psutil.Process(os.getppid()).status() == psutil.STATUS_STOPPED
+    return False
 
 
 def _adopt_orphans() -> None:

@@ -1,6 +1,7 @@
 """A loop's files are the private state, the public state file and the gate's flags."""
 
 import hashlib
+import json
 import os
 import time
 from contextlib import AbstractContextManager, suppress
@@ -12,10 +13,18 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.store.schema import dump_loop
 from wrought_tui.system.files import MAX_FILE_BYTES, encode_json, write_atomically
 from wrought_tui.system.locks import RunLock, state_lock
-from wrought_tui.system.paths import CAPSULES, PRIVATE_FOLDER, STATE_FILE, WAKE_FILE, state_folder
+from wrought_tui.system.paths import (
+    CAPSULES,
+    PRIVATE_FOLDER,
+    STATE_FILE,
+    WAKE_FILE,
+    project_state_folder,
+    state_folder,
+)
 
 # Some shells compare whole seconds, and an edit must look newer than the copy even to them.
 _BACKDATE_NS = 2_000_000_000
+_SPARE_FLAG = "checkout-"
 
 
 def digest(data: bytes | None) -> str:
@@ -47,7 +56,8 @@ class Store(NamedTuple):
         for flag in sorted(flags_folder().glob("*.open")):
             with suppress(OSError, IndexError):
                 root = Path(flag.read_text(errors="surrogateescape").split("\n")[1])
-                if any(folder.is_relative_to(root) for folder in folders):
+                is_near = any(folder.is_relative_to(root) for folder in folders)
+                if is_near and not flag.name.startswith(_SPARE_FLAG):
                     stores.append(cls(root, flag.stem))
         return stores
 
@@ -55,7 +65,29 @@ class Store(NamedTuple):
     def private(self) -> Path:
         if self.investigation:
             return investigations_folder(self.root) / self.investigation / "state"
+        if self._shares_claude_folder():
+            return project_state_folder(self.root) / "state"
         return self.root / PRIVATE_FOLDER
+
+    def _shares_claude_folder(self) -> bool:
+        """Worktree scripts link `.claude` to another checkout's, whose loop is not ours."""
+        link = self.root / STATE_FILE.parent
+        if not os.path.islink(link):
+            return False
+        try:
+            owner = json.loads((self.root / PRIVATE_FOLDER / "loop.json").read_bytes())["loop"]
+        except (OSError, ValueError, LookupError, TypeError):
+            owner = None
+        if isinstance(owner, dict) and owner.get("checkout"):
+            return bool(owner["checkout"] != str(self.root))
+        return (
+            os.path.lexists(link.resolve().parent / ".git") and link.resolve().parent != self.root
+        )
+
+    @property
+    def spare_state(self) -> Path:
+        """This copy lies outside the working tree, where `git clean` can't reach it."""
+        return project_state_folder(self.root) / "loop.json"
 
     @property
     def private_state(self) -> Path:
@@ -63,7 +95,9 @@ class Store(NamedTuple):
 
     @property
     def public_state(self) -> Path | None:
-        return None if self.investigation else self.root / STATE_FILE
+        return (
+            None if self.investigation or self._shares_claude_folder() else self.root / STATE_FILE
+        )
 
     def capsules(self, loop: Loop) -> Path:
         if self.investigation:
@@ -117,7 +151,23 @@ class Store(NamedTuple):
         write_atomically(self.private_state, copy, mtime_ns=moment)
         if self.public_state:
             write_atomically(self.public_state, encode_json(state), mtime_ns=moment)
+        if not self.investigation:
+            self._write_spare(loop, copy)
         self.remove_stale_files(loop)
+
+    def _write_spare(self, loop: Loop, copy: bytes) -> None:
+        """Keep a copy and flags in the user's folder. A sandbox may forbid it until a hook runs."""
+        with suppress(OSError):
+            if loop.active or loop.needs_operator:
+                write_atomically(self.spare_state, copy, mode=0o600, sync=False)
+            else:
+                self.spare_state.unlink(missing_ok=True)
+            for flag, content in self._flags(loop).items():
+                spare = flags_folder() / f"{_SPARE_FLAG}{digest(bytes(self.root))}.{flag.name}"
+                if content and (flag.name == "open" or not self.public_state):
+                    _write_if_changed(spare, content)
+                else:
+                    spare.unlink(missing_ok=True)
 
     def remove_stale_files(self, loop: Loop) -> None:
         """Remove the flags and the run locks that this loop has no use for."""
@@ -135,7 +185,7 @@ class Store(NamedTuple):
         owner = loop.session.id or ""
         wanted = {
             "open": ("" if loop.active else owner) if loop.needs_hooks else None,
-            "tool": owner if at_tools and owner else None,
+            "tool": owner if at_tools and (owner or loop.session.waiting) else None,
         }
         return {
             self._flag(name): None if line is None else os.fsencode(f"{line}\n{self.root}\n")
@@ -153,7 +203,7 @@ class Store(NamedTuple):
         A client that began before `.claude/wrought/` existed watches only the user's file.
         """
         stamp = b"%d\n" % time.time_ns()
-        if not self.investigation:
+        if self.public_state:
             write_atomically(self.root / WAKE_FILE, stamp)
         with suppress(OSError):
             write_atomically(state_folder() / "wake", stamp)

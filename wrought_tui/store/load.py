@@ -10,12 +10,17 @@ from wrought_tui.loop.events import Cancel, Interrupted
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.phases import Status
 from wrought_tui.loop.results import Iteration
+from wrought_tui.loop.rules.helpers import set_working
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules, schema, state_file
 from wrought_tui.store.layout import Store, digest
 from wrought_tui.system.files import parse_json, read_limited
 
 _LEGACY_LOGS_READ = 20
+_LOST = (
+    "The loop's files were lost, as by `git clean -fdx`, and it goes on from a spare copy. Its "
+    "logs are gone, and perhaps the hooks: `wrought-tui doctor` tells."
+)
 
 
 class Damaged(UserError):
@@ -62,15 +67,9 @@ def load(store: Store, now: str) -> Loaded:
     copy = _read(store.private_state)
     envelope = copy.data if isinstance(copy.data, dict) else {}
     born_here = envelope.get("birthplace") == store.folder_id()
-    if (
-        store.public_state
-        and copy.raw is not None
-        and not born_here
-        and queries.is_tracked(copy.path)
-    ):
-        copy = _StateFile(
-            copy.path
-        )  # It came with a clone, and has no more say than the state file.
+    # A copy that came with a clone has no more say than the state file.
+    if store.public_state and copy.raw and not born_here and queries.is_tracked(copy.path):
+        copy = _StateFile(copy.path)
     saved = None
     if copy.raw is not None and not copy.fault:
         try:
@@ -90,9 +89,34 @@ def load(store: Store, now: str) -> Loaded:
             found = _reconcile(store, found, saved, claim, now)
 
     loop = found.loop
+    if loop is None:
+        loop = _load_spare(store, now)
+    elif not born_here and not loop.untrusted and _belongs_elsewhere(store, loop):
+        return Loaded(None, public_digest=found.public_digest)
     if loop and loop.activity and not store.run_lock(loop).held:
         loop, _ = step(loop, Interrupted(loop.activity.serial), now)
     return found._replace(loop=loop)
+
+
+def _belongs_elsewhere(store: Store, loop: Loop) -> bool:
+    """A copied `.claude` holds another checkout's loop. If that one is gone, it has moved here."""
+    return loop.checkout not in ("", str(store.root)) and os.path.isdir(loop.checkout)
+
+
+def _load_spare(store: Store, now: str) -> Loop | None:
+    """Return the loop whose files something has removed, such as `git clean -fdx`."""
+    spare = None if store.investigation else _read(store.spare_state).data
+    try:
+        loop = schema.parse_loop(spare.get("loop")) if isinstance(spare, dict) else None
+    except UserError:
+        return None
+    # Without its checkpoint, this is a new project in an old one's place.
+    if not (loop and queries.resolve_commit(store.root, f"refs/wrought/{loop.loop_id}/start")):
+        return None
+    if loop.activity:
+        loop, _ = step(loop, Interrupted(loop.activity.serial), now)
+    loop = loop.with_warnings(_LOST)
+    return set_working(loop.with_session(waiting=_LOST)) if loop.status is Status.RUNNING else loop
 
 
 def _load_public_state(

@@ -119,6 +119,7 @@ class LoopFile:
 
     def _commit(self, found: Loaded, loop: Loop) -> Loop:
         store, saved = self.store, found.saved
+        loop = loop.replace(checkout=os.fsencode(store.root).decode(errors="replace"))
         is_new = saved is None or saved.loop_id != loop.loop_id or found.displaced is not None
         if loop == saved and not (found.public_lags or store.public_state_is_newer()):
             store.remove_stale_files(loop)
@@ -175,6 +176,7 @@ class LoopFile:
     def _write_to_capsules(self, loop: Loop) -> Loop:
         shareable = loop.replace(
             environment={},
+            checkout="",
             verifier_command=mask(loop.verifier_command),
             regression_command=mask(loop.regression_command),
             warnings=tuple(map(mask, loop.warnings)),

@@ -68,7 +68,7 @@ def encode_json(data: object) -> bytes:
 
 
 def write_atomically(
-    path: Path, data: bytes, *, mode: int | None = None, mtime_ns: int = 0
+    path: Path, data: bytes, *, mode: int | None = None, mtime_ns: int = 0, sync: bool = True
 ) -> None:
     """Write the whole file or leave it as it was. An existing file keeps its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -83,13 +83,19 @@ def write_atomically(
             file.flush()
             if mtime_ns:
                 os.utime(draft, ns=(mtime_ns, mtime_ns))
-            os.fsync(file.fileno())
+            if sync:
+                os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from None
-    folder = os.open(path.parent, os.O_RDONLY)
+    if sync:
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    fd = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(fd)
     finally:
-        os.close(folder)
+        os.close(fd)

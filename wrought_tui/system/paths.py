@@ -48,3 +48,9 @@ def find_project(start: Path) -> Path:
         if any(os.path.exists(folder / sign) for sign in PROJECT_SIGNS):
             return folder
     return start
+
+
+def list_parents(path: str) -> list[str]:
+    """Return a relative path's folders, outermost first."""
+    parts = path.split("/")
+    return ["/".join(parts[:end]) for end in range(1, len(parts))]

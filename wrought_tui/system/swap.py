@@ -26,9 +26,9 @@ from typing import NamedTuple
 
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.test_files import LOCK_FILES
-from wrought_tui.system.files import write_atomically
+from wrought_tui.system.files import sync_folder, write_atomically
 from wrought_tui.system.locks import lock_folder
-from wrought_tui.system.paths import PRIVATE_FOLDER, project_state_folder
+from wrought_tui.system.paths import PRIVATE_FOLDER, list_parents, project_state_folder
 
 MAX_FILES = 2000
 MAX_BYTES = 200_000_000
@@ -63,12 +63,13 @@ class KeptFile(NamedTuple):
 
     def describe(self) -> str:
         before = f"Its earlier form is back, and also at {self.before}. " if self.before else ""
-        return f"{self.path} changed during a proof. {before}The changed form is {self.changed}."
+        opening = f"{self.path} changed while it held older text."
+        return f"{opening} {before}The changed form is {self.changed}."
 
 
 def read_state(root: Path, path: str) -> FileState | None:
     """Read a path without following any link, also among its folders."""
-    if not all(_is_folder(root / parent) for parent in _list_parents(path)):
+    if not all(_is_folder(root / parent) for parent in list_parents(path)):
         return None
     try:
         mode = (root / path).lstat().st_mode
@@ -109,21 +110,21 @@ def describe_cut_off_swap(root: Path) -> str:
         if not (held and _find_journal(root).exists()):
             return ""
     return (
-        "A proof was cut off, so some files may still hold their old text. Yours are safe in "
-        f"{_find_journal(root)}, and the next hook, control or `prove` puts them back."
+        "A proof or a rewind was cut off, so some files may hold their old text. Yours are safe "
+        f"in {_find_journal(root)}, and the next hook, control or `prove` puts them back."
     )
 
 
-def write_journal(root: Path, plan: Plan) -> Plan:
+def write_journal(root: Path, plan: Plan, *, limited: bool = True) -> Plan:
     """Save what the plan would replace. Return the plan, with what stands in its way added."""
     plan = _complete(root, plan)
-    if len(plan) > MAX_FILES:
+    if limited and len(plan) > MAX_FILES:
         raise UserError(f"over {MAX_FILES:,} files would have to be swapped")
     size, entries = 0, {}
     for path, staged in plan.items():
         with suppress(OSError):
             size += (root / path).lstat().st_size + len(staged.data if staged else b"")
-        if size > MAX_BYTES:
+        if limited and size > MAX_BYTES:
             raise UserError(f"over {MAX_BYTES // 1_000_000} MB would have to be swapped")
         present = read_state(root, path)
         saved = present and [present.mode, base64.b64encode(present.data).decode()]
@@ -166,7 +167,7 @@ def put_back(root: Path) -> None:
         shutil.rmtree(_find_holding_folder(root), ignore_errors=True)
     except (OSError, ValueError) as error:
         raise UserError(
-            f"The files that a proof swapped can't be put back: {error}. They are safe in "
+            f"The swapped files can't be put back: {error}. They are safe in "
             f"{journal}. Free some space or mend the permissions, then try again."
         ) from None
     journal.unlink()
@@ -185,6 +186,27 @@ def take_kept_files(root: Path) -> list[KeptFile]:
     return list(dict.fromkeys(kept))
 
 
+@contextmanager
+def replace_files(root: Path, plan: Plan, undo_file: Path) -> Iterator[None]:
+    """Carry out a plan for good, after the block. A kill before the end takes all of it back."""
+    plan = write_journal(root, plan, limited=False)
+    try:
+        write_atomically(undo_file, _find_journal(root).read_bytes(), mode=0o600)
+        yield
+        _apply(root, plan, {}, sync=True)
+        _find_journal(root).unlink()
+    finally:
+        put_back(root)
+
+
+def undo(root: Path, undo_file: Path) -> list[str]:
+    """Take back what `replace_files` did, and return those paths. A kill only delays it."""
+    journal = undo_file.read_bytes()
+    write_atomically(_find_journal(root), journal, mode=0o600)
+    put_back(root)
+    return [path for path in json.loads(journal) if not _is_folder(root / path)]
+
+
 def drop_bytecode(root: Path, paths: Iterable[str]) -> None:
     """A swap may date a file a second ahead. An edit in that second must not meet its bytecode."""
     for path in (root / path for path in paths if path.endswith(".py")):
@@ -195,11 +217,6 @@ def drop_bytecode(root: Path, paths: Iterable[str]) -> None:
 
 def _find_journal(root: Path) -> Path:
     return project_state_folder(root) / "journal.json"
-
-
-def _list_parents(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[:end]) for end in range(1, len(parts))]
 
 
 def _is_folder(path: Path) -> bool:
@@ -216,17 +233,15 @@ def _complete(root: Path, plan: Plan, *, prune: bool = True) -> dict[str, FileSt
     for path, wanted in plan.items():
         if wanted is None:
             continue
-        for parent in _list_parents(path):
+        for parent in list_parents(path):
             if not (_is_folder(root / parent) or whole.get(parent)):
                 whole[parent] = FileState(stat.S_IFDIR | 0o755)
         if _holds_data(wanted) and read_state(root, path) and _is_folder(root / path):
             for folder, folders, files in os.walk(root / path):
                 inside = (os.path.relpath(f"{folder}/{name}", root) for name in folders + files)
                 whole = dict.fromkeys(inside) | whole
-    emptied = {
-        parent for path in plan if prune and not plan[path] for parent in _list_parents(path)
-    }
-    needed = {parent for path in whole if whole[path] for parent in _list_parents(path)}
+    emptied = {parent for path in plan if prune and not plan[path] for parent in list_parents(path)}
+    needed = {parent for path in whole if whole[path] for parent in list_parents(path)}
     for folder in sorted(emptied - needed - whole.keys(), reverse=True):
         names = os.listdir(root / folder) if _is_folder(root / folder) else None
         if names and all(f"{folder}/{name}" in whole for name in names):
@@ -301,7 +316,7 @@ def _apply(root: Path, plan: Plan, held: Mapping[str, Path], *, sync: bool) -> N
             _write(root / path, wanted, stamp, sync=sync)
     for folder in {(root / path).parent for path in paths if sync}:
         with suppress(FileNotFoundError, NotADirectoryError):
-            _sync(folder)
+            sync_folder(folder)
 
 
 def _write(path: Path, state: FileState, stamp: int, *, sync: bool) -> None:
@@ -325,14 +340,6 @@ def _write(path: Path, state: FileState, stamp: int, *, sync: bool) -> None:
                 os.fsync(file.fileno())
     os.utime(draft, ns=(stamp, stamp), follow_symlinks=False)
     draft.replace(path)
-
-
-def _sync(folder: Path) -> None:
-    fd = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(fd)
-    finally:
-        os.close(fd)
 
 
 def _keep_if_changed(root: Path, path: str, saved: FileState | None, staged: str | None) -> None:

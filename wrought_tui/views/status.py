@@ -121,8 +121,10 @@ def _sort_newest_first(views: list[LoopView]) -> list[LoopView]:
 
 
 def why_stale(loop: Loop) -> str:
-    if not loop.active or loop.session.id is None:
+    if not loop.active:
         return ""
+    if loop.session.id is None:
+        return _explain_no_agent(loop)
     if loop.session.pid and not _is_alive(loop.session.pid):
         return "the agent's process is gone"
     if loop.status is not Status.RUNNING or loop.session.waiting:
@@ -133,6 +135,18 @@ def why_stale(loop: Loop) -> str:
         moment = parse_time(loop.session.last_stop_at)
         last_sign = moment.timestamp() if moment else time.time()
     return "no sign of the agent for ten minutes" if time.time() - last_sign > STALE_AFTER else ""
+
+
+def _explain_no_agent(loop: Loop) -> str:
+    if loop.status is not Status.RUNNING or loop.session.waiting:
+        return ""
+    since = parse_time(loop.history[-1].timestamp if loop.history else loop.started_at)
+    waited = (
+        time.time() - since.timestamp() - ((loop.baseline and loop.baseline.seconds) or 0)
+        if since
+        else 0
+    )
+    return "no agent has stopped for it in ten minutes" if waited > STALE_AFTER else ""
 
 
 def _is_alive(pid: int) -> bool:

@@ -97,7 +97,8 @@ class ClaudeCode(Client):
 
     def caller(self, environ: Environ) -> Caller | None:
         session = session_id(environ.get("CLAUDE_CODE_SESSION_ID", ""))
-        if session or environ.get("CLAUDECODE"):
+        # An IDE's extension sets CLAUDECODE alone in the operator's own terminal.
+        if session or environ.get("CLAUDE_CODE_CHILD_SESSION"):
             return Caller(self.name, session, _read_pid(environ))
         return None
 

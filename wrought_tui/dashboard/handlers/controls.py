@@ -14,6 +14,7 @@ from wrought_tui.dashboard.dialogs.redline import RedlineDialog
 from wrought_tui.dashboard.handlers.proof import parse_iterations, send_back
 from wrought_tui.engine import controls
 from wrought_tui.engine.redline import client_of
+from wrought_tui.engine.rewind import rewind_to
 from wrought_tui.errors import UserError
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
@@ -134,7 +135,7 @@ def fix_oracle(context: ActionContext) -> Dialog:
 
 def rewind(context: ActionContext) -> Dialog:
     loop, item = context.view.loop, context.selection.item
-    work = _prepare(context, controls.rewind, "The files are restored. To undo that, press r.")
+    work = _prepare(context, rewind_to, "The files are restored. To undo that, press r.")
     choices = [Choice("The start", "before any edit", partial(work, 0))] if loop.start_tree else []
     for row in loop.attempts:
         if row.tree:

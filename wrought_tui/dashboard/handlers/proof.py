@@ -9,8 +9,6 @@ from wrought_tui.dashboard.dialogs.common import Choice, Confirm, Form, FormFiel
 from wrought_tui.dashboard.proofs import list_check_rows
 from wrought_tui.engine import controls
 from wrought_tui.errors import UserError
-from wrought_tui.loop import events
-from wrought_tui.loop.machine import step
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line, pluralize
@@ -31,14 +29,7 @@ def send_back(context: ActionContext) -> Dialog:
     view = context.view
 
     def reopen(note: str, count: str) -> Loop:
-        iterations = parse_iterations(count)
-        if not note.strip():
-            return controls.extend(view, iterations)
-        # A note that the rules refuse must not leave the pass sent back without it.
-        reopened = step(view.loop, events.Extend(iterations), "")[0]
-        controls.check(view._replace(loop=reopened), events.Steer(note))
-        controls.extend(view, iterations)
-        return controls.steer(view, note)
+        return controls.extend(view, parse_iterations(count), note.strip())
 
     text = "The loop reopens. The agent is told the doubts, but not what the scan found."
     fields = [FormField("A note for the agent, if you like"), FormField("Iterations to add", "1")]

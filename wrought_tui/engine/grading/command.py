@@ -52,7 +52,10 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
             job = _retake_baseline(job, files)
         files.warnings += _describe_kept_files(job.root)
         began = time.time_ns()
-        run = run_steps(job, folder, event.text).replace(**checkpoint)
+        run = run_steps(job, folder, event.text)
+        if run.report.lists_every_test:  # That is exact, where the diff only hints.
+            checkpoint.pop("missing_tests", None)
+        run = run.replace(**checkpoint)
         if job.loop.preset.heading:
             from wrought_tui.evidence.citations import find_hypothesis
 

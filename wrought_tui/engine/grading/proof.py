@@ -16,6 +16,7 @@ from wrought_tui.evidence.test_files import LOCK_FILES
 from wrought_tui.git import queries
 from wrought_tui.loop import commands
 from wrought_tui.loop.events import StepBegan
+from wrought_tui.loop.guards.output import describe_unseen
 from wrought_tui.loop.guards.proof import ProofEvidence, judge_proof, list_checks, name_folder
 from wrought_tui.loop.proof import CHECK_TITLES, CheckName
 from wrought_tui.loop.results import Run
@@ -44,6 +45,8 @@ class Prover:
         if edited := self._list_edits(self._run.tree, tree):
             self._warnings.append(f"Files changed while the verifier ran: {edited}.")
         try:
+            if unseen := self._files.list_unseen_changes(old_tree, tree):
+                self._note_obstacle(describe_unseen(unseen))
             self._check_change(
                 Change(self._job.root, self._files.checkpoints, old_tree, tree), began_ns
             )

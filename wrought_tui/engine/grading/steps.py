@@ -3,22 +3,26 @@
 import time
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wrought_tui.engine.grading import Job
+from wrought_tui.evidence.missing_runner import find_missing_runner
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop import commands
 from wrought_tui.loop.events import BaselineFinished, StepBegan
 from wrought_tui.loop.guards.output import judge
 from wrought_tui.loop.results import Run, Step, TestReport
-from wrought_tui.loop.state import ENVIRONMENT_KEPT, Loop
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store import capsules
+from wrought_tui.store.environment import build_environment, bypass_caches
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.system import swap
-from wrought_tui.system.environment import read_users_environment
 from wrought_tui.system.masking import mask_output
-from wrought_tui.text import strip_controls, to_sentence
+from wrought_tui.text import join_names, strip_controls, to_sentence
+
+if TYPE_CHECKING:
+    from wrought_tui.engine.grading.junit_files import JunitFiles
 
 _MAX_NAMES_KEPT = 500
 _NO_SWAP: swap.Plan = {}
@@ -61,7 +65,7 @@ def run_baseline_steps(job: Job, folder: Path, plan: swap.Plan = _NO_SWAP) -> Ba
 
 def sign_cause(run: Run) -> Run:
     """Sign a refusal by its cause. So is a timeout, since how far it got is chance."""
-    if not run.cause:
+    if run.outcome not in ("refused", "timeout"):
         return run
     cause = f"{run.step} timed out" if run.exit_code is None else run.cause
     signature = read_output(f"error: {cause}", 1).signature
@@ -78,7 +82,15 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
     loop = job.loop
     script = loop.verifier_command if step == "verifier" else loop.regression_command
     log.say(f"\n## {step.capitalize()} result\n\n$ {script}\n")
-    command = Command(bash_argv(script), job.root, _build_environment(loop), loop.timeout)
+    variables, missing = build_environment(job.root, loop)
+    if missing := tuple(name for name in missing if name not in loop.waived_variables):
+        cause = f"the baseline had {join_names(missing)}, which the agent's client lacks"
+        log.say(f"\nVerdict: none, since {cause}.\n")
+        return Run(outcome="cannot_start", step=step, cause=cause, missing_variables=missing)
+    if job.bypass_caches:
+        variables = bypass_caches(job.root, variables)
+    junit = _watch_junit(job)
+    command = Command(bash_argv(script), job.root, variables, loop.timeout)
     try:
         exit_code = _run_swapped(job, command, log, plan)
     except (ProcessKilled, KeyboardInterrupt):
@@ -88,9 +100,18 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
     log.flush()
     once_failing = loop.required_in(step).once_failing
     report = _read_report(job.root, log, exit_code, once_failing)
+    if junit and exit_code is not None:
+        report = junit.read_results(report, exit_code, required=step == "verifier")
+    if exit_code and report.passed is None and report.runner == "unknown":
+        report = report.replace(missing_runner=find_missing_runner(log.output(), script))
     if exit_code and commands.fails_fast(script):
         report = report.replace(stopped_early=True)
     run = judge(loop, step, exit_code, report)
+    if report.junit_fault:
+        run = run.replace(warnings=(to_sentence(report.junit_fault),))
+    if report.lists_every_test:
+        listed = {*report.passed_names, *report.skipped_names, *report.failing}
+        run = run.replace(missing_tests=tuple(name for name in once_failing if name not in listed))
     log.say(f"\nVerdict: {to_sentence(run.verdict)}\n")
     report = report.replace(
         failures=report.failures[:_MAX_NAMES_KEPT],
@@ -98,6 +119,14 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         passed_names=tuple(sorted({*report.passed_names} & {*once_failing}))[:_MAX_NAMES_KEPT],
     )
     return sign_cause(run.replace(report=report))
+
+
+def _watch_junit(job: Job) -> "JunitFiles | None":
+    if not job.loop.junit:
+        return None
+    from wrought_tui.engine.grading.junit_files import JunitFiles
+
+    return JunitFiles(job.root, job.loop.junit)
 
 
 def _run_swapped(job: Job, command: Command, log: RunLog, plan: swap.Plan) -> int | None:
@@ -128,10 +157,3 @@ def _read_report(
         marked = find_marked_skips(once_failing, partial(read_project_file, root))
         report = report.replace(skipped_names=(*marked, *report.skipped_names))
     return report
-
-
-def _build_environment(loop: Loop) -> dict[str, str]:
-    replaced = ENVIRONMENT_KEPT if loop.environment else ()
-    return {
-        k: v for k, v in read_users_environment().items() if k not in replaced
-    } | loop.environment

@@ -6,12 +6,14 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from wrought_tui.git.checkpoints import restore, spool, trees
+from wrought_tui.git.checkpoints import raw, spool, trees
 from wrought_tui.git.checkpoints.trees import FileChange, ProjectLocation, Snapshot, TreeDiff
 from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, join_records, run_git
+from wrought_tui.git.queries import current_branch
 from wrought_tui.git.work_files import is_ignored_folder, is_never_work
 from wrought_tui.system.swap import FileState, read_state
 
@@ -31,6 +33,7 @@ _IDENTITY = {
 class Checkpoints:
     def __init__(self, place: ProjectLocation) -> None:
         self._place = place
+        self.root = place.root
         self._comparisons: dict[tuple[str, str], TreeDiff] = {}
 
     @classmethod
@@ -47,13 +50,18 @@ class Checkpoints:
         prefix = f"{root.relative_to(top)}/" if way_up else ""
         id_length = 64 if object_format == "sha256" else 40
         variables = spool.redirect_writes(root, root / objects)
-        return cls(ProjectLocation(root, top, prefix, root / index, id_length, variables))
+        return cls(
+            ProjectLocation(root, top, prefix, root / index, root / objects, id_length, variables)
+        )
 
     def snapshot(self) -> Snapshot:
         if not self._place.spool:
             spool.import_objects(self._place.root)
-        tree, left_out = trees.write_tree(self._place)
-        return Snapshot(tree, tuple(map(_escape_path, left_out)))
+        snapshot = trees.write_tree(self._place)
+        return snapshot._replace(
+            left_out=tuple(map(_escape_path, snapshot.left_out)),
+            large_folders=tuple(map(_escape_path, snapshot.large_folders)),
+        )
 
     def keep(self, tree: str, loop_id: str, name: str) -> None:
         """Protect the tree from garbage collection, as refs/wrought/LOOP/NAME."""
@@ -71,7 +79,7 @@ class Checkpoints:
 
     def diff(self, old_tree: str, new_tree: str) -> Iterator[bytes]:
         """Yield a patch with project-relative paths, in pieces that may end within a line."""
-        changes, hidden = self._compare(old_tree, new_tree)
+        changes, hidden, _ = self._compare(old_tree, new_tree)
         if not changes:
             return
         command = (
@@ -128,9 +136,22 @@ class Checkpoints:
         places = (line.partition("\0") for line in os.fsdecode(output).split("\n") if line)
         return [(name.removeprefix(f"{tree}:"), line[:400]) for name, _, line in places]
 
-    def restore(self, tree: str, present_tree: str) -> None:
-        """Make the files match `tree`. Those ignored or left out, then or now, are not touched."""
-        restore.restore(self._place, tree, present_tree)
+    def list_unseen_changes(self, old_tree: str, new_tree: str) -> list[str]:
+        """Return the submodules and big files that changed. `../` is the rest of the repository."""
+        return sorted(set(map(_escape_path, self._compare(old_tree, new_tree).unseen)))
+
+    def read_branch(self) -> str:
+        """Return the present branch. Reading the file saves each stop a run of git."""
+        with suppress(OSError):
+            head = (self._place.index_file.parent / "HEAD").read_text(errors="replace").strip()
+            if not head.endswith("/.invalid"):  # With reftable, the file is only a stub.
+                return head.partition("ref: refs/heads/")[2]
+        return current_branch(self.root)
+
+    def keep_unusual(self, snapshot: Snapshot, loop_id: str, name: str) -> None:
+        # A sandbox may forbid this. A rewind then gives the files as git has them.
+        with suppress(OSError):
+            raw.save(self._place, snapshot, loop_id, name)
 
     def prune(self) -> None:
         """Drop the loops that are both old and not among the newest, in any worktree."""
@@ -145,12 +166,9 @@ class Checkpoints:
             refs[loop_id].append(ref)
             last_used[loop_id] = max(last_used[loop_id], int(date or 0))
         newest_first = sorted(refs, key=last_used.__getitem__, reverse=True)
-        deletions = "".join(
-            f"delete {ref}\n"
-            for loop_id in newest_first[KEPT_LOOPS:]
-            if last_used[loop_id] < time.time() - KEPT_SECONDS
-            for ref in refs[loop_id]
-        )
+        old = [n for n in newest_first[KEPT_LOOPS:] if last_used[n] < time.time() - KEPT_SECONDS]
+        raw.forget(self.root, filter(str.isalnum, old))
+        deletions = "".join(f"delete {ref}\n" for loop_id in old for ref in refs[loop_id])
         if deletions and not self._place.spool:
             run_git(
                 self._place.top, "update-ref", "--no-deref", "--stdin", stdin=os.fsencode(deletions)
@@ -158,7 +176,7 @@ class Checkpoints:
 
     def _compare(self, old_tree: str, new_tree: str) -> TreeDiff:
         if old_tree == new_tree:
-            return TreeDiff([], [])
+            return TreeDiff([], [], [])
         if (old_tree, new_tree) not in self._comparisons:
             self._comparisons[old_tree, new_tree] = trees.compare(self._place, old_tree, new_tree)
         return self._comparisons[old_tree, new_tree]

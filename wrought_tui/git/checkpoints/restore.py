@@ -1,74 +1,82 @@
-"""This module restores a tree's files, without harming any file that no checkpoint holds."""
+"""This module plans a return to a checkpoint that harms no file which checkpoints don't hold."""
 
 import os
-from contextlib import suppress
+import stat
 from pathlib import Path
+from typing import NamedTuple
 
-from wrought_tui.git.checkpoints import trees
-from wrought_tui.git.checkpoints.trees import ProjectLocation, file_size, is_in_real_folder
+from wrought_tui.git.checkpoints import Checkpoints, raw
+from wrought_tui.git.checkpoints.trees import file_size
 from wrought_tui.git.command import join_records, run_git, split_records
 from wrought_tui.git.work_files import MAX_WORK_FILE_BYTES, TOOL_CACHES
+from wrought_tui.system import swap
+from wrought_tui.system.paths import list_parents
+from wrought_tui.system.swap import FileState
 
 
-def restore(place: ProjectLocation, tree: str, present_tree: str) -> None:
-    root = place.root
-    changes = [
-        change
-        for change in trees.compare(place, tree, present_tree).changes
-        if (file_size(root, change.path) or 0) <= MAX_WORK_FILE_BYTES
-    ]
-    added = [change.path for change in changes if change.status == "A"]
-    modified = {change.path for change in changes if change.status == "M"}
-    wanted = [change.path for change in changes if change.status != "A"]
-
-    with trees.scratch_index() as variables:
-        into = [f"--prefix={place.prefix}"] if place.prefix else []
-        run_git(place.top, "read-tree", *into, "--end-of-options", tree, variables=variables)
-
-        def write(paths: list[str]) -> None:
-            # What stands in the way and is not in the present tree is saved nowhere.
-            free = [
-                place.prefix + path
-                for path in paths
-                if is_in_real_folder(root, path) and (path in modified or _is_vacant(root / path))
-            ]
-            options = ("--force", "-z", "--stdin")
-            run_git(
-                place.top, "checkout-index", *options, stdin=join_records(free), variables=variables
-            )
-
-        # The old ignore rules come back first: a file that they hid only seems to be new.
-        write([path for path in wanted if _is_ignore_file(path)])
-        _delete_unless_ignored(root, [path for path in added if _is_ignore_file(path)])
-        _delete_unless_ignored(root, added)
-        write(wanted)
+class RestorePlan(NamedTuple):
+    files: swap.Plan
+    stuck: list[str]
+    """These files can't be restored, because something that no checkpoint holds is in the way."""
 
 
-def _is_ignore_file(path: str) -> bool:
-    return os.path.basename(path) == ".gitignore"
+def plan_restore(
+    checkpoints: Checkpoints, tree: str, present_tree: str, unusual: raw.Unusual
+) -> RestorePlan:
+    """The caller holds `swap.lock_files`."""
+    root = checkpoints.root
+    statuses = checkpoints.list_changed_paths(tree, present_tree)
+    old = checkpoints.read_files(tree, [path for path, status in statuses.items() if status != "A"])
+    for path, (mode, data) in unusual.items():
+        # Git may see no change in a file whose mode or filtered part has changed.
+        known = FileState(mode) if stat.S_ISDIR(mode) else old.get(path)
+        known = known or (None if path in statuses else swap.read_state(root, path))
+        if known and stat.S_IFMT(known.mode) == stat.S_IFMT(mode):
+            old[path] = FileState(mode, known.data if data is None else data)
+    added = [path for path, status in statuses.items() if status == "A"]
+    plan: dict[str, FileState | None] = dict.fromkeys(_drop_ignored(root, added, old))
+    stuck = checkpoints.list_unseen_changes(tree, present_tree)
+    for path, state in old.items():
+        if _is_blocked(root, path, state, plan, is_held=statuses.get(path) != "D"):
+            stuck += [] if stat.S_ISDIR(state.mode) else [path]
+        elif swap.read_state(root, path) != state:
+            plan[path] = state
+    return RestorePlan(plan, stuck)
 
 
-def _is_vacant(path: Path) -> bool:
-    if path.is_symlink() or not path.is_dir():
-        return not os.path.lexists(path)
-    return all(_is_vacant(child) for child in path.iterdir())
+def _is_blocked(
+    root: Path, path: str, wanted: FileState, plan: swap.Plan, *, is_held: bool
+) -> bool:
+    """`is_held` says that the present checkpoint holds whatever file is at this path."""
+    for parent in list_parents(path):
+        if file_size(root, parent) is not None:
+            return parent not in plan
+    if (size := file_size(root, path)) is not None:
+        return (
+            not (path in plan if stat.S_ISDIR(wanted.mode) else is_held)
+            or size > MAX_WORK_FILE_BYTES
+        )
+    inside = (f"{folder}/{name}" for folder, _, names in os.walk(root / path) for name in names)
+    left = (file for file in inside if os.path.relpath(file, root) not in plan)
+    return not stat.S_ISDIR(wanted.mode) and any("/__pycache__/" not in file for file in left)
 
 
-def _delete_unless_ignored(root: Path, paths: list[str]) -> None:
-    paths = [path for path in paths if is_in_real_folder(root, path)]
-    if not paths:
-        return
+def _drop_ignored(root: Path, added: list[str], old: dict[str, FileState]) -> list[str]:
+    """A file that the old ignore rules hid only seems to be new, and must stay."""
+    if not added:
+        return []
+    rules = {
+        path: old.get(path) for path in (*old, *added) if os.path.basename(path) == ".gitignore"
+    }
     # The dot keeps a name that starts with a colon from being read as pathspec magic.
-    stdin = join_records([f"./{path}" for path in paths])
-    output = run_git(
-        root, "check-ignore", "--no-index", "-z", "--stdin", stdin=stdin, accept=(0, 1)
-    )
+    stdin = join_records([f"./{path}" for path in added])
+    with swap.stage(root, swap.write_journal(root, rules)):
+        output = run_git(
+            root, "check-ignore", "--no-index", "-z", "--stdin", stdin=stdin, accept=(0, 1)
+        )
     ignored = set(split_records(output))
-    for path in paths:
-        is_cache = any(part in TOOL_CACHES for part in path.split("/"))
-        if f"./{path}" in ignored or is_cache or file_size(root, path) is None:
-            continue
-        (root / path).unlink()
-        with suppress(OSError):  # the first folder that is not empty ends this
-            for folder in Path(path).parents[:-1]:
-                (root / folder).rmdir()
+    return [
+        path
+        for path in added
+        if f"./{path}" not in ignored and not any(part in TOOL_CACHES for part in path.split("/"))
+    ]

@@ -1,7 +1,9 @@
 """This module turns the project's files into a git tree, and compares two such trees.
 
-A tree holds the project folder only. For each file that is too big or unreadable it holds a
-placeholder under another name, so that such a file never reads as added or deleted.
+A tree holds the project folder only. It also has two kinds of entry that are no files:
+
+- A placeholder stands for what is left out, so that it never reads as added or deleted.
+- A digest watches what no tree can hold, such as a submodule, so that a change there is seen.
 """
 
 import hashlib
@@ -14,14 +16,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
+from urllib.parse import quote, unquote
 
 from wrought_tui.errors import UserError
-from wrought_tui.git import work_files
+from wrought_tui.git import queries, work_files
 from wrought_tui.git.command import join_records, run_git, split_records
 from wrought_tui.git.work_files import GITLINK, MAX_WORK_FILE_BYTES, IndexEntry
+from wrought_tui.system.paths import list_parents
 
 _PLACEHOLDER = ".wrought-left-out-"
-_Treatment = Literal["as indexed", "from disk", "absent", "too big", "unreadable"]
+_DIGEST = ".wrought-digest-"
+_OUTSIDE = "../"
+_Treatment = Literal["as indexed", "from disk", "absent", "too big", "left out"]
 
 
 class ProjectLocation(NamedTuple):
@@ -32,6 +38,7 @@ class ProjectLocation(NamedTuple):
     prefix: str
     """This is the path from `top` to `root` with a final slash, or empty."""
     index_file: Path
+    objects: Path
     id_length: int
     spool: dict[str, str]
     """These variables send git's writes to the spool. They are set only if `.git` is read-only."""
@@ -41,6 +48,8 @@ class Snapshot(NamedTuple):
     tree: str
     left_out: tuple[str, ...]
     """These files are over the size limit."""
+    large_folders: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
 
 
 class FileChange(NamedTuple):
@@ -54,6 +63,8 @@ class TreeDiff(NamedTuple):
     changes: list[FileChange]
     hidden: list[str]
     """These paths differ but are not changes: submodules, left-out files and placeholders."""
+    unseen: list[str]
+    """These paths have changed, but the trees don't hold how."""
 
 
 @contextmanager
@@ -79,7 +90,12 @@ def write_tree(place: ProjectLocation) -> Snapshot:
         variables |= place.spool
         paths_by: dict[_Treatment, list[str]] = defaultdict(list)
         dropped = _find_outside_conflicts(place, variables)
-        for path, listed in work_files.list_files(place.root, variables).items():
+        files = work_files.list_files(place.root, variables)
+        large = work_files.find_large_folders(place.root, files)
+        inside_large = tuple(f"{folder}/" for folder in large)
+        for path, listed in files.items():
+            if path.startswith(inside_large):
+                continue
             treatment = _choose_treatment(place.root, path, listed)
             paths_by[treatment].append(path)
             # A pinned entry is dropped and added again, since git would not look at its file.
@@ -90,26 +106,43 @@ def write_tree(place: ProjectLocation) -> Snapshot:
             ):
                 dropped.append(place.prefix + path)
 
-        left_out = paths_by["too big"] + paths_by["unreadable"]
+        left_out = paths_by["too big"] + paths_by["left out"] + large
         entries = [f"0 {'0' * place.id_length}\t{path}" for path in dropped] + [
             f"{GITLINK} {'1' * place.id_length}\t{place.prefix}{_name_placeholder(path)}"
             for path in left_out
+        ]
+        entries += [
+            f"{GITLINK} {digest[: place.id_length]}\t{place.prefix}{_name_digest(path)}"
+            for path, digest in _digest_the_rest(place, files, paths_by["too big"])
         ]
         fresh = [place.prefix + path for path in paths_by["from disk"]]
         _update_index(place, variables, entries, "--index-info")
         _update_index(place, variables, fresh, "--add", "--remove", "--replace", "--stdin")
 
-        if fresh or left_out or paths_by["as indexed"]:
-            command = ["write-tree", "--missing-ok", f"--prefix={place.prefix}"]
-        else:
-            command = ["mktree"]  # write-tree refuses a prefix with nothing under it
+        command = ["write-tree", "--missing-ok", f"--prefix={place.prefix}"]
         tree = run_git(place.top, *command, variables=variables)
-    return Snapshot(tree.decode().strip(), tuple(sorted(paths_by["too big"])))
+    held = (*paths_by["as indexed"], *paths_by["from disk"])
+    return Snapshot(tree.decode().strip(), tuple(sorted(paths_by["too big"])), tuple(large), held)
+
+
+def _digest_the_rest(
+    place: ProjectLocation, files: dict[str, IndexEntry], big: list[str]
+) -> Iterator[tuple[str, str]]:
+    if place.prefix:
+        yield _OUTSIDE, queries.fingerprint(place.top, without=place.prefix) or os.urandom(32).hex()
+    for path, listed in files.items():
+        if listed.mode == GITLINK and os.path.exists(place.root / path / ".git"):
+            yield path, queries.fingerprint(place.root / path) or os.urandom(32).hex()
+    for path in (path for path in big if files[path].mode):
+        state = str(os.lstat(place.root / path).st_mtime_ns) if files[path].differs else ""
+        yield path, hashlib.sha256(f"{files[path].blob} {state}".encode()).hexdigest()
 
 
 def _choose_treatment(root: Path, path: str, listed: IndexEntry) -> _Treatment:
     if work_files.is_never_work(path):
         return "absent"
+    if not listed.mode and work_files.is_named_like_a_secret(path):
+        return "left out"
     size = file_size(root, path)
     if size is not None and size > MAX_WORK_FILE_BYTES:
         return "too big"
@@ -118,7 +151,7 @@ def _choose_treatment(root: Path, path: str, listed: IndexEntry) -> _Treatment:
     if size is None or not is_in_real_folder(root, path):
         return "absent"
     readable = os.access(root / path, os.R_OK) or os.path.islink(root / path)
-    return "from disk" if readable else "unreadable"
+    return "from disk" if readable else "left out"
 
 
 def _update_index(
@@ -157,6 +190,10 @@ def is_in_real_folder(root: Path, path: str) -> bool:
     return True
 
 
+def _name_digest(path: str) -> str:
+    return _DIGEST + quote(os.fsencode(path), safe="")
+
+
 def _name_placeholder(path: str) -> str:
     return _PLACEHOLDER + hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
@@ -169,13 +206,18 @@ def compare(place: ProjectLocation, old_tree: str, new_tree: str) -> TreeDiff:
     count = len(output) // 3
     summaries, paths = output[: 2 * count : 2], output[1 : 2 * count : 2]
     placeholders = {path for path in paths if path.startswith(_PLACEHOLDER)}
-    comparison = TreeDiff([], [])
+    comparison = TreeDiff([], [], [])
     for summary, path, counts in zip(summaries, paths, output[2 * count :], strict=True):
         old_mode, new_mode, _, _, letter = summary[1:].split(" ")
-        if GITLINK in (old_mode, new_mode) or (
-            placeholders and _name_placeholder(path) in placeholders
-        ):
+        places = (path, *list_parents(path)) if placeholders else ()
+        is_left_out = any(_name_placeholder(where) in placeholders for where in places)
+        if is_left_out or GITLINK in (old_mode, new_mode):
             comparison.hidden.append(path)
+            # A commit, or an older release's tree, has no digests. So a new one says nothing.
+            if path.startswith(_DIGEST) and letter == "M":
+                comparison.unseen.append(unquote(path.removeprefix(_DIGEST)))
+            elif not (is_left_out or path.startswith((_DIGEST, _PLACEHOLDER))):
+                comparison.unseen.append(path)
             continue
         added, removed = (int(n) if n.isdigit() else 0 for n in counts.split("\t")[:2])
         status: Literal["A", "M", "D"] = "A" if letter == "A" else "D" if letter == "D" else "M"

@@ -18,6 +18,7 @@ class FileFacts(NamedTuple):
 
     changed_since_start: frozenset[str] | None = None
     changed_while_running: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()
 
 
 def judge(loop: Loop, step: Step, exit_code: int | None, report: TestReport) -> Run:
@@ -27,6 +28,8 @@ def judge(loop: Loop, step: Step, exit_code: int | None, report: TestReport) -> 
         return run.replace(outcome="timeout", cause=f"timed out after {loop.timeout:g} s")
     if exit_code in _CANNOT_START:
         return run.replace(outcome="cannot_start")
+    if exit_code and report.missing_runner:
+        return run.replace(outcome="cannot_start", cause=report.missing_runner.rstrip("."))
     if exit_code and _fails_only_as_before(loop, run):
         return run.replace(outcome="pass", known_failures=len(report.failing))
     if exit_code:
@@ -52,6 +55,8 @@ def find_refusal(report: TestReport, required: RequiredTests, loop: Loop) -> str
     selective = commands.selects_tests(loop.commands)
     if report.ran == 0 and not report.passed and not (selective and loop.can_prove):
         return "no test ran"
+    if report.junit_fault:
+        return report.junit_fault
     if report.totals_say_failed:
         return f"its own totals say that tests failed ({report.result_line})"
     if skipped := find_skipped(required.once_failing, report):
@@ -94,12 +99,21 @@ def find_warnings(loop: Loop, run: Run, files: FileFacts) -> Iterator[str]:
     if run.report.ran and run.report.failing and not run.known_failures:
         failing = join_names(run.report.failing)
         yield f"The command exited 0, but its output names failing tests: {failing}."
+    if files.unseen:
+        yield describe_unseen(files.unseen)
     if files.changed_while_running:
         yield f"Files changed while the verifier ran: {join_names(files.changed_while_running)}."
     if run.tree and run.tree in {row.tree for row in loop.history if row.outcome == "fail"} | (
         {loop.baseline.tree} if loop.baseline and loop.baseline.outcome == "fail" else set()
     ):
         yield "The very same files failed earlier, so the cause lies elsewhere or is chance."
+
+
+def describe_unseen(paths: tuple[str, ...]) -> str:
+    names = join_names(["the rest of the repository" if path == "../" else path for path in paths])
+    return (
+        f"No checkpoint holds what changed in {names}, so an edit to tests there would go unseen."
+    )
 
 
 def doubt_history(loop: Loop) -> Iterator[str]:

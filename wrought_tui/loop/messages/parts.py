@@ -14,7 +14,9 @@ def format_heading(loop: Loop, state: str) -> str:
     number = min(loop.current_iteration + (not loop.generalizing), loop.max_iterations)
     stated = [r.hypothesis for r in (loop.reproduction, *loop.history) if r and r.hypothesis]
     if loop.last_run:
-        previous = "the pass was refused" if loop.last_run.outcome == "refused" else loop.last_run.verdict
+        previous = (
+            "the pass was refused" if loop.last_run.outcome == "refused" else loop.last_run.verdict
+        )
     else:
         previous = f"baseline: {loop.baseline.verdict}" if loop.baseline else "none yet"
     return (

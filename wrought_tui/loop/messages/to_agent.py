@@ -53,7 +53,11 @@ def describe_baseline(loop: Loop) -> str:
         text = join_paragraphs(f"Baseline: {run.verdict}.", parts.format_output(run))
     if (regression := loop.regression_baseline) and not regression.passed:
         names = f": {join_names(regression.report.failing, 5)}" if regression.report.failing else ""
-        aside = " There they are set aside, but the verifier must pass." if loop.ignore_known_failures else ""
+        aside = (
+            " There they are set aside, but the verifier must pass."
+            if loop.ignore_known_failures
+            else ""
+        )
         text += f"\n\nThe regression check is already red, before any change{names}.{aside}"
     return text
 
@@ -90,7 +94,7 @@ def explain_failed_start(loop: Loop, run: Run) -> str:
         parts.format_heading(loop, "Verify"),
         f"wrought-tui: {run.verdict}. No budget was spent.\n{parts.format_commands(loop)}",
         parts.format_output(run),
-        "The loop is paused. Tell the user, and stop."
+        "The loop is paused. Tell the user why, and stop."
         if loop.phase is Phase.PAUSED
         else "If a tool or a permission is missing, mend that and stop again. If the command "
         "itself is wrong, tell the user.",
@@ -176,6 +180,14 @@ def explain_send_back(loop: Loop, iterations: int) -> str:
         "A proven fix changes the code, keeps the original tests passing, and has a test that "
         "fails without it. Make it so and stop, or say why you can't on a last line "
         "`NEEDS OPERATOR: reason`.",
+    )
+
+
+def point_to_checkout(loop: Loop, elsewhere: str) -> str:
+    return (
+        f"wrought-tui: you are working in {elsewhere}, but this loop's verifier runs in "
+        f"{loop.checkout}, where nothing has changed. No budget was spent. Make your change "
+        "there, and stop again."
     )
 
 

@@ -1,5 +1,7 @@
 """The operator reads these short lines, in a terminal or on the dashboard."""
 
+from collections.abc import Iterator
+
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import ACTIVITY_IN, GRADING, Phase, Redline, Status
 from wrought_tui.loop.proof import CHECK_TITLES, Check, Proof
@@ -48,8 +50,8 @@ def describe_repetition(loop: Loop, run: Run, times: int) -> str:
     """Return the `reason` of a loop that reaches Redline."""
     if run.outcome == "refused":
         return f"Refused {times} times: {run.cause}."
-    if loop.start_tree and set(loop.trees) == {loop.start_tree}:
-        return f"Same failure {times} times, and the agent changed nothing. Can it work?"
+    if loop.changed_nothing:
+        return f"Same failure {times} times, and the agent changed nothing. Is it able to work?"
     return f"Same failure {times} times. Is the test right?"
 
 
@@ -73,7 +75,8 @@ def describe_progress(loop: Loop) -> str:
         return "Reproduced by a new test, at no cost. The agent is working on the fix."
     if loop.last_run:
         left = pluralize(loop.max_iterations - loop.current_iteration, "iteration")
-        return f"{to_sentence(loop.last_run.verdict)} The agent has {left} left."
+        idle = " The agent had changed nothing." if loop.last_run.changed == () else ""
+        return f"{to_sentence(loop.last_run.verdict)}{idle} The agent has {left} left."
     if loop.session.id is None:
         return "Waiting for an agent: the first session that stops takes the loop."
     return "The agent is working, and is checked when it stops."
@@ -90,7 +93,7 @@ def suggest_next_step(loop: Loop) -> str:
     match loop.phase:
         case _ if loop.untrusted:
             return ""
-        case Phase.PAUSED if loop.failed_starts:
+        case Phase.PAUSED if loop.failed_starts and not loop.waived_variables:
             mend = "after `fix-oracle NOTE --verifier CMD` if need be"
             return f"Go on with `wrought-tui resume`, {mend}."
         case Phase.PAUSED if loop.last_run and loop.last_run.call_for_operator:
@@ -109,7 +112,10 @@ def suggest_next_step(loop: Loop) -> str:
         case Phase.PASSED if loop.proof is Proof.UNPROVEN:
             return "Read its doubts, then `wrought-tui accept`, or send it back with `extend N`."
         case Phase.EXHAUSTED if loop.max_iterations != loop.preset.hard_cap:
-            return "`wrought-tui extend N` reopens it."
+            back = " `wrought-tui rewind 0` takes its edits back." if loop.start_tree else ""
+            return f"`wrought-tui extend N` reopens it.{back}"
+        case Phase.WORKING if loop.session.asking:
+            return "Answer it in the agent's terminal."
         case Phase.WORKING if loop.session.waiting:
             return "Attend to the agent, or give the loop to another with `wrought-tui handover`."
     return ""
@@ -169,3 +175,27 @@ def format_proof(run: Run) -> str:
     outcome = to_sentence(run.proof.outcome if run.passed else run.verdict)
     lines = [*map(format_check, run.proof.checks), "", outcome, *run.proof.doubts]
     return "\n## Proof\n\n" + "".join(f"{line}\n" for line in lines)
+
+
+def advise_on_baseline(loop: Loop) -> Iterator[str]:
+    """Yield what the baseline shows to be wrong with the loop's commands."""
+    for run in filter(None, (loop.baseline, loop.regression_baseline)):
+        mend = f"`wrought-tui fix-oracle --{run.step} CMD`"
+        if run.outcome == "cannot_start":
+            yield f"{run.verdict}. Install what is missing, or correct the command with {mend}."
+        elif run.outcome == "timeout":
+            yield (
+                f"{run.verdict}, as each iteration may. Unless hanging is the bug, narrow it with "
+                f"{mend}, or cancel and start again with a longer --timeout."
+            )
+        elif run.step == "verifier" and run.outcome == "fail" and run.report.says_nothing:
+            yield (
+                "the verifier's output names no test and no totals. So a skipped or dropped test "
+                "can't be named, and the same failure is harder to tell. If it can write JUnit "
+                "XML, give that to --junit."
+            )
+        elif run.step == "regression" and not (run.passed or loop.ignore_known_failures):
+            yield (
+                "the regression check is already red. To set its failures aside, cancel and start "
+                "again with --ignore-known-failures."
+            )

@@ -30,7 +30,7 @@ def drop_expectations(loop: Loop) -> Loop:
     if loop.phase is Phase.MANUAL and not loop.escalation.model:
         loop = loop.with_escalation(manual=False)
     loop, _ = pop_messages(loop, "brief", room=MAX_BRIEF)
-    return loop.with_delivery(expected_reply=None).with_session(waiting="")
+    return loop.with_delivery(expected_reply=None).with_session(waiting="", asking=False)
 
 
 def start_activity(loop: Loop, phase: Phase, folder: str, reason: str, now: str) -> RuleResult:

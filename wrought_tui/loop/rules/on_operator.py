@@ -19,6 +19,7 @@ from wrought_tui.loop.state import Loop, Session
 from wrought_tui.text import join_paragraphs, pluralize
 
 MAX_NOTE = 1500
+_REWOUND = "Files changed since verified: the operator rewound them."
 _CANCELLED = {
     "operator": "Cancelled by the operator.",
     "agent": "Cancelled by the agent.",
@@ -54,6 +55,8 @@ def withdraw_pause(loop: Loop, event: events.Resume, now: str) -> RuleResult:
 def resume(loop: Loop, event: events.Resume, now: str) -> RuleResult:
     if loop.phase is Phase.WORKING and not loop.session.waiting:
         raise UserError(to_operator.explain_illegal_move(loop, event))
+    if loop.phase is Phase.WORKING and loop.session.asking:
+        raise UserError("The agent waits for an answer in its own terminal. Give it there.")
     if not (event.adopt and loop.session.id is None):
         loop = queue_message(loop, "nudge", to_agent.CARRY_ON)
     return set_working(loop.with_session(waiting=""), failed_starts=0), Answer()
@@ -138,6 +141,7 @@ def send_pass_back(loop: Loop, event: events.Extend, now: str) -> RuleResult:
         drop_expectations(_grant(loop, event)),
         warnings=tuple(warning for warning in loop.warnings if warning not in loop.doubts),
         last_run=None,
+        rewound=False,
         review_pending=None,
         ended_at="",
         closing_note="",
@@ -155,11 +159,14 @@ def accept(loop: Loop, event: events.Accept, now: str) -> RuleResult:
 
 def note_rewind(loop: Loop, event: events.Rewound, now: str) -> RuleResult:
     if loop.phase is Phase.PASSED:
-        loop = loop.with_warnings("Files changed since verified: the operator rewound them.")
+        others = tuple(warning for warning in loop.warnings if warning != _REWOUND)
+        loop = loop.replace(warnings=others, rewound=not event.holds_pass)
+        loop = loop.with_warnings(_REWOUND) if loop.rewound else loop
+    trees = loop.undo_trees[:-1] if event.undo else (*loop.undo_trees, event.saved_tree)
     # An ended loop that no session ever owned has nobody to tell.
     if loop.active or loop.session.id:
         loop = queue_message(loop, "notice", to_agent.announce_rewind(event.to))
-    return loop.replace(undo_tree=event.saved_tree), Answer()
+    return loop.replace(undo_tree="".join(trees[-1:]), earlier_undo_trees=trees[:-1]), Answer()
 
 
 def hand_over(loop: Loop, event: events.HandOver, now: str) -> RuleResult:

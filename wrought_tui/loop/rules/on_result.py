@@ -47,6 +47,7 @@ def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult
 
 def note_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> RuleResult:
     loop = _learn_tests(loop, event.run).replace(baseline_owed=False)
+    loop = loop.with_warnings(*event.run.warnings)
     return loop.replace(baseline=event.run, regression_baseline=event.regression), Answer()
 
 
@@ -137,6 +138,7 @@ def _send_back(loop: Loop, text: str, failed: Run | None = None) -> RuleResult:
 
 def _spend_budget(before: Loop, loop: Loop, run: Run, now: str) -> RuleResult:
     spent = f"{pluralize(loop.current_iteration, 'iteration')} spent, and {run.verdict}."
+    spent += " The agent changed nothing." if loop.changed_nothing else ""
     if run.citation_report:
         # The block before this one asked for the note, so that the cap also caps the blocks.
         loop = end_loop(loop, Phase.EXHAUSTED, spent, now, closing_note=run.summary)
@@ -156,7 +158,10 @@ def _spend_budget(before: Loop, loop: Loop, run: Run, now: str) -> RuleResult:
 
 
 def _report_failed_start(loop: Loop, run: Run) -> RuleResult:
-    pauses = loop.failed_starts or loop.pause_requested or run.call_for_operator
+    loop = loop.replace(waived_variables=loop.waived_variables + run.missing_variables)
+    pauses = (
+        run.missing_variables or loop.failed_starts or loop.pause_requested or run.call_for_operator
+    )
     phase = Phase.PAUSED if pauses else Phase.WORKING
     reason = f"{to_sentence(run.verdict)} No budget was spent. {to_operator.quote_call(run)}"
     loop = loop.enter(phase, reason, failed_starts=loop.failed_starts + 1)

@@ -42,7 +42,7 @@ def await_run(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
 
 
 def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
-    if event.changes is None and (event.background or loop.generalizing):
+    if event.changes is None and (event.background or event.elsewhere or loop.generalizing):
         return loop, FindChanges()
     unchanged = event.changes is not None and event.changes.paths == ()
     loop = _record_stop(loop, event, now)
@@ -53,13 +53,16 @@ def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
         return allow_stop(_pause_for_switch(loop))
     if loop.delivery.holds("task", "notice"):
         return block_stop(*pop_messages(loop, "task", "notice"))
-    if event.background in ("subagent", "unknown"):
+    if event.background == "subagent":
         # Their edits are half done, and a proof would swap files under them.
         reason = "The agent's subagents are at work, so nothing is verified until they end."
         return allow_stop(loop.enter(Phase.WORKING, reason))
-    if event.background and unchanged:
-        reason = "Background tasks still run and no file changed, so nothing was verified."
-        return allow_stop(loop.enter(Phase.WORKING, reason))
+    if event.background == "unknown" or (event.background and unchanged):
+        # A dev server never ends, and then no later stop comes.
+        why = "Waiting: the agent stopped while a background task runs, so nothing was verified."
+        return allow_stop(set_working(loop.with_session(waiting=why)))
+    if event.elsewhere and unchanged:
+        return _point_to_checkout(loop, event.elsewhere)
     if loop.delivery.expected_reply == "generalize":
         loop = loop.replace(generalize_note=event.message).with_delivery(expected_reply=None)
     if loop.generalizing and unchanged and loop.last_run:
@@ -70,6 +73,14 @@ def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
         return exhaust(loop, reason, reason, now)
     folder = iteration_folder(loop.next_index)
     return start_activity(loop, Phase.VERIFYING, folder, loop.preset.grading.running, now)
+
+
+def _point_to_checkout(loop: Loop, elsewhere: str) -> RuleResult:
+    reason = f"The agent works in {elsewhere}, but the verifier runs in {loop.checkout}."
+    if loop.told_of_checkout:
+        return allow_stop(loop.enter(Phase.PAUSED, reason))
+    loop = loop.enter(Phase.WORKING, reason, told_of_checkout=True).with_warnings(reason)
+    return block_stop(loop, to_agent.point_to_checkout(loop, elsewhere))
 
 
 def allow_rest(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
@@ -101,7 +112,7 @@ def take_manual_reply(loop: Loop, event: events.AgentStopped, now: str) -> RuleR
 def join_prompt(loop: Loop, event: events.Prompted, now: str) -> RuleResult:
     # A prompt alone doesn't claim a loop, unless the loop is being handed over.
     if loop.session.id is None and loop.session.former_id is None:
-        return loop, Answer()
+        return _clear_waiting(loop), Answer()
     if event.typed and event.changes is None and _awaits_report(loop):
         return loop, FindChanges()
     loop = _bind_session(loop, event.sender)
@@ -119,7 +130,7 @@ def join_prompt(loop: Loop, event: events.Prompted, now: str) -> RuleResult:
 
 def join_tool_call(loop: Loop, event: events.UsedTool, now: str) -> RuleResult:
     if loop.session.id is None:
-        return loop, Answer()
+        return _clear_waiting(loop), Answer()
     loop = _bind_session(loop, event.sender)
     # A subagent would use the message up, and the agent that owns the loop would never see it.
     if event.subagent or not event.before:
@@ -149,15 +160,15 @@ def deliver_messages(loop: Loop, event: events.DeliverMessages, now: str) -> Rul
 
 
 def note_idle(loop: Loop, event: events.AgentIdle, now: str) -> RuleResult:
-    if loop.session.id is None:
-        return loop, Answer()
-    loop = loop.with_session(idle=event.state == "idle")
+    # An agent may fail before its first stop, when it doesn't own the loop yet.
+    if loop.session.id:
+        loop = loop.with_session(idle=event.state == "idle")
     if event.state != "asking":
         loop = loop.with_delivery(halt_owed=False)
     if event.state == "gone" and not loop.active:
         loop = loop.with_delivery(expected_reply=None, messages=())
     if event.why and loop.phase is Phase.WORKING:
-        loop = set_working(loop.with_session(waiting=event.why))
+        loop = set_working(loop.with_session(waiting=event.why, asking=event.state == "asking"))
     return loop, Answer()
 
 
@@ -184,8 +195,12 @@ def _record_stop(loop: Loop, event: events.AgentStopped, now: str) -> Loop:
 def _bind_session(loop: Loop, sender: events.Sender) -> Loop:
     """Give the loop to a session that is at work, and forget why it was waiting."""
     known = {name: value for name, value in sender._asdict().items() if value or name == "id"}
+    return _clear_waiting(loop.with_session(**known, idle=False))
+
+
+def _clear_waiting(loop: Loop) -> Loop:
     was_waiting = loop.session.waiting and loop.phase is Phase.WORKING
-    loop = loop.with_session(**known, idle=False, waiting="")
+    loop = loop.with_session(waiting="", asking=False)
     return set_working(loop) if was_waiting else loop
 
 

@@ -1,0 +1,109 @@
+"""A loop belongs to one checkout, and can't vanish from it."""
+
+import shutil
+
+import pytest
+
+from tests.support import Project
+
+CHECK = "grep -q good value"
+
+
+@pytest.fixture
+def project(project):
+    project.write("value", "bad")
+    project.commit()
+    return project
+
+
+def add_worktree(project, path="../other"):
+    project.git("worktree", "add", "-qb", "other", path)
+    return Project(project.root / path, git=False)
+
+
+@pytest.mark.parametrize("wipe", [("clean", "-fdxq"), ("stash", "--all", "-q")])
+def test_a_wiped_loop_needs_the_operator_and_goes_on_at_the_next_stop(project, wipe):
+    project.start(CHECK)
+    project.stop()
+    project.git(*wipe)
+    status = project.status()
+    assert (status["needs_you"], "files were lost" in status["reason"]) == (True, True)
+    assert "iteration 2/5" in project.stop()["reason"]
+
+
+def test_a_new_project_in_an_old_ones_place_has_no_loop(project):
+    project.start(CHECK)
+    shutil.rmtree(project.root)
+    assert Project(project.root).loops() == []
+
+
+@pytest.mark.parametrize("share", [lambda a, b: b.symlink_to(a), shutil.copytree])
+def test_a_shared_claude_folder_shares_no_loop(project, share):
+    project.start(CHECK)
+    other = add_worktree(project)
+    share(project.root / ".claude", other.root / ".claude")
+    other.write("value", "good")
+    assert (other.stop(), other.loops()) == ({}, [])
+    other.start("test -e fixed")
+    other.write("fixed", "")
+    other.stop()
+    assert (other.status()["proof"], project.status()["status"]) == ("proven", "running")
+
+
+def test_a_project_that_moves_keeps_its_loop(project, tmp_path):
+    project.start(CHECK)
+    moved = Project(project.root.rename(tmp_path / "moved"), git=False)
+    assert "iteration 1/5" in moved.stop()["reason"]
+
+
+def test_an_agent_in_a_worktree_takes_that_worktrees_loop(project):
+    other = add_worktree(project, ".claude/worktrees/other")
+    project.start(CHECK)
+    other.start(CHECK)
+    project.stop(cwd=other.root)
+    assert [len(checkout.state["history"]) for checkout in (project, other)] == [0, 1]
+
+
+def test_an_agent_that_works_elsewhere_is_told_and_then_the_loop_pauses(project):
+    project.start(CHECK)
+    other = add_worktree(project, ".claude/worktrees/other")
+    other.write("value", "good")
+    told = project.stop(cwd=other.root)["reason"]
+    assert f"working in {other.root}, but this loop's verifier runs in {project.root}" in told
+    project.stop(cwd=other.root)
+    assert (project.state["status"], project.state["history"]) == ("paused", [])
+
+
+@pytest.mark.parametrize("where", ["submodule", "sibling"])
+def test_a_change_that_no_checkpoint_holds_is_never_taken_for_none(project, tmp_path, where):
+    if where == "submodule":
+        library = Project(tmp_path / "lib")
+        library.write("value", "bad")
+        library.commit()
+        project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../lib")
+        value = "lib/value"
+    else:
+        project.write("app/.wrought", "")
+        project, value = Project(project.root / "app", git=False), "../value"
+    project.start(f"grep -q good {value}", "Bad", "--regression", "", "--no-proof", preset="debug")
+    project.write(value, "good")
+    project.stop()
+    project.write(value, "broken")
+    project.stop()
+    assert [row["result"] for row in project.state["history"]] == ["pass", "fail"]
+    project.cli("cancel")
+    project.start(f"grep -q good {value}")
+    project.write(value, "good")
+    project.stop()
+    assert "No checkpoint holds what changed" in project.state["doubts"][0]
+
+
+def test_when_git_refuses_the_repository_its_reason_is_shown(project):
+    project.git("config", "core.repositoryformatversion", "99")
+    assert "Expected git repo version" in project.start(CHECK)
+
+
+def test_start_keeps_our_files_out_of_git(project):
+    project.start(CHECK)
+    project.stop()
+    assert project.git("status", "--porcelain") == ""

@@ -1,0 +1,91 @@
+"""Every run sees the variables that `start` saw. They are kept in a private file of the user's.
+
+A secret is kept by name only, and its value is taken from the process that makes the run.
+"""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.clients.registry import VERIFIER_VARIABLE, is_clients_variable
+from wrought_tui.evidence.secret_kinds import is_secret_variable
+from wrought_tui.loop.state import ENVIRONMENT_KEPT, Loop
+from wrought_tui.system.environment import read_users_environment
+from wrought_tui.system.files import read_text, write_atomically
+from wrought_tui.system.masking import mask
+from wrought_tui.system.paths import PRIVATE_FOLDER, config_folder, project_state_folder
+
+_FILE = "environment.json"
+_THE_SHELLS_OWN = ("PWD", "OLDPWD", "SHLVL", "_", VERIFIER_VARIABLE)
+# A client may keep its own key from its hooks, and tests rarely need it.
+_CLIENTS_KEYS = ("ANTHROPIC_", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
+
+
+class RunEnvironment(NamedTuple):
+    variables: dict[str, str]
+    missing: tuple[str, ...] = ()
+    """`start` saw these secrets, and this process lacks them."""
+
+
+def save_environment(root: Path, loop: Loop) -> None:
+    variables = _read_variables()
+    secret = [n for n, v in variables.items() if is_secret_variable(n, v) or mask(v) != v]
+    secret = [name for name in secret if name not in ENVIRONMENT_KEPT]
+    plain = {name: value for name, value in variables.items() if name not in secret}
+    data = json.dumps({"loop_id": loop.loop_id, "variables": plain, "secrets": secret}).encode()
+    try:
+        write_atomically(project_state_folder(root) / _FILE, data, mode=0o600)
+    except OSError:  # A client's sandbox keeps us in the project, where git ignores this folder.
+        write_atomically(root / PRIVATE_FOLDER / _FILE, data, mode=0o600)
+
+
+def build_environment(root: Path, loop: Loop) -> RunEnvironment:
+    present = _read_variables()
+    variables, secrets = _load(root, loop)
+    if variables is None:  # An older release, or a hand-written state file, started this loop.
+        replaced = ENVIRONMENT_KEPT if loop.environment else ()
+        variables = {k: v for k, v in present.items() if k not in replaced} | loop.environment
+    variables |= {name: present[name] for name in secrets if name in present}
+    # A login shell, as Codex uses, may have reset the PATH under an active virtual environment.
+    folders = variables.get("PATH", "").split(os.pathsep)
+    venv = [f"{variables['VIRTUAL_ENV']}/bin"] if variables.get("VIRTUAL_ENV") else []
+    folders = [*(f for f in venv if f not in folders), *folders, *os.get_exec_path(present)]
+    variables |= {
+        "PATH": os.pathsep.join(dict.fromkeys(filter(None, folders))),
+        VERIFIER_VARIABLE: "1",
+    }
+    needed = (name for name in secrets if not name.startswith(_CLIENTS_KEYS))
+    return RunEnvironment(variables, tuple(name for name in needed if name not in present))
+
+
+def bypass_caches(root: Path, variables: dict[str, str]) -> dict[str, str]:
+    """Go and turbo would answer a repeat from their caches, and run no test."""
+    flags = variables.get("GOFLAGS")
+    if flags is None:  # The variable outranks what `go env -w` has saved.
+        saved = read_text(config_folder().parent / "go/env") or ""
+        flags = "".join(re.findall(r"(?m)^GOFLAGS=(.*)", saved)[-1:])
+    is_go = any((folder / "go.mod").exists() for folder in (root, *root.parents))
+    go = {"GOFLAGS": f"{flags} -count=1".strip()} if is_go else {}
+    return variables | go | ({"TURBO_FORCE": "true"} if (root / "turbo.json").exists() else {})
+
+
+def _read_variables() -> dict[str, str]:
+    environ = read_users_environment()
+    return {
+        name: value
+        for name, value in environ.items()
+        if name not in _THE_SHELLS_OWN and not is_clients_variable(name, environ)
+    }
+
+
+def _load(root: Path, loop: Loop) -> tuple[dict[str, str] | None, list[str]]:
+    # Without `environment`, the loop's state has come from elsewhere, and may be a stranger's.
+    for folder in (project_state_folder(root), root / PRIVATE_FOLDER) if loop.environment else ():
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            saved = json.loads((folder / _FILE).read_bytes())
+            if saved["loop_id"] == loop.loop_id:
+                return dict(saved["variables"]), list(saved["secrets"])
+    return None, []
