@@ -6,9 +6,13 @@ import re
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
+from functools import partialmethod
+
+import pytest
 
 from tests.dashboard import scenes
 from tests.support import BIN, wait_for
+from wrought_tui.dashboard.app import Dashboard
 from wrought_tui.loop import events
 
 
@@ -62,3 +66,15 @@ def test_an_interrupt_in_the_editor_leaves_the_dashboard_open(tmp_path):
         wait_for(lambda: b"failed:" in output, "the toast")
         press(b"p")
         wait_for(lambda: scene.project.state["status"] == "paused", "the pause")
+
+
+def test_two_columns_are_enough(tmp_path):
+    with on_a_terminal(scenes.running(tmp_path / "shop").root, COLUMNS="2"):
+        pass
+
+
+def test_a_crash_is_raised_so_that_the_command_logs_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(Dashboard, "on_ready", lambda self: 1 / 0)
+    monkeypatch.setattr(Dashboard, "run", partialmethod(Dashboard.run, headless=True))
+    with pytest.raises(ZeroDivisionError):
+        Dashboard([tmp_path]).run_or_raise()

@@ -1,6 +1,8 @@
 """A loop belongs to one checkout, and can't vanish from it."""
 
+import os
 import shutil
+from functools import partial
 
 import pytest
 
@@ -107,3 +109,31 @@ def test_start_keeps_our_files_out_of_git(project):
     project.start(CHECK)
     project.stop()
     assert project.git("status", "--porcelain") == ""
+
+
+def link_each_entry(source, target):
+    target.mkdir()
+    for entry in source.iterdir():
+        (target / entry.name).symlink_to(entry)
+
+
+@pytest.mark.parametrize(
+    "share", [link_each_entry, partial(shutil.copytree, copy_function=os.link)]
+)
+def test_links_inside_the_claude_folder_show_no_pass(project, share):
+    other = add_worktree(project)
+    project.start(CHECK)
+    project.write("value", "good")
+    project.stop()
+    share(project.root / ".claude", other.root / ".claude")
+    assert (other.loops(), project.status()["status"]) == ([], "passed")
+
+
+def test_a_copy_from_a_worktree_that_is_gone_shows_no_pass(project):
+    other = add_worktree(project)
+    other.start(CHECK)
+    other.write("value", "good")
+    other.stop()
+    shutil.copytree(other.root / ".claude", project.root / ".claude")
+    project.git("worktree", "remove", "--force", other.root)
+    assert project.loops() == []

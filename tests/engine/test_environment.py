@@ -151,3 +151,16 @@ def test_the_hook_answers_although_its_stdin_stays_open(project):
     hook.stdin.flush()
     assert hook.wait(60) == 0
     assert json.loads(hook.communicate()[0])["decision"] == "block"
+
+
+def test_a_secret_inside_a_harmless_variable_is_not_written_down(project):
+    variables = {
+        "DATABASE_URL": "postgres://db/shop?password=made-up-1",
+        "CONNECTION": "Server=db;Pwd=made-up-2;",
+        "JAVA_OPTS": "-Xmx1g -Ddb.password=made-up-3",
+        "HEADERS": "Authorization: Basic made-up-4",
+        "SETTINGS": '{"client_secret": "made-up-5"}',
+    }
+    project.start("false", env={**variables, "PYTHONPATH": "/src/token:/src/secret"})
+    saved = (project_state_folder(project.root) / "environment.json").read_text()
+    assert ("made-up" in saved, set(json.loads(saved)["secrets"])) == (False, set(variables))

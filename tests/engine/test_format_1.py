@@ -1,11 +1,13 @@
 """A project as format 1 wrote it, which every later release must open and continue."""
 
 import json
+import shlex
 import shutil
+import sys
 
 import pytest
 
-from tests.support import FIXTURES, Project
+from tests.support import AGENT, FIXTURES, GATE, Project
 from wrought_tui.store.layout import flags_folder, investigations_folder
 from wrought_tui.views.redline_evidence import folder_of, run_of
 from wrought_tui.views.status import read_past_loops
@@ -72,3 +74,17 @@ def test_the_investigation_goes_on_where_it_stood(project):
     findings = "Hypothesis: stale.\n\nprice.txt:1, check.sh:1, check.sh:3\n\n"
     project.stop(findings + "I have enough to write up findings.", session="B")
     assert [row["result"] for row in project.loops()[1]["history"]] == ["fail", "pass"]
+
+
+def test_an_upgrade_in_mid_loop_needs_no_new_init(project):
+    gate = shlex.quote(str(GATE))
+    # This is the command that 0.1's `init` registered for Claude Code.
+    registered = (
+        f"test -f {gate} && exec /bin/sh {gate} stop claude project {shlex.quote(sys.executable)} "
+        """|| echo '{"systemMessage": "wrought-tui has moved or is gone"}'"""
+    )
+    hook = {"argv": ["sh", "-c", registered], "env": AGENT}
+    assert "iteration 2/5" in project.stop(**hook)["reason"]
+    project.write("price.txt", "905\n")
+    assert "passed" in project.stop(**hook)["reason"]
+    assert (project.state["status"], project.state["proof"]) == ("passed", "unchecked")

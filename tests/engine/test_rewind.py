@@ -3,11 +3,13 @@
 import random
 import stat
 import time
+from pathlib import Path
 
 import pytest
 
 from tests.proof.test_swap import read_tree
 from tests.support import wait_for
+from wrought_tui.system import swap
 from wrought_tui.system.paths import project_state_folder
 
 
@@ -106,7 +108,10 @@ def test_it_refuses_on_another_branch_and_a_rewound_pass_fails_the_check(project
     project.cli("status", "--check", "--proven")
 
 
-@pytest.mark.parametrize("name", [".env", "app/.env.local", "id_rsa", "config/credentials.json"])
+@pytest.mark.parametrize(
+    "name",
+    [".env", "app/.env.local", "id_rsa", "config/credentials.json", "secrets/db.txt", ".env-prod"],
+)
 def test_an_untracked_secret_is_in_no_checkpoint_or_diff(project, name):
     project.write("secrets.py", "code")
     project.write(name, "PASSWORD=made-up\n").chmod(0o600)
@@ -131,3 +136,31 @@ def test_a_large_untracked_folder_is_left_out_and_left_alone(project):
     project.cli("pause")
     project.cli("rewind", 0)
     assert len(list((project.root / "build").iterdir())) == 1000
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("autocrlf", "input"), ("autocrlf", "true"), ("attributesFile", "../attributes")],
+)
+def test_line_endings_come_back_whatever_gits_config_says(project, setting, value):
+    project.git("config", f"core.{setting}", value)
+    project.write("../attributes", "* text eol=crlf\n")
+    texts = {"dos": b"one\r\n", "unix": b"one\n", "mixed": b"one\r\ntwo\n"}
+    for name, data in texts.items():
+        (project.root / name).write_bytes(data)
+    start = read_tree(project.root)
+    project.start("false")
+    for name in texts:
+        project.write(name, "edited")
+    project.cli("pause")
+    project.cli("rewind", 0)
+    assert read_tree(project.root) == start
+
+
+def test_a_file_that_is_saved_during_a_rewind_is_kept(project):
+    project.write("code", "mine")
+    plan = {"code": swap.FileState(stat.S_IFREG | 0o644, b"old")}
+    with swap.replace_files(project.root, plan, project.root / "../undo.json"):
+        project.write("code", "saved just now")
+    [kept] = swap.take_kept_files(project.root)
+    assert Path(kept.changed).read_text() == "saved just now"

@@ -83,3 +83,8 @@ def test_only_the_projects_own_files_can_be_cited(tmp_path):
     for path in ours + others:
         with pytest.raises(FileNotFoundError):
             read_cited_line(root, path, 1)
+
+
+def test_a_title_may_have_no_break_spaces(tmp_path):
+    write(tmp_path, {"a.md": "#\xa0RCA:\xa0Wrong\xa0total\n\n## Problem Statement\n"})
+    assert document_title(tmp_path / "a.md") == "Wrong total"

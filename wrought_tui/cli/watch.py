@@ -25,7 +25,7 @@ def watch(project: Path, folders: tuple[Path, ...], everywhere: bool, read_only:
     _require_terminal()
     from wrought_tui.dashboard.app import Dashboard
 
-    Dashboard(list(folders) or [project], everywhere=everywhere, read_only=read_only).run()
+    Dashboard(list(folders) or [project], everywhere=everywhere, read_only=read_only).run_or_raise()
 
 
 @click.command(epilog=example("demo", "demo debug"))
@@ -40,4 +40,4 @@ def demo(project: Path, preset: str) -> None:
 
     interrupt_on_signals()  # So that closing the terminal cleans up too.
     with stage_demo(preset) as scratch:
-        Dashboard([scratch], banner=BANNER, suggested_model="scripted").run()
+        Dashboard([scratch], banner=BANNER, suggested_model="scripted").run_or_raise()

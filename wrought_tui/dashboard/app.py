@@ -47,6 +47,12 @@ class Dashboard(App[None]):
         )
         self._options = DashboardOptions(read_only, banner, suggested_model, clock)
 
+    def run_or_raise(self) -> None:
+        """Textual keeps a crash to itself, so the command would exit 0 and log nothing."""
+        self.run()
+        if self.return_code:
+            raise getattr(self, "_exception", None) or RuntimeError("the dashboard crashed")
+
     def get_default_screen(self) -> MainScreen:
         self.feed.start()
         self.main = MainScreen(self.feed, self._options)

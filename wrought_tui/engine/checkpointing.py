@@ -1,11 +1,12 @@
 """This module takes a loop's checkpoints. Without git a loop runs on, and says so."""
 
 import threading
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.definitions import find_missing_tests
+from wrought_tui.evidence.definitions import find_missing_tests, find_removed_tests
 from wrought_tui.evidence.test_files import find_test_edits
 from wrought_tui.git import queries
 from wrought_tui.git.checkpoints import Checkpoints, FileChange, Snapshot
@@ -13,7 +14,8 @@ from wrought_tui.loop.guards.output import FileFacts
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.store.run_log import RunLog
-from wrought_tui.text import join_names
+from wrought_tui.system.masking import mask
+from wrought_tui.text import join_names, one_line
 
 _MAX_FILES_KEPT = 200
 _MAX_DIFF_READ = 20_000_000
@@ -116,6 +118,20 @@ class LoopCheckpoints:
             tuple(self.list_tracked_edits(self.tree, later_tree)),
             () if since_start is None else self.list_unseen_changes(trees[0], self.tree),
         )
+
+    def list_removed_tests(self) -> list[str]:
+        """Return the titles of the tests whose definitions have gone since the start."""
+        since = find_old_tree(self._root, self._loop)
+        if not (self.checkpoints and self._compare_with(since)):
+            return []
+        patch = bytearray()
+        with suppress(UserError):
+            for chunk in self.checkpoints.diff(since, self.tree):
+                patch += chunk[: _MAX_DIFF_READ - len(patch)]
+        return [
+            one_line(mask(title), 200)
+            for title in find_removed_tests(patch.decode(errors="replace"))
+        ]
 
     def list_tracked_edits(self, tree: str, later_tree: str) -> list[str]:
         """Return the tracked files that differ. Other files may be the verifier's own."""

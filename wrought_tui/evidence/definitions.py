@@ -55,3 +55,17 @@ def cut_out_tests(source: str, titles: set[str]) -> str:
             body = source[start.end() : next(later, len(source))]
             bodies.append(decorators + body.partition("\n@")[0])
     return "\n".join(bodies)
+
+
+def find_removed_tests(diff: str) -> list[str]:
+    """Return the titles of the tests that a diff removes, whether or not they ever failed."""
+    removed = "\n".join(line[1:] for line in diff.split("\n") if line.startswith("-"))
+    titles = (
+        "".join(found.groups(""))
+        for found in re.finditer(_DEFINITION, removed)
+        if not found[1]
+        or found[1].lower().startswith("test")
+        or re.search(r"(?:#\[[\w:]*test\]|@Test)[\s\w]*$", removed[: found.start()][-80:])
+    )
+    added = _find_definitions(diff, "+")
+    return list(dict.fromkeys(title for title in titles if title not in added))

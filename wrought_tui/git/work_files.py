@@ -44,10 +44,26 @@ _SECRET_NAMES = (
     ".htpasswd",
     ".git-credentials",
     ".envrc",
+    ".dev.vars",
+    ".my.cnf",
+    "kubeconfig",
+    "token.json",
+    "terraform.tfstate",
+    "terraform.tfstate.backup",
 )
-_SECRET_STARTS = (".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+_SECRET_FOLDERS = (".ssh", ".aws", ".gnupg", ".kube", ".secrets")
+_SECRET_STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _SECRET_ENDS = (".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".tfvars")
-_SECRET_WORDS = ("secret", "credential", "password", "service-account", "service_account")
+_SECRET_WORDS = (
+    "secret",
+    "credential",
+    "password",
+    "service-account",
+    "service_account",
+    "api_key",
+    "api-key",
+    "apikey",
+)
 _SETTINGS_SUFFIXES = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".txt", ".cfg", ".conf")
 _PUBLIC_ENDS = (".example", ".sample", ".template", ".dist", ".pub")
 
@@ -79,6 +95,8 @@ def is_named_like_a_secret(path: str) -> bool:
         name in _SECRET_NAMES
         or name.startswith(_SECRET_STARTS)
         or name.endswith(_SECRET_ENDS)
+        or any(folder in _SECRET_FOLDERS for folder in path.split("/")[:-1])
+        or (is_settings and "secrets" in path.split("/")[:-1])
         or (is_settings and any(word in name for word in _SECRET_WORDS))
     )
 

@@ -22,6 +22,12 @@ _FILE = "environment.json"
 _THE_SHELLS_OWN = ("PWD", "OLDPWD", "SHLVL", "_", VERIFIER_VARIABLE)
 # A client may keep its own key from its hooks, and tests rarely need it.
 _CLIENTS_KEYS = ("ANTHROPIC_", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
+# A connection string, a query or a list of options may hold a secret under a harmless name.
+_SECRET_SETTING = (
+    r"(?i)(?:password|passwd|pwd|passphrase|secret|token|(?:api|access|account|secret)[-_]?key|\bsig)"
+    r"""(?:\s*=|["']\s*:)\s*["']?[^\s;&"']{4}|--(?:password|token|secret|api-key) \S{4}"""
+    r"|authorization\s*[=:]\s*\S{4}"
+)
 
 
 class RunEnvironment(NamedTuple):
@@ -32,8 +38,7 @@ class RunEnvironment(NamedTuple):
 
 def save_environment(root: Path, loop: Loop) -> None:
     variables = _read_variables()
-    secret = [n for n, v in variables.items() if is_secret_variable(n, v) or mask(v) != v]
-    secret = [name for name in secret if name not in ENVIRONMENT_KEPT]
+    secret = [name for name, value in variables.items() if _holds_secret(name, value)]
     plain = {name: value for name, value in variables.items() if name not in secret}
     data = json.dumps({"loop_id": loop.loop_id, "variables": plain, "secrets": secret}).encode()
     try:
@@ -70,6 +75,16 @@ def bypass_caches(root: Path, variables: dict[str, str]) -> dict[str, str]:
     is_go = any((folder / "go.mod").exists() for folder in (root, *root.parents))
     go = {"GOFLAGS": f"{flags} -count=1".strip()} if is_go else {}
     return variables | go | ({"TURBO_FORCE": "true"} if (root / "turbo.json").exists() else {})
+
+
+def _holds_secret(name: str, value: str) -> bool:
+    if name in ENVIRONMENT_KEPT:
+        return False
+    return (
+        is_secret_variable(name, value)
+        or mask(value) != value
+        or bool(re.search(_SECRET_SETTING, value))
+    )
 
 
 def _read_variables() -> dict[str, str]:

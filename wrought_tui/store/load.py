@@ -91,16 +91,26 @@ def load(store: Store, now: str) -> Loaded:
     loop = found.loop
     if loop is None:
         loop = _load_spare(store, now)
-    elif not born_here and not loop.untrusted and _belongs_elsewhere(store, loop):
+    elif not loop.untrusted and _belongs_elsewhere(store, loop, born_here=born_here):
         return Loaded(None, public_digest=found.public_digest)
     if loop and loop.activity and not store.run_lock(loop).held:
         loop, _ = step(loop, Interrupted(loop.activity.serial), now)
     return found._replace(loop=loop)
 
 
-def _belongs_elsewhere(store: Store, loop: Loop) -> bool:
-    """A copied `.claude` holds another checkout's loop. If that one is gone, it has moved here."""
-    return loop.checkout not in ("", str(store.root)) and os.path.isdir(loop.checkout)
+def _belongs_elsewhere(store: Store, loop: Loop, *, born_here: bool) -> bool:
+    """A copied or linked `.claude` holds another checkout's loop. A moved project keeps its own."""
+    if loop.checkout in ("", str(store.root)):
+        return False
+    if not os.path.isdir(loop.checkout):
+        # A worktree that has been removed leaves its copies behind, on other branches.
+        is_ended_copy = not (born_here or loop.active) and bool(loop.branch)
+        return is_ended_copy and loop.branch != queries.current_branch(store.root)
+    if not born_here:
+        return True
+    # Links give both checkouts the same files, while a second mount shows one checkout twice.
+    is_linked = Store(Path(loop.checkout)).folder_id() == store.folder_id()
+    return is_linked and not store.root.samefile(loop.checkout)
 
 
 def _load_spare(store: Store, now: str) -> Loop | None:

@@ -191,8 +191,11 @@ def replace_files(root: Path, plan: Plan, undo_file: Path) -> Iterator[None]:
     """Carry out a plan for good, after the block. A kill before the end takes all of it back."""
     plan = write_journal(root, plan, limited=False)
     try:
-        write_atomically(undo_file, _find_journal(root).read_bytes(), mode=0o600)
+        journal = _find_journal(root).read_bytes()
+        write_atomically(undo_file, journal, mode=0o600)
         yield
+        for path, entry in json.loads(journal).items():  # An editor may have saved meanwhile.
+            _keep_if_changed(root, path, _decode(entry["saved"]), entry["staged"])
         _apply(root, plan, {}, sync=True)
         _find_journal(root).unlink()
     finally:

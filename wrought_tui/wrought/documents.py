@@ -19,7 +19,7 @@ _DATE = re.compile(r"(?<!\d)(\d{4})-?(\d\d)-?(\d\d)(?:[_T -](\d\d)[:.-]?(\d\d)(\
 _NOT_DOCUMENTS = re.compile(r"\.|(?:readme|index|_?template)\.md$", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _CODE_BLOCK = re.compile(r"^```.*?(?:^```|\Z)", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(.+)|^(\S.*)\n=+ *$", re.MULTILINE)
+_HEADING = re.compile(r"^ {0,3}#{1,6}[^\S\n]+(.+)|^(\S.*)\n=+ *$", re.MULTILINE)
 _KIND = re.compile(
     r"(?:root[ -]cause analysis|rca|(?:implementation )?plan|blueprint|investigation|design)"
     r"(?:\s*:|\s+[-–—]|$)",

@@ -46,7 +46,7 @@ class Header(Widget):
             self._redraw()
 
     def _redraw(self) -> None:
-        width = self.size.width or self.app.size.width - 2
+        width = max(1, self.size.width or self.app.size.width - 2)
         content = Content("\n").join([self._draw_title(width), self._draw_reason(width)])
         if not content.is_same(self._content):
             reflow = content.get_height({}, width) != self._content.get_height({}, width)

@@ -14,7 +14,7 @@ from wrought_tui.engine.grading.steps import run_baseline_steps, run_steps
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.loop.events import RunFinished, StepBegan
-from wrought_tui.loop.guards.output import find_warnings
+from wrought_tui.loop.guards.output import find_shortfall, find_warnings
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.messages import to_agent, to_operator
 from wrought_tui.loop.results import Run, iteration_folder
@@ -24,6 +24,7 @@ from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.masking import mask
 from wrought_tui.system.paths import CAPSULES
+from wrought_tui.text import join_names
 
 _PATIENCE_AT_START = 5.0
 
@@ -60,6 +61,7 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
             from wrought_tui.evidence.citations import find_hypothesis
 
             run = run.replace(hypothesis=find_hypothesis(event.text))
+        run = _name_lost_tests(job.loop, files, run)
         if run.passed:
             run, settled = _examine_pass(job, files, folder, run, began)
         else:
@@ -70,6 +72,15 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
             settled = files.take_snapshot() if at_rest else files.tree
     run = run.replace(warnings=(*files.warnings, *run.warnings))
     return RunFinished(job.loop.activities, run, settled)
+
+
+def _name_lost_tests(loop: Loop, files: LoopCheckpoints, run: Run) -> Run:
+    """If too few tests ran, say which ones went."""
+    shortfall = find_shortfall(run.report, loop.required_in(run.step), loop)
+    if not (shortfall and run.cause == shortfall):
+        return run
+    gone = files.list_removed_tests() or run.missing_tests
+    return run.replace(cause=f"{shortfall} (gone: {join_names(gone)})") if gone else run
 
 
 def _examine_pass(

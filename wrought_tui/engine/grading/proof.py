@@ -75,6 +75,9 @@ class Prover:
             tests=_show(tests),
             code=_show(code),
             guessed=_show(guessed),
+            removed_tests=_show(
+                self._files.list_removed_tests() if len(added) < len(tests) else ()
+            ),
             runs_new_file=any(os.path.basename(path) in loop.verifier_command for path in added),
         )
         edits = [FileEdit(path, change.read_old(path), change.read_new(path)) for path in code]

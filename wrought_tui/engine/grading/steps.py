@@ -1,5 +1,6 @@
 """This module runs a loop's steps: the verifier and then, if it passes, the regression check."""
 
+import re
 import time
 from functools import partial
 from pathlib import Path
@@ -114,11 +115,17 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         run = run.replace(missing_tests=tuple(name for name in once_failing if name not in listed))
     log.say(f"\nVerdict: {to_sentence(run.verdict)}\n")
     report = report.replace(
+        excerpt=_shorten_paths(report.excerpt, job.root),
         failures=report.failures[:_MAX_NAMES_KEPT],
         skipped_names=report.skipped_names[:_MAX_NAMES_KEPT],
         passed_names=tuple(sorted({*report.passed_names} & {*once_failing}))[:_MAX_NAMES_KEPT],
     )
     return sign_cause(run.replace(report=report))
+
+
+def _shorten_paths(text: str, root: Path) -> str:
+    """Make the project's paths relative. In a test's `[id]`, a path is part of the name."""
+    return re.sub(rf"(?<![\w./~\[-])(?:file://)?{re.escape(str(root))}/(?=[\w.])", "", text)
 
 
 def _watch_junit(job: Job) -> "JunitFiles | None":

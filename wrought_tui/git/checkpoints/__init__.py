@@ -124,6 +124,11 @@ class Checkpoints:
             states = {path: read_state(folder / place.prefix, path) for path in paths}
         return {path: state for path, state in states.items() if state}
 
+    def read_blob(self, tree: str, path: str) -> bytes:
+        """Return a file as git holds it, with no filter applied."""
+        place = self._place
+        return run_git(place.top, "cat-file", "blob", f"{tree}:{path}", variables=place.spool)
+
     def search(self, tree: str, texts: list[str]) -> list[tuple[str, str]]:
         """Return the path and the line of each place in a tree that holds one of the texts."""
         output = run_git(

@@ -13,14 +13,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.git.checkpoints.trees import ProjectLocation, Snapshot
-from wrought_tui.git.command import join_records, run_git, split_records
+from wrought_tui.git.command import ask_git, join_records, run_git, split_records
 from wrought_tui.system.files import write_atomically
 from wrought_tui.system.paths import config_folder, list_parents, project_state_folder
 from wrought_tui.system.swap import read_state
 
 MAX_RAW_BYTES = 100_000_000
 _USUAL_MODES = (0o644, 0o755)
-_CONVERSIONS = (b"filter=", b"text", b"eol=", b"ident", b"working-tree-encoding")
+_CONVERSIONS = (b"filter=", b"text", b"eol=", b"crlf", b"ident", b"working-tree-encoding")
+EXACT_BLOBS = ""
+"""This entry says that git's blob holds the very line endings of each file with no bytes here."""
 
 Unusual = dict[str, tuple[int, bytes | None]]
 """This maps a path to its mode, and to its bytes if git holds others."""
@@ -45,13 +47,15 @@ def save(place: ProjectLocation, snapshot: Snapshot, loop_id: str, name: str) ->
         if stat.S_IMODE(status.st_mode) not in _USUAL_MODES and not stat.S_ISLNK(status.st_mode)
     }
     sizes = {path: s.st_size for path, s in statuses.items() if stat.S_ISREG(s.st_mode)}
-    room = MAX_RAW_BYTES
-    for path in _find_converted(place, snapshot.tree, sizes):
+    room, rules = MAX_RAW_BYTES, _read_rules(place, sizes)
+    for path in _find_converted(place, snapshot.tree, sizes, rules):
         if (room := room - sizes[path]) >= 0 and (state := read_state(place.root, path)):
             digest = hashlib.sha256(state.data).hexdigest()
             if not (folder / digest).exists():
                 write_atomically(folder / digest, state.data, mode=0o600)
             entries[path] = (state.mode, digest)
+    if room >= 0 and any(word in rules for word in _CONVERSIONS):
+        entries[EXACT_BLOBS] = (0, "")
     if entries:
         write_atomically(folder / f"{name}.json", json.dumps(entries).encode(), mode=0o600)
     else:
@@ -75,17 +79,27 @@ def forget(root: Path, loop_ids: Iterable[str]) -> None:
         shutil.rmtree(find_folder(root, loop_id), ignore_errors=True)
 
 
-def _find_converted(place: ProjectLocation, tree: str, sizes: dict[str, int]) -> list[str]:
-    """Return the files that git has filtered, or whose size it has changed."""
-    rules = b""
+def _read_rules(place: ProjectLocation, paths: Iterable[str]) -> bytes:
+    """Return all of git's attributes and settings that can convert a file."""
+    answer = ask_git(place.root, "config", "--get-regexp", r"^core\.(autocrlf|attributesfile)$")
+    settings = dict(line.partition(" ")[::2] for line in (answer or "").splitlines())
+    rules = b"" if settings.get("core.autocrlf", "false") == "false" else b"autocrlf\n"
+    users_file = os.path.expanduser(settings.get("core.attributesfile", ""))
     for path in (
         place.objects.parent / "info/attributes",
-        config_folder().parent / "git/attributes",
-        place.top / ".gitattributes",
-        *(place.root / path for path in sizes if path.endswith(".gitattributes")),
+        place.top / users_file if users_file else config_folder().parent / "git/attributes",
+        *(place.top / folder / ".gitattributes" for folder in ("", *list_parents(place.prefix))),
+        *(place.root / path for path in paths if path.endswith("/.gitattributes")),
     ):
         with suppress(OSError):
             rules += path.read_bytes()
+    return rules
+
+
+def _find_converted(
+    place: ProjectLocation, tree: str, sizes: dict[str, int], rules: bytes
+) -> list[str]:
+    """Return the files that git has filtered, or whose size it has changed."""
     if not any(word in rules for word in _CONVERSIONS):
         return []
     listing = run_git(place.top, "ls-tree", "-rlz", tree, variables=place.spool)

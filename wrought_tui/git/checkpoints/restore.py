@@ -27,6 +27,10 @@ def plan_restore(
     root = checkpoints.root
     statuses = checkpoints.list_changed_paths(tree, present_tree)
     old = checkpoints.read_files(tree, [path for path, status in statuses.items() if status != "A"])
+    unusual = dict(unusual)
+    if unusual.pop(raw.EXACT_BLOBS, None):
+        converted = [p for p in old if b"\r\n" in old[p].data and not unusual.get(p, (0, None))[1]]
+        old |= {path: _undo_line_endings(checkpoints, tree, path, old[path]) for path in converted}
     for path, (mode, data) in unusual.items():
         # Git may see no change in a file whose mode or filtered part has changed.
         known = FileState(mode) if stat.S_ISDIR(mode) else old.get(path)
@@ -42,6 +46,15 @@ def plan_restore(
         elif swap.read_state(root, path) != state:
             plan[path] = state
     return RestorePlan(plan, stuck)
+
+
+def _undo_line_endings(
+    checkpoints: Checkpoints, tree: str, path: str, written: FileState
+) -> FileState:
+    """A checkout may give CRLF to a file that had none."""
+    blob = checkpoints.read_blob(tree, path)
+    is_same_text = blob.replace(b"\r\n", b"\n") == written.data.replace(b"\r\n", b"\n")
+    return written._replace(data=blob) if is_same_text else written
 
 
 def _is_blocked(

@@ -29,6 +29,8 @@ class ProofEvidence(NamedTuple):
     runs_new_file: bool = False
     """The verifier names a test file that the change added."""
     calls_operator: bool = False
+    removed_tests: tuple[str, ...] = ()
+    """The change has removed the definitions of these tests."""
 
 
 def judge_proof(loop: Loop, run: Run, found: ProofEvidence) -> Run:
@@ -189,7 +191,8 @@ def _doubt_counts(loop: Loop, run: Run, found: ProofEvidence) -> Iterator[str]:
         most = max(filter(None, before), default=0)
         if ran is not None and ran < most:
             cause = f"edits to {join_names(found.tests or found.code) or 'earlier files'}"
-            gone = f" Gone: {join_names(run.missing_tests)}." if run.missing_tests else ""
+            names = found.removed_tests or run.missing_tests
+            gone = f" Gone: {join_names(names)}." if names else ""
             yield f"Fewer tests ran after {cause}: {ran}, against {most}.{gone}"
             return
 

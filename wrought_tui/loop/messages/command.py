@@ -43,7 +43,7 @@ def ask_to_try_again(before: Loop, loop: Loop, run: Run) -> str:
     # An agent that didn't run `start` itself may never have seen its task.
     unbriefed = loop.started_by == "operator" and not (before.attempts or before.reproduction)
     return join_paragraphs(
-        parts.format_heading(loop, "Investigate"),
+        parts.format_heading(loop, "Investigate", after_failure=True),
         parts.describe_failure(before, loop, run),
         join_paragraphs(f"Your task: {parts.format_subject(loop)}", parts.format_commands(loop))
         if unbriefed

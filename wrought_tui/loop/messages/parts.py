@@ -8,20 +8,20 @@ from wrought_tui.text import clip, join_names, join_paragraphs, one_line, plural
 _MAX_EXCERPT = 2600
 
 
-def format_heading(loop: Loop, state: str) -> str:
+def format_heading(loop: Loop, state: str, *, after_failure: bool = False) -> str:
     if not loop.preset.heading:
         return ""
     number = min(loop.current_iteration + (not loop.generalizing), loop.max_iterations)
     stated = [r.hypothesis for r in (loop.reproduction, *loop.history) if r and r.hypothesis]
     if loop.last_run:
-        previous = (
-            "the pass was refused" if loop.last_run.outcome == "refused" else loop.last_run.verdict
-        )
+        previous = "refused" if loop.last_run.outcome == "refused" else loop.last_run.verdict
     else:
         previous = f"baseline: {loop.baseline.verdict}" if loop.baseline else "none yet"
+    title = f"{number if loop.active else loop.current_iteration}/{loop.max_iterations}"
+    if after_failure:
+        title = f"{loop.current_iteration}/{loop.max_iterations} failed; {title} begins"
     return (
-        f"### {loop.preset.heading} {number if loop.active else loop.current_iteration}"
-        f"/{loop.max_iterations}\n"
+        f"### {loop.preset.heading} {title}\n"
         f"- State: {state}\n"
         f"- Current hypothesis: {stated[-1] if stated else 'none stated'}\n"
         f"- Previous verification result: {previous}"

@@ -52,7 +52,7 @@ def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
         # The model that gave a candidate never gets to try it.
         return allow_stop(_pause_for_switch(loop))
     if loop.delivery.holds("task", "notice"):
-        return block_stop(*pop_messages(loop, "task", "notice"))
+        return block_stop(*pop_messages(set_working(loop), "task", "notice"))
     if event.background == "subagent":
         # Their edits are half done, and a proof would swap files under them.
         reason = "The agent's subagents are at work, so nothing is verified until they end."
