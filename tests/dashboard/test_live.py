@@ -49,7 +49,7 @@ async def test_claude_folder_deleted_and_made_again(tmp_path):
         shutil.rmtree(scene.root / ".claude")
         await ui.sees("NO LOOP")
         again = scenes.Scene(tmp_path, loop_id="again", title="Second wind")
-        await ui.sees("RUNNING", "Second wind")
+        await ui.sees("Waiting for an agent", "Second wind")
         again.then(events.Pause())
         await ui.sees("PAUSED")
 

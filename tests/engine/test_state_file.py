@@ -40,7 +40,8 @@ def test_wroughts_projects_open_with_the_right_status_and_unchanged(tmp_path, tr
     project = Project.copy_of(f"wrought/{tree}", tmp_path / tree)
     before = project.files()
     shown = project.status()
-    assert (shown["status"], shown["current_iteration"], shown["warnings"]) == (status, count, [])
+    assert (shown["status"], shown["current_iteration"]) == (status, count)
+    assert ["stale" in warning for warning in shown["warnings"]] == [True] * (tree == "active")
     assert shown["history"][0]["signature"]
     assert f"**Outcome: {status}" in project.cli("report")
     assert project.status()["loop_id"] == shown["loop_id"]

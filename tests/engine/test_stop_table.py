@@ -191,7 +191,7 @@ def test_hostile_output_arrives_as_short_plain_text(project):
 def test_a_secret_reaches_neither_the_agent_nor_a_file(project):
     secret = "hunter2-" + "correct-horse"
     in_two_writes = 'printf "error: ${DB_PASSWORD:0:9}"; sleep 0.1; echo "${DB_PASSWORD:9}"; false'
-    project.start(in_two_writes)
+    project.start(in_two_writes, env={"DB_PASSWORD": secret})
     project.write("settings.py", f"PASSWORD = '{secret}'\n")
     answer = project.stop(f"I used {secret}.", env={"DB_PASSWORD": secret})
     assert "error: [masked]" in answer["reason"]
