@@ -102,7 +102,7 @@ def test_an_empty_owner_does_not_match_everyone(project, owner):
         (json.dumps(BY_HAND | {"max_iterations": 0}), "max_iterations"),
         (json.dumps(BY_HAND | {"current_iteration": "abc"}), "current_iteration"),
         (json.dumps(BY_HAND | {"verifier_command": " "}), "verifier_command"),
-        (json.dumps(BY_HAND | {"big": "x" * 10_000_001}), "10 MB"),
+        (json.dumps(BY_HAND | {"big": "x" * 10_000_001}, indent=1), "10 MB"),
     ],
     ids=lambda value: value[:16],
 )
