@@ -137,3 +137,13 @@ def test_a_copy_from_a_worktree_that_is_gone_shows_no_pass(project):
     shutil.copytree(other.root / ".claude", project.root / ".claude")
     project.git("worktree", "remove", "--force", other.root)
     assert project.loops() == []
+
+
+def test_a_pass_on_another_branch_names_both(project):
+    project.write("value", "bad")
+    project.commit()
+    project.start(CHECK)
+    project.git("checkout", "-qb", "fix")
+    project.write("value", "good")
+    project.stop()
+    assert "The loop began on main, and passed on fix." in project.status()["warnings"]

@@ -80,6 +80,7 @@ def test_a_missing_runner_costs_nothing_and_start_says_so(project):
         ("make test", "make: *** No rule to make target 'test'.  Stop.", True),
         ("make test", "make: pytest: No such file\nmake: *** [Makefile:2: test] Error 127", True),
         ("make test", "make: *** No rule to make target 'a.o', needed by 'test'.  Stop.", False),
+        ("pytest --cov", "pytest: error: unrecognized arguments: --cov", True),
         ("python -m shop", "/usr/bin/python: No module named shop", False),
         ("python t.py", "Traceback (most recent call last):\npython: No module named mypy", False),
         ("sh check.sh", "python: No module named pytest", False),

@@ -207,3 +207,13 @@ def test_a_pass_on_a_rerun_is_unproven(project):
     project.stop()
     assert project.status()["proof"] == "unproven"
     assert "shop::cart::total" in project.state["doubts"][0]
+
+
+@pytest.mark.parametrize("report", ["junit.xml", "tests/junit.xml"])
+def test_a_tracked_report_is_no_part_of_the_change(project, report):
+    project.write(report, PASSING)
+    start(project, f"pytest -q --junitxml={report}", f"./{report}")
+    assert "changed nothing" in project.stop()["systemMessage"]
+    project.write("shop.py", "TOTAL = 90\n")
+    project.stop()
+    assert (project.status()["proof"], project.state["warnings"]) == ("proven", [])

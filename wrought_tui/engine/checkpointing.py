@@ -1,5 +1,6 @@
 """This module takes a loop's checkpoints. Without git a loop runs on, and says so."""
 
+import glob
 import threading
 from contextlib import suppress
 from functools import cached_property
@@ -14,6 +15,7 @@ from wrought_tui.loop.guards.output import FileFacts
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.store.run_log import RunLog
+from wrought_tui.system.files import open_without_waiting
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, one_line
 
@@ -30,6 +32,16 @@ def explain_no_git(root: Path) -> str:
 def find_old_tree(root: Path, loop: Loop) -> str:
     """Return checkpoint 0. A loop that has none uses the commit at which it was adopted."""
     return loop.start_tree or queries.find_tree(root, loop.start_commit)
+
+
+def list_reports(root: Path, loop: Loop) -> set[str]:
+    """Return the verifier's JUnit files, which are no edits. A wide glob also matches others."""
+    reports = set()
+    for name in glob.glob(loop.junit, root_dir=root, recursive=True):
+        with suppress(UserError, OSError, ValueError), open_without_waiting(root / name) as file:
+            if b"<testsuite" in file.read(1000):
+                reports.add(str((root / name).resolve().relative_to(root.resolve())))
+    return reports
 
 
 class LoopCheckpoints:
@@ -87,7 +99,8 @@ class LoopCheckpoints:
             return []
         assert self.checkpoints
         try:
-            return self.checkpoints.changes(since, self.tree)
+            reports = list_reports(self._root, self._loop)
+            return [c for c in self.checkpoints.changes(since, self.tree) if c.path not in reports]
         except UserError as problem:
             self.warnings.append(f"A diff is missing. {problem}")
             return None
@@ -138,6 +151,7 @@ class LoopCheckpoints:
         if not (self.checkpoints and tree and later_tree):
             return []
         edited = {change.path for change in self.checkpoints.changes(tree, later_tree)}
+        edited -= list_reports(self._root, self._loop)
         return sorted(edited and edited & queries.tracked_files(self._root))
 
     def record(self, folder: Path, name: str) -> dict[str, object]:

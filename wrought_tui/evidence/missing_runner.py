@@ -16,6 +16,7 @@ _COMPLAINTS = (
     r"error: (?:Failed to spawn: `|no such (?:sub)?command)",
     r"go: (?:go\.mod file not found|cannot find main module)",
     r"Command not found: \S+$",
+    r"(?:pytest|__main__\.py|python -m pytest): error: unrecognized arguments",
     r"g?make: \*\*\* .*(?:Error 127|no makefile found\.  Stop\.)$",
     r"g?make: \*\*\* No rule to make target '[^'.]+'\.  Stop\.$",
     r"\s*ELIFECYCLE.* exit code 127",
@@ -28,10 +29,12 @@ def find_missing_runner(output: str, command: str) -> str:
     The output must be short, and the launcher in the command, since a test may print such a line.
     """
     if len(output) > _LONGEST_OUTPUT or not any(
-        sign in output for sign in (*_SIGNS, "127", "module")
+        sign in output for sign in (*_SIGNS, "127", "module", "unrecognized")
     ):
         return ""
-    if not re.search(r"python|\b(?:p?np[mx]|yarn|bunx?|uvx?|poetry|cargo|go|g?make)\b", command):
+    if not re.search(
+        r"python|pytest|\b(?:p?np[mx]|yarn|bunx?|uvx?|poetry|cargo|go|g?make)\b", command
+    ):
         return ""
     lines = strip_controls(output).strip().split("\n")
     if any(re.search(r"Traceback|[Aa]ssert|\bFAIL", line) for line in lines):

@@ -19,7 +19,8 @@ from wrought_tui.system.files import parse_json, read_limited
 _LEGACY_LOGS_READ = 20
 _LOST = (
     "The loop's files were lost, as by `git clean -fdx`, and it goes on from a spare copy. Its "
-    "logs are gone, and perhaps the hooks: `wrought-tui doctor` tells."
+    "logs are gone, and perhaps the hooks: `wrought-tui doctor` tells. A verifier that cleans "
+    "needs `-e .claude -e docs/capsules`."
 )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
+from wrought_tui.engine.checkpointing import list_reports
 from wrought_tui.errors import UserError
 from wrought_tui.evidence import definitions
 from wrought_tui.evidence.split import Split, split_change
@@ -54,7 +55,8 @@ class Change:
 
     def split(self, loop: Loop, run: Run, written_since_ns: int) -> Split:
         """Split the change. New code that the verifier itself wrote is no part of it."""
-        paths = [path for path in self.statuses if path != loop.tracker_path]
+        not_work = {loop.tracker_path, *list_reports(self._root, loop)}
+        paths = [path for path in self.statuses if path not in not_work]
         split = split_change(
             paths, self, loop.commands, loop.test_globs, checker=_only_checks(loop, run)
         )

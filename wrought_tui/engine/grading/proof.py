@@ -127,12 +127,14 @@ class Prover:
 
     def _note_lost_start(self) -> None:
         loop, root = self._job.loop, self._job.root
+        was, now = (name or "no branch" for name in (loop.branch, queries.current_branch(root)))
         if loop.start_commit and not queries.is_ancestor(root, loop.start_commit):
-            was, now = (name or "no branch" for name in (loop.branch, queries.current_branch(root)))
             self._note_obstacle(
                 f"The starting commit {loop.start_commit[:8]} (on {was}) is no longer an "
                 f"ancestor of HEAD (on {now})."
             )
+        elif loop.branch and was != now:
+            self._warnings.append(f"The loop began on {was}, and passed on {now}.")
 
     def _note_disturbances(self, tree: str, last_tree: str) -> None:
         for kept in swap.take_kept_files(self._job.root):

@@ -174,7 +174,9 @@ def _list_doubts(
             yield f"The check “{CHECK_TITLES[check.name]}” has no result: {check.detail}."
     yield from _doubt_counts(loop, run, found)
     if run.report.ran and run.report.failing and not run.known_failures:
-        yield f"The command exited 0, but its output names failing tests{_name_failures(run)}."
+        on_rerun = run.report.result_line.endswith("on a rerun")
+        what = "some tests passed only on a rerun" if on_rerun else "its output names failing tests"
+        yield f"The command exited 0, but {what}{_name_failures(run)}."
     if deleted := [name for name in run.missing_tests if name in found.code]:
         yield f"A file that the checker objected to was deleted: {join_names(deleted)}."
 
