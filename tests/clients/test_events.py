@@ -113,7 +113,9 @@ def test_an_unknown_client_is_a_problem():
     [
         ({}, None),
         ({"CLAUDE_PROJECT_DIR": "/shop"}, None),
-        ({"CLAUDECODE": "1"}, Caller("claude", None, None)),
+        ({"CLAUDECODE": "1"}, None),
+        ({"CLAUDE_CODE_CHILD_SESSION": "1"}, Caller("claude", None, None)),
+        ({"CLAUDE_CODE_SESSION_ID": "a", "CODEX_THREAD_ID": "b"}, Caller("codex", "b", None)),
         ({"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "12"}, Caller("claude", "a", 12)),
         ({"CODEX_THREAD_ID": "b"}, Caller("codex", "b", None)),
         ({"GEMINI_CLI": "1"}, Caller("gemini", None, None)),
@@ -125,6 +127,11 @@ def test_caller(environ, expected):
 
 def test_the_resume_command_is_quoted():
     assert CLIENTS["claude"].resume_command("a; b") == "claude --resume 'a; b'"
+
+
+def test_the_resume_command_goes_to_the_loops_folder(tmp_path):
+    command = CLIENTS["codex"].resume_command("a", tmp_path / "my shop")
+    assert command == f"cd '{tmp_path}/my shop' && codex resume a"
 
 
 def test_reading_an_event_loads_no_pydantic():

@@ -86,3 +86,8 @@ def test_an_interruption_counts_until_something_else_happens(tmp_path):
     was_interrupted = CLIENTS["claude"].was_interrupted
     assert was_interrupted(transcript(tmp_path, long_reply, escape, {"type": "last-prompt"}))
     assert not was_interrupted(transcript(tmp_path, escape, claude("user", "Go on.")))
+
+
+def test_geminis_thoughts_count_as_output(tmp_path):
+    message = gemini("1", "gemini", "So.", tokens=GEMINI_TOKENS | {"thoughts": 7})
+    assert CLIENTS["gemini"].count_tokens(transcript(tmp_path, message)) == (100, 27)

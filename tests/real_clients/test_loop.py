@@ -132,3 +132,11 @@ def test_the_transcript_is_read_without_our_own_feedback(rig):
     assert conversation.replies == ("First try.", "Fixed.", "It passed.")
     assert "SHOP-7" in conversation.tool_calls[0].output
     assert client.count_tokens(path) == (500, 100)
+
+
+def test_a_subagents_tokens_are_counted(rig):
+    task = {"description": "Look", "prompt": "Look around.", "run_in_background": False}
+    rig.model.will(Turn(tool="Agent", input=task), "Nothing here.", "Done.")
+    rig.agent()
+    assert "Nothing here." in rig.model.heard()
+    assert CLIENTS["claude"].count_tokens(rig.transcript()) == (300, 60)

@@ -73,3 +73,39 @@ def test_doctor_knows_whether_codex_has_approved_the_hooks(rig):
     rig.model.will(*FIX)
     rig.run("codex", "exec", "--sandbox", "workspace-write", rig.operator(START).stdout)
     rig.operator("status --check")
+
+
+@pytest.mark.parametrize("client", ["gemini"])
+def test_a_user_registration_follows_geminis_own_home(bare):
+    elsewhere = bare.folder / "elsewhere"
+    shutil.move(bare.home / ".gemini", elsewhere / ".gemini")
+    bare.environ["GEMINI_CLI_HOME"] = str(elsewhere)
+    bare.operator("init --client gemini --user")
+    bare.model.will(starts(), *FIX)
+    bare.agent()
+    assert bare.results() == ["pass"]
+
+
+@pytest.mark.parametrize("client", ["codex", "gemini"])
+def test_an_agent_launched_from_claude_codes_shell_owns_its_loop(rig):
+    rig.environ |= {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "outer"}
+    rig.model.will(starts(), "First try.", *FIX)
+    rig.agent()
+    assert rig.results() == ["fail", "pass"]
+
+
+def test_claude_code_launched_from_codexs_shell_owns_its_loop(rig):
+    rig.environ["CODEX_THREAD_ID"] = "outer"
+    rig.model.will(starts(), "First try.", *FIX)
+    rig.agent()
+    assert rig.results() == ["fail", "pass"]
+
+
+@pytest.mark.parametrize(("flags", "results"), [((), ["pass"]), (("--bare",), [])])
+def test_the_ci_recipe_holds_with_or_without_hooks(rig, flags, results):
+    rig.run("git", "add", "check.sh")
+    rig.run("git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "a")
+    rig.model.will(*FIX)
+    rig.agent(rig.operator(START).stdout, *flags)
+    assert rig.results() == results
+    assert "Proven." in rig.operator("prove --verifier 'sh check.sh' --base HEAD").stdout

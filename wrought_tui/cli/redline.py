@@ -6,6 +6,7 @@ import click
 
 from wrought_tui.cli.options import example, loop_option, project_option, say
 from wrought_tui.cli.select_loop import print_outcome, select_loop
+from wrought_tui.config import read_config
 from wrought_tui.engine import controls, redline
 from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Approve
@@ -13,6 +14,8 @@ from wrought_tui.loop.phases import Redline
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.views.brief import DISCLOSURE
 from wrought_tui.views.redline_evidence import TEST_CHECKS
+
+COST = "The pass may cost money, even on a subscription, and the client may not ask first."
 
 
 @click.command(
@@ -39,24 +42,34 @@ def approve(
 ) -> None:
     """Spend the one Redline pass on a stronger model.
 
-    Returns when the pass is over: 0 if it gave a candidate, 1 if not.
+    It may cost money. Returns when the pass is over: 0 if it gave a candidate, 1 if not.
     """
     if manual and (model or script):
         raise click.UsageError("--manual takes neither --model nor --command.")
     view = select_loop(project, loop_id)
     controls.check(view, Approve())
+    client, missing = redline.client_of(view.loop), []
     if not oracle_checked:
         checks = "; ".join(check[0].lower() + check[1:] for check in TEST_CHECKS)
-        raise UserError(
+        missing.append(
             f"Check the test first: {checks}. `wrought-tui status` shows the evidence. "
             "Then add --oracle-checked."
         )
     if not (model or manual):
-        suggestion = redline.client_of(view.loop).suggested_model
-        such_as = f" (such as {suggestion})" if suggestion else ""
-        raise click.UsageError(f"Name the model with --model NAME{such_as}, or use --manual.")
-    say(DISCLOSURE)
-    if model is None:
+        such_as = f" (such as {client.suggested_model})" if client.suggested_model else ""
+        otherwise = "Your command gets it as WROUGHT_MODEL." if script else "Or use --manual."
+        missing.append(f"Name the model with --model NAME{such_as}. {otherwise}")
+    has_command = manual or script or read_config().escalation_command
+    if not (has_command or client.build_escalation(model or "", {})):
+        missing.append(
+            f"{client.title} has no read-only pass of its own. Give --command, or set "
+            "escalation_command in config.toml."
+        )
+    if missing:
+        only_model = oracle_checked and not (model or manual)
+        raise (click.UsageError if only_model else UserError)("\n".join(missing))
+    say(f"{DISCLOSURE} {COST}")
+    if not model:
         print_outcome(redline.approve_manually(view))
         say(redline.MANUAL_STEPS)
         return

@@ -158,8 +158,10 @@ class Client(ABC):
     def was_interrupted(self, transcript_path: str) -> bool:
         return False
 
-    def resume_command(self, session_id: str) -> str:
-        return shlex.join((*self.resume_words, session_id))
+    def resume_command(self, session_id: str, folder: Path | None = None) -> str:
+        """Return the command. Run elsewhere, a client resumes in that other folder, or fails."""
+        resume = shlex.join((*self.resume_words, session_id))
+        return f"cd {shlex.quote(str(folder))} && {resume}" if folder else resume
 
     def has_skill(self, root: Path, name: str) -> bool:
         return any(map(os.path.isfile, self.setup.skill_files(root, name)))

@@ -15,7 +15,7 @@ from wrought_tui.clients.fields import (
     table,
     text,
 )
-from wrought_tui.clients.registration import Setup
+from wrought_tui.clients.registration import Setup, find_main_checkout
 from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import one_line
@@ -27,10 +27,14 @@ class CodexSetup(Setup):
     folder = ".codex"
     folder_variable = "CODEX_HOME"
     settings_name = "hooks.json"
+    needs_own_folder = True
     next_step = (
         "Start `codex` here, trust the folder, and approve the hooks when it asks (or in /hooks). "
         "Until then `codex exec` skips them in silence."
     )
+
+    def find_hooks_root(self, root: Path) -> Path:
+        return find_main_checkout(root)
 
     def build_entry(self, event_kind: EventKind | None, command: str) -> dict[str, Any]:
         entry = super().build_entry(event_kind, command)

@@ -1,5 +1,6 @@
 """This module supports Gemini CLI, which sends a hook's feedback to the model as a prompt."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,6 +27,10 @@ class GeminiSetup(Setup):
         "Start `gemini` here and trust the folder: it runs no hooks in an untrusted one. "
         "For the Redline, set escalation_command in config.toml or pass `approve --command`."
     )
+
+    def own_folder(self, root: Path | None) -> Path:
+        # Unlike the other clients' variables, this one names the folder above.
+        return (root or Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())) / self.folder
 
     def build_entry(self, event_kind: EventKind | None, command: str) -> dict[str, Any]:
         return super().build_entry(event_kind, command) | {"name": "wrought-tui"}
@@ -100,7 +105,8 @@ class Gemini(Client):
         used = [table(message, "tokens") for message in messages]
         if not any(used):
             return None
-        return Tokens(sum(count(u, "input") for u in used), sum(count(u, "output") for u in used))
+        written = sum(count(u, "output") + count(u, "thoughts") for u in used)
+        return Tokens(sum(count(u, "input") for u in used), written)
 
 
 def _read_messages(path: str, containing: bytes = b"", *, tail: bool = False) -> list[Fields]:

@@ -25,6 +25,8 @@ class Setup:
     timeout_units_per_second = 1
     default_timeout = 600
     allows_comments = False
+    needs_own_folder = False
+    """If true, a linked worktree gets the main checkout's hooks only if it has `folder` too."""
     watch_events: tuple[str, ...] = ()
     """At these events the gate tells the client which wake files to watch."""
     variables: ClassVar[Mapping[str, str]] = {}
@@ -39,9 +41,13 @@ class Setup:
         """Return the settings file that `init` writes."""
         return self.own_folder(root) / self.settings_name
 
+    def find_hooks_root(self, root: Path) -> Path:
+        """Return the folder whose hooks serve this one, which may be in the main checkout."""
+        return root
+
     def settings_files(self, root: Path) -> list[Path]:
         """Return every settings file that the client reads here, lowest priority first."""
-        return [self.settings_file(None), self.settings_file(root)]
+        return [self.settings_file(None), self.settings_file(self.find_hooks_root(root))]
 
     def skill_file(self, root: Path | None, name: str) -> Path:
         """Return the skill file that `init` writes."""
@@ -68,3 +74,19 @@ class Setup:
     def find_faults(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
         """Yield each thing that keeps registered hooks from working, with its remedy."""
         yield from ()
+
+
+def find_main_checkout(root: Path) -> Path:
+    """Return the same folder in the main checkout, or `root` if there is no other."""
+    top = next((at for at in (root, *root.parents) if os.path.lexists(at / ".git")), root)
+    try:
+        private = top / _read_line(top / ".git").removeprefix("gitdir: ")
+        shared = (private / _read_line(private / "commondir")).resolve()
+    except (OSError, ValueError):
+        return root
+    # The worktrees of a bare repository have no main checkout.
+    return shared.parent / root.relative_to(top) if shared.name == ".git" else root
+
+
+def _read_line(path: Path) -> str:
+    return os.fsdecode(path.read_bytes()).rstrip("\r\n")

@@ -38,7 +38,28 @@ def parse_event(payload: Fields, environ: Environ, client: str | None = None) ->
 
 def find_caller(environ: Environ) -> Caller | None:
     """Return the agent in whose shell this process runs, if there is one."""
-    return next(filter(None, (client.caller(environ) for client in CLIENTS.values())), None)
+    callers = _list_callers(environ)
+    return _find_innermost(callers) if len(callers) > 1 else next(iter(callers), None)
+
+
+def _list_callers(environ: Environ) -> list[Caller]:
+    return [caller for client in CLIENTS.values() if (caller := client.caller(environ))]
+
+
+def _find_innermost(callers: list[Caller]) -> Caller:
+    """One agent runs inside another. Going up our parents, the inner one's variables end first."""
+    import psutil  # only this rare case needs it
+
+    try:
+        for parent in psutil.Process().parents():
+            inherited = _list_callers(parent.environ())
+            if added := [caller for caller in callers if caller not in inherited]:
+                callers = added
+                break
+    except (psutil.Error, OSError):
+        pass
+    # Codex's sandbox, which is on by default, hides the parents.
+    return next((caller for caller in callers if caller.client == Codex.name), callers[0])
 
 
 def is_clients_variable(name: str, environ: Environ) -> bool:

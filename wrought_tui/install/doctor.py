@@ -30,7 +30,11 @@ def examine(root: Path, client_name: str | None = None) -> Iterator[Diagnosis]:
         ClientSettings(c, root) for name, c in CLIENTS.items() if client_name in (None, name)
     ]
     in_use = [settings for settings in candidates if settings.find_registrations()]
-    if not in_use:
+    gaps = [gap for settings in candidates if (gap := settings.explain_missing_hooks())]
+    yield from map(Diagnosis, gaps)
+    if refusal := queries.explain_refusal(root):
+        yield Diagnosis(f"Without git there are no checkpoints and no proof. {refusal}")
+    if not (in_use or gaps):
         yield from (Diagnosis(fault) for settings in candidates for fault in settings.unreadable)
         flag = f" --client {client_name}" if client_name else ""
         yield Diagnosis(f"No hooks are registered for {root}. Run `wrought-tui init{flag}`.")
@@ -48,7 +52,8 @@ def _examine_client(settings: ClientSettings) -> Iterator[Diagnosis]:
     registrations = settings.find_registrations()
     for registration in registrations:
         yield from _examine_registration(settings, registration)
-    if len(registrations) > 1:
+    # A worktree's own file may repeat the main checkout's command, which then runs once.
+    if len({text(registration.stop, "command") for registration in registrations}) > 1:
         places = " and ".join(str(registration.path) for registration in registrations)
         yield Diagnosis(
             f"The hooks are registered twice: in {places}. Keep one: run `wrought-tui init "
@@ -95,7 +100,8 @@ def _examine_registration(settings: ClientSettings, found: Registration) -> Iter
     # A project's command that this `init` would not write may have come with a clone.
     foreign = text(found.stop, "command") != wanted[hooks.stop_event(client)]["command"]
     if foreign and not (found.plugin_folder or is_users) and queries.is_tracked(found.path):
-        yield Diagnosis(f"git tracks {found.path}, so its command was not tried. {remedy}")
+        tracks = "may track" if queries.explain_refusal(found.path.parent) else "tracks"
+        yield Diagnosis(f"git {tracks} {found.path}, so its command was not tried. {remedy}")
     elif failure := probe.find_fault(client, found):
         yield Diagnosis(f"The hook in {found.path} fails on a scratch loop ({failure}). {remedy}")
     else:

@@ -1,5 +1,6 @@
 """This module finds the hooks in one client's settings and plugins, for `init` and `doctor`."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import NamedTuple
 
 from wrought_tui.clients.client import Client
 from wrought_tui.clients.fields import Fields, table
-from wrought_tui.clients.registry import CLIENTS
+from wrought_tui.clients.registration import find_main_checkout
+from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT
 from wrought_tui.errors import UserError
 from wrought_tui.install import hooks
 from wrought_tui.install.settings import SettingsFile
@@ -70,6 +72,52 @@ class ClientSettings:
 
     def sets_variable(self, name: str) -> bool:
         return name in os.environ or any(name in table(f, "env") for f in self.settings.values())
+
+    def explain_missing_hooks(self) -> str:
+        """Return why this worktree misses hooks that the repository has, or "" if it doesn't."""
+        client, setup, root = self.client, self.client.setup, self.root
+        init = f"`wrought-tui init --client {client.name}`"
+        main = find_main_checkout(root)
+        if main == root:
+            return ""
+        if found := {registration.path for registration in self.find_registrations()}:
+            own = setup.own_folder(root)
+            if setup.needs_own_folder and found == {setup.settings_file(main)} and not own.is_dir():
+                return (
+                    f"{client.title} runs the main checkout's hooks only in a worktree that has a "
+                    f"{setup.folder} folder, and {root} has none. Run {init} here."
+                )
+        elif has_our_hooks(client, root):
+            return (
+                f"{client.title} ignores {setup.settings_file(root)}: in a worktree it reads "
+                f"{setup.settings_file(main)}. Run {init} here, which writes that file."
+            )
+        elif has_our_hooks(client, main):
+            return (
+                f"{client.title} doesn't read the main checkout's hooks in {root}. Run {init} "
+                "here, or add --user to serve every worktree."
+            )
+        return ""
+
+
+def has_our_hooks(client: Client, scope: Path | None) -> bool:
+    """Return whether the file that `init` writes for this folder, or the user, has our hooks."""
+    with contextlib.suppress(UserError):
+        fields = SettingsFile.read(client.setup.settings_file(scope)).fields
+        return hooks.remove_entries(fields, hooks.is_ours) != fields
+    return False
+
+
+def warn_of_missing_hooks(root: Path, client_name: str | None = None) -> list[str]:
+    """Return what keeps the named client, or else any client, from running our hooks here."""
+    candidates = [
+        ClientSettings(c, root) for name, c in CLIENTS.items() if client_name in (None, name)
+    ]
+    gaps = [gap for settings in candidates if (gap := settings.explain_missing_hooks())]
+    if gaps or any(settings.find_registrations() for settings in candidates):
+        return gaps
+    flag = "" if client_name in (None, DEFAULT_CLIENT) else f" --client {client_name}"
+    return [f"No hook seems to be registered here. `wrought-tui init{flag}` does that."]
 
 
 def is_registered(root: Path) -> bool:

@@ -156,11 +156,12 @@ class ClaudeCode(Client):
     def count_tokens(self, transcript_path: str) -> Tokens | None:
         # Each block of a message is a line of its own, and repeats the message's usage.
         usages: dict[str, Tokens] = {}
-        for entry in read_entries(transcript_path, containing=b'"usage"'):
-            message = table(entry, "message")
-            if entry.get("type") == "assistant" and (usage := table(message, "usage")):
-                read = sum(count(usage, key) for key in INPUT_COUNTS)
-                usages[text(message, "id")] = Tokens(read, count(usage, "output_tokens"))
+        for path in (transcript_path, *_list_subagent_transcripts(transcript_path)):
+            for entry in read_entries(path, containing=b'"usage"'):
+                message = table(entry, "message")
+                if entry.get("type") == "assistant" and (usage := table(message, "usage")):
+                    read = sum(count(usage, key) for key in INPUT_COUNTS)
+                    usages[text(message, "id")] = Tokens(read, count(usage, "output_tokens"))
         return Tokens(*map(sum, zip(*usages.values(), strict=True))) if usages else None
 
     def find_transcript(self, session_id: str) -> str:
@@ -185,6 +186,13 @@ class ClaudeCode(Client):
 
     def has_cook_hook(self, root: Path) -> bool:
         return self.setup.has_cook_hook(root)
+
+
+def _list_subagent_transcripts(transcript_path: str) -> list[str]:
+    if not os.path.isfile(transcript_path):
+        return []
+    folder = Path(transcript_path).with_suffix("") / "subagents"
+    return [str(path) for path in folder.rglob("*.jsonl")]
 
 
 def _read_pid(environ: Environ) -> int | None:

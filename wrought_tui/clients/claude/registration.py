@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from wrought_tui.clients.events import EventKind
 from wrought_tui.clients.fields import Fields, parse_object, rows, table, text
-from wrought_tui.clients.registration import Setup
+from wrought_tui.clients.registration import Setup, find_main_checkout
 
 BLOCK_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 DEFAULT_BLOCK_CAP = 8
@@ -42,8 +42,12 @@ class ClaudeSetup(Setup):
     def settings_file(self, root: Path | None) -> Path:
         return self.own_folder(root) / ("settings.local.json" if root else self.settings_name)
 
+    def find_hooks_root(self, root: Path) -> Path:
+        return find_main_checkout(root) if os.path.isfile(root / ".git") else root
+
     def settings_files(self, root: Path) -> list[Path]:
-        return [self.settings_file(None), root / ".claude/settings.json", self.settings_file(root)]
+        local = map(self.settings_file, dict.fromkeys((root, self.find_hooks_root(root))))
+        return [self.settings_file(None), root / ".claude/settings.json", *local]
 
     def other_skill_file(self, root: Path | None, name: str) -> Path:
         return self.own_folder(root) / "commands" / f"{name}.md"
