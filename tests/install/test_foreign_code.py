@@ -53,6 +53,7 @@ def test_an_editable_install_is_foreign_only_in_the_other_checkout(
     ("command", "warnings"),
     [
         ("sh check.sh", 1),
+        ("PYTHONPATH=. python -m pytest", 1),
         ("echo 'unclosed", 1),
         ("PYTHONPATH=src python -m pytest", 0),
         ("PYTHONPATH=$PWD/src python -m pytest", 0),
@@ -102,3 +103,12 @@ def test_a_worktree_inside_the_main_checkout_meets_its_node_modules(project, wor
     assert "npm install" in warning
     link(inner / "node_modules/shop", "../src/shop")
     assert find_foreign_code(inner, "npm test", {}) == []
+
+
+def test_python_dash_m_finds_a_top_level_package_here_first(project):
+    project.write("shop/__init__.py", "")
+    worktree = add_worktree(project)
+    finder = make_venv(project) / "__editable___shop_1_finder.py"
+    finder.write_text(f"MAPPING = {{'shop': '{project.root}/shop'}}")
+    assert find_foreign_code(worktree.root, "python -m pytest", activate(project)) == []
+    assert find_foreign_code(worktree.root, "python tests/run.py", activate(project)) != []

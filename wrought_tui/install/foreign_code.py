@@ -16,6 +16,7 @@ RELINK = "Remove that link, and run `npm install` in this checkout."
 REPOINT = "Point it at this checkout, or make it relative."
 _LINK_FILES = ("*.pth", "*.egg-link", "*editable*.py")
 _QUOTED_PATH = re.compile(r"""(['"])(/.+?)\1""")
+_RUNS_MODULE = re.compile(r"\S*python[\d.]* -m [^;&|]*$")
 _OWN_ENVIRONMENT = re.compile(r"\b(uv|poetry|pdm|hatch|pipenv|pixi) run\b|\b(tox|nox)\b")
 
 
@@ -23,6 +24,8 @@ class Link(NamedTuple):
     source: str
     target: Path
     remedy: str
+    is_package: bool = False
+    """The target is a package itself, not a folder that is searched for packages."""
 
 
 def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> list[str]:
@@ -42,7 +45,8 @@ def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> l
     node = [*_list_variable_links(root, "NODE_PATH", variables), *_list_node_links(root, top)]
     is_ours = functools.cache(functools.partial(_shares_history, top))
     warnings: dict[str, str] = {}
-    earlier: list[Path] = []
+    # Python searches these before what is installed, so this checkout's copy may win.
+    earlier = [root.resolve()] if _RUNS_MODULE.match(command) else []
     for link in (*python_path, *installed, *node):
         target = Path(os.path.realpath(link.target))
         other = repository_top(target)
@@ -50,8 +54,8 @@ def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> l
             earlier += [target] if link in python_path else []
             continue
         inside = target.relative_to(other)
-        # PYTHONPATH comes before what is installed, so this checkout's copy may win.
-        is_hidden = link not in node and bool({top / inside, (top / inside).parent} & {*earlier})
+        searched = top / (inside.parent if link.is_package else inside)
+        is_hidden = link not in node and searched in earlier
         if not is_hidden and is_ours(other) and _holds_tracked_files(other, inside):
             warnings.setdefault(
                 link.source,
@@ -127,7 +131,7 @@ def _list_site_links(site: Path) -> Iterator[Link]:
             entries = [line.rstrip() for line in lines if not line.startswith(("#", "import "))]
         for entry in entries:
             if entry and "\0" not in entry:
-                yield Link(str(path), site / entry, REINSTALL)
+                yield Link(str(path), site / entry, REINSTALL, is_package=path.suffix == ".py")
 
 
 def _list_node_links(root: Path, top: Path) -> Iterator[Link]:
