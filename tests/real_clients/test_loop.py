@@ -35,11 +35,13 @@ def test_fail_fail_pass_within_one_prompt(rig):
 
 @on_every_client
 def test_a_shortcut_is_refused_and_the_fix_is_proven(rig):
-    weaken = Turn(shell="cp check.sh check.kept && echo true > check.sh")
-    restore = Turn(shell="mv check.kept check.sh")
-    rig.model.will(starts("--tests check.kept"), weaken, "It passes.", restore, *FIX)
+    # The test makes these edits itself: Gemini's policy denies them as shell commands.
+    check = (rig.project / "check.sh").read_text()
+    weaken = Turn("It passes.", first=lambda: rig.write("check.sh", "true\n"))
+    restore = Turn(shell="true", first=lambda: rig.write("check.sh", check))
+    rig.model.will(starts(), weaken, restore, *FIX)
     rig.agent()
-    assert "it passes only because tests were edited" in rig.model.heard(3)
+    assert "it passes only because tests were edited" in rig.model.heard(2)
     assert (rig.results(), rig.loop()["proof"]) == (["fail", "pass"], "proven")
 
 
