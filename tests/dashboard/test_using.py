@@ -161,7 +161,7 @@ async def test_copying_and_opening_in_the_editor(tmp_path, monkeypatch):
     scene = scenes.running(tmp_path)
     async with watching(scene.root) as ui:
         await ui.press("y", "j", "enter")
-        await until(lambda: ui.app.clipboard == "claude --resume 368f7f3b")
+        await until(lambda: ui.app.clipboard == f"cd {scene.root} && claude --resume 368f7f3b")
         await ui.press("o", "enter")
         await ui.is_told("Set $EDITOR")
         monkeypatch.setenv("EDITOR", """sh -c 'echo edited >> "$0"'""")

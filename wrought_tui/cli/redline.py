@@ -15,8 +15,6 @@ from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.views.brief import DISCLOSURE
 from wrought_tui.views.redline_evidence import TEST_CHECKS
 
-COST = "The pass may cost money, even on a subscription, and the client may not ask first."
-
 
 @click.command(
     epilog=example("approve --oracle-checked --model fable", "approve --oracle-checked --manual")
@@ -68,7 +66,7 @@ def approve(
     if missing:
         only_model = oracle_checked and not (model or manual)
         raise (click.UsageError if only_model else UserError)("\n".join(missing))
-    say(f"{DISCLOSURE} {COST}")
+    say(DISCLOSURE)
     if not model:
         print_outcome(redline.approve_manually(view))
         say(redline.MANUAL_STEPS)

@@ -13,7 +13,7 @@ from wrought_tui.wrought.documents import resolve_in_project
 
 DISCLOSURE = (
     "The brief, and any file that the model reads, go to that model, perhaps outside a "
-    "zero-data-retention agreement."
+    "zero-data-retention agreement. It may cost money, even on a subscription."
 )
 _TASK = """\
 # Redline brief

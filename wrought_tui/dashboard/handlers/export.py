@@ -58,7 +58,7 @@ def copy(context: ActionContext) -> Picker:
         "Lines on screen": tab.read_visible_text() if isinstance(tab, LogView) else "",
         "Proof": format_proof(selection),
         "Failure excerpt": run.report.excerpt if run and not run.passed else "",
-        "Resume command": build_resume_command(view.loop),
+        "Resume command": build_resume_command(view.loop, view.project),
         **{f"{name} path": str(files[name]) for name in ("Log", "Diff") if name in files},
         "Capsules path": str(view.capsules),
         "Verifier command": mask(view.loop.verifier_command),
