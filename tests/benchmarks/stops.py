@@ -15,7 +15,7 @@ from tests.support import Project
 FLOOD = (
     "yes 'test_basket.py::test_total PASSED and some more of it [ 50%]' | head -c 200000000; false"
 )
-_numbers = count()
+_numbers = count(1)
 
 
 def shop(folder):

@@ -1,7 +1,7 @@
 """This module reads the change between the starting files and the present ones."""
 
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -30,7 +30,6 @@ class Change:
         self._root = root
         self._checkpoints = checkpoints
         self._old_tree = old_tree
-        self._new_tree = new_tree
         self.statuses = checkpoints.list_changed_paths(old_tree, new_tree)
         self.search_old = cache(self._search_old)
         if len(self.statuses) > swap.MAX_FILES:
@@ -51,7 +50,13 @@ class Change:
         return read_project_file(self._root, path).replace("\r\n", "\n")
 
     def _search_old(self, text: str) -> list[tuple[str, str]]:
-        return self._checkpoints.search(self._old_tree, [text])
+        return self._search([text], self.read_old)
+
+    def _search(self, texts: list[str], read: Callable[[str], str]) -> list[tuple[str, str]]:
+        """Unchanged files are searched on disk, which is several times faster than in a tree."""
+        places = [hit for hit in self._checkpoints.search(texts) if hit[0] not in self.statuses]
+        lines = ((path, line) for path in self.statuses for line in read(path).split("\n"))
+        return places + [(p, line[:400]) for p, line in lines if any(t in line for t in texts)]
 
     def split(self, loop: Loop, run: Run, written_since_ns: int) -> Split:
         """Split the change. New code that the verifier itself wrote is no part of it."""
@@ -85,7 +90,7 @@ class Change:
         titles = {definitions.find_title(name) for name in names}
         paths = {name.partition("::")[0] for name in names if ".py::" in name}
         if titles and not paths:
-            holders = {path for path, _ in self._checkpoints.search(self._new_tree, sorted(titles))}
+            holders = {path for path, _ in self._search(sorted(titles), self.read_new)}
             paths = set(select_test_files(holders)) or holders
         bodies = [definitions.cut_out_tests(self.read_new(path), titles) for path in sorted(paths)]
         if not any(bodies):

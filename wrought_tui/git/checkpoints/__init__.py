@@ -129,17 +129,17 @@ class Checkpoints:
         place = self._place
         return run_git(place.top, "cat-file", "blob", f"{tree}:{path}", variables=place.spool)
 
-    def search(self, tree: str, texts: list[str]) -> list[tuple[str, str]]:
-        """Return the path and the line of each place in a tree that holds one of the texts."""
+    def search(self, texts: list[str]) -> list[tuple[str, str]]:
+        """Return the path and the line of each place in a tracked file that holds a text."""
         output = run_git(
-            self._place.top,
-            *("grep", "-FIz", "--no-color", "--no-line-number", "--no-column", "-f", "-", tree),
+            self.root,
+            *("grep", "-FIz", "--no-color", "--no-line-number", "--no-column", "--no-full-name"),
+            *("--no-recurse-submodules", "-f", "-"),
             stdin=os.fsencode("\n".join(texts)),
-            variables=self._place.spool,
             accept=(0, 1),
         )
         places = (line.partition("\0") for line in os.fsdecode(output).split("\n") if line)
-        return [(name.removeprefix(f"{tree}:"), line[:400]) for name, _, line in places]
+        return [(name, line[:400]) for name, _, line in places]
 
     def list_unseen_changes(self, old_tree: str, new_tree: str) -> list[str]:
         """Return the submodules and big files that changed. `../` is the rest of the repository."""
