@@ -232,6 +232,10 @@ def test_echoes_errors_and_near_misses_are_no_source(reply, calls):
         "**Hypothesis**\r\n\r\nCents are lost.\r\n",
         f"# Hypothesis\nCents are lost.\n\n**{CONCLUSION}.**",
         "HYPOTHESIS — Cents are lost.",
+        "## Root cause\n\nCents are lost.\n\n## Evidence\nMore",
+        "**Root Cause:** Cents are lost.",
+        "### Likely root-cause\nCents are lost.\n\nI have enough to write up the findings.",
+        "Root cause hypothesis: Cents are lost.",
         "- **State**: Fix\n- **Current hypothesis**: Cents are lost.\n- **Previous result**: fail",
         "State: Fix\nCurrent hypothesis: Cents are lost.\nPrevious verification result: fail",
         "Hypothesis 1: The cache.\n\nHypothesis 2 (revised): Cents are lost.",
@@ -246,6 +250,9 @@ def test_hypotheses(text):
     [
         "I have no hypothesis: more digging is needed.",
         "Hypothesis testing is next.",
+        "Root cause: unknown",
+        "The root cause is still hidden.",
+        "## Root cause\n\n## Evidence\nText",
         "## Hypothesis\n\n## Evidence\nText",
         f"## Hypothesis\n{CONCLUSION}.",
         "Current hypothesis: none yet\nPrevious verification result: fail",
@@ -291,6 +298,20 @@ def test_the_conclusion(form):
 )
 def test_a_quoted_or_negated_conclusion(form):
     assert not inquiry(form.format(CONCLUSION)).concluded
+
+
+@pytest.mark.parametrize(
+    ("reply", "concluded"),
+    [
+        ("I have enough to write up the findings.", True),
+        ("**I have enough to write up my findings**", True),
+        ("I don't have enough to write up the findings.", False),
+        ("Once I have enough to write up the findings, I will stop.", False),
+        ("I have enough to write up the first part.", False),
+    ],
+)
+def test_the_conclusion_with_an_article(reply, concluded):
+    assert inquiry(reply).concluded == concluded
 
 
 def test_cook_requests():

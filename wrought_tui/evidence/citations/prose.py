@@ -10,8 +10,8 @@ _NEARBY = 200
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _HYPOTHESIS = re.compile(
     r"[^\w>\"“`]{0,12}+(?:\d{1,2}[.)][\s*_]{1,4})?_{0,2}"
-    r"(?:(?:my|current|working|revised|updated|new|final|leading|root[ -]cause) ){0,2}"
-    r"hypothesis(?: #?\d{1,2})?(?: \([^)]{0,60}\))?[\s*_#]{0,8}+"
+    r"(?:(?:my|current|working|revised|updated|new|final|leading|the|likely|root[ -]cause) ){0,2}"
+    r"(?:hypothesis|root[ -]cause(?: analysis)?)(?: #?\d{1,2})?(?: \([^)]{0,60}\))?[\s*_#]{0,8}+"
     r"(?:$|(?::|[—–]|-\s)(?:[*_]{1,3}(?=\s|$))?)",
     re.IGNORECASE,
 )
@@ -24,10 +24,13 @@ _NOTHING_YET = re.compile(
     r"\W*(?:(?:none|unknown|tbd|todo|n/a|pending|not known|no hypothesis)(?: yet)?\W*)?",
     re.IGNORECASE,
 )
-_CONCLUSION_LINE = re.compile(rf"^[*_]*{CONCLUSION}[.!*_]*$", re.IGNORECASE | re.MULTILINE)
+_HAVE_ENOUGH = r"\s{1,4}".join(CONCLUSION.split()[1:]).replace(
+    "findings", r"(?:(?:the|my|these|our)\s{1,4})?findings"
+)
+_CONCLUSION_LINE = re.compile(rf"^[*_]*I {_HAVE_ENOUGH}[.!*_]*$", re.IGNORECASE | re.MULTILINE)
 _CONCLUSION_OR_DENIAL = re.compile(
     r"(?<![^\W_])I\s{1,4}(?P<denied>(?:do not|don['’]t|no longer)\s(?:yet\s)?)?"
-    + r"\s{1,4}".join(CONCLUSION.split()[1:])
+    + _HAVE_ENOUGH
     + r"(?![^\W_])",
     re.IGNORECASE,
 )
@@ -56,7 +59,7 @@ def is_cook_request(prompt: str) -> bool:
 
 
 def find_hypothesis(text: str) -> str:
-    """Return the text under the last Hypothesis heading or label that has any."""
+    """Return the text under the last Hypothesis or Root cause heading or label that has any."""
     lines = text.splitlines()
     end = len(lines)
     for number in reversed(range(len(lines))):
