@@ -21,6 +21,8 @@ _DIFF = Pattern(r"@@ .*|\d+(?:,\d+)?[acd]\d+(?:,\d+)?$")
 _DIAGNOSTIC = Pattern(
     r"(?:\./)?([^\s:]+\.[a-z]\w{0,4}):(\d+)(?::\d+)?:? +(?!note|warning|in |\w*Warning)(\S.*)"
 )
+_FILE_TITLE = Pattern(r"(?:\./)?(\S*\w\.[a-z]\w{0,5})$")
+_UNDER_FILE = Pattern(r" +(?:\S+:)?(\d+):\d+ +(?:- )?(?:error:?|✖) +(\S.*)")
 _VERDICT = Pattern(
     r"\s*+(?:\[ *FAIL(?:ED)? *\]:?|FAIL(?:ED)?:?|not ok(?: -)?|[✗✘✖✕❌](?: \[fail\]:)?)"
     r" +(\w[^:(]{0,120}?)(?:: | - | \(|$)"
@@ -49,6 +51,7 @@ _FRAME = Pattern(
     r"|=> +\d+: |(?<=   )\d+:(?: |$)|at:|\d+: .*[;{}] *$|› |duration_ms|---$|message: \|$)"
 )
 _DETAIL = Pattern(r"(?i)[-+<> \t]|(?:but|actual|received|found|left|right|output)\b")
+_POSITION_FIRST = Pattern(r" +(?:\S+:)?\d+:\d+ ")
 _SHELL_TRACE = Pattern(r"\++ ")
 _POSITION = Pattern(r"^\s*\d+:\d+\s|\[\d+/\d+\]|^\s*\d+\) ")
 
@@ -60,16 +63,21 @@ def find_error_lines(lines: list[str]) -> Iterator[ParsedFailure]:
     # A flood is mostly repeats, and each distinct line need be judged only once.
     suspects = set(filter(_is_error_line, set(lines)))
     end = 0
+    file = ""
     for index, line in enumerate(lines):
+        if not line.startswith(" "):
+            file = title[1] if (title := _FILE_TITLE.match(line)) else ""
         if index < end or line not in suspects:
             continue
         end = index + 1
         for following in range(end, min(len(lines), end + MOST_DETAIL)):
+            if file and _POSITION_FIRST.match(lines[following]):
+                break
             if _is_detail(lines[following], line):
                 end = following + 1
             elif lines[following].strip() or following > end:  # one blank line may come between
                 break
-        yield _build_failure(line, drop_frames(lines[index + 1 : end]))
+        yield _build_failure(line, drop_frames(lines[index + 1 : end]), file)
 
 
 def is_chatter(line: str) -> bool:
@@ -83,6 +91,8 @@ def drop_frames(lines: list[str]) -> list[str]:
 
 
 def _is_error_line(line: str) -> bool:
+    if _UNDER_FILE.match(line):
+        return True
     if _DIFF.match(line) or _DIAGNOSTIC.match(line):
         return not is_chatter(line)
     if not _ERROR_WORDS.search(line) or is_chatter(line) or _FRAME.match(line):
@@ -100,12 +110,14 @@ def _is_detail(line: str, error_line: str) -> bool:
     return bool(_DETAIL.match(line)) and bool(line.strip()) and not is_chatter(line)
 
 
-def _build_failure(line: str, detail: list[str]) -> ParsedFailure:
+def _build_failure(line: str, detail: list[str], file: str) -> ParsedFailure:
     if _DIFF.match(line):
         changes = join_paragraph(change for change in detail if not change.startswith(" "))
         return ParsedFailure("", join_paragraph([line, *detail]), essence=changes)
     name = place = ""
-    if diagnostic := _DIAGNOSTIC.match(line):
+    if file and (listed := _UNDER_FILE.match(line)):
+        name, place, line = file, f"{file}:{listed[1]}", " ".join(listed[2].split())
+    elif diagnostic := _DIAGNOSTIC.match(line):
         name, place, line = diagnostic[1], f"{diagnostic[1]}:{diagnostic[2]}", diagnostic[3]
     elif verdict := _VERDICT.match(line):
         name = (verdict[1] or verdict[2]).strip()

@@ -1,7 +1,7 @@
 """This module reads output that no known runner wrote.
 
-It looks for the headings in `other_runners` first, then for error lines. If it finds neither, it
-uses the end of the output.
+It looks for the headings in `other_runners` first, then for tests that are marked as failed, then
+for error lines. If it finds none, it uses the end of the output.
 """
 
 from collections import Counter
@@ -9,8 +9,15 @@ from itertools import pairwise
 
 from wrought_tui.evidence.error_lines import drop_frames, find_error_lines, is_chatter
 from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, until
-from wrought_tui.evidence.other_runners import CTEST_TOTALS, HEADINGS, TOTALS, Heading
+from wrought_tui.evidence.other_runners import CTEST_TOTALS, HEADINGS, TOTALS, Heading, Totals
 from wrought_tui.evidence.parsers import NO_TESTS, ParsedFailure, ParsedOutput
+from wrought_tui.evidence.totals import read_totals
+from wrought_tui.evidence.verdicts import (
+    clean_name,
+    list_passed,
+    list_skipped,
+    read_marked_failures,
+)
 
 WINDOW = 200_000
 """This many characters are read at each end. The patterns are too slow for all of a huge log."""
@@ -35,32 +42,37 @@ def wraps_other_runners(text: str) -> bool:
 
 
 def read_counts(text: str) -> ParsedOutput | None:
-    """Return the totals, if they are stated in a form that leaves no doubt."""
+    """Return the totals in the form that comes last, since a test may have printed the others."""
     text = _keep_ends(text)
-    for totals in TOTALS:
-        if totals.clue in text and (found := totals.line.matches(text.split("\n"))):
-            counts: Counter[str] = Counter()
-            for line in found:
-                counts.update({key: int(n) for key, n in line.groupdict().items() if n})
-            failed, skipped = counts["failed"] + counts["errors"], counts["skipped"]
-            passed = counts["passed"] or max(counts["total"] - failed - skipped, 0)
-            ran = None if any(sign in text for sign in _MISCOUNTED) else passed + failed
-            closing = ", ".join(line[0].strip().removeprefix("[ ").strip() for line in found[-3:])
-            return ParsedOutput((), (), (), passed, failed, skipped, ran, closing)
-    if "\n1.." in text:
-        return _count_tap(text.split("\n"))
-    if "\nNo " in text and (nothing := _NOTHING_RAN.search(text)):
-        return NO_TESTS._replace(result_line=nothing[0])
-    return None
+    lines = text.split("\n")
+    forms = [CTEST_TOTALS] if wraps_other_runners(text) else TOTALS
+    found = [_count_form(totals, lines) for totals in forms if totals.clue in text]
+    if not wraps_other_runners(text):
+        found += [_count_tap(lines) if "\n1.." in text else None, read_totals(lines)]
+    if not any(found):
+        nothing = "\nNo " in text and _NOTHING_RAN.search(text)
+        return NO_TESTS._replace(result_line=nothing[0]) if nothing else None
+    _, counts = max(filter(None, found), key=lambda placed: placed[0])
+    if any(sign in text for sign in _MISCOUNTED):
+        counts = counts._replace(ran=None)
+    if counts.skipped and not counts.skipped_names:
+        return counts._replace(passed_names=list_passed(lines), skipped_names=list_skipped(lines))
+    return counts
 
 
-def read_failures(text: str) -> list[ParsedFailure]:
+def read_failures(text: str, *, of_tests: bool = False) -> list[ParsedFailure]:
+    """Return the failures. Marks count only in the output of tests, which states totals."""
     if not text.strip():
         return []
     text = _keep_ends(text)
     if ": Test command: " in text:
         text = _TEST_NUMBER.remove(text)
-    return _read_headings(text) or list(dict.fromkeys(find_error_lines(text.split("\n"))))
+    lines = text.split("\n")
+    return (
+        _read_headings(text)
+        or (read_marked_failures(lines) if of_tests else [])
+        or list(dict.fromkeys(find_error_lines(lines)))
+    )
 
 
 def read_other_suite(text: str) -> list[ParsedFailure]:
@@ -83,7 +95,22 @@ def _keep_ends(text: str) -> str:
     return text[: text.rfind("\n", 0, WINDOW)] + text[text.find("\n", len(text) - WINDOW) :]
 
 
-def _count_tap(lines: list[str]) -> ParsedOutput | None:
+def _count_form(totals: Totals, lines: list[str]) -> tuple[int, ParsedOutput] | None:
+    """Return the number of the last line in this form, and the sum of all such lines."""
+    found = {n: match for n, line in enumerate(lines) if (match := totals.line.match(line))}
+    if not found:
+        return None
+    counts: Counter[str] = Counter()
+    for line in found.values():
+        counts.update({key: int(n) for key, n in line.groupdict().items() if n})
+    failed, skipped = counts["failed"] + counts["errors"], counts["skipped"] + counts["excluded"]
+    passed = counts["passed"] or max(counts["total"] - failed - skipped, 0)
+    said = [line[0].strip().removeprefix("[ ").strip() for line in found.values()]
+    closing = ", ".join(said[-3:])
+    return max(found), ParsedOutput((), (), (), passed, failed, skipped, passed + failed, closing)
+
+
+def _count_tap(lines: list[str]) -> tuple[int, ParsedOutput] | None:
     points = _TAP_POINT.matches(lines)
     planned = [int(plan[1]) for plan in _TAP_PLAN.matches(lines)]
     if not planned or sum(planned) != len(points):
@@ -91,7 +118,8 @@ def _count_tap(lines: list[str]) -> ParsedOutput | None:
     skipped = [point[2] for point in points if point[3]]
     passed = [point[2] for point in points if not point[3] and point[1] == "ok"]
     ran = len(points) - len(skipped)
-    return ParsedOutput((), passed, skipped, len(passed), ran - len(passed), len(skipped), ran)
+    end = max(n for n, line in enumerate(lines) if line.startswith(("ok", "not ok", "1..", "#")))
+    return end, ParsedOutput((), passed, skipped, len(passed), ran - len(passed), len(skipped), ran)
 
 
 def _read_headings(text: str) -> list[ParsedFailure]:
@@ -112,7 +140,7 @@ def _cut_to_failure_list(lines: list[str]) -> list[str]:
 def _read_under(heading: Heading, lines: list[str]) -> list[ParsedFailure]:
     failures = []
     for line, body in blocks(lines, heading.line, heading.end):
-        if refined := heading.refine(line["name"].strip(), body):
+        if refined := heading.refine(clean_name(line["name"]), body):
             name, body = refined
             said = [line.groupdict().get("reason") or "", *drop_frames(body)]
             essence = join_paragraph(_MARGIN.remove(part) for part in said if not is_chatter(part))

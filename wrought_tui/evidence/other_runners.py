@@ -24,7 +24,7 @@ class Heading(NamedTuple):
 class Totals(NamedTuple):
     clue: str
     line: Pattern
-    """This has some of the groups `total`, `passed`, `failed`, `errors` and `skipped`."""
+    """This has some of the groups `total`, `passed`, `failed`, `errors`, `skipped`, `excluded`."""
 
 
 def _define_heading(clue: str, line: str, end: str, refine: Refiner | None = None) -> Heading:
@@ -60,6 +60,12 @@ HEADINGS = (
         r"(?:\[ERROR\] )?(?!Tests run)(?P<name>\w\S*) .*<<< (?:FAILURE|ERROR)!",
         r"\[[A-Z]+\]|\tat |Results ?:",
     ),
+    # Maven's closing list
+    _define_heading(
+        "\n[ERROR]   ",
+        r"\[ERROR\]   (?P<name>[\w$]+[.>][\w$.]+)(?::\d+)?(?:->\S+)? (?P<reason>.*)",
+        r"\[[A-Z]+\]",
+    ),
     # JUnit's console launcher
     _define_heading("\nFailures (", r"  JUnit \w+:(?P<name>.+)", r"Test run finished"),
     # minitest
@@ -72,13 +78,18 @@ HEADINGS = (
     ),
     # Mocha
     _define_heading(" failing\n", r"  \d+\) (?P<name>.+)", r" +at |npm |-{5}", _refine_mocha),
-    # RSpec, Jasmine, JUnit 4, PHPUnit, ExUnit
+    # RSpec, Jasmine, JUnit 4, PHPUnit, ExUnit, Playwright
     _define_heading(
         "\n1) ",
         r"\d+\) (?P<name>.+)",
         r"FAILURES!|ERRORS!|  Stack:|\d+ specs?, |There w(?:as|ere) \d|--$",
     ),
-    _define_heading("\n  1) ", r"  \d+\) (?P<name>.+)", r"Finished in|Top \d+ slowest|\.+$"),
+    _define_heading(
+        "\n  1) ",
+        r"  \d+\) (?P<name>.+)",
+        r"Finished in|Top \d+ slowest|\.+$"
+        r"|  \d+ (?:failed|flaky)$|    (?:Error Context:|attachment #|Retry #)|     stacktrace:",
+    ),
     # Perl's Test::More
     _define_heading(
         "#   Failed test", r" *#   Failed test '(?P<name>.+)'", r" *+(?:[^#]|# Looks like)"
@@ -122,6 +133,10 @@ TOTALS = (
         r"(?:\[\w+\] )?Tests run: <total>, +Failures: <failed>"
         r"(?:, Errors: <errors>, Skipped: <skipped>)?$",
     ),
+    _define_totals(  # Dart
+        " +",
+        r"\d\d:\d\d \+<passed>(?: ~<skipped>)?(?: -<failed>)?: (?:Some|All)(?: other)? tests .*",
+    ),
     _define_totals("OK (", r"OK \(<total> tests?(?:, \d+ assertions?)?\)"),
     _define_totals(
         " tests successful",
@@ -133,7 +148,7 @@ TOTALS = (
     _define_totals(
         " failure",
         r"<total> (?:example|spec|test)s?, <failed> failures?"
-        r"(?:, <skipped> (?:pending|skipped))?.*",
+        r"(?:, <excluded> excluded)?(?:, <skipped> (?:pending|skipped))?.*",
     ),
     _define_totals(
         " runs, ",

@@ -89,6 +89,13 @@ def _read_failures(lines: list[str]) -> list[ParsedFailure]:
     return failures + strays
 
 
+def read_reason(output: list[str]) -> ParsedFailure | None:
+    """Return why a test failed, from output that is all its own."""
+    panic = _merge_panics([panic for _, panic in _read_panics(output)])
+    said = join_paragraph(line.string for line in _VERDICT.matches(output))
+    return panic or (ParsedFailure("", said) if said else None)
+
+
 def _read_panics(lines: list[str]) -> list[tuple[str, ParsedFailure]]:
     found = []
     for panic, message in blocks(lines, _PANIC, _PANIC_END):
