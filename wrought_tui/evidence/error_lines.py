@@ -48,6 +48,7 @@ _FRAME = Pattern(
     r"\s*+(?:at \S.*[\d)](?: \{)?$|(?:# |from )?\S+:\d+:in |File \".*\", line \d"
     r"|\.\.\. \d+ (?:more|trimmed)|[\w$./]+(?:\.<\w+>)?\([\w. ]+(?::\d+)?\)$|\[\.\.\.\]$"
     r"|(?:│ )?[^\s:]+\.\w+:\d+$|(?:> *)?\d* *\|(?: |$)|[\^~]+$|MethodSource |(?:---|\+\+\+) \S+\t"
+    r"|(?:package:\S+|\S+\.dart)(?: \d+:\d+)?  +\S+$"
     r"|=> +\d+: |(?<=   )\d+:(?: |$)|at:|\d+: .*[;{}] *$|› |duration_ms|---$|message: \|$)"
 )
 _DETAIL = Pattern(r"(?i)[-+<> \t]|(?:but|actual|received|found|left|right|output)\b")

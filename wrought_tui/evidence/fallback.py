@@ -53,6 +53,8 @@ def read_counts(text: str) -> ParsedOutput | None:
         nothing = "\nNo " in text and _NOTHING_RAN.search(text)
         return NO_TESTS._replace(result_line=nothing[0]) if nothing else None
     _, counts = max(filter(None, found), key=lambda placed: placed[0])
+    if counts.passed is None and (passed := len(list_passed(lines))):
+        counts = counts._replace(passed=passed, ran=passed + (counts.failed or 0))
     if any(sign in text for sign in _MISCOUNTED):
         counts = counts._replace(ran=None)
     if counts.skipped and not counts.skipped_names:

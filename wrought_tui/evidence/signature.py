@@ -83,7 +83,7 @@ def compute_signature(failures: Iterable[ParsedFailure]) -> str:
     return f"{zlib.crc32(chr(0).join(sorted(stable)).encode()):08x}"
 
 
-def _normalize_name(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Return a test's name without any temp path that a parameter put there."""
     may_have_path = "mp/" in name or "/T/" in name
     return _TEMP_PATH.compiled.sub(_normalize_temp_path, name) if may_have_path else name
@@ -115,7 +115,7 @@ def _normalize_lines(essence: str) -> list[str]:
 
 def _extract_fact(problem: ParsedFailure) -> tuple[str, str]:
     essence = problem.reason if problem.essence is None else problem.essence
-    return _normalize_name(problem.name), "\n".join(essence.split("\n", MOST_LINES)[:MOST_LINES])
+    return normalize_name(problem.name), "\n".join(essence.split("\n", MOST_LINES)[:MOST_LINES])
 
 
 def _keep_first_lines(text: str, limit: int) -> str:

@@ -12,11 +12,11 @@ _MEANINGS = {
     "errors": "error errors errored",
     "skipped": "skip skips skipped ignored",
     "pending": "pending todo",
-    "excluded": "excluded disabled canceled cancelled",
+    "excluded": "excluded disabled canceled cancelled inconclusive",
     "total": "total test tests spec specs example examples scenario scenarios",
     "extra": "doctest doctests property properties",
     "": "assertion assertions file files suite suites step steps warning warnings unexpected"
-    " filtered measured",
+    " filtered measured notrun",
 }
 _MEANING_OF = {word: meaning for meaning, words in _MEANINGS.items() for word in words.split()}
 _FILLERS = "done ran run executed completed finished summary result results across duration time"

@@ -28,9 +28,11 @@ _PASSED = Pattern(
 )
 _PACKAGE = Pattern(r"[✓✖]  \S+(?: \(.*\))?$")
 """gotestsum marks whole packages, with two spaces."""
+_TITLE = Pattern(r" *FAILED +\S+ > (.*\S)")
 _BORDER = Pattern(r"Test (?:Case|Suite) '|\d\d:\d\d \+\d|=== [A-Z]| *[A-Z]{6,} *$| *[─-]+$")
 _DECORATION = Pattern(
     r" [─━═]{3,}$| [(\[][\d.]+ ?(?:[mµn]?s|seconds)[)\]]$| => \S+:\d+:\d+$"
+    r"|(?<! ) {2,}+[\d.]+m?s$| [\d.]+m?s \(\S+\|\S+\)$"
     r"|(?<=[a-z]):\d+:\d+(?= › )|^\S+\.\w+:\d+:(?=[a-zA-Z])"
 )
 _PLACE = Pattern(r"^\s*\S+\.\w+:\d+(?::\d+)?: (?:error: (?:-\[.*?\]|\S+) : )?")
@@ -89,7 +91,9 @@ def _find_titles(lines: list[str], marks: dict[int, str]) -> dict[int, str]:
     # A mark may have the start of the reason after the name.
     starts = {name[:end] for name in marks.values() for end, c in enumerate(name + " ") if c == " "}
     after_gaps = (n for n in range(min(marks) + 1, len(lines)) if not lines[n - 1].strip())
-    return {n: name for n in after_gaps if (name := clean_name(lines[n])) in starts}
+    titles = {n: name for n in after_gaps if (name := clean_name(lines[n])) in starts}
+    labelled = {n: title[1] for n, title in enumerate(map(_TITLE.match, lines)) if title}
+    return titles | {n: name for n, name in labelled.items() if name in starts}
 
 
 def _shorten_to_title(name: str, titled: dict[str, list[str]]) -> str:
