@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support import AGENT
+from tests.support import AGENT, FIXTURES
 from wrought_tui.evidence.skip_marks import find_marked_skips
 
 
@@ -240,3 +240,14 @@ def test_after_the_operators_cancel_the_count_starts_afresh(project):
     restart_without_the_failing_test(project, canceller=None)
     project.stop()
     assert project.state["status"] == "passed"
+
+
+@pytest.mark.parametrize("runner", ["bun", "nextest", "compose-pytest", "turbo-vitest"])
+def test_a_skip_that_the_runner_only_counts_is_refused(project, runner):
+    samples = FIXTURES.parent / "evidence/samples" / runner
+    project.write("../log", (samples / "fail.log").read_text())
+    project.start("cat ../log; test -e edited", baseline=True)
+    project.write("../log", (samples / "skipped.log").read_text())
+    project.write("edited", "")
+    project.stop()
+    assert [row["outcome"] for row in project.state["history"]] == ["refused"]

@@ -13,7 +13,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.evidence.excerpt import build_excerpt
 from wrought_tui.evidence.lines import Pattern
 from wrought_tui.evidence.parsers import ParsedFailure
-from wrought_tui.evidence.signature import compute_signature, normalize_name
+from wrought_tui.evidence.signature import compute_signature
 from wrought_tui.loop.results import TestReport, TestResult
 from wrought_tui.text import one_line, strip_controls
 
@@ -85,7 +85,7 @@ def read_junit(
 def _clean(case: _Case, mask: Callable[[str], str]) -> _Case:
     # The last cut comes after the mask, which would miss half a secret.
     reason = case.reason and mask(strip_controls(case.reason[: 2 * _LONGEST_REASON]))
-    name = normalize_name(one_line(mask(case.name), 1000))
+    name = one_line(mask(case.name), 1000)
     return _Case(name, case.outcome, reason[:_LONGEST_REASON])
 
 

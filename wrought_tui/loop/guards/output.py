@@ -10,7 +10,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.text import join_names, pluralize
 
 _CANNOT_START = (126, 127)
-_STATE_TOTALS = {"pytest", "unittest", "jest", "vitest", "node:test", "cargo test"}
+_STATE_TOTALS = {"pytest", "unittest", "jest", "vitest", "node:test", "cargo test", "nextest"}
 
 
 class FileFacts(NamedTuple):

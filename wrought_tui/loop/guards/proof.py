@@ -59,9 +59,17 @@ def judge_proof(loop: Loop, run: Run, found: ProofEvidence) -> Run:
     if flaky := next((again for again in found.repeats if _has_failed(again)), None):
         return _refuse(run, f"it failed when it was run again{_name_failures(flaky)}", flaky)
     unchecked = found.scan_doubts is None  # The scan comes last.
-    if unchecked and (cause := find_shortfall(run.report, loop.required_in(run.step), loop)):
+    cause = find_shortfall(run.report, loop.required_in(run.step), loop)
+    if cause and (unchecked or _skips_unexplained(loop, run, found)):
         return _refuse(run, cause, run)
     return run
+
+
+def _skips_unexplained(loop: Loop, run: Run, found: ProofEvidence) -> bool:
+    """More tests are skipped, and no check has seen one fail. Few runners say which they skip."""
+    before, without = loop.required_in(run.step).skipped, found.without_fix
+    seen_failing = without and (without.report.failing or without.report.failed)
+    return (run.report.skipped or 0) > (before or 0) and not (found.tests or seen_failing)
 
 
 def list_checks(loop: Loop, found: ProofEvidence) -> tuple[Check, ...]:
