@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-_COMMANDS = ("main", "start", "status", "controls", "redline", "prove", "setup")
+_COMMANDS = ("main", "start", "status", "controls", "redline", "prove", "setup", "run", "land")
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload([__name__, *(f"wrought_tui.cli.{name}" for name in _COMMANDS)])
 

@@ -16,6 +16,10 @@ class Config(Record):
     escalation_command: str = ""
     notify_command: str = ""
     proof: bool = True
+    client: str = ""
+    agent: str = ""
+    model: str = ""
+    agent_args: list[str] = []  # noqa: RUF012
 
 
 def config_path() -> Path:
@@ -69,8 +73,11 @@ def _parse_settings(text: str, path: Path) -> dict[str, Any]:
             raise UserError(
                 f"{path}: unknown key `{one_line(key, 60)}`. Remove it, or use one of: {known}."
             )
-        if key == "proof" and not isinstance(value, bool):
-            raise UserError(f"{path}: `proof` must be true or false, with no quotes.")
-        if key != "proof" and not isinstance(value, str):
+        kind = type(Config.model_fields[key].default)
+        if kind is bool and not isinstance(value, bool):
+            raise UserError(f"{path}: `{key}` must be true or false, with no quotes.")
+        if kind is str and not isinstance(value, str):
             raise UserError(f'{path}: `{key}` must be text. Write it as {key} = "...".')
+        if kind is list and not (type(value) is list and all(type(v) is str for v in value)):
+            raise UserError(f'{path}: `{key}` must be a list. Write it as {key} = ["...", "..."].')
     return settings

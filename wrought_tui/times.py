@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+_FAR_FUTURE = 1e11
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -28,3 +29,9 @@ def format_duration(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def format_clock(timestamp: float) -> str:
+    """Format a moment as the local time of day, with its date if it is over a day away."""
+    moment = datetime.fromtimestamp(min(timestamp, _FAR_FUTURE))
+    return moment.strftime("%H:%M" if abs(moment - datetime.now()).days < 1 else "%H:%M on %b %d")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from wrought_tui.cli.options import example, loop_option, project_option
-from wrought_tui.cli.select_loop import print_outcome, select_loop
-from wrought_tui.engine import controls
+from wrought_tui.cli.options import example, loop_option, project_option, say
+from wrought_tui.cli.select_loop import find_task, print_outcome, select_loop
+from wrought_tui.engine import controls, workers
 from wrought_tui.engine.rewind import rewind_files
 from wrought_tui.errors import UserError
 from wrought_tui.text import join_names
@@ -17,7 +17,11 @@ from wrought_tui.text import join_names
 @loop_option
 def cancel(project: Path, loop_id: str | None) -> None:
     """End a loop, and kill what runs for it. Files stay as they are."""
-    print_outcome(controls.cancel(select_loop(project, loop_id)))
+    if (found := find_task(project, loop_id)) and not (found.view or found.task.finished):
+        workers.cancel_before_loop(found.files)
+        say(f"{found.name} is cancelled.")
+    else:
+        print_outcome(controls.cancel(select_loop(project, loop_id)))
 
 
 @click.command(epilog=example("pause"))
@@ -34,6 +38,11 @@ def pause(project: Path, loop_id: str | None) -> None:
 @loop_option
 def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
     """Go on with a paused loop."""
+    if (found := find_task(project, loop_id)) and not (found.view or found.task.finished):
+        controls.require_operator()
+        workers.restart(found.files)
+        say(f"{found.name} has a worker now.")
+        return
     print_outcome(
         controls.resume(select_loop(project, loop_id), adopt=adopt),
         "Adopted." if adopt else "Resumed.",
@@ -55,8 +64,12 @@ def steer(project: Path, loop_id: str | None, text: str) -> None:
 @loop_option
 def extend(project: Path, loop_id: str | None, iterations: int) -> None:
     """Grant N more iterations. Reopens an exhausted loop or an unproven pass."""
-    loop = controls.extend(select_loop(project, loop_id), iterations)
-    print_outcome(loop, f"The budget is now {loop.max_iterations}.")
+    view = select_loop(project, loop_id)
+    loop = controls.extend(view, iterations)
+    if view.task and view.task.failed_landing:
+        say(f"{view.task.name} gets a new loop on the present HEAD, with a budget of {iterations}.")
+    else:
+        print_outcome(loop, f"The budget is now {loop.max_iterations}.")
 
 
 @click.command(epilog=example("rewind 2", "rewind --undo"))

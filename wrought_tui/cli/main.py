@@ -16,6 +16,8 @@ _COMMANDS = {
     "watch": ("watch", "demo"),
     "setup": ("init", "doctor"),
     "start": ("start",),
+    "run": ("run",),
+    "land": ("land",),
     "status": ("status", "report", "explain"),
     "controls": ("cancel", "pause", "resume", "steer", "extend", "rewind", "handover"),
     "prove": ("prove", "accept"),

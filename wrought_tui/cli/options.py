@@ -24,7 +24,7 @@ loop_option = click.option(
     "--loop",
     "loop_id",
     metavar="ID",
-    help="The loop. Default: your own, else the only open one, else the last.",
+    help="The loop, or a task's name. Default: your own, else the only open one, else the last.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 timeout_option = click.option(
@@ -43,6 +43,12 @@ tests_option = click.option(
     metavar="GLOB",
     multiple=True,
     help="Count these files as tests, or with !GLOB as code. May be repeated.",
+)
+junit_option = click.option(
+    "--junit", metavar="GLOB", default="", help="JUnit XML that the verifier writes."
+)
+no_proof_option = click.option(
+    "--no-proof", is_flag=True, help="Don't check a pass: the verifier has side effects."
 )
 
 

@@ -58,9 +58,9 @@ def approve(
         otherwise = "Your command gets it as WROUGHT_MODEL." if script else "Or use --manual."
         missing.append(f"Name the model with --model NAME{such_as}. {otherwise}")
     has_command = manual or script or read_config().escalation_command
-    if not (has_command or client.build_escalation(model or "", {})):
+    if not (has_command or redline.build_default_pass(view.loop, model or "")):
         missing.append(
-            f"{client.title} has no read-only pass of its own. Give --command, or set "
+            "This agent has no read-only pass of its own. Give --command, or set "
             "escalation_command in config.toml."
         )
     if missing:

@@ -61,8 +61,8 @@ def _complete_files(ctx: click.Context, _: click.Parameter, typed: str) -> list[
 )
 @options.repeat_option
 @options.tests_option
-@click.option("--junit", metavar="GLOB", default="", help="JUnit XML that the verifier writes.")
-@click.option("--no-proof", is_flag=True, help="Don't check a pass: the verifier has side effects.")
+@options.junit_option
+@options.no_proof_option
 @click.option(
     "--ignore-known-failures",
     is_flag=True,

@@ -9,6 +9,7 @@ import click
 
 from wrought_tui.cli.options import example, json_option, loop_option, project_option, say
 from wrought_tui.cli.select_loop import NO_LOOP, find_likeliest, select_loop
+from wrought_tui.cli.task_table import describe_totals, format_groups
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.phases import Redline, Status
@@ -16,11 +17,14 @@ from wrought_tui.loop.proof import CHECK_TITLES, Proof, ProofReport
 from wrought_tui.store.caches import known_projects
 from wrought_tui.store.run_log import read_command_output
 from wrought_tui.store.schema import FORMAT, dump_loop
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.masking import mask, mask_output
 from wrought_tui.text import join_names, one_line
+from wrought_tui.views.overview import summarize_loop, summarize_task
 from wrought_tui.views.redline_evidence import gather_evidence
 from wrought_tui.views.report import write_report
-from wrought_tui.views.status import LoopView, ProjectView, read_project
+from wrought_tui.views.status import LoopView, ProjectView, read_project, read_worktrees
+from wrought_tui.views.tasks import TaskView, read_task, read_tasks
 
 _PUBLIC_KEYS = (
     "loop_id",
@@ -53,21 +57,39 @@ _ROWS_SHOWN = 10
 )
 @project_option
 def status(project: Path, as_json: bool, everywhere: bool, check: bool, proven: bool) -> None:
-    """Show the current or last loop, and the investigations."""
+    """Show the current or last loop, the investigations and the tasks."""
     others = [root for root in known_projects() if os.path.isdir(root)] if everywhere else []
     projects = [read_project(root) for root in dict.fromkeys([project, *others])]
     views = [view for found in projects for view in found.loops]
     problems = [problem for found in projects for problem in found.problems]
+    tasks = [task for found in projects for task in read_tasks(found.path, problems)]
     if as_json:
-        click.echo(
-            json.dumps({"format": FORMAT, "loops": list(map(_format_json, views))}, indent=2)
-        )
-    elif views or not problems:
-        say("\n\n".join(_describe(view, everywhere) for view in views) or NO_LOOP.format(project))
+        lists = {"loops": list(map(_format_json, views)), "tasks": list(map(_format_task, tasks))}
+        click.echo(json.dumps({"format": FORMAT} | lists, indent=2))
+    else:
+        shown = {view.project for view in views}
+        views += [v for w in read_worktrees(project) if w.path not in shown for v in w.loops]
+        if views or tasks or not problems:
+            say(_describe_all(project, views, tasks) or NO_LOOP.format(project))
     for problem in problems:
         say(f"Error: {problem}", err=True)
     if problems or ((check or proven) and not _have_passed(projects, proven=proven)):
         raise click.exceptions.Exit(1)
+
+
+def _describe_all(project: Path, views: list[LoopView], tasks: list[TaskView]) -> str:
+    """One project's own loops are shown in full. Any more get one line each."""
+    if not tasks and (len(views) < 2 or all(view.project == project for view in views)):
+        return "\n\n".join(_describe(view, view.project != project) for view in views)
+    if not views and len(tasks) == 1 and tasks[0].view and not tasks[0].task.reason:
+        return _describe(tasks[0].view, with_project=False)
+    placed = [(view.project, summarize_loop(view)) for view in views]
+    placed += [(Path(found.task.project), summarize_task(found)) for found in tasks]
+    rows = [
+        row if root == project else row._replace(name=f"{one_line(root.name, 40)}: {row.name}")
+        for root, row in placed
+    ]
+    return f"{format_groups(rows)}\n\n{describe_totals(rows)}."
 
 
 def _have_passed(projects: list[ProjectView], *, proven: bool) -> bool:
@@ -111,8 +133,27 @@ def _format_json(view: LoopView) -> dict[str, Any]:
         "doubts": list(map(mask, view.loop.doubts)),
         "needs_you": view.needs_operator,
         "branch": view.loop.branch or None,
+        "cost_usd": view.cost_usd,
         "warnings": list(map(mask, view.warnings)),
         "history": [{key: row[key] for key in _PUBLIC_ROW_KEYS} for row in state["history"]],
+    }
+
+
+def _format_task(found: TaskView) -> dict[str, Any]:
+    task, usage = found.task, found.task.total_usage
+    return {
+        "name": task.name,
+        "project": task.project,
+        "state": found.state,
+        "reason": mask(found.reason),
+        "needs_you": found.needs_operator,
+        "branch": task.branch,
+        "worktree": task.worktree if task.checked_out and not task.finished else None,
+        "resume_command": found.resume_command or None,
+        "tokens": {"input": usage.input_tokens, "output": usage.output_tokens}
+        if usage.input_tokens
+        else None,
+        "loop": _format_json(found.view) if found.view else None,
     }
 
 
@@ -128,7 +169,8 @@ def _describe(view: LoopView, with_project: bool) -> str:
         ("Verifier", loop.verifier_command),
         ("Regression", loop.regression_command),
         ("Branch", loop.branch),
-        ("Session", owner or ""),
+        ("Session", "" if view.task else owner or ""),
+        *(_describe_task(view) if view.task else ()),
         ("Capsules", os.path.relpath(view.capsules) if loop.history else ""),
         ("Redline", "" if loop.redline is Redline.UNUSED else to_operator.describe_redline(loop)),
         ("Hypothesis", loop.last_run.hypothesis if loop.last_run else ""),
@@ -161,6 +203,19 @@ def _describe(view: LoopView, with_project: bool) -> str:
             *lines,
         ]
     )
+
+
+def _describe_task(view: LoopView) -> list[tuple[str, str]]:
+    assert view.task
+    found = read_task(TaskFiles.named(Path(view.task.project), view.task.name))
+    cost = "unknown" if view.cost_usd is None else f"${view.cost_usd:.2f}"
+    task = f"{found.name}, {found.state}"
+    return [
+        ("Task", task),
+        ("Cost", cost),
+        ("Denied", found.denials),
+        ("Open", found.resume_command),
+    ]
 
 
 @click.command(epilog=example("report > pull-request.md"))

@@ -12,6 +12,8 @@ CLIENTS: dict[str, Client] = {client.name: client for client in (ClaudeCode(), C
 DEFAULT_CLIENT = "claude"
 VERIFIER_VARIABLE = "WROUGHT_VERIFIER"
 """A verifier's environment has this, so that no test can act as the operator."""
+AGENT_VARIABLE = "WROUGHT_AGENT"
+"""A task's agent has this, so that it can't act as the operator, and its strays can be found."""
 _CLIENTS_PREFIXES = (
     "CLAUDECODE",
     "CLAUDE_",

@@ -37,7 +37,7 @@ def find_old_tree(root: Path, loop: Loop) -> str:
 def list_reports(root: Path, loop: Loop) -> set[str]:
     """Return the verifier's JUnit files, which are no edits. A wide glob also matches others."""
     reports = set()
-    for name in glob.glob(loop.junit, root_dir=root, recursive=True):
+    for name in glob.glob(loop.junit, root_dir=root, recursive=True) if loop.junit else ():
         with suppress(UserError, OSError, ValueError), open_without_waiting(root / name) as file:
             if b"<testsuite" in file.read(1000):
                 reports.add(str((root / name).resolve().relative_to(root.resolve())))
@@ -185,6 +185,7 @@ class LoopCheckpoints:
             *(change.path for change in changes),
             *self.list_unseen_changes(previous, self.tree),
         )
+        whole = self._compare_with(loop.trees[0]) or []
         return {
             "tree": self.tree,
             "branch": self.checkpoints.read_branch(),
@@ -193,6 +194,7 @@ class LoopCheckpoints:
             "missing_tests": self._find_missing_tests(patch.decode(errors="replace")),
             "added": sum(change.added for change in changes),
             "removed": sum(change.removed for change in changes),
+            "whole_change": (sum(c.added for c in whole), sum(c.removed for c in whole)),
         }
 
     def _find_missing_tests(self, diff: str) -> tuple[str, ...]:

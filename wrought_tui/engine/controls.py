@@ -5,10 +5,12 @@ Each takes the view that the operator was looking at, and acts on that loop or o
 
 import os
 
-from wrought_tui.clients.registry import VERIFIER_VARIABLE, find_caller
+from wrought_tui.clients.registry import AGENT_VARIABLE, VERIFIER_VARIABLE, find_caller
+from wrought_tui.engine import workers
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.machine import step
+from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.transaction import LoopFile, Superseded, Transition, now
 from wrought_tui.system import swap
@@ -17,23 +19,29 @@ from wrought_tui.text import one_line, strip_controls
 from wrought_tui.views.status import LoopView
 
 _PATIENCE_WITH_A_DYING_RUN = 5.0
+_OUR_MARKERS = (VERIFIER_VARIABLE, AGENT_VARIABLE)
 
 
 def is_operator() -> bool:
-    return not (find_caller(os.environ) or os.environ.get(VERIFIER_VARIABLE))
+    return not (find_caller(os.environ) or any(map(os.environ.get, _OUR_MARKERS)))
 
 
 def require_operator() -> None:
     if not is_operator():
         signs = [name for name, value in os.environ.items() if value and find_caller({name: value})]
+        signs += filter(os.environ.get, _OUR_MARKERS)
         raise UserError(
-            f"Only the operator may do this, and {(*signs, VERIFIER_VARIABLE)[0]} marks this as an "
+            f"Only the operator may do this, and {signs[0]} marks this as an "
             "agent's shell. Ask the user to run it in a terminal of their own."
         )
 
 
 def _require_current(view: LoopView) -> None:
     if not view.current:
+        if view.task and view.task.finished:
+            raise Superseded(
+                f"Task {view.task.name} was {view.task.state}, so nothing can change it."
+            )
         raise Superseded(f"{view.loop.label} is a past loop, which nothing can change.")
 
 
@@ -41,14 +49,25 @@ def check(view: LoopView, event: events.Event) -> None:
     """Raise the error that `act` would raise on the loop as it was seen, and change nothing."""
     require_operator()
     _require_current(view)
-    step(view.loop, event, now())
+    if not _is_for_task(view, event):
+        step(view.loop, event, now())
 
 
 def act(view: LoopView, event: events.Event) -> Transition:
     require_operator()
     _require_current(view)
     swap.recover(view.project)
-    return LoopFile(view.store).apply(view.loop.loop_id, event)
+    transition = LoopFile(view.store).apply(view.loop.loop_id, event)
+    workers.wake_task(view, transition.loop)
+    return transition
+
+
+def _is_for_task(view: LoopView, event: events.Event) -> bool:
+    """These two controls concern a task's worker, and leave its loop as it is."""
+    if view.task and isinstance(event, events.Extend):
+        return bool(view.task.failed_landing)
+    is_idle = view.loop.phase is Phase.WORKING and view.needs_operator
+    return bool(view.task) and is_idle and isinstance(event, events.Resume)
 
 
 def cancel(view: LoopView) -> Loop:
@@ -57,6 +76,7 @@ def cancel(view: LoopView) -> Loop:
     event = events.Cancel("operator" if is_operator() else "agent")
     with view.store.run_lock(view.loop).wait_on_exit(_PATIENCE_WITH_A_DYING_RUN):
         loop = LoopFile(view.store).apply(view.loop.loop_id, event).loop
+    workers.wake_task(view, loop)
     swap.recover(view.project)
     return loop
 
@@ -74,7 +94,11 @@ def pause(view: LoopView) -> Loop:
 
 
 def resume(view: LoopView, *, adopt: bool = False) -> Loop:
-    return act(view, events.Resume(adopt)).loop
+    if not _is_for_task(view, events.Resume()):
+        return act(view, events.Resume(adopt)).loop
+    require_operator()
+    workers.wake_task(view, view.loop)
+    return view.loop
 
 
 def steer(view: LoopView, text: str) -> Loop:
@@ -82,7 +106,12 @@ def steer(view: LoopView, text: str) -> Loop:
 
 
 def extend(view: LoopView, iterations: int, note: str = "") -> Loop:
-    return act(view, events.Extend(iterations, mask(strip_controls(note)))).loop
+    event = events.Extend(iterations, mask(strip_controls(note)))
+    if not _is_for_task(view, event):
+        return act(view, event).loop
+    check(view, event)
+    workers.retry_on_new_head(view, iterations, event.note)
+    return view.loop
 
 
 def fix_oracle(

@@ -96,7 +96,7 @@ def _find_loops(
             if event.kind is EventKind.STOP and caches.is_first_mention(store, told):
                 remarks.append(str(problem))
             continue
-        if loop and not loop.untrusted:
+        if loop and not (loop.untrusted or loop.task):
             yield loop_file, loop
 
 

@@ -12,6 +12,7 @@ from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.engine.controls import act, check
 from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.steps import run_steps
+from wrought_tui.engine.workers import wake_task
 from wrought_tui.errors import UserError
 from wrought_tui.loop.effects import RedlineReply
 from wrought_tui.loop.events import Approve, RedlineAnswered, Rerun, RerunsFinished
@@ -44,6 +45,13 @@ def client_of(loop: Loop) -> Client:
     return CLIENTS.get(loop.session.client, CLIENTS[DEFAULT_CLIENT])
 
 
+def build_default_pass(loop: Loop, model: str) -> tuple[list[str], dict[str, str]] | None:
+    """Return the client's own read-only command. An agent that `--agent` names has none."""
+    if loop.task and loop.session.client not in CLIENTS:
+        return None
+    return client_of(loop).build_escalation(model, os.environ)
+
+
 def _write(view: LoopView, name: str, text: str) -> Path:
     path = capsules.confine(view.project, view.capsules / "redline") / name
     write_atomically(path, text.encode())
@@ -65,14 +73,14 @@ def approve(view: LoopView, model: str, script: str = "") -> Loop:
         raise UserError("Name the model that should answer.")
     script = script or read_config().escalation_command
     client = client_of(view.loop)
-    default = client.build_escalation(event.model, os.environ)
+    default = build_default_pass(view.loop, event.model)
     if script:
         argv, env = bash_argv(script), {**os.environ, "WROUGHT_MODEL": event.model}
     elif default:
         argv, env = default
     else:
         raise UserError(
-            f"{client.title} has no read-only pass of its own. Give --command, or set "
+            "This agent has no read-only pass of its own. Give --command, or set "
             f"escalation_command in {config_path()}."
         )
     loop_file = LoopFile(view.store)
@@ -87,7 +95,9 @@ def approve(view: LoopView, model: str, script: str = "") -> Loop:
                 _write(view, REPLY, reply.text + "\n")
         return RedlineAnswered(loop.activities, reply)
 
-    return loop_file.perform(act(view, event), escalate).loop
+    loop = loop_file.perform(act(view, event), escalate).loop
+    wake_task(view, loop)
+    return loop
 
 
 def _ask(
@@ -124,6 +134,8 @@ def _ask(
 def rerun(view: LoopView) -> Loop:
     """Run the verifier again on the unchanged tree, at no cost in budget."""
     check(view, Rerun())
+    if view.task and view.task.spec.teardown:
+        raise UserError("This task's teardown has run, so a rerun would show nothing.")
     swap.recover(view.project)
     if changed := LoopCheckpoints(view.project, view.loop).changed_since(view.loop.settled_tree):
         raise UserError(

@@ -64,6 +64,9 @@ class Request(NamedTuple):
     test_globs: tuple[str, ...] = ()
     junit: str = ""
     ignore_known_failures: bool = False
+    task: str = ""
+    loop_id: str = ""
+    branch: str = ""
 
 
 def read_last_loop(root: Path) -> Loop | None:
@@ -100,6 +103,8 @@ def _refuse_if_open(loop: Loop | None) -> None:
 def start_loop(root: Path, request: Request, caller: Caller | None) -> tuple[LoopFile, Loop]:
     """Open the loop. The caller runs its baseline."""
     refuse_if_busy(root, request.preset, caller)
+    if Store(root).is_task and not request.task:
+        raise UserError("This is a task's worktree, and only `wrought-tui run` starts its loop.")
     loop = _build_loop(root, request, caller)
     loop = find_grader(loop).mark_start(root, loop)
     if caller and caller.session_id:
@@ -109,11 +114,12 @@ def start_loop(root: Path, request: Request, caller: Caller | None) -> tuple[Loo
     loop_file = LoopFile(Store(root))
     loop = loop_file.begin(loop, _refuse_if_open)
     save_environment(root, loop)
-    _keep_out_of_git(root)
+    if not loop.task:  # `run` has done so, since ten workers would race for the file.
+        keep_out_of_git(root)
     return loop_file, loop
 
 
-def _keep_out_of_git(root: Path) -> None:
+def keep_out_of_git(root: Path) -> None:
     """Have this clone ignore our files. A project that commits its capsules may go on."""
     has_capsules = ask_git(root, "ls-files", "--", str(CAPSULES))
     with suppress(UserError):  # A client's sandbox may make .git read-only.
@@ -138,8 +144,9 @@ def run_baseline(
     if loop.active and (why := _explain_unknown_failures(loop)):
         loop_file.apply(loop.loop_id, Cancel("agent" if loop.started_by == "agent" else "operator"))
         raise UserError(
-            f"--ignore-known-failures can't be used: {why}, so old failures can't be told from "
-            "new ones. No loop runs. Change the regression command, or leave the flag out."
+            f"{'Known failures' if loop.task else '--ignore-known-failures'} can't be used: {why}, "
+            "so old failures can't be told from new ones. No loop runs. Change the regression "
+            f"command, or leave {'it' if loop.task else 'the flag'} out."
         )
     return loop
 
@@ -155,18 +162,25 @@ def _explain_unknown_failures(loop: Loop) -> str:
     return "the regression check does not name every test that fails"
 
 
+def make_loop_id() -> str:
+    return os.urandom(4).hex()
+
+
 def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
     preset = request.preset
-    budget, timeout = _choose_limits(root, request)
+    budget, timeout = choose_limits(root, request)
     document = root / request.subject if preset.documents else None
     subject = request.subject if document else sanitize(request.subject, _MAX_SUBJECT)
     finding, tracker = request.finding, ""
     if preset.grading.runs_commands and (document or finding):
         finding, tracker = find_finding(root, document, finding)
+    own_name = document.stem if document else _make_slug(subject) or preset.name
     loop = Loop(
-        loop_id=os.urandom(4).hex(),
+        loop_id=request.loop_id or make_loop_id(),
         preset_name=preset.stored_name,
-        finding_id=finding or (document.stem if document else _make_slug(subject) or preset.name),
+        finding_id=finding or request.task or own_name,
+        task=request.task,
+        branch=request.branch,
         tracker_path=tracker,
         verifier_command=request.verifier,
         regression_command=request.regression,
@@ -192,7 +206,7 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
     return set_working(loop)
 
 
-def _choose_limits(root: Path, request: Request) -> tuple[int, float]:
+def choose_limits(root: Path, request: Request) -> tuple[int, float]:
     """Return the budget and the timeout: from the flags, then `.wrought`, then the defaults."""
     preset = request.preset
     budget, timeout = request.max_iterations or preset.budget, request.timeout

@@ -59,7 +59,7 @@ def _grade(loop_file: LoopFile, event: HookEvent, loop: Loop, lock: RunLock) -> 
     job = Job.for_activity(loop_file, loop, lock)
     folder = job.make_folder()
     finished = find_grader(loop).grade(job, event, folder)
-    tokens = CLIENTS[event.client].count_tokens(event.transcript_path)
+    tokens = None if loop.task else CLIENTS[event.client].count_tokens(event.transcript_path)
     run = finished.run.replace(model=event.model, tokens=tokens and tuple(tokens))
     capsules.write_result(folder, run)
     if run.reproduces or (loop.generalizing and run.passed):

@@ -154,8 +154,8 @@ def find_merge_base(root: Path, name: str) -> str:
     return (commit and ask_git(root, "merge-base", commit, "HEAD")) or ""
 
 
-def is_ancestor(root: Path, commit: str) -> bool:
-    return ask_git(root, "merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD") == ""
+def is_ancestor(root: Path, commit: str, of: str = "HEAD") -> bool:
+    return ask_git(root, "merge-base", "--is-ancestor", "--end-of-options", commit, of) == ""
 
 
 def find_tree(root: Path, commit: str) -> str:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from wrought_tui.loop.effects import Background, RedlineReply
 from wrought_tui.loop.proof import Check, CheckName
 from wrought_tui.loop.results import Run, Step
-from wrought_tui.loop.state import Activity, CancelledBy
+from wrought_tui.loop.state import Activity, AgentMessage, CancelledBy
 
 
 class Sender(NamedTuple):
@@ -67,6 +67,23 @@ class AgentIdle(NamedTuple):
     why: str = ""
     state: Literal["asking", "idle", "gone"] = "idle"
     refusal: bool = False
+
+
+# From a task's worker.
+
+
+class TurnBegan(NamedTuple):
+    """The worker has taken these messages for the agent's next turn."""
+
+    sender: Sender
+    messages: tuple[AgentMessage, ...]
+
+
+class TurnWithheld(NamedTuple):
+    """The worker won't launch the agent now."""
+
+    reason: str
+    by_cap: bool = True
 
 
 # From the engine. `serial` is that of the activity which reports.
@@ -183,4 +200,6 @@ ActivityEvent = (
 )
 RedlineControl = Approve | Decline | Rerun
 Control = Accept | Cancel | FixOracle | Pause | Resume | Steer | Extend | Rewound | HandOver
-Event = SessionEvent | ActivityEvent | BaselineBegan | MarkerTaken | RedlineControl | Control
+WorkerEvent = TurnBegan | TurnWithheld
+EngineEvent = ActivityEvent | BaselineBegan | MarkerTaken
+Event = SessionEvent | WorkerEvent | EngineEvent | RedlineControl | Control

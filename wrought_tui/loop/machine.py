@@ -21,7 +21,7 @@ from wrought_tui.loop import events as e
 from wrought_tui.loop.effects import Answer, DropResult, RuleResult
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.phases import ENDED, GRADING, OPEN, Phase
-from wrought_tui.loop.rules import on_operator, on_redline, on_result, on_session
+from wrought_tui.loop.rules import on_operator, on_redline, on_result, on_session, on_worker
 from wrought_tui.loop.state import Loop
 
 
@@ -49,6 +49,11 @@ MOVES = (
     Move(e.Prompted, ANY, on_session.join_prompt),
     Move(e.UsedTool, ANY, on_session.join_tool_call),
     Move(e.DeliverMessages, ANY, on_session.deliver_messages),
+
+    # The worker that drives a task's loop.
+    Move(e.TurnBegan, ANY, on_worker.begin_turn),
+    Move(e.TurnWithheld, (WORKING,), on_worker.pause_task, (PAUSED,)),
+    Move(e.TurnWithheld, tuple(p for p in ANY if p is not WORKING), on_worker.waive_account),
 
     # The processes that the engine runs.
     Move(e.BaselineBegan, (WORKING,), on_result.begin_baseline, (BASELINE,)),
@@ -107,4 +112,4 @@ def step(loop: Loop, event: e.Event, now: str) -> RuleResult:
         raise UserError(to_operator.explain_illegal_move(loop, event))
     after, effect = move.rule(loop, event, now)
     assert after.phase in (loop.phase, *move.leads_to), f"{move} led to {after.phase}"
-    return after, effect
+    return on_worker.keep_for_worker(after, effect) if after.task else (after, effect)

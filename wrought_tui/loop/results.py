@@ -150,6 +150,8 @@ class Run(Record):
     """These tests once failed, and their definitions have been removed."""
     added: int | None = None
     removed: int | None = None
+    whole_change: tuple[int, int] | None = None
+    """This many lines were added and removed since the start."""
     warnings: tuple[str, ...] = ()
     proof: ProofReport | None = None
     missing_variables: tuple[str, ...] = ()

@@ -133,6 +133,8 @@ class Loop(Record):
     """The subject is the document's path, the symptom or the question."""
     started_at: str = ""
     started_by: Literal["operator", "agent", "hand"] = "operator"
+    task: str = ""
+    """A worker of `run` drives this task's loop, and hooks keep out of it."""
     restarts: str = ""
     """An agent began this loop after the named one, on the same work, did not pass."""
 
@@ -161,6 +163,8 @@ class Loop(Record):
     activity: Activity | None = None
     activities: int = 0
     pause_requested: bool = False
+    paused_by_cap: bool = False
+    """Nobody chose this pause, so the next `run` lifts it."""
     failed_starts: int = 0
     generalized: bool = False
     told_of_checkout: bool = False
@@ -240,7 +244,7 @@ class Loop(Record):
         """Move to a phase, and drop whatever belonged to the one before."""
         redline = fit_redline(phase, changes.pop("redline", self.redline))
         if phase is not self.phase:
-            changes = {"activity": None, "pause_requested": False} | changes
+            changes = {"activity": None, "pause_requested": False, "paused_by_cap": False} | changes
         if phase is not Phase.PASSED:
             changes |= {"proof": None, "doubts": ()}
         elif self.has_verifier:
@@ -337,7 +341,7 @@ class Loop(Record):
 
     @property
     def needs_hooks(self) -> bool:
-        return self.active or self.delivery.pending
+        return not self.task and (self.active or self.delivery.pending)
 
     @property
     def budget_left(self) -> bool:
@@ -371,7 +375,14 @@ class Loop(Record):
     def needs_operator(self) -> bool:
         return (self.active and bool(self.alert)) or self.proof is Proof.UNPROVEN
 
+    @property
+    def awaits_turn(self) -> bool:
+        """The agent has work to do, or still owes its account of a failure."""
+        return self.phase is Phase.WORKING or self.delivery.expected_reply in ("closing", "audit")
+
     def belongs_to(self, session_id: str) -> bool:
+        if self.task:
+            return True
         if self.session.id is None:
             return self.active and session_id != self.session.former_id
         return session_id == self.session.id

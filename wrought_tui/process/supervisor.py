@@ -25,6 +25,7 @@ STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _POLL = 0.02
 _GRACE = 0.5
 _EXIT_GRACE = 0.1
+_AGENTS_GRACE = 0.6
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -37,6 +38,8 @@ class Command(NamedTuple):
     stderr: int = subprocess.STDOUT
     setting: Callable[[], AbstractContextManager[None]] = nullcontext
     """The supervisor enters this around the command, so it is left even if the engine is killed."""
+    is_agent: bool = False
+    """An agent is stopped as by Ctrl+C, so that it saves its conversation. It leaves no daemon."""
 
 
 def supervise(command: Command, lock: RunLock, output: int, lifeline: int, report: int) -> None:
@@ -74,7 +77,11 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
         with suppress(BrokenPipeError):
             os.write(report, b"%d\n" % child.pid)
         ending = _watch(child, command.timeout, lock, lifeline, signals, output)
-        if ending in (TIMED_OUT, STOPPED):
+        if command.is_agent and ending in (TIMED_OUT, STOPPED):
+            # Sent to the group, the signal would leave Gemini's running command behind.
+            child.send_signal(signal.SIGINT)
+            _wait_until(lambda: child.poll() is not None, _AGENTS_GRACE)
+        if command.is_agent or ending in (TIMED_OUT, STOPPED):
             _terminate_then_kill(child.pid)
         elif not _wait_until(lambda: _all_gone(child.pid), _EXIT_GRACE):
             # What put itself in another session, such as a build daemon, means to stay, and may.

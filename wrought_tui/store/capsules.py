@@ -20,7 +20,7 @@ from wrought_tui.system.files import (
     read_limited,
     write_atomically,
 )
-from wrought_tui.system.masking import mask_output
+from wrought_tui.system.masking import mask, mask_output
 from wrought_tui.system.paths import CAPSULES
 from wrought_tui.times import parse_time
 
@@ -28,11 +28,21 @@ LOG = "run.log"
 RESULT = "result.json"
 DIFF = "changes.diff"
 FINISHED = "loop.json"
+AGENT_LOG = "agent.jsonl"
 EARLIER = "earlier"
 GENERALIZE = "generalize"
 _LOG_BYTES_READ = 1_000_000
 REPRODUCED = "reproduced"
-_OURS = ("iter_*", "baseline", "redline", f"{GENERALIZE}*", REPRODUCED, FINISHED)
+_OURS = (
+    "iter_*",
+    "baseline",
+    "redline",
+    "landing",
+    f"{GENERALIZE}*",
+    REPRODUCED,
+    FINISHED,
+    AGENT_LOG,
+)
 
 
 def confine(root: Path, folder: Path) -> Path:
@@ -103,7 +113,14 @@ def read_run(loops_capsules: Path, row: Iteration) -> Run | None:
 
 
 def write_finished(folder: Path, loop: Loop) -> None:
-    write_atomically(folder / FINISHED, encode_json(dump_loop(loop)))
+    shareable = loop.replace(
+        environment={},
+        checkout="",
+        verifier_command=mask(loop.verifier_command),
+        regression_command=mask(loop.regression_command),
+        warnings=tuple(map(mask, loop.warnings)),
+    )
+    write_atomically(folder / FINISHED, encode_json(dump_loop(shareable)))
 
 
 def read_finished(folder: Path) -> Loop | None:

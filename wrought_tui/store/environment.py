@@ -18,6 +18,8 @@ from wrought_tui.system.files import read_text, write_atomically
 from wrought_tui.system.masking import mask
 from wrought_tui.system.paths import PRIVATE_FOLDER, config_folder, project_state_folder
 
+SLOT_VARIABLES = ("WROUGHT_SLOT", "WROUGHT_PORT")
+"""A task that goes on after a rest may have another slot."""
 _FILE = "environment.json"
 _THE_SHELLS_OWN = ("PWD", "OLDPWD", "SHLVL", "_", VERIFIER_VARIABLE)
 # A client may keep its own key from its hooks, and tests rarely need it.
@@ -36,10 +38,14 @@ class RunEnvironment(NamedTuple):
     """`start` saw these secrets, and this process lacks them."""
 
 
-def save_environment(root: Path, loop: Loop) -> None:
-    variables = _read_variables()
+def split_secrets(variables: dict[str, str]) -> tuple[dict[str, str], list[str]]:
+    """Return the variables that may be written down, and the names of the others."""
     secret = [name for name, value in variables.items() if _holds_secret(name, value)]
-    plain = {name: value for name, value in variables.items() if name not in secret}
+    return {name: value for name, value in variables.items() if name not in secret}, secret
+
+
+def save_environment(root: Path, loop: Loop) -> None:
+    plain, secret = split_secrets(_read_variables())
     data = json.dumps({"loop_id": loop.loop_id, "variables": plain, "secrets": secret}).encode()
     try:
         write_atomically(project_state_folder(root) / _FILE, data, mode=0o600)
@@ -53,7 +59,8 @@ def build_environment(root: Path, loop: Loop) -> RunEnvironment:
     if variables is None:  # An older release, or a hand-written state file, started this loop.
         replaced = ENVIRONMENT_KEPT if loop.environment else ()
         variables = {k: v for k, v in present.items() if k not in replaced} | loop.environment
-    variables |= {name: present[name] for name in secrets if name in present}
+    current = (*secrets, *(SLOT_VARIABLES if loop.task else ()))
+    variables |= {name: present[name] for name in current if name in present}
     # A login shell, as Codex uses, may have reset the PATH under an active virtual environment.
     folders = variables.get("PATH", "").split(os.pathsep)
     venv = [f"{variables['VIRTUAL_ENV']}/bin"] if variables.get("VIRTUAL_ENV") else []

@@ -20,6 +20,7 @@ from wrought_tui.system.paths import (
     WAKE_FILE,
     project_state_folder,
     state_folder,
+    worktrees_folder,
 )
 
 # Some shells compare whole seconds, and an edit must look newer than the copy even to them.
@@ -65,9 +66,14 @@ class Store(NamedTuple):
     def private(self) -> Path:
         if self.investigation:
             return investigations_folder(self.root) / self.investigation / "state"
-        if self._shares_claude_folder():
+        # A task's commands are kept where its agent doesn't work.
+        if self.is_task or self._shares_claude_folder():
             return project_state_folder(self.root) / "state"
         return self.root / PRIVATE_FOLDER
+
+    @property
+    def is_task(self) -> bool:
+        return str(self.root).startswith(f"{worktrees_folder()}/")
 
     def _shares_claude_folder(self) -> bool:
         """Worktree scripts link `.claude` to another checkout's, whose loop is not ours."""
@@ -151,7 +157,7 @@ class Store(NamedTuple):
         write_atomically(self.private_state, copy, mtime_ns=moment)
         if self.public_state:
             write_atomically(self.public_state, encode_json(state), mtime_ns=moment)
-        if not self.investigation:
+        if not (self.investigation or loop.task):
             self._write_spare(loop, copy)
         self.remove_stale_files(loop)
 
@@ -180,7 +186,11 @@ class Store(NamedTuple):
 
     def _flags(self, loop: Loop) -> dict[Path, bytes | None]:
         """A flag holds the project, and the session if it concerns only one."""
-        urgent = loop.active and (loop.delivery.holds("steer") or loop.session.waiting)
+        urgent = (
+            loop.needs_hooks
+            and loop.active
+            and (loop.delivery.holds("steer") or loop.session.waiting)
+        )
         at_tools = loop.delivery.halt_owed or urgent
         owner = loop.session.id or ""
         wanted = {

@@ -198,7 +198,7 @@ def _reconcile(store: Store, found: Loaded, saved: Loop, claim: _StateFile, now:
     try:
         if not isinstance(claim.data, dict):
             raise UserError(claim.fault or "it does not hold a JSON object")
-        if not state_file.starts_anew(saved, claim.data):
+        if saved.task or not state_file.starts_anew(saved, claim.data):
             return found._replace(loop=state_file.apply_edit(saved, claim.data, now))
         loop = _adopt(store, claim, afresh=True)
     except UserError as fault:

@@ -19,7 +19,6 @@ from wrought_tui.store.load import Damaged, Loaded, load
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.files import parse_json, read_limited
 from wrought_tui.system.locks import RunLock
-from wrought_tui.system.masking import mask
 from wrought_tui.times import format_time
 
 
@@ -154,10 +153,11 @@ class LoopFile:
             from wrought_tui.wrought import cook_markers
 
             cook_markers.remove(before.session.marker_pid)
-        if _gives_cause_to_wake(before, loop):
-            self.store.wake_clients()
-        caches.remember_project(self.store.root)
-        notify.send(notify_command, self.store.root, loop)
+        if not loop.task:
+            if _gives_cause_to_wake(before, loop):
+                self.store.wake_clients()
+            caches.remember_project(self.store.root)
+        notify.announce_loop(notify_command, self.store.root, loop)
 
     def _make_room(self, found: Loaded, loop: Loop) -> Loop:
         if self.store.investigation:
@@ -174,16 +174,9 @@ class LoopFile:
         return loop
 
     def _write_to_capsules(self, loop: Loop) -> Loop:
-        shareable = loop.replace(
-            environment={},
-            checkout="",
-            verifier_command=mask(loop.verifier_command),
-            regression_command=mask(loop.regression_command),
-            warnings=tuple(map(mask, loop.warnings)),
-        )
         try:
             folder = capsules.confine(self.store.root, self.store.capsules(loop))
-            capsules.write_finished(folder, shareable)
+            capsules.write_finished(folder, loop)
         except (UserError, OSError) as error:
             # Capsules that can't be written must not keep a loop from being cancelled.
             return loop.with_warnings(

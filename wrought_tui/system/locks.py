@@ -63,6 +63,24 @@ def lock_folder(folder: Path, seconds: float) -> Iterator[bool]:
         os.close(fd)
 
 
+def take_lock(path: Path, patience: float = 0.1, *, shared: bool = False) -> int | None:
+    """Return a descriptor that holds the lock, or None. A reader may hold it for a moment."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fd = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    if _lock_within(fd, fcntl.LOCK_SH if shared else fcntl.LOCK_EX, patience):
+        return fd
+    os.close(fd)
+    return None
+
+
+def is_locked(path: Path, *, shared: bool = False) -> bool:
+    """Return whether a process holds the lock. `shared` says that it is held in that way."""
+    with _open_lock_file(path, create=False) as fd:
+        if shared:  # Two readers who look at once must not take each other for a holder.
+            return fd is not None and not _lock_within(fd, fcntl.LOCK_EX, _RETRY)
+        return fd is not None and not _lock_within(fd, fcntl.LOCK_SH, 0)
+
+
 class RunLock:
     """This lock shows that an activity is alive. Removing its file makes the supervisor kill it."""
 
@@ -86,8 +104,7 @@ class RunLock:
 
     @property
     def held(self) -> bool:
-        with _open_lock_file(self.path, create=False) as fd:
-            return fd is not None and not _lock_within(fd, fcntl.LOCK_SH, 0)
+        return is_locked(self.path)
 
     @contextmanager
     def wait_on_exit(self, seconds: float) -> Iterator[None]:

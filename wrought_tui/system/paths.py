@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import cache
 from pathlib import Path
 
 STATE_FILE = Path(".claude/wrought-loop-state.json")
@@ -28,6 +29,16 @@ def state_folder() -> Path:
 def project_state_folder(root: Path) -> Path:
     """Return the folder for what must lie outside a project's working tree."""
     return state_folder() / "checkouts" / hashlib.sha256(bytes(root)).hexdigest()[:16]
+
+
+def worktrees_folder() -> Path:
+    """Return the folder that holds the tasks' worktrees, as PROJECT/TASK."""
+    return _resolve(state_folder()) / "worktrees"
+
+
+@cache
+def _resolve(folder: Path) -> Path:
+    return folder.resolve()
 
 
 def shipped_folder(name: str) -> Path:

@@ -1,114 +1,165 @@
-"""The report is a loop as Markdown, for a pull request. Others' text is escaped or fenced."""
+"""This module gives an account of a loop: as a pull request's text, or as a commit's message."""
 
-import re
-from collections.abc import Iterable
+import textwrap
+from contextlib import suppress
 
+from wrought_tui.errors import UserError
+from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.loop.messages import to_operator
-from wrought_tui.loop.phases import Redline
+from wrought_tui.loop.phases import Phase, Redline
 from wrought_tui.loop.proof import CHECK_TITLES, ProofReport
-from wrought_tui.loop.results import Iteration, Run
+from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
-from wrought_tui.text import join_names, join_paragraphs, one_line, to_sentence
+from wrought_tui.text import join_names, join_paragraphs, one_line, pluralize, to_sentence
+from wrought_tui.views.markdown import (
+    format_block,
+    format_code,
+    format_line,
+    format_list,
+    format_prose,
+)
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import LoopView
+
+_MOST_FILES = 50
+_LONGEST_TITLE = 72
+
+
+def choose_title(view: LoopView) -> str:
+    loop = view.loop
+    title = loop.title if loop.preset.documents else loop.subject.strip().partition("\n")[0]
+    name = loop.finding_id if loop.task or loop.preset.documents else ""
+    failing = loop.baseline.report.failing if loop.baseline else ()
+    title = title or (f"Fix {join_names(failing, 1)}" if failing else "")
+    text = ": ".join(dict.fromkeys(filter(None, (name, title)))) or loop.finding_id
+    return one_line(mask(text).rstrip("."), _LONGEST_TITLE)
 
 
 def write_report(view: LoopView) -> str:
     loop = view.loop
-    last = loop.last_run or (run_of(view, loop.attempts[-1]) if loop.attempts else None)
+    attempt = run_of(view, loop.attempts[-1]) if loop.attempts else None
+    last = loop.last_run or attempt
+    account = (attempt.summary if attempt else "") or loop.closing_note
+    has_passed = loop.phase is Phase.PASSED
     sections = {
-        "Doubts": _list(loop.doubts),
-        "Proof": _format_proof(last.proof) if last and last.proof else "",
-        "Warnings": _list(warning for warning in view.warnings if warning not in loop.doubts),
-        "Iterations": _list_iterations(loop),
-        "Evidence": _format_evidence(view, last) if last else "",
-        "Oracle fixes": "\n\n".join(map(_fence, loop.oracle_fixes)),
+        "Problem": _describe_problem(loop),
+        "Fix" if has_passed and loop.has_verifier else "The agent's account": format_prose(account),
+        "Files": _list_files(view, last),
+        "Proof" if last and last.proof else "Evidence": _format_evidence(loop, last),
+        "Doubts": format_list(loop.doubts),
+        "Warnings": format_list(text for text in view.warnings if text not in loop.doubts),
+        "Elsewhere in the code": format_prose(loop.generalize_note),
+        "Attempts": _list_attempts(loop),
+        "Corrections by the operator": format_list(loop.oracle_fixes),
         "Redline": _format_redline(loop),
-        "Generalize": _fence(loop.generalize_note),
-        "Closing note": _fence(loop.closing_note),
+        "Closing note": format_prose("" if loop.closing_note == account else loop.closing_note),
     }
-    title = f"{loop.finding_id}: {loop.title}" if loop.title else loop.finding_id
-    budget = f"{loop.current_iteration} of {loop.max_iterations} iterations"
-    standing = to_operator.describe_standing(loop)
     return mask(
         join_paragraphs(
-            f"# {_escape(title)}",
-            f"**Outcome: {standing}** ({loop.preset.name}, {budget}). {_escape(loop.reason)}",
+            f"# {format_line(choose_title(view))}",
+            f"**Outcome: {to_operator.describe_standing(loop)}.** {format_line(loop.reason)}",
             *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text),
         )
     )
 
 
-def _escape(text: str) -> str:
-    """Escape text, so that it makes no markup, link or mention."""
-    escaped = re.sub(
-        r"[\\`*\[\]<>|~#!&$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text, 600)
-    )
-    return escaped.replace("@", "@\u200b")
-
-
-def _fence(text: str) -> str:
-    fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
-    return f"{fence}text\n{text}\n{fence}" if text else ""
-
-
-def _format_table(heads: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
-    lines = [heads, ("---",) * len(heads), *(tuple(map(_escape, row)) for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if rows else ""
-
-
-def _list(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {_escape(line)}" for line in lines)
-
-
-def _format_proof(proof: ProofReport) -> str:
-    rows = [(CHECK_TITLES[check.name], check.result, check.detail) for check in proof.checks]
-    code = [f"Code: {join_names(proof.code, 20)}."] if proof.code else []
-    table = _format_table(("Check", "Result", "Detail"), list(rows))
-    return join_paragraphs(table, _list([*code, *proof.facts]))
-
-
-def _list_iterations(loop: Loop) -> str:
-    def cells(name: str, row: Iteration) -> tuple[str, ...]:
-        step = " (regression)" if row.step == "regression" and row.result == "fail" else ""
-        return (
-            name,
-            f"{row.outcome or row.result}{step}",
-            "" if row.failed is None else str(row.failed),
-            row.signature[:4],
-            "" if row.added is None else f"+{row.added} −{row.removed}",
-            row.hypothesis or row.summary,
-        )
-
-    rows = [cells("baseline", loop.baseline.to_row(0, ""))] if loop.baseline else []
-    rows += [cells(str(row.number), row) for row in loop.attempts]
-    return _format_table(("#", "Result", "Failing", "Signature", "Changed", "Summary"), rows)
-
-
-def _format_evidence(view: LoopView, run: Run) -> str:
+def write_commit_message(view: LoopView) -> str:
     loop = view.loop
-    if run.citation_report:
-        citations = [(c.text, c.verdict, c.detail) for c in run.citation_report.citations]
-        table = _format_table(("Citation", "Verdict", "Detail"), list(citations))
-        return join_paragraphs(_fence(run.citation_report.hypothesis), table)
-    outcome = run.report.result_line if run.passed else run.report.excerpt
+    attempt, proof = run_of(view, loop.attempts[-1]), loop.last_run and loop.last_run.proof
+    standing = to_sentence(to_operator.describe_standing(loop)).rstrip(".")
+    evidence = [
+        f"{standing}, after {pluralize(loop.current_iteration, 'iteration')}.",
+        f"Verifier: {one_line(loop.verifier_command)}",
+        loop.regression_command and f"Regression check: {one_line(loop.regression_command)}",
+        *(_list_checks(proof) if proof else ()),
+        *(f"Doubt: {doubt}" for doubt in loop.doubts),
+    ]
+    account = (attempt.summary if attempt else "").split("\n\n")[0]
+    return mask(
+        join_paragraphs(
+            choose_title(view),
+            textwrap.fill(one_line(account, 600), _LONGEST_TITLE, break_long_words=False),
+            "\n".join(filter(None, evidence)),
+            f"Wrought-Task: {loop.task}",
+        )
+    )
+
+
+def _describe_problem(loop: Loop) -> str:
+    if loop.preset.documents:
+        subject = loop.subject and f"The {loop.preset.subject} is {format_code(loop.subject)}."
+    else:
+        subject = format_prose(loop.subject)
+    shown_by = loop.reproduction or loop.baseline
+    failures = shown_by.report.failures if shown_by else ()
+    lines = [
+        " ".join((f"- {format_code(failure.name)}", format_line(failure.reason, 160))).strip()
+        for failure in failures[:5]
+    ]
+    more = [f"- and {len(failures) - 5} more"] if len(failures) > 5 else []
+    return join_paragraphs(
+        subject, "Failing before the change:" * bool(lines), "\n".join(lines + more)
+    )
+
+
+def _list_files(view: LoopView, last: Run | None) -> str:
+    proof = (last and last.proof) or ProofReport()
+    sizes = dict.fromkeys((*proof.code, *proof.tests), "")
+    with suppress(UserError):  # Git may have dropped the checkpoints.
+        if last and last.tree and view.loop.trees and (found := Checkpoints.open(view.project)):
+            changes = found.changes(view.loop.trees[0], last.tree)
+            counted = {change.path: f" +{change.added} −{change.removed}" for change in changes}
+            sizes = {path: counted.get(path, "") for path in sizes or counted}
+    lines = [
+        f"- {format_code(path)}{size}{' (tests)' * (path in proof.tests)}"
+        for path, size in sizes.items()
+    ]
+    more = [f"- and {len(lines) - _MOST_FILES} more"] if len(lines) > _MOST_FILES else []
+    return "\n".join(lines[:_MOST_FILES] + more)
+
+
+def _list_checks(proof: ProofReport) -> list[str]:
+    marks = to_operator.CHECK_MARKS
+    return [f"{marks[c.result]} {CHECK_TITLES[c.name]}: {c.detail}" for c in proof.checks]
+
+
+def _format_evidence(loop: Loop, run: Run | None) -> str:
+    if run is None:
+        return ""
+    if found := run.citation_report:
+        return "\n".join(
+            f"- {format_code(c.text)} {c.verdict}: {format_line(c.detail)}" for c in found.citations
+        )
     lines = [f"$ {loop.verifier_command}"]
     if run.step == "regression":
         lines += [run.verifier_line, f"$ {loop.regression_command}"]
+    lines.append(run.report.result_line if run.passed else run.report.excerpt)
     return join_paragraphs(
-        _escape(to_sentence(f"in the last run, {run.verdict}")),
-        _fence("\n".join([*lines, outcome]).strip()),
-        f"Capsules: {_escape(str(view.capsules.relative_to(view.project)))}/",
+        "" if run.passed else format_line(to_sentence(f"in the last run, {run.verdict}")),
+        format_block("\n".join(lines).strip()),
+        format_list(_list_checks(run.proof)) if run.proof else "",
+        format_line(" ".join(run.proof.facts), 2000) if run.proof else "",
+    )
+
+
+def _list_attempts(loop: Loop) -> str:
+    if len(loop.attempts) < 2:
+        return ""
+    words = {"pass": "Passed", "fail": "Failed", "timeout": "Timed out"}
+    return "\n".join(
+        f"{row.number}. {words.get(row.outcome or row.result, 'Refused')}. "
+        f"{format_line(row.hypothesis or row.summary)}".strip()
+        for row in loop.attempts
     )
 
 
 def _format_redline(loop: Loop) -> str:
     if loop.redline is Redline.UNUSED:
         return ""
-    audit, reply = loop.escalation.audit, loop.escalation.reply
+    escalation = loop.escalation
     return join_paragraphs(
-        _escape(to_operator.describe_redline(loop)),
-        audit and f"The agent's audit of the test:\n\n{_fence(audit)}",
-        reply and f"The reply:\n\n{_fence(reply)}",
+        format_line(escalation.outcome or f"A pass by a stronger model was {loop.redline}."),
+        escalation.audit and f"The agent's view of the test: {format_prose(escalation.audit)}",
+        escalation.reply and f"The model's reply: {format_prose(escalation.reply)}",
     )

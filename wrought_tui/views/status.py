@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
+from wrought_tui.git import queries
 from wrought_tui.loop.phases import Phase, Status
 from wrought_tui.loop.state import Loop
+from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.store import caches, capsules
 from wrought_tui.store.layout import Store
+from wrought_tui.store.tasks import TaskFiles, find_run_lock
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
+from wrought_tui.system.locks import is_locked
 from wrought_tui.text import pluralize
 from wrought_tui.times import parse_time, sort_key
 
@@ -30,6 +34,7 @@ class LoopView(NamedTuple):
     """This says why the agent seems to be gone."""
     visitors: caches.Visitors | None = None
     """These other sessions stopped here, and were ignored."""
+    task: Task | None = None
 
     @property
     def project(self) -> Path:
@@ -40,7 +45,14 @@ class LoopView(NamedTuple):
         """Every screen, count and `status --json` shares this one definition."""
         loop = self.loop
         given_up = loop.phase is Phase.EXHAUSTED
-        return self.current and (loop.needs_operator or given_up or bool(self.stale))
+        blocked = bool(self.task and self.task.state is TaskState.BLOCKED)
+        return self.current and (loop.needs_operator or given_up or blocked or bool(self.stale))
+
+    @property
+    def cost_usd(self) -> float | None:
+        """Only a task's client reports what its agent has cost."""
+        cost = self.task.total_usage.cost_usd if self.task else None
+        return None if cost is None else round(cost + (self.loop.escalation.cost_usd or 0), 6)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -51,7 +63,7 @@ class LoopView(NamedTuple):
                 f"Ignored {pluralize(self.visitors.stops, 'stop')} from other sessions, last from "
                 f"{self.visitors.sessions[0]}. `wrought-tui handover` passes the loop on."
             )
-        return (*self.loop.warnings, *derived)
+        return (*self.loop.warnings, *(self.task.warnings if self.task else ()), *derived)
 
 
 class ProjectView(NamedTuple):
@@ -77,6 +89,15 @@ def read_project(root: Path, *, past: bool = False) -> ProjectView:
     return ProjectView(root, tuple(loops), tuple(problems))
 
 
+def list_worktrees(root: Path) -> list[Path]:
+    """Return the project's other worktrees, but not those of tasks, which are read as tasks."""
+    return [other for other in queries.other_worktrees(root) if not Store(other).is_task]
+
+
+def read_worktrees(root: Path) -> list[ProjectView]:
+    return list(map(read_project, list_worktrees(root)))
+
+
 def read_investigations(root: Path) -> list[LoopView]:
     return _read_views(Store.investigations(root), [])
 
@@ -94,8 +115,28 @@ def read_view(store: Store) -> LoopView | None:
     loop = LoopFile(store).read()
     if loop is None:
         return None
+    if loop.task and store.is_task:
+        return _add_task(LoopView(store, loop, store.capsules(loop)))
     visitors = caches.read_visitors(store, loop.loop_id) if loop.active else None
-    return LoopView(store, loop, store.capsules(loop), stale=why_stale(loop), visitors=visitors)
+    view = LoopView(store, loop, store.capsules(loop), visitors=visitors)
+    return view._replace(stale=why_stale(view))
+
+
+def _add_task(view: LoopView) -> LoopView:
+    files = TaskFiles.of_worktree(view.project)
+    task = files.read()
+    view = view._replace(task=task, current=task.loop_id == view.loop.loop_id and not task.finished)
+    return view._replace(stale=why_stale(view))
+
+
+def explain_no_worker(files: TaskFiles, task: Task) -> str:
+    """Say why a task that has work won't get to it by itself, or return ""."""
+    if files.is_owned or task.state is TaskState.BLOCKED:
+        return ""
+    if task.state is not TaskState.QUEUED:
+        return "its worker is gone"
+    is_coming = task.launch.dry_run or is_locked(find_run_lock(files.folder.parent), shared=True)
+    return "" if is_coming else "its run has ended"
 
 
 def _read_views(stores: list[Store], problems: list[str]) -> list[LoopView]:
@@ -120,9 +161,13 @@ def _sort_newest_first(views: list[LoopView]) -> list[LoopView]:
     return sorted(views, key=started, reverse=True)
 
 
-def why_stale(loop: Loop) -> str:
+def why_stale(view: LoopView) -> str:
+    loop = view.loop
     if not loop.active:
         return ""
+    if view.task:
+        has_work = loop.phase is Phase.WORKING
+        return explain_no_worker(TaskFiles.of_worktree(view.project), view.task) if has_work else ""
     if loop.session.id is None:
         return _explain_no_agent(loop)
     if loop.session.pid and not _is_alive(loop.session.pid):

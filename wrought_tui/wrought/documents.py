@@ -10,7 +10,7 @@ from typing import BinaryIO
 from wrought_tui.errors import UserError
 from wrought_tui.git.work_files import is_ours
 from wrought_tui.system.files import read_text
-from wrought_tui.system.paths import state_folder
+from wrought_tui.system.paths import state_folder, worktrees_folder
 from wrought_tui.text import one_line
 
 MAX_CITED_LINE_BYTES = 4000
@@ -88,7 +88,12 @@ def read_cited_line(root: Path, path: str, n: int) -> str | None:
     Raises FileNotFoundError unless the file is the project's own. What we wrote is no evidence.
     """
     real = resolve_in_project(root, path)
-    if real is None or not os.path.isfile(real) or real.is_relative_to(state_folder().resolve()):
+    is_state = real and real.is_relative_to(state_folder().resolve())
+    if (
+        real is None
+        or not os.path.isfile(real)
+        or (is_state and not root.is_relative_to(worktrees_folder()))
+    ):
         raise FileNotFoundError(path)
     relative = real.relative_to(os.path.realpath(root))
     # macOS opens Docs/Capsules as docs/capsules.

@@ -104,7 +104,7 @@ def _is_outdated(view: LoopView) -> bool:
     if not loop.active:
         return False
     died = loop.activity is not None and not view.store.run_lock(loop).held
-    return died or why_stale(loop) != view.stale
+    return died or why_stale(view) != view.stale
 
 
 def _find_git_files(root: Path) -> tuple[Path, Path]:

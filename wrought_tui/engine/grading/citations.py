@@ -12,7 +12,7 @@ from wrought_tui.loop.citations import CitationReport, Conversation
 from wrought_tui.loop.events import MarkerTaken, RunFinished
 from wrought_tui.loop.results import Run, iteration_folder
 from wrought_tui.loop.state import Loop
-from wrought_tui.store import capsules
+from wrought_tui.store import agent_log, capsules
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.system.masking import mask, sanitize
 from wrought_tui.text import one_line, to_sentence
@@ -44,7 +44,7 @@ def follow_up_pass(root: Path, loop: Loop, client: str) -> str:
 
 def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
     loop, root = job.loop, job.root
-    marker_gone = _update_marker(job, event)
+    marker_gone = not loop.task and _update_marker(job, event)
     found = assess(
         _read_conversation(job, event),
         loop.subject,
@@ -82,7 +82,10 @@ def _mask_secrets(found: CitationReport) -> CitationReport:
 
 def _read_conversation(job: Job, event: HookEvent) -> Conversation:
     loop = job.loop
-    conversation = CLIENTS[event.client].read_conversation(event.transcript_path)
+    if loop.task:
+        conversation = agent_log.read_conversation(job.capsules / capsules.AGENT_LOG)
+    else:
+        conversation = CLIENTS[event.client].read_conversation(event.transcript_path)
     replies = list(conversation.replies)
     # What the session said for an earlier investigation is no evidence for this one.
     last_words = {

@@ -37,7 +37,7 @@ def mark_start(root: Path, loop: Loop) -> Loop:
         start_tree=files.tree,
         settled_tree=files.tree,
         start_commit=files.tree and queries.resolve_commit(root, "HEAD"),
-        branch=queries.current_branch(root),
+        branch=loop.branch or queries.current_branch(root),
     ).with_warnings(*files.warnings, *_describe_kept_files(root))
 
 

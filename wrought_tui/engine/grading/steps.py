@@ -52,6 +52,12 @@ def run_check(job: Job, folder: Path, title: str, plan: swap.Plan, *, both: bool
     return run
 
 
+def run_one_step(job: Job, folder: Path, step: Step) -> Run:
+    """Run one of the loop's commands by itself, as `land` does on a merged commit."""
+    with RunLog(folder / capsules.LOG) as log:
+        return _run_step(job._replace(loop=job.loop.replace(required_tests={})), log, step)
+
+
 def run_baseline_steps(job: Job, folder: Path, plan: swap.Plan = _NO_SWAP) -> BaselineFinished:
     """Run both commands, each whatever the other does."""
     loop, began = job.loop, time.monotonic()

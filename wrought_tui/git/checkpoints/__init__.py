@@ -13,6 +13,7 @@ from typing import Self
 from wrought_tui.git.checkpoints import raw, spool, trees
 from wrought_tui.git.checkpoints.trees import FileChange, ProjectLocation, Snapshot, TreeDiff
 from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, join_records, run_git
+from wrought_tui.git.commits import commit_tree, update_ref
 from wrought_tui.git.queries import current_branch
 from wrought_tui.git.work_files import is_ignored_folder, is_never_work
 from wrought_tui.system.swap import FileState, read_state
@@ -20,14 +21,10 @@ from wrought_tui.system.swap import FileState, read_state
 __all__ = ["Checkpoints", "FileChange", "Snapshot"]
 
 REFS = "refs/wrought/"
+SAVED_REFS = f"{REFS}saved/"
+"""These refs hold tasks' work, and are never pruned."""
 KEPT_LOOPS = 20
 KEPT_SECONDS = 30 * 24 * 3600
-# commit-tree fails for a user who has not told git who they are.
-_IDENTITY = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (("NAME", "wrought-tui"), ("EMAIL", "wrought-tui@localhost"))
-}
 
 
 class Checkpoints:
@@ -68,10 +65,8 @@ class Checkpoints:
         if self._place.spool:
             return  # no ref can be written, but git spares new objects for two weeks
         ref = REFS + "/".join(re.sub(r"[^A-Za-z0-9_-]", "-", part) for part in (loop_id, name))
-        message = f"Checkpoint {name} of loop {loop_id}"
-        options = ("--no-gpg-sign", "-m", message, "--end-of-options")
-        commit = run_git(self._place.top, "commit-tree", *options, tree, variables=_IDENTITY)
-        run_git(self._place.top, "update-ref", ref, commit.decode().strip(), variables=_IDENTITY)
+        top = self._place.top
+        update_ref(top, ref, commit_tree(top, tree, f"Checkpoint {name} of loop {loop_id}"))
 
     def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
         changes = self._compare(old_tree, new_tree).changes
@@ -168,6 +163,8 @@ class Checkpoints:
         for line in os.fsdecode(listing).split("\n")[:-1]:
             ref, _, date = line.partition(" ")
             loop_id = ref.removeprefix(REFS).partition("/")[0]
+            if ref.startswith(SAVED_REFS):
+                continue
             refs[loop_id].append(ref)
             last_used[loop_id] = max(last_used[loop_id], int(date or 0))
         newest_first = sorted(refs, key=last_used.__getitem__, reverse=True)

@@ -41,7 +41,8 @@ def ask_to_try_again(before: Loop, loop: Loop, run: Run) -> str:
     else:
         advice = f"{_NO_SHORTCUTS} Then stop, to be verified again. {_WAY_OUT}"
     # An agent that didn't run `start` itself may never have seen its task.
-    unbriefed = loop.started_by == "operator" and not (before.attempts or before.reproduction)
+    first = not (before.attempts or before.reproduction)
+    unbriefed = first and loop.started_by == "operator" and not loop.task
     return join_paragraphs(
         parts.format_heading(loop, "Investigate", after_failure=True),
         parts.describe_failure(before, loop, run),

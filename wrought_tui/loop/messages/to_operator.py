@@ -77,19 +77,24 @@ def describe_progress(loop: Loop) -> str:
         left = pluralize(loop.max_iterations - loop.current_iteration, "iteration")
         idle = " The agent had changed nothing." if loop.last_run.changed == () else ""
         return f"{to_sentence(loop.last_run.verdict)}{idle} The agent has {left} left."
-    if loop.session.id is None:
+    if loop.session.id is None and not loop.task:
         return "Waiting for an agent: the first session that stops takes the loop."
     return "The agent is working, and is checked when it stops."
 
 
 def format_status(loop: Loop) -> str:
     budget = f"{loop.current_iteration}/{loop.max_iterations}"
-    name = one_line(loop.finding_id, 40)
+    name = one_line(loop.task or loop.finding_id, 60)
     return f"wrought-tui: {name} {describe_standing(loop)} {budget}. {loop.reason}"
 
 
 def suggest_next_step(loop: Loop) -> str:
     """Name the commands that move a loop on, if it won't move by itself."""
+    text = _choose_next_step(loop)
+    return f"{text} Add `--loop {loop.task}`." if loop.task and "`" in text else text
+
+
+def _choose_next_step(loop: Loop) -> str:
     match loop.phase:
         case _ if loop.untrusted:
             return ""
@@ -116,7 +121,7 @@ def suggest_next_step(loop: Loop) -> str:
             return f"`wrought-tui extend N` reopens it.{back}"
         case Phase.WORKING if loop.session.asking:
             return "Answer it in the agent's terminal."
-        case Phase.WORKING if loop.session.waiting:
+        case Phase.WORKING if loop.session.waiting and not loop.task:
             return "Attend to the agent, or give the loop to another with `wrought-tui handover`."
     return ""
 
@@ -132,6 +137,8 @@ def describe_delivery(loop: Loop) -> str:
         return ""
     if loop.status in (Status.PAUSED, Status.REDLINE):
         return "A message waits for the agent until the loop goes on."
+    if loop.task:
+        return "The task's worker brings it to the agent."
     return "A message waits for the agent. If it can't be woken, send it any prompt."
 
 

@@ -31,6 +31,7 @@ _CANCELLED = {
 def cancel(loop: Loop, event: events.Cancel, now: str) -> RuleResult:
     # While it is graded, the agent waits in its stop and needs no halt.
     at_work = bool(loop.session.id) and not loop.session.idle and loop.phase is not Phase.VERIFYING
+    at_work &= not loop.task  # Its worker ends the agent.
     row = Iteration(iteration=loop.current_iteration, result="cancelled", timestamp=now)
     loop = end_loop(loop, Phase.CANCELLED, _CANCELLED[event.by], now, cancelled_by=event.by)
     loop = loop.with_delivery(messages=(), halt_owed=event.by == "operator" and at_work)
@@ -171,6 +172,8 @@ def note_rewind(loop: Loop, event: events.Rewound, now: str) -> RuleResult:
 
 def hand_over(loop: Loop, event: events.HandOver, now: str) -> RuleResult:
     old, new_id = loop.session, event.session_id
+    if loop.task:
+        raise UserError("A task's agent is launched by `wrought-tui run`, so it has no handover.")
     if new_id is not None and new_id == old.id:
         raise UserError(f"Session {new_id} already owns this loop.")
     former_id = old.id or old.former_id or ""

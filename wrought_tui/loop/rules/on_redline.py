@@ -31,6 +31,8 @@ _TURN = r"(?i)\b(?:but|however|instead|try)\b"
 
 def approve(loop: Loop, event: events.Approve, now: str) -> RuleResult:
     manual = bool(event.manual_brief)
+    if manual and loop.task:
+        raise UserError("A task's agent is headless, so it has no manual pass. Use --model.")
     if manual and not (loop.session.client == "claude" and loop.session.model):
         raise UserError("A manual pass needs Claude Code, which tells its model. Use --model.")
     loop = loop.with_escalation(

@@ -21,7 +21,8 @@ from wrought_tui.text import pluralize, to_sentence
 
 
 def begin_baseline(loop: Loop, event: events.BaselineBegan, now: str) -> RuleResult:
-    if loop.activities:
+    # A task's worker may have been killed during its baseline.
+    if loop.activities and not (loop.task and not loop.history):
         raise UserError(to_operator.explain_illegal_move(loop, event))
     return start_activity(loop, Phase.BASELINE, "baseline", "Running a baseline.", now)
 

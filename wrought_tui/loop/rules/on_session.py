@@ -84,7 +84,7 @@ def _point_to_checkout(loop: Loop, elsewhere: str) -> RuleResult:
 
 
 def allow_rest(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
-    if not loop.needs_hooks:
+    if not (loop.active or loop.delivery.pending):
         return loop, Answer()
     if event.changes is None and _awaits_report(loop):
         return loop, FindChanges()

@@ -70,6 +70,7 @@ def record_pass(
     now: datetime,
     *,
     unproven: bool = False,
+    linked: bool = True,
 ) -> bool:
     """Move the findings to Implementing. If that can't be done, change nothing and return False."""
     path = resolve_in_project(root, tracker_path)
@@ -78,10 +79,11 @@ def record_pass(
             return False
         codec, errors = _choose_lossless_codec(data)
         text = data.decode(codec, errors)
+        link = quote(os.path.relpath(root / capsule, (root / tracker_path).parent), safe="/+")
         entry = TrackerRow(
             time=now.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
             capsule=capsule,
-            link=quote(os.path.relpath(root / capsule, (root / tracker_path).parent), safe="/+"),
+            link=link if linked else "",
             ascii_only=codec == "latin-1",
             remark=" The pass is unproven." if unproven else "",
         )

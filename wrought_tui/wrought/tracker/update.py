@@ -24,7 +24,7 @@ class TrackerRow(NamedTuple):
     time: str
     capsule: str
     link: str
-    """This is the capsule's path relative to the tracker's folder."""
+    """This is the capsule's path relative to the tracker's folder, if it lies in the project."""
     ascii_only: bool
     remark: str = ""
 
@@ -67,11 +67,12 @@ def _advance(layout: Layout, finding: str, entry: TrackerRow) -> str:
     if task := layout.find(rf"\s*+[-*+]\s+\[( )\]\s+[*_`]*{finding}\.4\b", section):
         _set(layout, _Value(task[0], *task[1].span(1), "x"))
 
-    if not any(f"]({entry.link})" in layout.lines[row] for row in lifecycle.rows):
+    artifact = f"[Capsule]({entry.link})" if entry.link else entry.capsule
+    if not any(artifact in layout.lines[row] for row in lifecycle.rows):
         plain = entry.ascii_only or any("stage ->" in line for line in layout.lines)
         action = f"{finding} stage {'->' if plain else '→'} {STAGE}.{entry.remark}"
         action += f" Capsule: {entry.capsule}"
-        row = {"stage": STAGE, "timestamp": entry.time, "artifact": f"[Capsule]({entry.link})"}
+        row = {"stage": STAGE, "timestamp": entry.time, "artifact": artifact}
         row |= {"date": entry.time, "action": action.replace("|", r"\|")}
         for table in sorted((lifecycle, changelog), key=lambda table: -table.rows.stop):
             _append(layout, table, row, "-" if entry.ascii_only else "—")

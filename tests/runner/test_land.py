@@ -1,0 +1,191 @@
+"""`land` puts a task on the branch whole, or leaves everything as it was."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.runner.night import check, fix
+from tests.support import FIXTURES
+
+GH = """#!/bin/sh
+printf '%s\\n' "$@" > "$HOME/gh-arguments"; cat > "$HOME/gh-body"
+echo https://example.invalid/shop/pull/1
+"""
+
+
+def describe_checkout(night):
+    return night.git("rev-parse", "HEAD"), night.git("status", "--porcelain"), night.git("diff")
+
+
+def test_tasks_land_as_the_users_commits_beside_uncommitted_work(night):
+    for name in ("vat", "csv"):
+        night.add(name)
+    night.add("stuck", "true", max_iterations=1)
+    night.run(code=1)
+    hook = night.write(".git/hooks/commit-msg", '#!/bin/sh\necho "Hooked: yes" >> "$1"\n')
+    hook.chmod(0o755)
+    night.write("README", "Half a thought.\n")
+    worktree = night.worktree("vat").root
+    assert "since they need you: stuck" in night.cli("land")
+
+    message = night.git("log", "-1", "--format=%an%n%B", "HEAD~1")
+    for words in ("Operator\nvat", "Mended vat.", "Passed and proven", "Without the fix", "Hooked"):
+        assert words in message
+    assert night.git("status", "--porcelain") == " M README\n"
+    assert (worktree.exists(), night.git("branch", "--list", "wrought/vat")) == (False, "")
+    task = night.task("vat")
+    assert (task["state"], task["worktree"], task["loop"]["proof"]) == ("landed", None, "proven")
+    assert "- `vat.py` +1 −1" in night.cli("report", "--loop", "vat")
+    assert "has not passed" in night.cli("land", "stuck", code=1)
+
+
+def test_a_landed_task_is_skipped_until_its_prompt_changes(night):
+    night.add("vat", preset="test-fix", prompt="VAT is off.")
+    night.run()
+    night.cli("land")
+    assert "vat: skipped" in night.run()
+    night.add("vat", preset="test-fix", prompt="VAT is off again.")
+    night.run()
+    assert (night.task("vat")["state"], len(night.prompts("vat"))) == ("resting", 2)
+
+
+def test_a_conflict_blocks_and_extend_redoes_it_on_the_new_head(night):
+    night.add("vat")
+    night.run()
+    night.write("vat.py", 'value = "worse"\n')
+    night.commit()
+    before = describe_checkout(night)
+    assert "conflicts with HEAD in vat.py" in night.cli("land", code=1)
+    task = night.task("vat")
+    assert (describe_checkout(night), task["state"], task["needs_you"]) == (before, "blocked", True)
+    night.run(code=1)
+
+    night.cli("extend", 2, "--loop", "vat")
+    loop = night.rested("vat", "passed")["loop"]
+    assert (loop["loop_id"] != task["loop"]["loop_id"], loop["max_iterations"]) == (True, 2)
+    for words in ("conflicts with HEAD", '+value = "good"'):
+        assert words in night.prompts("vat")[1]
+    night.cli("land")
+    assert night.git("rev-parse", "HEAD~1") == before[0]
+
+
+def test_green_plus_green_can_be_red(night):
+    night.add("one", verifier=f"{check('one')}; ! test -e clash.py")
+    night.add("two", f"touch clash.py; {fix('two')}")
+    night.run()
+    assert "two: not landed. It breaks one" in night.cli("land", code=1)
+    assert [task["state"] for task in night.tasks().values()] == ["landed", "blocked"]
+    assert not (night.root / "clash.py").exists()
+
+
+def test_only_heads_own_failures_are_known(night):
+    tests = "".join(
+        f"def test_{name}():\n    assert 'good' in open('{name}.py').read()\n" for name in "abc"
+    )
+    night.write("test_all.py", tests)
+    night.add("c", "true", max_iterations=1)
+    night.add("a")
+    night.add("b", f"echo '# a' >> a.py; {fix('b')}")
+    del night.entries["c"]
+    night.script(
+        "b", f'echo \'assert "good" not in open("a.py").read()\' > conftest.py; {fix("b")}'
+    )
+    night.defaults = {"regression": "pytest -q -p no:cacheprovider"}
+    night.run()
+    night.cli("land", "a")
+    assert "the regression check failed" in night.cli("land", "b", code=1)
+
+
+@pytest.mark.parametrize("obstacle", ["uncommitted", "worktree", "secret", "hook"])
+def test_any_other_obstacle_changes_nothing_and_is_named(night, obstacle):
+    night.add("vat")
+    night.run()
+    night.git("config", "merge.autoStash", "true")
+    place, name = {
+        "uncommitted": (night, "vat.py"),
+        "worktree": (night.worktree("vat"), "idea.txt"),
+        "secret": (night.worktree("vat"), ".env"),
+        "hook": (night, ".git/hooks/pre-commit"),
+    }[obstacle]
+    path = place.write(name, "#!/bin/sh\necho .git/hooks/pre-commit says no; exit 1\n")
+    path.chmod(0o755)
+    before = describe_checkout(night)
+    assert name in night.cli("land", code=1)
+    assert (describe_checkout(night), night.task("vat")["state"]) == (before, "resting")
+    assert "good" in (night.worktree("vat").root / "vat.py").read_text()
+    path.unlink()
+    night.git("checkout", "-q", ".")
+    night.cli("land")
+
+
+def test_an_unproven_pass_lands_only_once_accepted(night):
+    night.add("vat", verifier="true")
+    night.run(code=1)
+    assert "unproven" in night.cli("land", "vat", code=1)
+    night.cli("accept", "--loop", "vat")
+    night.cli("land")
+    assert "Doubt:" in night.git("log", "-1")
+
+
+def test_added_deleted_and_committed_files_land_as_one_commit(night):
+    night.write("old.py", "x")
+    commit = "git add -f -A && git commit -qm WIP"
+    night.add("vat", f"{fix('vat')}; rm old.py; mkdir old.py; touch 'old.py/new é.py'; {commit}")
+    night.run()
+    head = night.git("rev-parse", "HEAD")
+    night.cli("land")
+    changed = night.git("diff", "--name-only", "-z", "--no-renames", "HEAD~1").split("\0")
+    assert changed == ["old.py", "old.py/new é.py", "vat.py", ""]
+    assert night.git("rev-parse", "HEAD~1") == head
+
+
+def test_only_landing_updates_the_tracker(night):
+    shutil.copytree(
+        FIXTURES / "wrought/active/docs",
+        night.root / "docs",
+        ignore=shutil.ignore_patterns("capsules"),
+    )
+    [report] = night.root.glob("docs/RCAs/*.md")
+    night.add("vat", report=str(report.relative_to(night.root)))
+    night.run()
+    assert night.git("diff", "--name-only", "HEAD", "wrought/vat") == "vat.py\n"
+    night.cli("land")
+    assert "Implementing" in night.git("diff", "HEAD~1", "--", "docs/findings")
+
+
+def test_discard_keeps_everything_and_says_how_to_get_it_back(night):
+    night.add("vat", "echo half > vat.py; echo key > .env; echo 'NEEDS OPERATOR: help'")
+    night.run(code=1)
+    night.cli("land", "--discard", code=2)
+    way_back = night.cli("land", "--discard", "vat").partition("back: git ")[2]
+    night.git(*way_back.split())
+    assert [night.git("show", f"vat:{name}") for name in ("vat.py", ".env")] == ["half\n", "key\n"]
+    task = night.task("vat")
+    assert (task["state"], task["needs_you"], "skipped" in night.run()) == (
+        "discarded",
+        False,
+        True,
+    )
+
+
+def test_a_pull_request_gets_the_tested_commit_and_the_report(night, tmp_path):
+    night.add("vat")
+    night.run()
+    night.write("../bin/gh", GH).chmod(0o755)
+    env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    assert "needs a remote" in night.cli("land", "--pr", env=env, code=1)
+    night.git("init", "-q", "--bare", "../remote")
+    night.git("remote", "add", "origin", "../remote")
+    night.git("push", "-q", "origin", "wrought/vat")
+    before = describe_checkout(night)
+    assert "pull/1" in night.cli("land", "--pr", env=env)
+
+    assert describe_checkout(night) == before
+    assert night.git("-C", "../remote", "rev-parse", "wrought/vat~1") == before[0]
+    assert (Path.home() / "gh-arguments").read_text().split("\n")[:-1] == [
+        *("pr", "create", "--head", "wrought/vat", "--base", "main"),
+        *("--title", "vat", "--body-file", "-"),
+    ]
+    assert "## Proof" in (Path.home() / "gh-body").read_text()

@@ -1,0 +1,27 @@
+"""This module finds the command prefixes that let an agent run its verifier, and little else."""
+
+import re
+from collections.abc import Iterable
+
+_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "nextest", "tox")
+_WITH_TEST_COMMAND = ("go", "cargo", "npm", "pnpm", "yarn", "bun", "deno", "dotnet", "mix", "mvn")
+_WORD = r"""(?:"[^"]*"|'[^']*'|\d*[<>]&\d+|[^\s;&|"'])+|[;&|\n]+"""
+
+
+def list_prefixes(commands: Iterable[str]) -> list[str]:
+    """A known runner may be given any arguments. Any other command must be given whole."""
+    parts: list[list[str]] = [[]]
+    for word in re.findall(_WORD, "\n".join(commands)):
+        if word[0] in ";&|\n":
+            parts.append([])
+        else:
+            parts[-1].append(word)
+    return list(dict.fromkeys(" ".join(_cut_after_runner(words)) for words in parts if words))
+
+
+def _cut_after_runner(words: list[str]) -> list[str]:
+    for index, word in enumerate(words):
+        is_test_command = word == "test" and index > 0 and words[index - 1] in _WITH_TEST_COMMAND
+        if word.rpartition("/")[2] in _RUNNERS or is_test_command:
+            return words[: index + 1]
+    return words

@@ -1,0 +1,123 @@
+"""This module drives `claude -p`."""
+
+import json
+import shutil
+import subprocess
+import sys
+import uuid
+from collections.abc import Iterator
+from functools import cache
+
+from wrought_tui.clients.agent_events import AgentEvent, describe_input
+from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
+from wrought_tui.clients.headless.allow_list import list_prefixes
+from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
+from wrought_tui.loop.task import Usage
+
+_SANDBOX = {
+    "enabled": True,
+    "failIfUnavailable": True,
+    "allowUnsandboxedCommands": False,
+    "autoAllowBashIfSandboxed": True,
+}
+_INPUT_KINDS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_DENIED = ("Permission for this tool use was denied", "Permission to use", "The user doesn't want")
+
+
+class ClaudeDriver(Driver):
+    reports_cost = True
+    permission_flags = ("--permission-mode", "--dangerously-skip-permissions")
+    _resets_at: float | None = None
+
+    def build_argv(self) -> list[str]:
+        request, launch = self.request, self.request.launch
+        argv = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
+        if request.conversation:
+            argv += ["--resume", request.conversation]
+        else:
+            argv += ["--session-id", str(uuid.uuid4())]
+        if not self.has_users_mode:
+            argv += [*self._choose_permissions(), "--permission-mode", "acceptEdits"]
+        argv += ["--permission-prompts", "none"]
+        if request.budget_usd is not None:
+            argv += ["--max-budget-usd", f"{request.budget_usd:.6f}"]
+        return [*argv, *(("--model", launch.model) if launch.model else ()), *launch.agent_args]
+
+    def _choose_permissions(self) -> list[str]:
+        if _has_sandbox():
+            return ["--settings", json.dumps({"sandbox": _SANDBOX})]
+        prefixes = list_prefixes(self.request.commands)
+        rules = [f"Bash({prefix}{rest})" for prefix in prefixes for rest in ("", " *")]
+        return ["--allowedTools", *rules] if rules else []
+
+    def describe_own_mode(self) -> str:
+        if _has_sandbox():
+            return "in acceptEdits mode, with its commands in its sandbox"
+        return (
+            "in acceptEdits mode, and may run only the task's tests and read-only commands "
+            "(its sandbox needs bwrap and socat)"
+        )
+
+    def read_event(self, event: Fields) -> Iterator[AgentEvent]:
+        match event.get("type"), event.get("subtype"):
+            case "system", "init":
+                self.conversation = text(event, "session_id")
+            case "system", "api_retry":
+                yield AgentEvent("note", f"Retrying a request: {text(event, 'error')}")
+            case "rate_limit_event", _:
+                limit = table(event, "rate_limit_info")
+                if limit.get("status") == "rejected":
+                    self._resets_at = count(limit, "resetsAt") or None
+            case "result", _:
+                self._read_result(event)
+            case _:
+                yield from read_message(event)
+
+    def _read_result(self, event: Fields) -> None:
+        models = [m for m in table(event, "modelUsage").values() if isinstance(m, dict)]
+        cost = event.get("total_cost_usd")
+        self.usage = Usage(
+            input_tokens=sum(count(model, kind) for model in models for kind in _INPUT_KINDS),
+            output_tokens=sum(count(model, "outputTokens") for model in models),
+            cost_usd=cost if isinstance(cost, int | float) and 0 <= cost < 1e9 else None,
+        )
+        said = text(event, "result") or join_strings(event.get("errors"))
+        status = event.get("api_error_status")
+        if event.get("is_error") is False:
+            self.outcome = Outcome("done", text(event, "result"))
+        elif event.get("terminal_reason") == "budget_exhausted":
+            self.outcome = Outcome("budget", said)
+        elif status == 429:
+            self.outcome = Outcome("limit", said, self._resets_at)
+        elif status in (401, 403):
+            self.outcome = Outcome("login", said)
+        else:
+            self.outcome = classify_failure(said, self._resets_at)
+
+
+def read_message(entry: Fields) -> Iterator[AgentEvent]:
+    """Read an assistant's or a user's message, which streams and transcripts both hold."""
+    for block in rows(table(entry, "message"), "content"):
+        kind = block.get("type")
+        if kind == "text" and entry.get("type") == "assistant":
+            yield AgentEvent("words", text(block, "text"))
+        elif kind == "tool_use":
+            given = describe_input(table(block, "input"))
+            yield AgentEvent("call", given, text(block, "name"), text(block, "id"))
+        elif kind == "tool_result":
+            said = content(block, "content")
+            result = AgentEvent("result", said, call_id=text(block, "tool_use_id"))
+            if block.get("is_error"):
+                result = result._replace(kind="denial" if said.startswith(_DENIED) else "failure")
+            yield result
+
+
+@cache
+def _has_sandbox() -> bool:
+    if sys.platform == "darwin":
+        return True
+    if not (shutil.which("bwrap") and shutil.which("socat")):
+        return False
+    # A host may forbid the namespaces that it needs.
+    probe = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc"]
+    return not subprocess.run([*probe, "true"], capture_output=True, check=False).returncode

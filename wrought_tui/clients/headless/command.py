@@ -1,0 +1,51 @@
+"""This module drives `--agent CMD`: any program that reads a task and prints its last message."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+
+from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.client import last_line
+from wrought_tui.clients.headless.driver import Driver, Outcome
+from wrought_tui.system.masking import MAX_MESSAGE
+
+_KEY_LINES = 200
+
+
+class CommandDriver(Driver):
+    streams = False
+    _output = ""
+    _key_lines: tuple[str, ...] = ()
+
+    def build_argv(self) -> list[str]:
+        launch = self.request.launch
+        script = " ".join([launch.agent, *map(shlex.quote, launch.agent_args)])
+        return [shutil.which("bash") or "/bin/bash", "-c", script]
+
+    def describe_own_mode(self) -> str:
+        return "with your rights, and with no sandbox of ours"
+
+    def read_line(self, line: bytes) -> Iterator[AgentEvent]:
+        said = line.decode(errors="replace")
+        self._output = f"{self._output}{said}\n"[-2 * MAX_MESSAGE :]
+        # A private key spans lines, and can be masked only when it is whole.
+        if self._key_lines or "-----BEGIN" in said:
+            self._key_lines += (said,)
+            if "-----END" in said or len(self._key_lines) > _KEY_LINES:
+                yield from self.flush()
+        elif said.strip():
+            yield AgentEvent("words", said)
+
+    def flush(self) -> Iterator[AgentEvent]:
+        lines, self._key_lines = self._key_lines, ()
+        if lines:
+            yield AgentEvent("words", "\n".join(lines))
+
+    def judge(self, exit_code: int, stderr: str) -> Outcome:
+        if exit_code:
+            said = (stderr or self._output).strip()
+            cause = (
+                f"exit {exit_code}: {last_line(said, exit_code)}" if said else f"exit {exit_code}"
+            )
+            return Outcome("crash", cause)
+        return Outcome("done", self._output.strip())

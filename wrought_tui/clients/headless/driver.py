@@ -1,0 +1,100 @@
+"""A driver builds the command for one turn of an agent, and judges that turn by its events."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple
+
+from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.client import last_line
+from wrought_tui.clients.fields import Fields, parse_object
+from wrought_tui.loop.task import Launch, Usage
+
+Ending = Literal["done", "limit", "login", "budget", "crash"]
+
+_LIMIT = r"(?i)usage limit|hit your limit|rate.?limit|quota|\b429\b|too many requests"
+_LOGIN = (
+    r"(?i)\b40[13]\b|unauthori[sz]ed|authenticat|\blog ?in\b|logged in|api.?key|auth method"
+    r"|credit balance|missing environment variable"
+)
+
+
+class TurnRequest(NamedTuple):
+    launch: Launch
+    commands: tuple[str, ...]
+    """The agent must be able to run these."""
+    scratch: Path
+    """This folder is outside the worktree."""
+    conversation: str = ""
+    """The turn resumes this conversation, or begins one."""
+    budget_usd: float | None = None
+
+
+class Outcome(NamedTuple):
+    ending: Ending
+    text: str = ""
+    """This is the agent's last message, or the cause of the failure."""
+    resets_at: float | None = None
+
+
+class Driver(ABC):
+    streams: ClassVar[bool] = True
+    """The client prints events as it works, and can resume a conversation."""
+    reports_cost: ClassVar[bool] = False
+    usage_is_cumulative: ClassVar[bool] = True
+    permission_flags: ClassVar[tuple[str, ...]] = ()
+    """If the user passes one of these, our own mode is left out."""
+
+    def __init__(self, request: TurnRequest) -> None:
+        self.request = request
+        self.conversation = ""
+        """This is set once the client has named it."""
+        self.usage: Usage | None = None
+        self.outcome: Outcome | None = None
+
+    @abstractmethod
+    def build_argv(self) -> list[str]: ...
+
+    @abstractmethod
+    def describe_own_mode(self) -> str: ...
+
+    def read_event(self, event: Fields) -> Iterator[AgentEvent]:
+        """Read one JSON line of the client's output. Unknown events are ignored."""
+        return iter(())
+
+    @property
+    def has_users_mode(self) -> bool:
+        given = (word.partition("=")[0] for word in self.request.launch.agent_args)
+        return any(word in self.permission_flags for word in given)
+
+    def describe_mode(self) -> str:
+        return (
+            "with the permissions that you gave"
+            if self.has_users_mode
+            else self.describe_own_mode()
+        )
+
+    def write_files(self) -> None:  # noqa: B027
+        """Write what the command reads, into the scratch folder."""
+
+    def read_line(self, line: bytes) -> Iterator[AgentEvent]:
+        return self.read_event(parse_object(line))
+
+    def flush(self) -> Iterator[AgentEvent]:
+        """Yield what was held back, when the output ends."""
+        return iter(())
+
+    def judge(self, exit_code: int, stderr: str) -> Outcome:
+        """Without the client's own success event, there is no attempt to count."""
+        if self.outcome and (self.outcome.text or self.outcome.ending != "crash"):
+            return self.outcome
+        if not exit_code:
+            return Outcome("crash", "it exited without finishing its turn")
+        return classify_failure(last_line(stderr, exit_code))
+
+
+def classify_failure(cause: str, resets_at: float | None = None) -> Outcome:
+    if re.search(_LIMIT, cause):
+        return Outcome("limit", cause, resets_at)
+    return Outcome("login" if re.search(_LOGIN, cause) else "crash", cause)

@@ -1,0 +1,92 @@
+"""This module drives `gemini`, which is headless when its stdin is no terminal."""
+
+import json
+import re
+import time
+import uuid
+from collections.abc import Iterator
+
+from wrought_tui.clients.agent_events import AgentEvent, describe_input
+from wrought_tui.clients.fields import Fields, count, table, text
+from wrought_tui.clients.headless.allow_list import list_prefixes
+from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
+from wrought_tui.loop.task import Usage
+from wrought_tui.system.files import write_atomically
+
+_POLICY = "policy.toml"
+_DENIALS = ("policy_violation", "tool_not_registered")
+_DELAY = r"retryDelayMs: (\d+)"
+
+
+class GeminiDriver(Driver):
+    usage_is_cumulative = False
+    permission_flags = ("--approval-mode", "--yolo", "-y")
+    _words = ""
+    _last_words = ""
+
+    def build_argv(self) -> list[str]:
+        request, launch = self.request, self.request.launch
+        argv = ["gemini", "--output-format", "stream-json", "--skip-trust"]
+        if not self.has_users_mode:
+            argv += ["--policy", str(request.scratch / _POLICY), "--approval-mode", "auto_edit"]
+        if request.conversation:
+            argv += ["--resume", request.conversation]
+        else:
+            argv += ["--session-id", str(uuid.uuid4())]
+        return [*argv, *(("--model", launch.model) if launch.model else ()), *launch.agent_args]
+
+    def write_files(self) -> None:
+        prefixes = list_prefixes(self.request.commands)
+        rule = (
+            '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 100\n'
+            f"commandPrefix = {json.dumps(prefixes, ensure_ascii=False)}\n"
+        )
+        write_atomically(self.request.scratch / _POLICY, rule.encode() if prefixes else b"")
+
+    def describe_own_mode(self) -> str:
+        return "in auto_edit mode, and may run only the task's tests"
+
+    def read_event(self, event: Fields) -> Iterator[AgentEvent]:
+        kind, call_id = event.get("type"), text(event, "tool_id")
+        if kind == "message" and event.get("role") == "assistant":
+            self._words += text(event, "content")
+            return
+        yield from self.flush()
+        error = table(event, "error")
+        if kind == "init":
+            self.conversation = text(event, "session_id")
+        elif kind == "tool_use":
+            given = describe_input(table(event, "parameters"))
+            yield AgentEvent("call", given, text(event, "tool_name"), call_id)
+        elif kind == "tool_result":
+            result = AgentEvent("result", text(event, "output"), call_id=call_id)
+            if event.get("status") != "success":
+                result = result._replace(
+                    kind="denial" if error.get("type") in _DENIALS else "failure"
+                )
+            yield result
+        elif kind == "error":
+            yield AgentEvent("note", text(event, "message"))
+        elif kind == "result":
+            used = table(event, "stats")
+            self.usage = Usage(
+                input_tokens=count(used, "input_tokens"), output_tokens=count(used, "output_tokens")
+            )
+            done = event.get("status") == "success"
+            self.outcome = (
+                Outcome("done", self._last_words)
+                if done
+                else classify_failure(text(error, "message"))
+            )
+
+    def flush(self) -> Iterator[AgentEvent]:
+        """Words come in pieces, and a secret can be masked only when it is whole."""
+        if self._words:
+            self._last_words, self._words = self._words, ""
+            yield AgentEvent("words", self._last_words)
+
+    def judge(self, exit_code: int, stderr: str) -> Outcome:
+        outcome, delay = super().judge(exit_code, stderr), re.search(_DELAY, stderr)
+        if outcome.ending == "limit" and delay:
+            return outcome._replace(resets_at=time.time() + int(delay[1][:12]) / 1000)
+        return outcome

@@ -1,0 +1,57 @@
+"""This module builds whole-repository trees from a worktree and from its checkpoints."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from wrought_tui.git import work_files
+from wrought_tui.git.checkpoints.trees import file_size, scratch_index
+from wrought_tui.git.command import join_records, run_git, split_records
+
+
+def overlay(top: Path, commit: str, prefix: str, checkpoint: str, paths: Collection[str]) -> str:
+    """Return the commit's tree, with these paths of the project as the checkpoint has them."""
+    entries = [f"0 {'0' * len(commit)}\t{prefix}{path}" for path in paths]
+    for record in split_records(run_git(top, "ls-tree", "-rz", "--full-tree", checkpoint)):
+        facts, _, path = record.partition("\t")
+        if path in paths:
+            entries.append(f"{facts}\t{prefix}{path}")
+    with scratch_index() as variables:
+        run_git(top, "read-tree", commit, variables=variables)
+        stdin = join_records(entries)
+        run_git(top, "update-index", "-z", "--index-info", stdin=stdin, variables=variables)
+        return run_git(top, "write-tree", "--missing-ok", variables=variables).decode().strip()
+
+
+def list_differences(top: Path, prefix: str, tree: str) -> list[str]:
+    """Return the files that differ from the tree, other than ours and those that git ignores."""
+    with scratch_index(_find_index(top)) as variables:
+        run_git(top, "read-tree", "--reset", tree, variables=variables)
+        return _list_changed(top, prefix, variables)
+
+
+def write_whole_tree(top: Path, prefix: str) -> str:
+    """Return a tree of every file that git doesn't ignore, whatever its size or its name."""
+    with scratch_index(_find_index(top)) as variables:
+        run_git(top, "read-tree", "--reset", "HEAD", variables=variables)
+        paths = _list_changed(top, prefix, variables)
+        gone = [path for path in paths if file_size(top, path) is None]
+        present = [path for path in paths if file_size(top, path) is not None]
+        for options, chosen in ((("--force-remove",), gone), (("--add", "--replace"), present)):
+            stdin = join_records(chosen)
+            run_git(
+                top, "update-index", "-z", *options, "--stdin", stdin=stdin, variables=variables
+            )
+        return run_git(top, "write-tree", "--missing-ok", variables=variables).decode().strip()
+
+
+def _list_changed(top: Path, prefix: str, variables: dict[str, str]) -> list[str]:
+    return [
+        path
+        for path, listed in work_files.list_files(top, variables).items()
+        if listed.differs and not work_files.is_never_work(path.removeprefix(prefix))
+    ]
+
+
+def _find_index(top: Path) -> Path:
+    return top / os.fsdecode(run_git(top, "rev-parse", "--git-path", "index")).strip()

@@ -1,0 +1,70 @@
+"""This module puts a task's work into git: on its branch, or in a ref that keeps everything."""
+
+import os
+from pathlib import Path
+
+from wrought_tui.engine.checkpointing import LoopCheckpoints, list_reports
+from wrought_tui.errors import UserError
+from wrought_tui.git import queries, task_trees, worktrees
+from wrought_tui.git.checkpoints import SAVED_REFS, Checkpoints
+from wrought_tui.git.command import ask_git, run_git
+from wrought_tui.git.commits import IDENTITY, commit_tree, update_ref
+from wrought_tui.loop.messages.to_operator import describe_standing
+from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.state import Loop
+from wrought_tui.loop.task import Task
+from wrought_tui.runner import by_products
+from wrought_tui.store.tasks import TaskFiles, locate_project
+
+
+def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set[str], set[str]]:
+    """Split the paths that changed between checkpoint 0 and `tree` into work and by-products."""
+    root = locate_project(task)
+    checkpoints = Checkpoints.open(root)
+    if not (checkpoints and loop.start_tree and tree):
+        raise UserError(f"Git has no checkpoints of {root}. Check that `git status` works there.")
+    changed = set(checkpoints.list_changed_paths(loop.start_tree, tree))
+    written = {path.removeprefix(task.prefix) for path in by_products.read(files)}
+    if loop.phase is Phase.PASSED and loop.last_run and loop.last_run.tree:
+        during_tests = checkpoints.list_changed_paths(loop.last_run.tree, loop.settled_tree)
+        written |= {path for path, status in during_tests.items() if status == "A"}
+    if written := changed & (written | list_reports(root, loop)):
+        listing = ask_git(root, "ls-tree", "-rz", "--name-only", task.base) or ""
+        written -= set(listing.split("\0"))
+    return changed - written, written
+
+
+def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
+    """Commit the worktree's files on the task's branch, unless it already holds them."""
+    top, ref = Path(task.worktree), f"refs/heads/{task.branch}"
+    present = LoopCheckpoints(locate_project(task), loop)
+    work, _ = split_work(files, task, loop, present.tree)
+    assert present.checkpoints
+    if loop.phase is Phase.PASSED:
+        present.checkpoints.keep(loop.settled_tree, loop.loop_id, "verified")
+    tree = task_trees.overlay(top, task.base, task.prefix, present.tree, work)
+    tip = queries.resolve_commit(top, ref) or task.base
+    # A branch with no commit of its own would read as merged on another machine.
+    if tip == task.base or tree != ask_git(top, "rev-parse", f"{tip}^{{tree}}"):
+        message = f"{task.name}: {describe_standing(loop)}\n\n{loop.reason}"
+        tip = commit_tree(top, tree, message, tip)
+    update_ref(top, ref, tip)
+    if queries.current_branch(top) == task.branch:
+        run_git(top, "reset", "--quiet", variables=IDENTITY)
+
+
+def save_everything(task: Task) -> str:
+    """Keep the branch, and every file that git doesn't ignore. Return the ref, or "" if none."""
+    project, top = Path(task.project), Path(task.worktree)
+    commit = queries.resolve_commit(project, f"refs/heads/{task.branch}")
+    if worktrees.is_worktree(top) and os.listdir(top) != [".git"]:
+        tree, head = (
+            task_trees.write_whole_tree(top, task.prefix),
+            queries.resolve_commit(top, "HEAD"),
+        )
+        if head != commit or tree != ask_git(top, "rev-parse", "HEAD^{tree}"):
+            commit = commit_tree(top, tree, f"Save the files of task {task.name}", commit, head)
+    if not commit:
+        return ""
+    update_ref(project, ref := f"{SAVED_REFS}{task.name}/{commit[:8]}", commit)
+    return ref

@@ -1,0 +1,105 @@
+"""This module runs a task's `setup` and `teardown`, in the environment of its launch."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from wrought_tui.clients.registry import VERIFIER_VARIABLE
+from wrought_tui.errors import UserError
+from wrought_tui.loop.task import Task
+from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
+from wrought_tui.process.supervisor import Command
+from wrought_tui.runner import by_products
+from wrought_tui.store.run_log import RunLog
+from wrought_tui.store.tasks import TaskFiles, locate_project
+from wrought_tui.system.locks import take_lock
+from wrought_tui.system.paths import state_folder
+from wrought_tui.text import one_line
+
+FIRST_PORT = 21000
+PORTS_PER_SLOT = 10
+_TIMEOUTS = {"setup": 3600, "teardown": 300}
+
+
+@contextmanager
+def enter_task(files: TaskFiles) -> Iterator[None]:
+    """Take a slot, and give this process the task's variables. Secrets stay as they are."""
+    task, before = files.read(), dict(os.environ)
+    slot, lock = _take_slot(task.slot)
+    files.update(slot=slot)
+    os.environ.clear()
+    os.environ.update(
+        task.launch.variables | {n: before[n] for n in task.launch.secrets if n in before},
+        WROUGHT_TASK=task.name,
+        WROUGHT_SLOT=str(slot),
+        WROUGHT_PORT=str(FIRST_PORT + slot * PORTS_PER_SLOT),
+    )
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+        os.close(lock)
+
+
+def _take_slot(last: int) -> tuple[int, int]:
+    """Slots are shared by all of the user's projects, as ports are."""
+    slot, others = last, count()
+    while (lock := take_lock(state_folder() / "slots" / f"{slot}.lock", 0)) is None:
+        slot = next(others)
+    return slot, lock
+
+
+def set_up(files: TaskFiles) -> None:
+    task = files.read()
+    if fault := _run(files, task, "setup"):
+        _run(files, task, "teardown")
+        files.update(is_set_up=False)
+        raise UserError(fault)
+    files.update(is_set_up=True)
+
+
+def tear_down(files: TaskFiles) -> str:
+    """Return what went wrong, or "". A failed teardown holds nothing up."""
+    task = files.read()
+    if not (task.spec.teardown and task.is_set_up and os.path.isdir(locate_project(task))):
+        return ""
+    fault = _run(files, task, "teardown")
+    files.update(is_set_up=False)
+    return fault
+
+
+def _run(files: TaskFiles, task: Task, name: Literal["setup", "teardown"]) -> str:
+    script = task.spec.setup if name == "setup" else task.spec.teardown
+    if not script:
+        return ""
+    path, lock = files.folder / f"{name}.log", files.process_lock
+    path.unlink(missing_ok=True)
+
+    def notice_cancel() -> None:
+        with suppress(UserError):
+            if name == "setup" and files.read().cancelled:
+                lock.path.unlink(missing_ok=True)
+
+    environ = {**os.environ, VERIFIER_VARIABLE: "1"}
+    command = Command(bash_argv(script), locate_project(task), environ, _TIMEOUTS[name])
+    lock.acquire()
+    try:
+        with RunLog(path) as log, by_products.watch(files, task):
+            log.say(f"$ {script}\n")
+            exit_code = run_command(command, lock, log.feed, notice_cancel)
+            log.flush()
+            return "" if exit_code == 0 else _describe_failure(name, exit_code, log.output(), path)
+    except ProcessKilled:
+        return f"`{name}` was stopped."
+    finally:
+        lock.release()
+
+
+def _describe_failure(name: str, exit_code: int | None, output: str, log: Path) -> str:
+    how = "timed out" if exit_code is None else f"failed (exit {exit_code})"
+    last = one_line("".join(output.strip().splitlines()[-1:]), 160).rstrip(".")
+    return f"`{name}` {how}{last and f': {last}'}. Its log is {log}."

@@ -1,0 +1,71 @@
+"""The agent's log holds a task's agent events as JSON lines, masked, in the order they came."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import get_args
+
+from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.fields import Fields, text
+from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
+from wrought_tui.evidence.secrets import Masker
+from wrought_tui.loop.citations import Conversation
+from wrought_tui.store.run_log import MAX_LOG_BYTES
+from wrought_tui.store.transaction import now
+from wrought_tui.system.masking import MAX_MESSAGE
+from wrought_tui.text import clip, one_line, strip_controls
+
+_KINDS = get_args(AgentEvent.__annotations__["kind"])
+_FULL = AgentEvent("note", "The log has reached 100 MB, so later events are left out.")
+
+
+class AgentLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._masker = Masker(os.environ)
+
+    def add(self, events: Iterable[AgentEvent]) -> None:
+        if not (lines := b"".join(map(self._encode, events))):
+            return
+        # Opened each time, since the agent may have cleaned its worktree meanwhile.
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with open(self._path, "ab", opener=_open_no_link) as file:
+            if (size := file.tell()) < MAX_LOG_BYTES:
+                is_last = size + len(lines) >= MAX_LOG_BYTES
+                file.write(lines + (self._encode(_FULL) if is_last else b""))
+
+    def _encode(self, event: AgentEvent) -> bytes:
+        fields = {
+            "at": now(),
+            "kind": event.kind,
+            "text": clip(self._masker.mask_text(strip_controls(event.text)), MAX_MESSAGE),
+            "tool": one_line(self._masker.mask_text(event.tool), 60),
+            "call_id": one_line(event.call_id),
+        }
+        return (
+            json.dumps({k: v for k, v in fields.items() if v}, ensure_ascii=False).encode() + b"\n"
+        )
+
+
+def _open_no_link(name: str, flags: int) -> int:
+    return os.open(name, flags | os.O_NOFOLLOW, 0o666)
+
+
+def parse_entry(entry: Fields) -> list[AgentEvent]:
+    if entry.get("kind") not in _KINDS:
+        return []
+    return [AgentEvent(entry["kind"], *(text(entry, key) for key in ("text", "tool", "call_id")))]
+
+
+def read_conversation(path: Path) -> Conversation:
+    builder = ConversationBuilder()
+    for entry in read_entries(str(path)):
+        for event in parse_entry(entry):
+            if event.kind == "words":
+                builder.add_reply(event.text)
+            elif event.kind == "call":
+                builder.add_call(event.call_id, event.text)
+            elif event.kind in ("result", "failure"):
+                builder.add_result(event.call_id, event.text)
+    return builder.build()

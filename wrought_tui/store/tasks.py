@@ -1,0 +1,117 @@
+"""A task's files lie in the user's state folder, where its agent doesn't work."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from pydantic import ValidationError
+
+from wrought_tui.errors import UserError
+from wrought_tui.loop.presets import PRESETS
+from wrought_tui.loop.task import Task
+from wrought_tui.store.layout import Store, digest
+from wrought_tui.system.files import parse_json, read_limited, write_atomically
+from wrought_tui.system.locks import RunLock, is_locked, state_lock
+from wrought_tui.system.paths import state_folder, worktrees_folder
+
+FORMAT = 1
+
+
+def find_tasks_folder(project: Path) -> Path:
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", project.name)[:30]
+    return state_folder() / "tasks" / f"{name}-{digest(bytes(project))[:8]}"
+
+
+def locate_project(task: Task) -> Path:
+    """Return the project's folder within the task's worktree."""
+    return Path(task.worktree, task.prefix)
+
+
+def locate_loop(task: Task) -> Store:
+    in_project = PRESETS[task.spec.preset].grading.runs_commands
+    return Store(locate_project(task), "" if in_project else task.loop_id)
+
+
+class TaskFiles(NamedTuple):
+    folder: Path
+
+    @classmethod
+    def named(cls, project: Path, name: str) -> Self:
+        return cls(find_tasks_folder(project) / name)
+
+    @classmethod
+    def of_worktree(cls, root: Path) -> Self:
+        project, name, *_ = root.relative_to(worktrees_folder()).parts
+        return cls(state_folder() / "tasks" / project / name)
+
+    @classmethod
+    def list_in(cls, tasks_folder: Path) -> list[Self]:
+        return [cls(path.parent) for path in sorted(tasks_folder.glob("*/task.json"))]
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "task.json"
+
+    @property
+    def worktree(self) -> Path:
+        return worktrees_folder() / self.folder.parent.name / self.folder.name
+
+    @property
+    def kept_capsules(self) -> Path:
+        """The capsules move here when the worktree is removed."""
+        return self.folder / "capsules"
+
+    @property
+    def owner_lock(self) -> Path:
+        """Whoever works in the worktree holds this: the task's worker, or `land`."""
+        return self.folder / "owner.lock"
+
+    @property
+    def is_owned(self) -> bool:
+        return is_locked(self.owner_lock)
+
+    @property
+    def process_lock(self) -> RunLock:
+        """The running agent or `setup` has this lock, and is stopped if its file is removed."""
+        return RunLock(self.folder / "process.lock")
+
+    def read(self) -> Task:
+        try:
+            data = parse_json(read_limited(self.path) or b"")
+            if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+                raise UserError("a later release wrote it, so upgrade wrought-tui")
+            return Task.model_validate(data)
+        except (UserError, ValidationError) as error:
+            cause = error if isinstance(error, UserError) else "it does not describe a task"
+            raise UserError(
+                f"{self.path} can't be used: {cause}. Its work is still in {self.worktree}. "
+                "To begin the task again, remove the file."
+            ) from None
+
+    def locked(self) -> AbstractContextManager[None]:
+        # It holds the launch's variables, which are the user's alone.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return state_lock(self.folder / "task.lock", writing=True)
+
+    def write(self, task: Task) -> Task:
+        write_atomically(self.path, task.model_dump_json(indent=2).encode(), mode=0o600)
+        with suppress(OSError):
+            os.utime(self.folder.parent)  # One stamp tells a dashboard that some task has changed.
+        return task
+
+    def change(self, edit: Callable[[Task], Task]) -> Task:
+        with self.locked():
+            before = self.read()
+            after = edit(before)
+            return after if after == before else self.write(after)
+
+    def update(self, **changes: Any) -> Task:
+        return self.change(lambda task: task.replace(**changes))
+
+
+def find_run_lock(tasks_folder: Path) -> Path:
+    """Each live `run` shares this lock."""
+    return tasks_folder / ".run.lock"
