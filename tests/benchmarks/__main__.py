@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import wrought_tui
-from tests.benchmarks import screens, stops
+from tests.benchmarks import screens, stops, tasks
 from tests.benchmarks.peers import Peers
 from tests.support import BIN
 
@@ -18,6 +18,8 @@ GROUPS = {
     "proof": stops.proof,
     "names": stops.names,
     "flood": stops.flood,
+    "turns": tasks.between_turns,
+    "queue": tasks.queue,
     "frames": screens.first_frames,
     "live": screens.live,
     "log": screens.huge_log,

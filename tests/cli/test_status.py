@@ -18,7 +18,7 @@ COMMANDS = cli.list_commands(click.Context(cli))
 
 def test_with_no_loop(project):
     assert "wrought-tui start" in project.cli("status")
-    assert json.loads(project.cli("status", "--json")) == {"format": 1, "loops": []}
+    assert json.loads(project.cli("status", "--json")) == {"format": 1, "loops": [], "tasks": []}
     project.cli("status", "--check", code=1)
     assert "No loop" in project.cli("cancel", code=1)
     assert "needs a terminal" in project.cli(code=1)
@@ -43,8 +43,8 @@ def test_report_finds_a_past_loop_and_keeps_text_as_text(project):
     project.cli("cancel")
     project.start("true")
     report = project.cli("report", "--loop", past)
-    assert report.startswith("# x-y-b-team: \\!\\[x\\](y) \\<b\\> @\u200bteam\n")
-    assert "a \\| b \\`\\`\\` \\[/bold\\]" in report
+    assert report.startswith("# `![x](y)` `<b>` `@team`\n")
+    assert "a `|` b ```` ``` ```` `[/bold]`" in report
     assert "past loop" in project.cli("extend", 1, "--loop", past, code=1)
 
 
@@ -67,7 +67,9 @@ def test_each_command_has_an_example_a_project_option_and_a_place_in_the_docs(na
     assert f"wrought-tui {name}" in command.epilog
     flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
     assert "--project" in flags
-    docs = (pytestconfig.rootpath / "docs/commands.md").read_text()
+    docs = "".join(
+        (pytestconfig.rootpath / f"docs/{p}.md").read_text() for p in ("commands", "tasks")
+    )
     assert [word for word in (f"`{name}", *flags) if word not in docs] == []
 
 

@@ -60,7 +60,7 @@ def test_capsules_deleted_between_runs_and_during_one(project):
     project.start("rm -rf docs; echo 'error: 904'; false")
     project.stop()
     assert "Same failure as iteration 1" in project.stop()["reason"]
-    assert "| 2 | fail |" in project.cli("report")
+    assert "2. Failed." in project.cli("report")
 
 
 def test_a_bug_of_our_own(project, home):

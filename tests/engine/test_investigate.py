@@ -42,7 +42,7 @@ def test_invented_citations_are_sent_back_and_nothing_is_written_in_the_repo(pro
     assert "normal session" in project.stop(CONCLUDED)["reason"]
     project.stop("The write-up.")
     assert (project.status()["status"], project.status()["finding_id"]) == ("passed", "SHOP-12")
-    assert "| shop.py:2 | valid | two |" in project.cli("report")
+    assert "- `shop.py:2` valid: two" in project.cli("report")
     assert (project.files(), list(cooking.iterdir())) == (before, [])
 
 

@@ -40,7 +40,7 @@ def test_a_refused_shortcut_then_a_proven_fix(shop, home):
     assert "passed and proven" in shop.stop()["reason"]
     status = shop.status()
     assert (status["proof"], status["doubts"], status["needs_you"]) == ("proven", [], False)
-    assert "| Without the fix | held |" in shop.cli("report")
+    assert "- ✓ Without the fix: " in shop.cli("report")
     shop.write("unrelated.txt", "")
     shop.cli("status", "--check", "--proven")
     set_price(shop, 904)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from wrought_tui.text import one_line, strip_controls
 
 _CODE_OR_WORD = r"(?<!\S)\(?`[^`\n]+`[.,;:)]*(?!\S)|\S+"
-_RISKY = r"[\\`*\[\]<>|~#&$@]|(?<![^\W_])_|_(?![^\W_])|://|www\.|^[-=+]{2,}$|^=$|:\w+:"
+_RISKY = r"[\\`*\[\]<>|~#&$@]|(?<![^\W_])_|_(?![^\W_])|://|www\.|:\w+:"
 _FENCED = r"(?ms)^ *```[^\n]*\n(.*?)^ *``` *$"
 
 
@@ -35,7 +35,9 @@ def format_prose(text: str) -> str:
     """Keep the paragraphs, the lists and the blocks of code."""
     parts = []
     for index, part in enumerate(re.split(_FENCED, strip_controls(text))):
-        lines = re.sub(r"(?m)^ *#+ +", "", re.sub(r"(?m)^ *\* ", "- ", part)).strip().split("\n")
+        # A heading's signs and a rule are dropped, and a starred item becomes a plain one.
+        plain = re.sub(r"(?m)^[^\S\n]*(?:#+ +|[-=+ \t]+$)", "", part)
+        lines = re.sub(r"(?m)^ *\* ", "- ", plain).strip().split("\n")
         as_prose = "\n".join(format_line(line, 5000) for line in lines)
         parts.append(format_block(part.rstrip()) if index % 2 else as_prose)
     return "\n\n".join(filter(None, parts))

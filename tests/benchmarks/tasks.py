@@ -1,0 +1,87 @@
+"""What `run` costs, with a scripted agent."""
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
+
+import psutil
+
+from tests.benchmarks import stops
+from tests.benchmarks.measures import Row, interleaved
+from tests.support import BIN
+
+TURNS = 30
+# bash knows the time without starting a process.
+STAMPING = """#!/bin/bash
+echo $EPOCHREALTIME >> "$STAMPS"
+echo "price = $RANDOM" > module0.py
+echo $EPOCHREALTIME >> "$STAMPS"
+"""
+THREE_TURNS = "sleep {seconds}; echo 'price = 2' >> module0.py"
+AFTER_THREE = "test $(grep -c 2 module0.py) = 3"
+
+
+def start_run(folder, count, agent, verifier, *flags, env=None):
+    project = stops.shop(folder)
+    names = "".join(f"[tasks.task-{number}]\n" for number in range(count))
+    tasks = project.write("../night.toml", f"verifier = {json.dumps(verifier)}\n{names}")
+    argv = [BIN / "wrought-tui", "run", tasks, "--agent", agent, *map(str, flags)]
+    return subprocess.Popen(argv, cwd=project.root, env=env, stdout=subprocess.DEVNULL)
+
+
+def read_gap(stamps):
+    """The median time from an agent's exit to its next launch, in milliseconds."""
+    times = list(map(float, stamps.read_text().split()))
+    stamps.unlink()
+    return statistics.median(b - a for a, b in list(pairwise(times))[1::2]) * 1000
+
+
+def between_turns(folder, peers):
+    folder.mkdir()
+    agent, stamps = folder / "agent", folder / "stamps"
+    agent.write_text(STAMPING)
+    agent.chmod(0o755)
+    env = os.environ | {"STAMPS": str(stamps)}
+
+    def ours():
+        start_run(folder, 1, str(agent), "false", "--max-iterations", TURNS, env=env).wait()
+        return read_gap(stamps)
+
+    def wroughts(path):
+        setup = stops.wroughts(folder, peers, "false")
+        return statistics.median(
+            stops.milliseconds(*setup, blocks=True, path=path) for _ in range(TURNS // 3)
+        )
+
+    cases = {"ours": ours} | {jq: partial(wroughts, path) for jq, path in peers.jqs.items()}
+    took = interleaved(cases, runs=3)
+    for jq in peers.jqs:
+        what = f"From an agent's exit to its next launch; a stop of wrought's, {jq}"
+        yield Row(what, took["ours"], "ms", 1 if jq.startswith("jq-1.8") else None, took[jq])
+
+
+def queue(folder, peers):
+    peak = 0
+
+    def time_run(count, jobs, seconds):
+        nonlocal peak
+        began = time.perf_counter()
+        run = start_run(folder, count, THREE_TURNS.format(seconds=seconds), AFTER_THREE, "-j", jobs)
+        scheduler = psutil.Process(run.pid)
+        while run.poll() is None:
+            with suppress(psutil.Error):
+                peak = max([peak, *(worker.memory_info().rss for worker in scheduler.children())])
+            time.sleep(0.05)
+        assert run.returncode == 0
+        return time.perf_counter() - began
+
+    alone, together = time_run(1, 1, 2), time_run(10, 10, 2)
+    yield Row("10 tasks at -j 10, three 2 s turns each; one alone", together, "s", 2.5, alone)
+    few, many = time_run(10, 4, 0), time_run(100, 4, 0)
+    yield Row("100 tasks at -j 4, three instant turns each; 10 tasks", many, "s", 11, few)
+    yield Row("A worker's peak memory", peak / 1e6, "MB", 50)
