@@ -132,6 +132,12 @@ class LoopCheckpoints:
             () if since_start is None else self.list_unseen_changes(trees[0], self.tree),
         )
 
+    def count_whole_change(self) -> tuple[int, int] | None:
+        changes = self._compare_with(self._loop.trees[0]) if self._loop.trees else None
+        if changes is None:
+            return None
+        return sum(change.added for change in changes), sum(change.removed for change in changes)
+
     def list_removed_tests(self) -> list[str]:
         """Return the titles of the tests whose definitions have gone since the start."""
         since = find_old_tree(self._root, self._loop)
@@ -185,7 +191,6 @@ class LoopCheckpoints:
             *(change.path for change in changes),
             *self.list_unseen_changes(previous, self.tree),
         )
-        whole = self._compare_with(loop.trees[0]) or []
         return {
             "tree": self.tree,
             "branch": self.checkpoints.read_branch(),
@@ -194,7 +199,6 @@ class LoopCheckpoints:
             "missing_tests": self._find_missing_tests(patch.decode(errors="replace")),
             "added": sum(change.added for change in changes),
             "removed": sum(change.removed for change in changes),
-            "whole_change": (sum(c.added for c in whole), sum(c.removed for c in whole)),
         }
 
     def _find_missing_tests(self, diff: str) -> tuple[str, ...]:

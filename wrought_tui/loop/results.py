@@ -151,7 +151,7 @@ class Run(Record):
     added: int | None = None
     removed: int | None = None
     whole_change: tuple[int, int] | None = None
-    """This many lines were added and removed since the start."""
+    """This many lines were added and removed since the start. Not every run counts them."""
     warnings: tuple[str, ...] = ()
     proof: ProofReport | None = None
     missing_variables: tuple[str, ...] = ()

@@ -80,16 +80,16 @@ def _forward_output(
     output: int, presence: int, sink: Callable[[bytes], None], tick: Callable[[], None]
 ) -> None:
     """Forward output until the supervisor ends, even if a child still holds the pipe open."""
-    sources, next_tick = [output, presence], time.monotonic() + _TICK
+    sources, next_tick = [output, presence], 0.0
     while presence in sources:
+        if time.monotonic() >= next_tick:
+            tick()
+            next_tick = time.monotonic() + _TICK
         for fd in select.select(sources, [], [], _TICK)[0]:
             if chunk := os.read(fd, _CHUNK):
                 sink(chunk)
             else:
                 sources.remove(fd)
-        if time.monotonic() >= next_tick:
-            tick()
-            next_tick = time.monotonic() + _TICK
     for _ in range(_MOST_LEFT_IN_A_PIPE // _CHUNK):
         if not (select.select([output], [], [], 0)[0] and (chunk := os.read(output, _CHUNK))):
             break

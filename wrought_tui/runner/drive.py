@@ -83,7 +83,7 @@ class TaskLoop:
                 time.sleep(_POLL)
             else:
                 prompts = prompts.add_messages(loop).save(self._files)
-                prompts = self._take_turn(self._take_messages(loop), prompts).save(self._files)
+                prompts = self._take_turn(loop, prompts).save(self._files)
 
     def _must_wait(self) -> bool:
         launch = self._task.launch
@@ -107,9 +107,9 @@ class TaskLoop:
         task = self._task
         return events.Sender(task.conversation or task.name, task.launch.client or "command")
 
-    def _take_messages(self, loop: Loop) -> Loop:
+    def _take_messages(self, loop: Loop) -> None:
         event = events.TurnBegan(self._build_sender(), loop.delivery.messages)
-        return self._loop_file.apply(loop.loop_id, event).loop
+        self._loop_file.apply(loop.loop_id, event)
 
     def _stop(self, message: str) -> None:
         sender, text = self._build_sender(), sanitize(message)
@@ -129,7 +129,11 @@ class TaskLoop:
         def is_silent() -> bool:
             return driver.streams and time.monotonic() - turn.last_event_at > caps.SILENCE
 
+        untaken = [loop]
+
         def must_stop() -> bool:
+            if untaken:  # This write overlaps with the agent's start.
+                self._take_messages(untaken.pop())
             latest = self.read_loop()
             is_overtaken = not latest.awaits_turn or _has_news(latest)
             return is_overtaken or is_silent() or time.time() >= launch.deadline

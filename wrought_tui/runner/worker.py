@@ -3,6 +3,7 @@
 python -m wrought_tui.runner.worker TASK_FOLDER LOCK_DESCRIPTOR
 """
 
+import ctypes  # noqa: F401  # Each supervisor that is forked would import it again.
 import gc
 import os
 import sys

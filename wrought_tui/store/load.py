@@ -1,6 +1,7 @@
 """This module loads a loop from its two state files, and reconciles them. It writes nothing."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,6 +56,13 @@ def _read(path: Path) -> _StateFile:
         return _StateFile(path, raw, fault=str(fault).removeprefix(f"{path} ").rstrip("."))
 
 
+@lru_cache(maxsize=1)
+def _parse_copy(raw: bytes) -> Loop:
+    """One stop reads the same bytes several times."""
+    envelope = parse_json(raw)
+    return schema.parse_loop(envelope.get("loop") if isinstance(envelope, dict) else None)
+
+
 def _explain_fault(path: Path, fault: object) -> UserError:
     if isinstance(fault, schema.NewerFormat):
         return schema.NewerFormat(f"{path} can't be used: {fault}. Upgrade wrought-tui.")
@@ -74,7 +82,7 @@ def load(store: Store, now: str) -> Loaded:
     saved = None
     if copy.raw is not None and not copy.fault:
         try:
-            saved = schema.parse_loop(envelope.get("loop"))
+            saved = _parse_copy(copy.raw)
         except schema.NewerFormat as fault:
             raise _explain_fault(copy.path, fault) from None
         except UserError as fault:

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -64,6 +65,11 @@ def parse_json(data: bytes) -> object:
 
 
 def encode_json(data: object) -> bytes:
+    from pydantic_core import PydanticSerializationError, to_json
+
+    # With an indent, `json` is ten times slower. But only it can write a lone surrogate.
+    with suppress(PydanticSerializationError):
+        return to_json(data, indent=2) + b"\n"
     return (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 

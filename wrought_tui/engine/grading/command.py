@@ -62,13 +62,15 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
 
             run = run.replace(hypothesis=find_hypothesis(event.text))
         run = _name_lost_tests(job.loop, files, run)
+        # Only a run that may leave the loop at rest is worth more calls of git.
+        at_rest = job.loop.current_iteration + 1 >= job.loop.max_iterations
+        if run.passed or at_rest or run.call_for_operator or not job.loop.history:
+            run = run.replace(whole_change=files.count_whole_change())
         if run.passed:
             run, settled = _examine_pass(job, files, folder, run, began)
         else:
             run = run.replace(reproduces=_reproduces(job, files, run, began))
-            # What the verifier itself wrote must not count as an edit. Only a run that may leave
-            # the loop at rest is worth a second snapshot.
-            at_rest = job.loop.current_iteration + 1 >= job.loop.max_iterations
+            # What the verifier itself wrote must not count as an edit.
             settled = files.take_snapshot() if at_rest else files.tree
     run = run.replace(warnings=(*files.warnings, *run.warnings))
     return RunFinished(job.loop.activities, run, settled)

@@ -25,6 +25,7 @@ SAVED_REFS = f"{REFS}saved/"
 """These refs hold tasks' work, and are never pruned."""
 KEPT_LOOPS = 20
 KEPT_SECONDS = 30 * 24 * 3600
+_LOCATIONS: dict[Path, ProjectLocation] = {}
 
 
 class Checkpoints:
@@ -37,6 +38,9 @@ class Checkpoints:
     def open(cls, root: Path) -> Self | None:
         """Return None without git, outside a repository, or in a folder that git ignores."""
         root = root.resolve()
+        # A worker opens its checkpoints at every stop.
+        if (known := _LOCATIONS.get(root)) and os.access(known.index_file, os.W_OK):
+            return cls(known)
         questions = ("--is-inside-work-tree", "--show-object-format", "--show-cdup")
         paths = ("--git-path", "objects", "--git-path", "index")
         answer = ask_git(root, "rev-parse", *questions, *paths)
@@ -47,9 +51,12 @@ class Checkpoints:
         prefix = f"{root.relative_to(top)}/" if way_up else ""
         id_length = 64 if object_format == "sha256" else 40
         variables = spool.redirect_writes(root, root / objects)
-        return cls(
-            ProjectLocation(root, top, prefix, root / index, root / objects, id_length, variables)
+        place = ProjectLocation(
+            root, top, prefix, root / index, root / objects, id_length, variables
         )
+        if not variables:
+            _LOCATIONS[root] = place
+        return cls(place)
 
     def snapshot(self) -> Snapshot:
         if not self._place.spool:
