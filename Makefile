@@ -19,7 +19,7 @@ test-clients: $(READY) $(CLIENTS)  ## The vendors' clients against a scripted mo
 	$(PYTEST) -m real_client tests/real_clients
 
 test-install: $(READY)  ## Install the wheel and a git URL elsewhere, and run a loop with each
-	$(PYTEST) -m installed tests/test_install.py
+	$(PYTEST) -m installed tests/test_install.py tests/runner/test_machines.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """A project and a state folder as 0.2 wrote them, which every later release must open.
 
 F1 has passed and is proven. F2 is paused after `rewind 0`, and a swap of `price.txt` was cut off.
+The task `vat` has landed.
 """
 
 import json
@@ -12,9 +13,14 @@ import pytest
 
 from tests.engine.test_format_1 import known_part
 from tests.support import FIXTURES, Project
+from wrought_tui.runner import by_products
+from wrought_tui.runner.prompts import Prompts
+from wrought_tui.store.agent_log import read_conversation
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.paths import project_state_folder
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import read_past_loops
+from wrought_tui.views.tasks import read_task
 
 RELEASE = FIXTURES / "release-0.2"
 SECRET = {"SHOP_TOKEN": "made-up-value-1234"}
@@ -74,3 +80,19 @@ def test_the_loop_goes_on_with_its_variables_and_also_from_its_spare_copy(projec
     project.write("tax.txt", "19\n")
     project.stop(env=SECRET)
     assert (project.state["proof"], project.state["current_iteration"]) == ("proven", 2)
+
+
+def test_a_landed_task_opens_whole(project):
+    files = TaskFiles.named(project.root, "vat")
+    shutil.copytree(RELEASE / "task", files.folder)
+    then = json.loads(files.path.read_text())
+    assert known_part(files.read().model_dump(mode="json"), then) == then
+    files.update(project=str(project.root))
+    project.cli("resume")
+    [task] = json.loads(project.cli("status", "--json"))["tasks"]
+    assert (task["state"], task["loop"]["proof"]) == ("landed", "proven")
+    assert "Mended vat." in project.cli("report", "--loop", "vat")
+    assert "Mended vat." in read_conversation(files.kept_capsules / "agent.jsonl").replies
+    loop = read_task(files).view.loop
+    assert Prompts.load(files, files.read(), loop).heard == 4
+    assert by_products.read(files) == {"made"}

@@ -189,3 +189,23 @@ def test_a_pull_request_gets_the_tested_commit_and_the_report(night, tmp_path):
         *("--title", "vat", "--body-file", "-"),
     ]
     assert "## Proof" in (Path.home() / "gh-body").read_text()
+
+
+@pytest.mark.parametrize("place", ["ignored/value", "made"])
+def test_a_fix_that_no_commit_can_hold_is_neither_landed_nor_lost(night, place):
+    night.write(".gitignore", "ignored/\n")
+    verifier = f"{check('vat')}; grep -q good {place}"
+    script = f"mkdir ignored; echo good > {place}; {fix('vat')}"
+    night.add("vat", script, verifier=verifier, setup="test -e made || echo bad > made")
+    night.run()
+    assert place.partition("/")[0] in night.cli("land", code=1).partition("The commit lacks")[2]
+    assert (night.worktree("vat").root / place).read_text() == "good\n"
+
+
+def test_a_change_that_head_already_has_is_still_tested(night):
+    night.add("vat", verifier=f"{check('vat')}; ! test -e broken.py")
+    night.run()
+    night.write("vat.py", 'value = "good"\n')
+    night.write("broken.py", "")
+    night.commit()
+    assert "the verifier failed" in night.cli("land", code=1)

@@ -257,3 +257,22 @@ def test_a_project_inside_a_larger_repository(night):
     night.run("--project", night.root / "app")
     night.cli("land", "--project", night.root / "app")
     assert night.git("show", "--name-only", "--format=").split() == ["app/vat.py"]
+
+
+def test_a_task_that_never_began_has_no_branch_to_push_and_takes_the_present_head(night):
+    night.add("vat", setup="sh setup.sh")
+    night.write("setup.sh", "true")
+    night.run(code=1)
+    assert night.git("branch", "--list", "wrought/*") == ""
+    night.commit()
+    night.run()
+
+
+def test_the_branch_of_an_earlier_task_is_no_result_of_a_new_one(night, home):
+    night.add("vat", preset="test-fix", prompt="VAT is off.")
+    night.run()
+    shutil.rmtree(home / ".local")
+    night.git("worktree", "prune")
+    night.entries["vat"]["prompt"] = "Refunds are off."
+    night.run()
+    assert "Refunds are off." in night.prompts("vat")[1]

@@ -114,6 +114,8 @@ def run(
     folder = find_tasks_folder(project)
     if not is_locked(find_run_lock(folder), shared=True):
         Queue(folder).write(QueueState())  # Running again is the operator's answer to a hold.
+    elif launch.dry_run:
+        raise UserError("Another `wrought-tui run` is at work here. Make the dry run when it ends.")
     if (lock := take_lock(find_run_lock(folder), 5, shared=True)) is None:
         raise UserError(f"{find_run_lock(folder)} stays locked. End the process that holds it.")
     tasks = _enqueue(project, specs, launch)
@@ -125,6 +127,7 @@ def run(
             Scheduler(folder, tasks, launch).run(tick)
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on from here.", err=True)
+        raise click.exceptions.Exit(1) from None
     os.close(lock)
     if not _sum_up(project, [read_task(files) for files in tasks], launch):
         raise click.exceptions.Exit(1)
@@ -234,11 +237,12 @@ def _sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
     def describe_ways_on(row: Row) -> list[str]:
         task = by_name[row.name]
         command = task_table.suggest_command(task, "the same `run` again") * task.needs_operator
-        lines = {"Next": command, "Open": task.resume_command * (not launch.dry_run)}
+        can_open = bool(task.task.conversation) or task.needs_operator
+        lines = {"Next": command, "Open": task.resume_command * can_open}
         return [f"{label}: {line}" for label, line in lines.items() if line]
 
     totals, groups = task_table.describe_totals(rows), {row.group for row in rows}
-    say(f"\n{task_table.format_groups(rows, describe_ways_on)}\n\n{totals}.")
+    say(f"\n{task_table.format_groups(rows, describe_ways_on, urgent_last=True)}\n\n{totals}.")
     if launch.dry_run:
         say(mask(f"To launch the agents: {run_again}"))
         return Group.NEEDS_YOU not in groups

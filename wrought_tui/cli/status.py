@@ -148,7 +148,7 @@ def _format_task(found: TaskView) -> dict[str, Any]:
         "reason": mask(found.reason),
         "needs_you": found.needs_operator,
         "branch": task.branch,
-        "worktree": task.worktree if task.checked_out and not task.finished else None,
+        "worktree": task.worktree if os.path.isdir(task.worktree) else None,
         "resume_command": found.resume_command or None,
         "tokens": {"input": usage.input_tokens, "output": usage.output_tokens}
         if usage.input_tokens

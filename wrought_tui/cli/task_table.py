@@ -76,7 +76,7 @@ def show_progress(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
 def _show_lines(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
     def update() -> None:
         for row, warnings in watcher.refresh():
-            say(f"{time.strftime('%H:%M:%S')} {row.name}: {row.standing.word}. {row.why}")
+            say(f"{time.strftime('%H:%M:%S')} {row.name}: {row.standing.word}. {_omit_word(row)}")
             say("\n".join(warnings))
 
     yield update
@@ -93,17 +93,16 @@ def _show_table(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
             for warning in warnings:
                 live.console.print(Text(warning))
         order = list(Group)
-        rows = sorted(
-            watcher.rows.values(),
-            key=lambda row: (row.standing.word == "queued", order.index(row.group)),
-        )
+        rows = sorted(watcher.rows.values(), key=lambda row: order.index(row.group))
         table = Table(box=None, show_header=False, expand=True, pad_edge=False)
         for ratio in (None, None, 1, None):
             table.add_column(no_wrap=True, ratio=ratio)
         for row in rows[: max(1, live.console.height - 3)]:
             style = _COLOURS.get(row.standing.tone, "dim")
             name = Text.assemble((row.standing.glyph, style), " ", row.name)
-            table.add_row(name, Text(row.standing.word, style), Text(row.why), Text(row.runs))
+            table.add_row(
+                name, Text(row.standing.word, style), Text(_omit_word(row)), Text(row.runs)
+            )
         table.caption, table.caption_justify = Text(describe_totals(rows)), "left"
         live.update(table, refresh=True)
 
@@ -111,19 +110,25 @@ def _show_table(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
         yield update
 
 
+def _omit_word(row: Row) -> str:
+    return row.why.removeprefix(f"{row.standing.word.capitalize()} · ")
+
+
 def describe_totals(rows: list[Row]) -> str:
     return ", ".join([*format_totals(rows).values(), format_cost(rows) or "cost unknown"])
 
 
-def format_groups(rows: list[Row], below: Callable[[Row], list[str]] = lambda _: []) -> str:
+def format_groups(
+    rows: list[Row], below: Callable[[Row], list[str]] = lambda _: [], *, urgent_last: bool = False
+) -> str:
     """Give each row one line, under its group. `below` gives any further lines for a row."""
     width, lines = max((len(row.name) for row in rows), default=0), []
-    for group in Group:
+    for group in reversed(Group) if urgent_last else Group:
         members = [row for row in rows if row.group is group]
         lines += [group.upper()] if members else []
         for row in members:
             state = f"{row.standing.glyph} {row.name:{width}}  {row.standing.word:9}"
-            lines += [f"  {state}  {row.why}", *(f"      {line}" for line in below(row))]
+            lines += [f"  {state}  {_omit_word(row)}", *(f"      {line}" for line in below(row))]
     return "\n".join(lines)
 
 

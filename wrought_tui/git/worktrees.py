@@ -78,6 +78,14 @@ def copy_included(top: Path, worktree: Path) -> None:
             shutil.copy2(top / path, target, follow_symlinks=False)
 
 
+def list_ignored(worktree: Path) -> set[str]:
+    """Return what git ignores, with a wholly ignored folder as one entry, but no tool's cache."""
+    options = ("--porcelain", "-z", "--no-renames", "--ignored=matching", "-uall")
+    records = split_records(run_git(worktree, "status", *options))
+    paths = (record[3:].rstrip("/") for record in records if record.startswith("!!"))
+    return {path for path in paths if os.path.basename(path) not in work_files.TOOL_CACHES}
+
+
 def list_uncommitted(project: Path) -> list[str]:
     output = run_git(project, "status", "--porcelain", "-z", "--no-renames", "-uall")
     paths = (record[3:] for record in split_records(output))

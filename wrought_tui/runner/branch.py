@@ -16,6 +16,8 @@ from wrought_tui.loop.task import Task
 from wrought_tui.runner import by_products
 from wrought_tui.store.tasks import TaskFiles, locate_project
 
+ASSIGNMENT_TRAILER = "Wrought-Assignment"
+
 
 def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set[str], set[str]]:
     """Split the paths that changed between checkpoint 0 and `tree` into work and by-products."""
@@ -46,7 +48,8 @@ def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
     tip = queries.resolve_commit(top, ref) or task.base
     # A branch with no commit of its own would read as merged on another machine.
     if tip == task.base or tree != ask_git(top, "rev-parse", f"{tip}^{{tree}}"):
-        message = f"{task.name}: {describe_standing(loop)}\n\n{loop.reason}"
+        message = f"{task.name}: {describe_standing(loop)}\n\n{loop.reason}\n\n"
+        message += f"{ASSIGNMENT_TRAILER}: {task.spec.assignment}"
         tip = commit_tree(top, tree, message, tip)
     update_ref(top, ref, tip)
     if queries.current_branch(top) == task.branch:

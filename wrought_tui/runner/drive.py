@@ -24,7 +24,7 @@ from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles, locate_loop
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.masking import sanitize
-from wrought_tui.text import one_line
+from wrought_tui.text import clip, one_line
 
 RETRY_WAITS = (1, 4, 15)
 _POLL = 0.1
@@ -145,7 +145,13 @@ class TaskLoop:
         if outcome and outcome.ending == "done":
             self._crashes = 0
             caps.note_success(self._queue_folder)
-            return prompts.replace(heard=len(prompts.texts), last_message=sanitize(outcome.text))
+            message = sanitize(outcome.text)
+            # An agent with no conversation would not know what it has tried.
+            echo = (
+                () if driver.streams or not message else (f"You replied:\n{clip(message, 1500)}",)
+            )
+            texts = prompts.texts + echo
+            return prompts.replace(texts=texts, heard=len(texts), last_message=message)
         if outcome:
             outcome = outcome._replace(text=one_line(sanitize(outcome.text), 160).rstrip("."))
             with suppress(OSError):

@@ -10,6 +10,7 @@ from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git
 from wrought_tui.loop.events import Resume
 from wrought_tui.loop.task import Launch, Task, TaskSpec, TaskState
+from wrought_tui.runner.branch import ASSIGNMENT_TRAILER
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.views.tasks import TaskView, read_task
@@ -36,6 +37,7 @@ class Enqueuer:
         self._launch = launch
         self._prefix = ask_git(project, "rev-parse", "--show-prefix") or ""
         self._created_at = now()
+        self._head = queries.resolve_commit(project, "HEAD")
 
     def enqueue(self, spec: TaskSpec, position: int) -> Enqueued:
         files = TaskFiles.named(self._project, spec.name)
@@ -60,7 +62,8 @@ class Enqueuer:
         """Take what the task's branch already holds, here or fetched, as its result."""
         holds = partial(queries.is_ancestor, self._project)
         tips = worktrees.list_branch_tips(self._project, task.branch)
-        new = [tip for tip in tips if not (holds(tip) or (task.base and holds(tip, task.base)))]
+        tips = [tip for tip in tips if self._may_be_result(task, tip)]
+        new = [tip for tip in tips if not holds(tip)]
         if is_new and tips and not new:
             reason = f"HEAD already contains {task.branch}."
             return task.replace(state=TaskState.LANDED, reason=reason), f"skipped. {reason}"
@@ -70,11 +73,20 @@ class Enqueuer:
         remark = f"{task.branch} has commits, which are graded with no agent."
         return task.forget_loop().replace(imported=latest[0]), remark
 
+    def _may_be_result(self, task: Task, tip: str) -> bool:
+        """A branch may be left from an earlier task of this name, or be this task's own."""
+        trailer = f"--format=%(trailers:key={ASSIGNMENT_TRAILER},valueonly)"
+        made_for = (ask_git(self._project, "log", "-1", trailer, tip) or "").strip()
+        is_empty = task.base and ask_git(self._project, "diff", "--quiet", task.base, tip) == ""
+        return made_for in ("", task.spec.assignment) and not is_empty
+
     def _take_up(self, found: TaskView, fresh: Task) -> tuple[Task, str]:
         task = found.task
         if task.finished:
             if task.spec.assignment != fresh.spec.assignment:
                 return fresh.replace(renewed=True), "its prompt has changed, so it is a new task."
+            if task.state is TaskState.LANDED and not task.base:  # Only its branch said so.
+                return self._look_at_branch(fresh, is_new=True)
             return task, f"skipped, since it was {task.state}."
         if found.is_owned:
             return task, "already at work."
@@ -91,8 +103,10 @@ class Enqueuer:
         if task.launched:
             if task.spec.replace(max_iterations=None) != fresh.spec.replace(max_iterations=None):
                 remark = "it keeps the prompt and the commands that it began with."
-        elif task.spec != fresh.spec:
+        elif task.spec != fresh.spec or not (task.imported or task.base == self._head):
             task = task.forget_loop().replace(spec=fresh.spec)
+        if not task.launched:
+            task = task.replace(created_at=fresh.created_at, position=fresh.position)
         if not (task.launched or task.renewed):
             task, remark = self._look_at_branch(task, is_new=False)
         if not _lift_cap(found, task):

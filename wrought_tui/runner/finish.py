@@ -12,7 +12,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import worktrees
 from wrought_tui.git.command import ask_git
 from wrought_tui.loop.task import TaskState
-from wrought_tui.runner import branch, commands
+from wrought_tui.runner import branch, by_products, commands
 from wrought_tui.runner.turn import end_strays
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import investigations_folder
@@ -52,6 +52,7 @@ def discard(files: TaskFiles) -> str:
         end_strays(files)
         if os.path.isdir(locate_project(task)):
             swap.recover(locate_project(task))
+        by_products.bring_back(files, task)
         ref = branch.save_everything(task)
         way_back = f" To get its work back: git branch {task.name} {ref}" if ref else ""
         return file_away(found, TaskState.DISCARDED, f"Discarded.{way_back}")
@@ -84,6 +85,7 @@ def remove_remains(files: TaskFiles) -> None:
         ask_git(project, "branch", "--quiet", "--delete", "--force", task.branch)
     # `kept/` stays: it holds files that changed while a proof had them swapped.
     state = project_state_folder(root)
+    shutil.rmtree(files.set_aside, ignore_errors=True)
     for folder in (state / "state", state / "checkpoints", investigations_folder(root)):
         shutil.rmtree(folder, ignore_errors=True)
     (state / "environment.json").unlink(missing_ok=True)

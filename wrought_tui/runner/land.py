@@ -105,52 +105,63 @@ class Lander:
             branch.save_everything(task)
             _leave_merge(task)
             by_products.record(files, task)
+        by_products.bring_back(files, task)
         head, target = queries.resolve_commit(project, "HEAD"), queries.current_branch(project)
-        change = _isolate_change(files, task, view.loop)
+        change, written = _isolate_change(files, task, view.loop)
         self._report_step(files, "merging it onto HEAD")
-        if not _merge(task, head, change):
-            return "Nothing to land: HEAD already has its change."
+        by_products.set_aside(files, task, written)
+        is_new = _merge(task, head, change)
         if task.spec.setup:
             self._report_step(files, "running `setup`")
         commands.set_up(files)
-        commit = _commit(self._user, task, view)
+        commit = _commit(self._user, task, view) if is_new else head
         self._report_step(files, "running its tests on the commit")
         LandingChecks(files, task, view.loop).run(head, self._landed)
+        if not is_new:
+            branch.save_everything(task)
+            return "Nothing to land: HEAD already has its change, and passes its tests."
         task = files.update(commit=commit, pushed=task.pushed + (commit,) * self._as_pr)
         if not self._as_pr:
             publish.fast_forward(self._user, project, head, target, commit)
             return f"Landed on {target or 'HEAD'} as {commit[:8]}."
         self._report_step(files, "opening a pull request")
         publish.push(self._user, self._remote, task, commit)
-        address = publish.open_pull_request(
-            self._user, task, choose_title(view), write_report(view)
-        )
+        body = write_report(view).partition("\n\n")[2]  # The title has a field of its own.
+        address = publish.open_pull_request(self._user, task, choose_title(view), body)
         update_ref(project, f"refs/heads/{task.branch}", commit)
-        return f"Opened a pull request for {task.branch}. {address}".strip()
+        unpushed = ask_git(project, "rev-list", "--count", f"{self._remote}/{target}..{head}")
+        also = f" It also holds {unpushed} of your own commits." if int(unpushed or 0) else ""
+        return f"Opened a pull request for {task.branch}. {address}{also}".strip()
 
     def _report_step(self, files: TaskFiles, step: str) -> None:
         task = files.update(landing=True, reason=f"Landing: {step}.")
         self._on_step(f"{task.name}: {step}")
 
     def _give_up(self, files: TaskFiles, error: BaseException) -> None:
-        task = files.read()
+        task, omitted = files.read(), list[str]()
         with suppress(UserError, OSError):
             if task.landing:
                 _leave_merge(task)
                 by_products.record(files, task)
                 commands.tear_down(files)
+                omitted = by_products.bring_back(files, task)
                 files.update(landing=False)
+        if omitted and isinstance(error, Blocked) and error.details:
+            note = (
+                f"The commit lacks {join_names(omitted, 4)}, which git ignores or `setup` writes."
+            )
+            error.args = (f"{error} {note}",)
         why = mask(describe_error(error)) if isinstance(error, Exception) else "It was interrupted."
         task = files.update(reason=f"Not landed. {why}")
         if isinstance(error, Blocked):
-            files.update(state=TaskState.BLOCKED, failed_landing=mask(error.account))
+            files.update(state=TaskState.BLOCKED, failed_landing=mask(f"{error}\n{error.details}"))
             notify.announce_tasks(
                 self._project, f"{task.name} is blocked. {why}", "blocked", task.name
             )
 
 
-def _isolate_change(files: TaskFiles, task: Task, loop: Loop) -> str:
-    """Return a commit whose own change is that from checkpoint 0 to the verified tree."""
+def _isolate_change(files: TaskFiles, task: Task, loop: Loop) -> tuple[str, list[str]]:
+    """Return a commit with the change from checkpoint 0 to the verified tree, and what it omits."""
     top, root = Path(task.worktree), locate_project(task)
     swap.recover(root)
     work, written = branch.split_work(files, task, loop, loop.settled_tree)
@@ -169,9 +180,8 @@ def _isolate_change(files: TaskFiles, task: Task, loop: Loop) -> str:
         )
     if not task.imported or task.launched:
         branch.commit_work(files, task, loop)
-    for path in written:  # The commit must pass without them.
-        (root / path).unlink(missing_ok=True)
-    return commit_tree(top, new, task.name, commit_tree(top, old, "Checkpoint 0", task.base))
+    change = commit_tree(top, new, task.name, commit_tree(top, old, "Checkpoint 0", task.base))
+    return change, [task.prefix + path for path in written]
 
 
 def _merge(task: Task, head: str, change: str) -> bool:

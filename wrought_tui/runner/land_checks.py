@@ -18,7 +18,7 @@ from wrought_tui.runner import commands
 from wrought_tui.store import capsules
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.system import swap
-from wrought_tui.text import join_names, join_paragraphs
+from wrought_tui.text import join_names
 
 
 class Blocked(UserError):
@@ -26,7 +26,7 @@ class Blocked(UserError):
 
     def __init__(self, reason: str, details: str = "") -> None:
         super().__init__(reason)
-        self.account = join_paragraphs(reason, details)
+        self.details = details
 
 
 def move_to(task: Task, commit: str, branch: str = "") -> None:
@@ -86,4 +86,6 @@ class LandingChecks:
             raise UserError(f"{context}: {run.verdict}.")
         if not run.passed:
             names = f": {join_names(run.report.failing, 3)}" if run.report.failing else ""
-            raise Blocked(f"{context}: {run.verdict}{names}.", format_output(run))
+            raise Blocked(
+                f"{context}: {run.verdict}{names}.", format_output(run) or "It printed nothing."
+            )

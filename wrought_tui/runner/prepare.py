@@ -138,6 +138,7 @@ def _take_baseline(files: TaskFiles) -> None:
     if task.imported:
         worktrees.check_out(Path(task.worktree), task.imported, task.branch)
         commands.set_up(files)
+    by_products.record_ignored(files, task)
     scripts = filter(None, (loop.verifier_command, loop.regression_command))
     foreign = (line for script in scripts for line in find_foreign_code(root, script, os.environ))
     files.update(prepared=True, warnings=tuple(dict.fromkeys(foreign)))

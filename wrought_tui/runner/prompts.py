@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from wrought_tui.loop.messages import to_agent
+from wrought_tui.loop.messages.command import WRITE_A_TEST
 from wrought_tui.loop.record import Record
 from wrought_tui.loop.state import Loop
 from wrought_tui.loop.task import Task
@@ -64,7 +65,7 @@ def _write_opening(task: Task, loop: Loop) -> str:
     earlier += "of the present HEAD, without it. Make it again, so that it works here."
     return mask(
         join_paragraphs(
-            described,
+            described.replace(f"{WRITE_A_TEST}\n\n", ""),  # The baseline's account says it too.
             "" if is_whole else f"The task in full:\n{prompt}",
             to_agent.describe_baseline(loop),
             task.briefing and f"{earlier}\n{task.briefing}",

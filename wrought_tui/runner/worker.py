@@ -12,6 +12,8 @@ from pathlib import Path
 
 from wrought_tui.engine.workers import restart
 from wrought_tui.errors import UserError
+from wrought_tui.git.command import run_git
+from wrought_tui.git.commits import IDENTITY
 from wrought_tui.loop.events import TurnWithheld
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
@@ -27,9 +29,9 @@ from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system import swap
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.masking import mask
+from wrought_tui.text import to_sentence
 
 INTERRUPTED = "The run was interrupted."
-DRY_RUN = "Set up by a dry run. No agent was launched."
 
 
 def main() -> None:
@@ -87,7 +89,7 @@ def _work(files: TaskFiles) -> None:
 def _rest(files: TaskFiles) -> None:
     task = files.read()
     loop = _read_loop(task)
-    if loop and loop.has_verifier and task.launched and task.prepared:
+    if loop and loop.has_verifier and task.prepared and _is_own_work(task):
         swap.recover(locate_project(task))
         branch.commit_work(files, task, loop)
     fault = commands.tear_down(files)
@@ -99,15 +101,31 @@ def _rest(files: TaskFiles) -> None:
         if loop is None:
             return task.replace(state=TaskState.QUEUED, reason=INTERRUPTED)
         if task.launch.dry_run and loop.awaits_turn:
-            return task.replace(state=TaskState.QUEUED, reason=DRY_RUN)
+            return task.replace(state=TaskState.QUEUED, reason=_describe_dry_run(loop))
         return task.replace(state=TaskState.RESTING, reason="")
 
     files.change(settle)
 
 
+def _describe_dry_run(loop: Loop) -> str:
+    run = loop.baseline
+    counts = f": {run.report.result_line}" if run and run.report.result_line else ""
+    return to_sentence(f"dry run: {run.verdict}{counts}" if run else "dry run: it is set up")
+
+
+def _is_own_work(task: Task) -> bool:
+    return task.launched or not (task.imported or task.launch.dry_run)
+
+
 def _block(files: TaskFiles, reason: str) -> None:
     with suppress(UserError, OSError):
         commands.tear_down(files)
+        task = files.read()
+        if task.checked_out and not (task.prepared or task.launched or task.imported):
+            # Pushed with no commit of its own, the branch would read as merged.
+            run_git(Path(task.worktree), "checkout", "--quiet", "--detach", variables=IDENTITY)
+            run_git(Path(task.project), "branch", "--delete", "--force", task.branch)
+            files.update(checked_out=False)
     if files.read().cancelled:
         files.update(state=TaskState.RESTING)
         return

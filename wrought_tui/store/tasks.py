@@ -65,6 +65,11 @@ class TaskFiles(NamedTuple):
         return self.folder / "capsules"
 
     @property
+    def set_aside(self) -> Path:
+        """Files that no commit holds wait here while `land` runs the tests."""
+        return self.folder / "set-aside"
+
+    @property
     def owner_lock(self) -> Path:
         """Whoever works in the worktree holds this: the task's worker, or `land`."""
         return self.folder / "owner.lock"

@@ -23,6 +23,7 @@ class Group(StrEnum):
     NEEDS_YOU = "needs you"
     READY = "ready to land"
     WORKING = "working"
+    QUEUED = "queued"
     FINISHED = "finished"
 
 
@@ -119,6 +120,8 @@ def _choose_group(found: TaskView, row: Row) -> Group:
         return Group.NEEDS_YOU
     if found.is_ready or found.is_landing:
         return Group.READY
+    if found.state is TaskState.QUEUED and not found.is_owned:
+        return Group.QUEUED
     is_coming = found.state in (TaskState.QUEUED, TaskState.PREPARING)
     return Group.WORKING if is_coming else row.group
 
@@ -130,7 +133,7 @@ def name_loop(loop: Loop) -> str:
     if loop.branch not in _USUAL_BRANCHES:
         return one_line(loop.branch, 60)
     failing = (name for tests in loop.required_tests.values() for name in tests.once_failing)
-    return one_line(_shorten_test(next(failing, loop.finding_id)), 60)
+    return one_line(shorten_test(next(failing, loop.finding_id)), 60)
 
 
 def find_standing(view: LoopView) -> Standing:
@@ -175,7 +178,7 @@ def _explain(view: LoopView) -> str:
         shown = "new test" if loop.lacks_test else _describe_progress(loop, 0)
         return " · ".join(filter(None, (loop.proof.capitalize(), shown, lines)))
     if loop.phase is Phase.OFFERED and run and loop.reason.endswith("Is the test right?"):
-        names = ", ".join(map(_shorten_test, run.report.failing[:3]))
+        names = ", ".join(map(shorten_test, run.report.failing[:3]))
         return f"{loop.reason.partition('.')[0]}: {names}" if names else loop.reason
     if loop.phase is Phase.PAUSED:
         return loop.reason.removeprefix("The agent needs you: ")
@@ -203,5 +206,5 @@ def _draw_runs(loop: Loop) -> str:
     )
 
 
-def _shorten_test(name: str) -> str:
+def shorten_test(name: str) -> str:
     return name.rpartition("::")[2].rpartition(" > ")[2]

@@ -11,7 +11,7 @@ from wrought_tui.loop.proof import CHECK_TITLES, ProofReport
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
-from wrought_tui.text import join_names, join_paragraphs, one_line, pluralize, to_sentence
+from wrought_tui.text import join_paragraphs, one_line, pluralize, to_sentence
 from wrought_tui.views.markdown import (
     format_block,
     format_code,
@@ -19,6 +19,7 @@ from wrought_tui.views.markdown import (
     format_list,
     format_prose,
 )
+from wrought_tui.views.overview import shorten_test
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import LoopView
 
@@ -31,9 +32,9 @@ def choose_title(view: LoopView) -> str:
     title = loop.title if loop.preset.documents else loop.subject.strip().partition("\n")[0]
     name = loop.finding_id if loop.task or loop.preset.documents else ""
     failing = loop.baseline.report.failing if loop.baseline else ()
-    title = title or (f"Fix {join_names(failing, 1)}" if failing else "")
+    title = title or (f"Fix {shorten_test(failing[0])}" if failing else "")
     text = ": ".join(dict.fromkeys(filter(None, (name, title)))) or loop.finding_id
-    return one_line(mask(text).rstrip("."), _LONGEST_TITLE)
+    return textwrap.shorten(one_line(mask(text).rstrip("."), 600), _LONGEST_TITLE, placeholder="…")
 
 
 def write_report(view: LoopView) -> str:
@@ -42,6 +43,9 @@ def write_report(view: LoopView) -> str:
     last = loop.last_run or attempt
     account = (attempt.summary if attempt else "") or loop.closing_note
     has_passed = loop.phase is Phase.PASSED
+    reason = (
+        f"It took {pluralize(loop.current_iteration, 'iteration')}." if loop.proof else loop.reason
+    )
     sections = {
         "Problem": _describe_problem(loop),
         "Fix" if has_passed and loop.has_verifier else "The agent's account": format_prose(account),
@@ -58,7 +62,7 @@ def write_report(view: LoopView) -> str:
     return mask(
         join_paragraphs(
             f"# {format_line(choose_title(view))}",
-            f"**Outcome: {to_operator.describe_standing(loop)}.** {format_line(loop.reason)}",
+            f"**Outcome: {to_operator.describe_standing(loop)}.** {format_line(reason)}",
             *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text),
         )
     )
@@ -94,7 +98,15 @@ def _describe_problem(loop: Loop) -> str:
     shown_by = loop.reproduction or loop.baseline
     failures = shown_by.report.failures if shown_by else ()
     lines = [
-        " ".join((f"- {format_code(failure.name)}", format_line(failure.reason, 160))).strip()
+        ": ".join(
+            filter(
+                None,
+                (
+                    f"- {format_code(failure.name)}",
+                    failure.reason and format_code(one_line(failure.reason, 160)),
+                ),
+            )
+        )
         for failure in failures[:5]
     ]
     more = [f"- and {len(failures) - 5} more"] if len(failures) > 5 else []

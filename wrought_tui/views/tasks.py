@@ -62,10 +62,11 @@ class TaskView(NamedTuple):
             return self.fault
         if task.cancelled:
             return "Cancelled before it began."
+        waiting = "Starting." if self.is_owned else "Waiting for a free slot."
         if not loop or (task.reason and not (task.state in _AT_WORK and loop.needs_operator)):
-            return task.reason or "Waiting for a free slot."
+            return task.reason or waiting
         if self.state is TaskState.QUEUED and loop.phase is Phase.WORKING:
-            return "Waiting for a free slot."
+            return waiting
         return f"{loop.reason} {self.denials}".strip()
 
     @property

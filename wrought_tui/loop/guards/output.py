@@ -54,7 +54,7 @@ def find_refusal(report: TestReport, required: RequiredTests, loop: Loop) -> str
     """Say why a run that exited 0 is no pass, as a clause. Return "" if it stands."""
     selective = commands.selects_tests(loop.commands)
     if report.ran == 0 and not report.passed and not (selective and loop.can_prove):
-        return "no test ran"
+        return f"no test ran: {report.skipped} skipped" if report.skipped else "no test ran"
     if report.junit_fault:
         return report.junit_fault
     if report.totals_say_failed:

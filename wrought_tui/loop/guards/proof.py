@@ -113,6 +113,7 @@ def _judge_check(name: CheckName, run: Run | None, *, should_pass: bool) -> Chec
     if not (run.passed or _has_failed(run)):
         return Check(name=name, result="unknown", detail=run.verdict, folder=name_folder(name))
     line = one_line(run.report.result_line, 100) or f"exit {run.exit_code}"
+    line += ", and each failure was there before" if run.known_failures else ""
     return Check(
         name=name,
         result="held" if run.passed == should_pass else "failed",

@@ -54,7 +54,7 @@ def describe_baseline(loop: Loop) -> str:
     if (regression := loop.regression_baseline) and not regression.passed:
         names = f": {join_names(regression.report.failing, 5)}" if regression.report.failing else ""
         aside = (
-            " There they are set aside, but the verifier must pass."
+            " They are ignored in the regression check, but never in the verifier."
             if loop.ignore_known_failures
             else ""
         )
