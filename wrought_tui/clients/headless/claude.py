@@ -21,7 +21,8 @@ _SANDBOX = {
     "autoAllowBashIfSandboxed": True,
 }
 _INPUT_KINDS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_DENIED = ("Permission for this tool use was denied", "Permission to use", "The user doesn't want")
+# "The user doesn't want to proceed" is no denial here: with nobody to ask, it is our interrupt.
+_DENIED = ("Permission for this tool use was denied", "Permission to use")
 
 
 class ClaudeDriver(Driver):
@@ -71,7 +72,7 @@ class ClaudeDriver(Driver):
             case "result", _:
                 self._read_result(event)
             case _:
-                yield from read_message(event)
+                yield from _read_message(event)
 
     def _read_result(self, event: Fields) -> None:
         models = [m for m in table(event, "modelUsage").values() if isinstance(m, dict)]
@@ -95,8 +96,7 @@ class ClaudeDriver(Driver):
             self.outcome = classify_failure(said, self._resets_at)
 
 
-def read_message(entry: Fields) -> Iterator[AgentEvent]:
-    """Read an assistant's or a user's message, which streams and transcripts both hold."""
+def _read_message(entry: Fields) -> Iterator[AgentEvent]:
     for block in rows(table(entry, "message"), "content"):
         kind = block.get("type")
         if kind == "text" and entry.get("type") == "assistant":

@@ -63,9 +63,10 @@ class CodexDriver(Driver):
 
     def judge(self, exit_code: int, stderr: str) -> Outcome:
         outcome = super().judge(exit_code, stderr)
-        return (
-            outcome._replace(resets_at=self._find_reset()) if outcome.ending == "limit" else outcome
-        )
+        # A plain 429 passes long before any window resets.
+        if outcome.ending == "limit" and "usage limit" in outcome.text:
+            return outcome._replace(resets_at=self._find_reset())
+        return outcome
 
     def _find_reset(self) -> float | None:
         """The stream gives the time only in prose. The rollout file has it as a number."""
@@ -77,8 +78,13 @@ class CodexDriver(Driver):
             for entry in read_entries(str(path), containing=b"resets_at", tail=True):
                 limits = table(table(entry, "payload"), "rate_limits") or limits
         windows = [table(limits, name) for name in ("primary", "secondary")]
-        full = [w for w in windows if str(w.get("used_percent")).startswith("100")] or windows[:1]
-        return max(count(window, "resets_at") for window in full) or None
+        fullest = max(windows, key=lambda w: (_read_percent(w), count(w, "resets_at")))
+        return count(fullest, "resets_at") or None
+
+
+def _read_percent(window: Fields) -> float:
+    used = window.get("used_percent")
+    return min(used, 100) if isinstance(used, int | float) else 0
 
 
 def _read_call(item: Fields) -> AgentEvent:

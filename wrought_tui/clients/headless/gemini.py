@@ -15,6 +15,7 @@ from wrought_tui.system.files import write_atomically
 
 _POLICY = "policy.toml"
 _DENIALS = ("policy_violation", "tool_not_registered")
+_OUTSIDE = "Path not in workspace"
 _DELAY = r"retryDelayMs: (\d+)"
 
 
@@ -61,9 +62,8 @@ class GeminiDriver(Driver):
         elif kind == "tool_result":
             result = AgentEvent("result", text(event, "output"), call_id=call_id)
             if event.get("status") != "success":
-                result = result._replace(
-                    kind="denial" if error.get("type") in _DENIALS else "failure"
-                )
+                is_denied = error.get("type") in _DENIALS or result.text.startswith(_OUTSIDE)
+                result = result._replace(kind="denial" if is_denied else "failure")
             yield result
         elif kind == "error":
             yield AgentEvent("note", text(event, "message"))

@@ -1,0 +1,217 @@
+"""The drivers read streams that the real clients printed against a scripted model."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from wrought_tui.clients.headless import DRIVERS, claude
+from wrought_tui.clients.headless.allow_list import list_prefixes
+from wrought_tui.clients.headless.driver import TurnRequest
+from wrought_tui.loop.task import Launch
+
+STREAMS = Path(__file__).parents[1] / "fixtures/streams"
+NOISE = [
+    *(b"", b"Loaded cached credentials.", b"\xff\xfe", b"[1]", b"null", b'{"type": "resu'),
+    *(b'{"type": "news"}', b'{"type": ["result"]}', b'{"type": "assistant", "message": 1}'),
+    b'{"type": "item.completed", "item": {"type": "news"}}',
+]
+BYPASSES = ("dangerous", "bypass", "yolo", "danger-full-access", "full-auto")
+
+on_every_client = pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
+
+
+def build(client, *agent_args, conversation="", scratch=Path("scratch")):
+    launch = Launch(client=client, agent_args=agent_args)
+    return DRIVERS[client](TurnRequest(launch, ("pytest -q",), scratch, conversation))
+
+
+def load(stream):
+    return (STREAMS / f"{stream}.jsonl").read_bytes().splitlines()
+
+
+def play(stream, lines=None):
+    driver = build(stream.partition("-")[0])
+    events = [event for line in lines or load(stream) for event in driver.read_line(line)]
+    return driver, [*events, *driver.flush()]
+
+
+@pytest.mark.parametrize(
+    ("stream", "code", "ending", "words"),
+    [
+        ("claude-edit-and-denials", 0, "done", "Changed add."),
+        ("claude-resume", 0, "done", "Second try."),
+        ("claude-retry", 0, "done", "ok"),
+        ("claude-budget", 1, "budget", "Reached maximum budget"),
+        ("claude-sigint", 0, "crash", ""),
+        ("claude-usage-limit", 1, "limit", "You've hit your limit"),
+        ("codex-edit-and-denials", 0, "done", "Changed add."),
+        ("codex-resume", 0, "done", "Second try."),
+        ("codex-retry", 1, "limit", "exceeded retry limit"),
+        ("codex-usage-limit", 1, "limit", "You’ve hit your usage limit"),
+        ("gemini-edit-and-denials", 0, "done", "Changed add."),
+        ("gemini-resume", 0, "done", "Second try."),
+        ("gemini-quota", 173, "limit", "[API Error: You have exhausted your daily quota"),
+        ("gemini-turn-limit", 53, "crash", "Reached max session turns"),
+    ],
+)
+def test_a_turn_is_judged_by_its_last_event(stream, code, ending, words):
+    driver, _ = play(stream)
+    outcome = driver.judge(code, "")
+    assert outcome.ending == ending
+    assert outcome.text == words if ending == "done" else outcome.text.startswith(words)
+    assert driver.conversation
+    assert driver.conversation.encode() in load(stream)[0]
+
+
+@pytest.mark.parametrize(
+    ("stream", "usage"),
+    [
+        ("claude-edit-and-denials", (600, 120, 0.0048)),
+        ("claude-resume", (700, 140, 0.0056)),
+        ("claude-usage-limit", (0, 0, 0)),
+        ("codex-edit-and-denials", (600, 120, None)),
+        ("codex-resume", (800, 160, None)),
+        ("gemini-edit-and-denials", (600, 120, None)),
+        ("gemini-resume", (100, 20, None)),
+    ],
+)
+def test_usage_is_read_and_only_claude_has_a_cost(stream, usage):
+    found = play(stream)[0].usage
+    assert (found.input_tokens, found.output_tokens, found.cost_usd) == pytest.approx(usage)
+
+
+@pytest.mark.parametrize(
+    ("stream", "denied"),
+    [
+        ("claude-edit-and-denials", ['python -c "print(1)"', "/home/user/outside.txt"]),
+        ("claude-sigint", []),
+        ("codex-edit-and-denials", ["touch z"]),
+        (
+            "gemini-edit-and-denials",
+            ['python -c "print(1)"', "pytest -q; touch chained", "/home/user/outside.txt"],
+        ),
+    ],
+)
+def test_a_denial_is_told_from_a_failure_and_from_an_interrupt(stream, denied):
+    _, events = play(stream)
+    calls = {event.call_id: event.text for event in events if event.kind == "call"}
+    assert [calls[event.call_id] for event in events if event.kind == "denial"] == denied
+
+
+def test_claudes_reset_time_is_in_its_stream():
+    assert play("claude-usage-limit")[0].judge(1, "").resets_at == 1798203695
+
+
+@pytest.mark.parametrize(
+    ("stream", "used", "resets_at"),
+    [
+        ("codex-usage-limit", (100.0, 40.0), 1000),
+        ("codex-usage-limit", (100.0, 100.0), 2000),
+        ("codex-usage-limit", (10.0, 100.0), 2000),
+        ("codex-usage-limit", (98.0, 40.0), 1000),
+        ("codex-usage-limit", (40.0, 98.0), 2000),
+        ("codex-retry", (10.0, 40.0), None),
+    ],
+)
+def test_codexs_reset_time_is_that_of_the_full_window(
+    stream, used, resets_at, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    driver, _ = play(stream)
+    assert driver.judge(1, "").resets_at is None
+    limits = {
+        "primary": {"used_percent": used[0], "resets_at": 1000},
+        "secondary": {"used_percent": used[1], "resets_at": 2000},
+    }
+    path = tmp_path / f"sessions/2026/01/02/rollout-2026-{driver.conversation}.jsonl"
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps({"payload": {"type": "token_count", "rate_limits": limits}}))
+    assert driver.judge(1, "").resets_at == resets_at
+
+
+@pytest.mark.parametrize(
+    ("stderr", "resets_at"),
+    [
+        ("  retryDelayMs: 90000,", 1090),
+        ("  retryDelayMs: 1500.25,", 1001.5),
+        ("  retryDelayMs: undefined,", None),
+    ],
+)
+def test_geminis_delay_is_in_its_stderr(stderr, resets_at, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1000)
+    assert play("gemini-quota")[0].judge(173, stderr).resets_at == resets_at
+
+
+@on_every_client
+def test_exit_0_with_no_success_event_is_a_crash(client):
+    driver, _ = play(client, load(f"{client}-resume")[:-1])
+    assert driver.judge(0, "").ending == "crash"
+
+
+@on_every_client
+def test_unknown_and_broken_lines_are_ignored(client):
+    stream = f"{client}-edit-and-denials"
+    driver, events = play(stream)
+    noisy, noisy_events = play(stream, [x for line in load(stream) for x in (line, *NOISE)])
+    assert (noisy_events, noisy.usage) == (events, driver.usage)
+    assert noisy.judge(0, "") == driver.judge(0, "")
+
+
+@pytest.mark.parametrize(
+    ("commands", "prefixes"),
+    [
+        (["uv run pytest -q tests/a.py", "uv run pytest -q"], ["uv run pytest"]),
+        ([".venv/bin/pytest -x", ""], [".venv/bin/pytest"]),
+        (["go test ./...", "npm test -- a"], ["go test", "npm test"]),
+        (["cd api && cargo test tax 2>&1 | tail"], ["cd api", "cargo test", "tail"]),
+        (["sh check.sh 2>&1"], ["sh check.sh 2>&1"]),
+        (["python -c 'a; b'"], ["python -c 'a; b'"]),
+        (["test -e fixed", "make test"], ["test -e fixed", "make test"]),
+        ([""], []),
+    ],
+)
+def test_only_a_known_runner_may_take_other_arguments(commands, prefixes):
+    assert list_prefixes(commands) == prefixes
+
+
+def test_geminis_policy_allows_only_the_tests(tmp_path):
+    build("gemini", scratch=tmp_path).write_files()
+    [rule] = tomllib.loads((tmp_path / "policy.toml").read_text())["rule"]
+    assert (rule["toolName"], rule["commandPrefix"]) == ("run_shell_command", ["pytest"])
+
+
+@pytest.mark.parametrize("conversation", ["", "earlier"])
+@pytest.mark.parametrize(
+    ("client", "has_sandbox", "mode"),
+    [
+        ("claude", True, "--permission-mode acceptEdits"),
+        ("claude", False, "Bash(pytest) Bash(pytest *) --permission-mode acceptEdits"),
+        ("codex", False, "--sandbox workspace-write"),
+        ("gemini", False, "--approval-mode auto_edit"),
+    ],
+)
+def test_no_default_command_bypasses_permissions(
+    client, has_sandbox, mode, conversation, monkeypatch
+):
+    monkeypatch.setattr(claude, "_has_sandbox", lambda: has_sandbox)
+    argv = build(client, conversation=conversation).build_argv()
+    command = " ".join(argv)
+    assert mode in command
+    assert not [word for word in BYPASSES if word in command.lower()]
+    assert not {"-y", "Bash"} & set(argv)
+
+
+@pytest.mark.parametrize(
+    ("client", "flag", "ours"),
+    [
+        ("claude", "--permission-mode=plan", "acceptEdits"),
+        ("codex", "--sandbox=read-only", "workspace-write"),
+        ("gemini", "--approval-mode=plan", "auto_edit"),
+    ],
+)
+def test_the_users_mode_replaces_ours(client, flag, ours):
+    argv = build(client, flag).build_argv()
+    assert flag in argv
+    assert ours not in argv
