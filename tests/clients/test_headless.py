@@ -144,6 +144,14 @@ def test_geminis_delay_is_in_its_stderr(stderr, resets_at, monkeypatch):
     assert play("gemini-quota")[0].judge(173, stderr).resets_at == resets_at
 
 
+@pytest.mark.parametrize(
+    ("code", "ending"), [(41, "login"), (145, "login"), (173, "limit"), (1, "crash")]
+)
+def test_geminis_exit_code_says_what_its_message_leaves_out(code, ending):
+    failure = b'{"type": "result", "status": "error", "error": {"message": "[API Error: no]"}}'
+    assert play("gemini", [failure])[0].judge(code, "").ending == ending
+
+
 @on_every_client
 def test_exit_0_with_no_success_event_is_a_crash(client):
     driver, _ = play(client, load(f"{client}-resume")[:-1])
@@ -215,3 +223,14 @@ def test_the_users_mode_replaces_ours(client, flag, ours):
     argv = build(client, flag).build_argv()
     assert flag in argv
     assert ours not in argv
+
+
+def test_only_the_placeholders_of_claudes_sandbox_are_removed(tmp_path):
+    kept = {".gitkeep": ("", 0o644), ".env": ("A=1", 0o444), "empty": ("", 0o444)}
+    litter = dict.fromkeys([".bashrc", ".claude/settings.json"], ("", 0o444))
+    (tmp_path / ".claude").mkdir()
+    for name, (content, mode) in (kept | litter).items():
+        (tmp_path / name).write_text(content)
+        (tmp_path / name).chmod(mode)
+    DRIVERS["claude"].remove_litter(tmp_path)
+    assert {path.name for path in tmp_path.rglob("*")} == {".claude", *kept}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import IO
 
 from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.headless import DRIVERS
 from wrought_tui.clients.headless.driver import Driver, Outcome
 from wrought_tui.clients.registry import AGENT_VARIABLE
 from wrought_tui.loop.task import Task, Usage
@@ -59,6 +60,7 @@ class Turn:
                 return None if lock.revoked else Outcome("crash", "it was killed")
             finally:
                 lock.release()
+                self._driver.remove_litter(locate_project(self._task))
                 self._record(self._driver.flush())
                 self._files.change(self._account)
 
@@ -120,7 +122,15 @@ class Turn:
 
 
 def end_strays(files: TaskFiles) -> None:
-    """Kill what is left of this task's agent, if its supervisor was killed too."""
+    """Clear away what is left of this task's agent, if its supervisor was killed too."""
+    _kill_strays(files)
+    task = files.read()
+    # A later `run` may have named another client.
+    for driver in DRIVERS.values():
+        driver.remove_litter(locate_project(task))
+
+
+def _kill_strays(files: TaskFiles) -> None:
     import psutil
 
     def is_stray(process: psutil.Process) -> bool:

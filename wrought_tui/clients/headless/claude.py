@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import stat
 import subprocess
 import sys
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent, describe_input
 from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
@@ -58,6 +61,16 @@ class ClaudeDriver(Driver):
             "in acceptEdits mode, and may run only the task's tests and read-only commands "
             "(its sandbox needs bwrap and socat)"
         )
+
+    @staticmethod
+    def remove_litter(project: Path) -> None:
+        """The sandbox makes an empty, read-only file for each absent setting that it guards."""
+        for path in (*project.glob(".*"), *project.glob(".claude/*")):
+            with suppress(OSError):
+                status = path.lstat()
+                is_placeholder = stat.S_ISREG(status.st_mode) and not status.st_mode & 0o333
+                if is_placeholder and not status.st_size and not path.parent.is_symlink():
+                    path.unlink()
 
     def read_event(self, event: Fields) -> Iterator[AgentEvent]:
         match event.get("type"), event.get("subtype"):

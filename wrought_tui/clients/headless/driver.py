@@ -78,6 +78,10 @@ class Driver(ABC):
     def write_files(self) -> None:  # noqa: B027
         """Write what the command reads, into the scratch folder."""
 
+    @staticmethod  # noqa: B027
+    def remove_litter(project: Path) -> None:
+        """Remove what a killed client leaves in the worktree. None of its processes may run."""
+
     def read_line(self, line: bytes) -> Iterator[AgentEvent]:
         return self.read_event(parse_object(line))
 

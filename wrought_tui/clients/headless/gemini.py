@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from wrought_tui.clients.agent_events import AgentEvent, describe_input
 from wrought_tui.clients.fields import Fields, count, table, text
 from wrought_tui.clients.headless.allow_list import list_prefixes
-from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
+from wrought_tui.clients.headless.driver import Driver, Ending, Outcome, classify_failure
 from wrought_tui.loop.task import Usage
 from wrought_tui.system.files import write_atomically
 
@@ -17,6 +17,9 @@ _POLICY = "policy.toml"
 _DENIALS = ("policy_violation", "tool_not_registered")
 _OUTSIDE = "Path not in workspace"
 _DELAY = r"retryDelayMs: (\d+)"
+
+# It exits with a failed request's HTTP status, which its message may leave out. 41 is its own code.
+_ENDINGS: dict[int, Ending] = {41: "login", 401 % 256: "login", 429 % 256: "limit"}
 
 
 class GeminiDriver(Driver):
@@ -87,6 +90,8 @@ class GeminiDriver(Driver):
 
     def judge(self, exit_code: int, stderr: str) -> Outcome:
         outcome, delay = super().judge(exit_code, stderr), re.search(_DELAY, stderr)
+        if outcome.ending == "crash":
+            outcome = outcome._replace(ending=_ENDINGS.get(exit_code, "crash"))
         if outcome.ending == "limit" and delay:
             return outcome._replace(resets_at=time.time() + int(delay[1][:12]) / 1000)
         return outcome
