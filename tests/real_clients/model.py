@@ -20,6 +20,8 @@ class Turn:
     input: dict = field(default_factory=dict)
     stop_reason: str = ""
     status: int = 200
+    resets_at: int = 0
+    """The reply is a usage limit, which ends at this time."""
     first: Callable[[], object] | None = None
     """Runs while the client waits for this reply, which is when an operator can get in."""
 
@@ -80,6 +82,8 @@ class Handler(BaseHTTPRequestHandler):
         turn, number = self.server.answer(request)
         if turn.first:
             turn.first()
+        if turn.resets_at:
+            return self.send(429, *wire.usage_limit(self.path, turn.resets_at))
         if turn.status != 200:
             error = {"type": "api_error", "message": "scripted error"}
             return self.send(turn.status, {"type": "error", "error": error})
@@ -91,12 +95,14 @@ class Handler(BaseHTTPRequestHandler):
         message = wire.anthropic_message(turn, number, request.get("model"))
         return self.send(200, wire.anthropic_events(message) if request.get("stream") else message)
 
-    def send(self, status, reply):
+    def send(self, status, reply, headers=None):
         """A list is a stream of events."""
         streamed = isinstance(reply, list)
         data = ("".join(map(wire.event_lines, reply)) if streamed else json.dumps(reply)).encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
         self.send_header("Content-Length", str(len(data)))
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)

@@ -1,6 +1,7 @@
 """A scripted turn in each vendor's format."""
 
 import json
+import time
 
 USAGE = {"input_tokens": 100, "output_tokens": 20}
 
@@ -76,3 +77,22 @@ def gemini_message(turn):
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
         "usageMetadata": usage,
     }
+
+
+def usage_limit(path, resets_at):
+    """The body and the headers with which a subscription's server refuses a request."""
+    if "/responses" in path:
+        window = {"used-percent": "100.0", "window-minutes": 300, "reset-at": resets_at}
+        error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}
+        return {"error": error}, {f"x-codex-primary-{k}": v for k, v in window.items()}
+    if "enerateContent" in path:
+        rpc, domain = "type.googleapis.com/google.rpc", "cloudcode-pa.googleapis.com"
+        details = [
+            {"@type": f"{rpc}.ErrorInfo", "reason": "QUOTA_EXHAUSTED", "domain": domain},
+            {"@type": f"{rpc}.RetryInfo", "retryDelay": f"{resets_at - time.time():.6f}s"},
+        ]
+        message = "You have exhausted your capacity on this model."
+        return {"error": {"code": 429, "message": message, "details": details}}, {}
+    limit = {"status": "rejected", "reset": resets_at, "representative-claim": "five_hour"}
+    body = {"type": "error", "error": {"type": "rate_limit_error", "message": "scripted limit"}}
+    return body, {f"anthropic-ratelimit-unified-{k}": v for k, v in limit.items()}
