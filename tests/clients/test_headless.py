@@ -174,7 +174,7 @@ def test_unknown_and_broken_lines_are_ignored(client):
         ([".venv/bin/pytest -x", ""], [".venv/bin/pytest"]),
         (["go test ./...", "npm test -- a"], ["go test", "npm test"]),
         (["cd api && cargo test tax 2>&1 | tail"], ["cd api", "cargo test", "tail"]),
-        (["sh check.sh 2>&1"], ["sh check.sh 2>&1"]),
+        (["sh check.sh 2>&1", "./a > log", "./b &> log"], ["sh check.sh", "./a", "./b"]),
         (["python -c 'a; b'"], ["python -c 'a; b'"]),
         (["test -e fixed", "make test"], ["test -e fixed", "make test"]),
         ([""], []),
@@ -188,6 +188,7 @@ def test_geminis_policy_allows_only_the_tests(tmp_path):
     build("gemini", scratch=tmp_path).write_files()
     [rule] = tomllib.loads((tmp_path / "policy.toml").read_text())["rule"]
     assert (rule["toolName"], rule["commandPrefix"]) == ("run_shell_command", ["pytest"])
+    assert "allowRedirection" not in rule
 
 
 @pytest.mark.parametrize("conversation", ["", "earlier"])
@@ -195,7 +196,7 @@ def test_geminis_policy_allows_only_the_tests(tmp_path):
     ("client", "has_sandbox", "mode"),
     [
         ("claude", True, "--permission-mode acceptEdits"),
-        ("claude", False, "Bash(pytest) Bash(pytest *) --permission-mode acceptEdits"),
+        ("claude", False, '["Bash(pytest)", "Bash(pytest *)"]}} --permission-mode acceptEdits'),
         ("codex", False, "--sandbox workspace-write"),
         ("gemini", False, "--approval-mode auto_edit"),
     ],

@@ -187,7 +187,10 @@ def test_a_redline_approved_after_the_run_starts_a_worker(night):
 @pytest.mark.parametrize("client", ["claude", "gemini"])
 def test_an_allow_list_runs_the_verifier_and_a_denial_is_in_the_reason(night):
     night.forbid_sandbox()
-    night.model.will(Turn(shell=VERIFIER), Turn(shell="node --eval 1"), "I was refused.")
+    # Brackets and redirections each need care in a rule.
+    verifier = f"python -c 'print(1, 2); print(3)' && {VERIFIER} 2>&1"
+    night.entries["vat"] = {"verifier": verifier}
+    night.model.will(Turn(shell=verifier), Turn(shell="node --eval 1"), "I was refused.")
     night.run("--max-iterations", "1", code=1)
     task = night.task()
     assert night.model.heard(1).count(FAILURE) > night.model.heard(0).count(FAILURE)

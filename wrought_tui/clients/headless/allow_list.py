@@ -16,11 +16,13 @@ def list_prefixes(commands: Iterable[str]) -> list[str]:
             parts.append([])
         else:
             parts[-1].append(word)
-    return list(dict.fromkeys(" ".join(_cut_after_runner(words)) for words in parts if words))
+    return list(dict.fromkeys(filter(None, (" ".join(_cut_to_prefix(words)) for words in parts))))
 
 
-def _cut_after_runner(words: list[str]) -> list[str]:
+def _cut_to_prefix(words: list[str]) -> list[str]:
     for index, word in enumerate(words):
+        if re.match(r"\d*[<>]", word):  # The clients match a command without its redirections.
+            return words[:index]
         is_test_command = word == "test" and index > 0 and words[index - 1] in _WITH_TEST_COMMAND
         if word.rpartition("/")[2] in _RUNNERS or is_test_command:
             return words[: index + 1]

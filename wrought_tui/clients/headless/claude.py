@@ -1,6 +1,7 @@
 """This module drives `claude -p`."""
 
 import json
+import re
 import shutil
 import stat
 import subprocess
@@ -50,9 +51,10 @@ class ClaudeDriver(Driver):
     def _choose_permissions(self) -> list[str]:
         if _has_sandbox():
             return ["--settings", json.dumps({"sandbox": _SANDBOX})]
-        prefixes = list_prefixes(self.request.commands)
+        prefixes = [re.sub(r"[\\()]", r"\\\g<0>", p) for p in list_prefixes(self.request.commands)]
         rules = [f"Bash({prefix}{rest})" for prefix in prefixes for rest in ("", " *")]
-        return ["--allowedTools", *rules] if rules else []
+        # `--allowedTools` would split a rule at a space that follows a bracket.
+        return ["--settings", json.dumps({"permissions": {"allow": rules}})]
 
     def describe_own_mode(self) -> str:
         if _has_sandbox():

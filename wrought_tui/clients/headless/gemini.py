@@ -45,6 +45,8 @@ class GeminiDriver(Driver):
             '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 100\n'
             f"commandPrefix = {json.dumps(prefixes, ensure_ascii=False)}\n"
         )
+        if re.search("[<>]", "".join(self.request.commands)):
+            rule += "allowRedirection = true\n"  # Without this, even `2>&1` is denied.
         write_atomically(self.request.scratch / _POLICY, rule.encode() if prefixes else b"")
 
     def describe_own_mode(self) -> str:
