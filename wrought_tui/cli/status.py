@@ -149,6 +149,7 @@ def _format_task(found: TaskView) -> dict[str, Any]:
         "needs_you": found.needs_operator,
         "branch": task.branch,
         "worktree": task.worktree if os.path.isdir(task.worktree) else None,
+        "denials": task.denials,
         "resume_command": found.resume_command or None,
         "tokens": {"input": usage.input_tokens, "output": usage.output_tokens}
         if usage.input_tokens
