@@ -107,9 +107,9 @@ class TaskLoop:
         task = self._task
         return events.Sender(task.conversation or task.name, task.launch.client or "command")
 
-    def _take_messages(self, loop: Loop) -> None:
+    def _take_messages(self, loop: Loop) -> Loop:
         event = events.TurnBegan(self._build_sender(), loop.delivery.messages)
-        self._loop_file.apply(loop.loop_id, event)
+        return self._loop_file.apply(loop.loop_id, event).loop
 
     def _stop(self, message: str) -> None:
         sender, text = self._build_sender(), sanitize(message)
@@ -133,7 +133,7 @@ class TaskLoop:
 
         def must_stop() -> bool:
             if untaken:  # This write overlaps with the agent's start.
-                self._take_messages(untaken.pop())
+                return not self._take_messages(untaken.pop()).awaits_turn
             latest = self.read_loop()
             is_overtaken = not latest.awaits_turn or _has_news(latest)
             return is_overtaken or is_silent() or time.time() >= launch.deadline

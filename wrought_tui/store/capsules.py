@@ -88,7 +88,8 @@ def archive(folder: Path) -> None:
 
 
 def write_result(folder: Path, run: Run) -> None:
-    write_atomically(folder / RESULT, encode_json(run.model_dump(mode="json")))
+    # Not synced, like the log beside it. The state holds the result too.
+    write_atomically(folder / RESULT, encode_json(run.model_dump(mode="json")), sync=False)
 
 
 def read_result(folder: Path) -> Run | None:

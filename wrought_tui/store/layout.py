@@ -1,5 +1,6 @@
 """A loop's files are the private state, the public state file and the gate's flags."""
 
+import fnmatch
 import hashlib
 import json
 import os
@@ -77,9 +78,9 @@ class Store(NamedTuple):
 
     def _shares_claude_folder(self) -> bool:
         """Worktree scripts link `.claude` to another checkout's, whose loop is not ours."""
-        link = self.root / STATE_FILE.parent
-        if not os.path.islink(link):
+        if not os.path.islink(f"{self.root}/.claude"):
             return False
+        link = self.root / STATE_FILE.parent
         try:
             owner = json.loads((self.root / PRIVATE_FOLDER / "loop.json").read_bytes())["loop"]
         except (OSError, ValueError, LookupError, TypeError):
@@ -180,17 +181,16 @@ class Store(NamedTuple):
         for flag, content in self._flags(loop).items():
             if content is None:
                 flag.unlink(missing_ok=True)
-        for lock in self.private.glob("run-*.lock"):
-            if not loop.activity or lock != self.run_lock(loop).path:
-                lock.unlink(missing_ok=True)
+        in_use = self.run_lock(loop).path.name if loop.activity else ""
+        for name in fnmatch.filter(os.listdir(private := self.private), "run-*.lock"):
+            if name != in_use:
+                (private / name).unlink(missing_ok=True)
 
     def _flags(self, loop: Loop) -> dict[Path, bytes | None]:
         """A flag holds the project, and the session if it concerns only one."""
-        urgent = (
-            loop.needs_hooks
-            and loop.active
-            and (loop.delivery.holds("steer") or loop.session.waiting)
-        )
+        if loop.task:
+            return {}
+        urgent = loop.active and (loop.delivery.holds("steer") or loop.session.waiting)
         at_tools = loop.delivery.halt_owed or urgent
         owner = loop.session.id or ""
         wanted = {

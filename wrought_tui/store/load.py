@@ -1,7 +1,6 @@
 """This module loads a loop from its two state files, and reconciles them. It writes nothing."""
 
 import os
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,13 +55,6 @@ def _read(path: Path) -> _StateFile:
         return _StateFile(path, raw, fault=str(fault).removeprefix(f"{path} ").rstrip("."))
 
 
-@lru_cache(maxsize=1)
-def _parse_copy(raw: bytes) -> Loop:
-    """One stop reads the same bytes several times."""
-    envelope = parse_json(raw)
-    return schema.parse_loop(envelope.get("loop") if isinstance(envelope, dict) else None)
-
-
 def _explain_fault(path: Path, fault: object) -> UserError:
     if isinstance(fault, schema.NewerFormat):
         return schema.NewerFormat(f"{path} can't be used: {fault}. Upgrade wrought-tui.")
@@ -73,22 +65,22 @@ def _explain_fault(path: Path, fault: object) -> UserError:
 
 
 def load(store: Store, now: str) -> Loaded:
-    copy = _read(store.private_state)
+    copy, public_state = _read(store.private_state), store.public_state
     envelope = copy.data if isinstance(copy.data, dict) else {}
     born_here = envelope.get("birthplace") == store.folder_id()
     # A copy that came with a clone has no more say than the state file.
-    if store.public_state and copy.raw and not born_here and queries.is_tracked(copy.path):
+    if public_state and copy.raw and not born_here and queries.is_tracked(copy.path):
         copy = _StateFile(copy.path)
     saved = None
     if copy.raw is not None and not copy.fault:
         try:
-            saved = _parse_copy(copy.raw)
+            saved = schema.parse_loop(envelope.get("loop"))
         except schema.NewerFormat as fault:
             raise _explain_fault(copy.path, fault) from None
         except UserError as fault:
             copy = copy._replace(fault=str(fault))
 
-    claim = _read(store.public_state) if store.public_state else None
+    claim = _read(public_state) if public_state else None
     found = Loaded(saved, saved, digest(claim and claim.raw))
     if saved is None:
         found = _load_public_state(store, found, copy, claim)

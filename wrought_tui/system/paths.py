@@ -15,7 +15,13 @@ PROJECT_SIGNS = (STATE_FILE, PRIVATE_FOLDER, ".wrought", ".git")
 
 def _locate_user_folder(variable: str, default: str) -> Path:
     # XDG on macOS too, because the gate must find these folders without Python.
-    return Path(os.environ.get(variable) or Path.home() / default) / "wrought-tui"
+    return _join_user_folder(os.environ.get(variable), os.environ.get("HOME"), default)
+
+
+# One stop asks for these folders hundreds of times, and pathlib is slow.
+@cache
+def _join_user_folder(chosen: str | None, home: str | None, default: str) -> Path:
+    return Path(chosen or Path(home or Path.home(), default)) / "wrought-tui"
 
 
 def config_folder() -> Path:
@@ -28,17 +34,22 @@ def state_folder() -> Path:
 
 def project_state_folder(root: Path) -> Path:
     """Return the folder for what must lie outside a project's working tree."""
-    return state_folder() / "checkouts" / hashlib.sha256(bytes(root)).hexdigest()[:16]
+    return _join_checkout_folder(state_folder(), root)
+
+
+@cache
+def _join_checkout_folder(state: Path, root: Path) -> Path:
+    return state / "checkouts" / hashlib.sha256(bytes(root)).hexdigest()[:16]
 
 
 def worktrees_folder() -> Path:
     """Return the folder that holds the tasks' worktrees, as PROJECT/TASK."""
-    return _resolve(state_folder()) / "worktrees"
+    return _resolve_worktrees_folder(state_folder())
 
 
 @cache
-def _resolve(folder: Path) -> Path:
-    return folder.resolve()
+def _resolve_worktrees_folder(state: Path) -> Path:
+    return state.resolve() / "worktrees"
 
 
 def shipped_folder(name: str) -> Path:

@@ -10,6 +10,7 @@ import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from wrought_tui.git.checkpoints.trees import ProjectLocation, Snapshot
@@ -79,10 +80,16 @@ def forget(root: Path, loop_ids: Iterable[str]) -> None:
         shutil.rmtree(find_folder(root, loop_id), ignore_errors=True)
 
 
+@cache
+def _read_settings(root: Path) -> dict[str, str]:
+    """A worker asks git once, not at every stop."""
+    answer = ask_git(root, "config", "--get-regexp", r"^core\.(autocrlf|attributesfile)$")
+    return dict(line.partition(" ")[::2] for line in (answer or "").splitlines())
+
+
 def _read_rules(place: ProjectLocation, paths: Iterable[str]) -> bytes:
     """Return all of git's attributes and settings that can convert a file."""
-    answer = ask_git(place.root, "config", "--get-regexp", r"^core\.(autocrlf|attributesfile)$")
-    settings = dict(line.partition(" ")[::2] for line in (answer or "").splitlines())
+    settings = _read_settings(place.root)
     rules = b"" if settings.get("core.autocrlf", "false") == "false" else b"autocrlf\n"
     users_file = os.path.expanduser(settings.get("core.attributesfile", ""))
     for path in (
