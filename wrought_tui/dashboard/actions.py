@@ -68,12 +68,14 @@ CONTROLS = (
            "controls.hand_over", needs.rules_to_accept(events.HandOver())),
 )
 
-TABS = ("Summary", "Log", "Diff", "Tests", "Redline", "Proof")
+TABS = ("Summary", "Log", "Diff", "Tests", "Redline", "Proof", "Agent")
 ANYWHERE = (
     *(Action(f"show_{tab.lower()}", str(n), tab, f"Show the {tab} tab", f"show_tab('{tab}')")
       for n, tab in enumerate(TABS, 1)),
     Action("choose_check", "v", "Output", "View the output of one of the proof's checks",
            "proof.choose_check", needs.loop_to_read),
+    Action("go_to_doubt", "!", "Doubt", "Go to the next line that a doubt names",
+           "in_tab('Diff', 'go_to_doubt')", needs.loop_to_read),
     Action("previous_run", "[", "Earlier", "Select the run before", "select_run(-1)"),
     Action("next_run", "]", "Later", "Select the run after", "select_run(1)"),
     Action("previous_loop", "K", "Loop above", "Select the loop above", "select_loop(-1)"),
@@ -129,6 +131,14 @@ PANES: dict[str, tuple[Action, ...]] = {
     "Diff": (
         Action("toggle_diff_range", "d", "Range", "Diff one iteration, or all since the start",
                "toggle_diff_range", footer=True),
+        Action("next_file", "}", "File", "Go to the next file",
+               "in_tab('Diff', 'go_to_file(1)')", footer=True),
+        Action("previous_file", "{", "File above", "Go to the previous file",
+               "in_tab('Diff', 'go_to_file(-1)')"),
+        Action("next_hunk", ")", "Hunk", "Go to the next hunk",
+               "in_tab('Diff', 'go_to_hunk(1)')", footer=True),
+        Action("previous_hunk", "(", "Hunk above", "Go to the previous hunk",
+               "in_tab('Diff', 'go_to_hunk(-1)')"),
         _SEARCH,
         *_MATCHES,
     ),

@@ -30,7 +30,6 @@ from wrought_tui.dashboard.widgets.header import Header
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
-from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import DEFAULT_BUDGET
 from wrought_tui.views.status import LoopView
 
@@ -51,7 +50,6 @@ class MainScreen(Screen[None]):
         self.feed, self.options = feed, options
         self.board = Board()
         self._controls_cache: tuple[LoopView | None, list[Action]] = None, []
-        self._last_shown: tuple[object, bool] = None, False
         self.header, self.footer = Header(options), Footer()
         self.loops, self.iterations, self.detail = Loops(), Iterations(), Detail()
         self._about = Page(id="about")
@@ -83,8 +81,7 @@ class MainScreen(Screen[None]):
 
     def show(self, board: Board) -> None:
         if board is self.board:
-            if isinstance(self.detail.current, LogView):
-                self.detail.current.poll()
+            self.detail.poll()
             return
         # The most urgent loop is not known until every project has been read.
         self.loops.show(board.entries, from_top=not self.board.complete)
@@ -105,21 +102,12 @@ class MainScreen(Screen[None]):
         entry = self.loops.selected
         self.iterations.show(entry, hold=self.detail.is_being_read)
         self._arrange()
-        self._open_proof_if_unproven()
+        self.detail.choose_tab(self.selection)
         self.detail.show(self.selection)
         self._about.show(build_about(entry) if entry and self.board.complete else [])
         can_act = self.board.complete and not describe_restriction(self.options)
         self.header.show(self.board, entry, can_act=can_act)
         self._update_footer_and_feed()
-
-    def _open_proof_if_unproven(self) -> None:
-        """An unproven loop opens on its proof. A watched one only leaves an unread Summary."""
-        entry, view = self.selection.entry, self.selection.view
-        key, unproven = entry and entry.key, bool(view and view.loop.proof is Proof.UNPROVEN)
-        (last_key, was_unproven), self._last_shown = self._last_shown, (key, unproven)
-        idle = self.detail.tab == "Summary" and not self.detail.is_being_read
-        if unproven and (key != last_key or (idle and not was_unproven)):
-            self.detail.switch("Proof")
 
     def _update_footer_and_feed(self) -> None:
         self.feed.follow(self.detail.file)
@@ -211,12 +199,17 @@ class MainScreen(Screen[None]):
         self.loops.move_to(self.loops.cursor + by)
 
     def action_show_tab(self, name: str) -> None:
-        if self.selection.view is None:
-            show_toast(self.app, "There is no loop to show here.")
+        if why := self.detail.explain_hidden(name):
+            show_toast(self.app, why)
             return
         self.detail.switch(name)
         self.set_focus(self.detail.current)
         self._show_selection()
+
+    async def action_in_tab(self, name: str, action: str) -> None:
+        self.action_show_tab(name)
+        if self.detail.tab == name:
+            await self.detail.current.run_action(action)
 
     def action_show_check(self, folder: str) -> None:
         self.detail.switch("Log")

@@ -11,6 +11,7 @@ from wrought_tui.dashboard import proofs
 from wrought_tui.dashboard.actions import ACTIONS, TABS
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
+from wrought_tui.dashboard.tabs.agent import AgentView
 from wrought_tui.dashboard.tabs.diff import DiffView
 from wrought_tui.dashboard.tabs.grid import Grid
 from wrought_tui.dashboard.tabs.proof import build_proof
@@ -18,6 +19,7 @@ from wrought_tui.dashboard.tabs.redline import build_redline
 from wrought_tui.dashboard.tabs.summary import build_summary
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.page import Page
+from wrought_tui.loop.proof import Proof
 from wrought_tui.store import capsules
 
 _KINDS = {
@@ -35,7 +37,16 @@ class Detail(Container):
         self.output, self.diff, self.grid = LogView(id="Log"), DiffView(), Grid()
         self.proof = Page(id="Proof")
         self.proof.auto_links = False
-        tabs = (self.summary, self.output, self.diff, self.grid, self.redline, self.proof)
+        self.agent = AgentView()
+        tabs = (
+            self.summary,
+            self.output,
+            self.diff,
+            self.grid,
+            self.redline,
+            self.proof,
+            self.agent,
+        )
         self._tabs: dict[str, Widget] = dict(zip(TABS, tabs, strict=True))
         self.tab = TABS[0]
         self.with_about = True
@@ -43,6 +54,7 @@ class Detail(Container):
         """The Log tab keeps to this check's folder. With None, it shows whatever is running."""
         self._shown_check = ""
         self._selection = Selection()
+        self._last_shown: tuple[object, bool] = None, False
 
     def compose(self) -> ComposeResult:
         for name, tab in self._tabs.items():
@@ -56,7 +68,25 @@ class Detail(Container):
     @property
     def file(self) -> Path | None:
         """Return the file that the visible tab shows, if any."""
-        return self.current.path if isinstance(self.current, LogView) else None
+        return self.current.path if isinstance(self.current, LogView | AgentView) else None
+
+    def poll(self) -> None:
+        """Read what has been added to the visible tab's file."""
+        if isinstance(self.current, LogView | AgentView):
+            self.current.poll()
+
+    def explain_hidden(self, name: str) -> str:
+        """Say why this tab can't apply to the selected loop, or return ""."""
+        return "" if self._selection.view else "There is no loop to show here."
+
+    def choose_tab(self, selection: Selection) -> None:
+        """An unproven loop opens on its proof. A watched one only leaves an unread Summary."""
+        entry, view = selection.entry, selection.view
+        key, unproven = entry and entry.key, bool(view and view.loop.proof is Proof.UNPROVEN)
+        (last_key, was_unproven), self._last_shown = self._last_shown, (key, unproven)
+        idle = self.tab == "Summary" and not self.is_being_read
+        if unproven and (key != last_key or (idle and not was_unproven)):
+            self.switch("Proof")
 
     @property
     def is_being_read(self) -> bool:
@@ -102,6 +132,8 @@ class Detail(Container):
             self.diff.select(selection)
         elif tab is self.grid:
             self.grid.show(selection)
+        elif tab is self.agent:
+            self.agent.select(selection.view)
         elif tab is self.proof:
             self.proof.show(build_proof(selection))
         else:
@@ -150,6 +182,8 @@ class Detail(Container):
             mode = self.grid.filter and f"/{self.grid.filter}"
         elif tab is self.redline:
             where = ""
+        elif tab is self.agent:
+            where, mode = "", self.agent.mode
         elif tab is self.proof and view and item and proofs.list_check_rows(view, item):
             mode = f"{ACTIONS['choose_check'].key_name} shows a check's output"
         self.border_title = title if view else None
