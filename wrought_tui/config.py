@@ -20,6 +20,8 @@ class Config(Record):
     agent: str = ""
     model: str = ""
     agent_args: list[str] = []  # noqa: RUF012
+    keys: dict[str, object] = {}  # noqa: RUF012
+    """The dashboard checks these, so that a wrong key never fails a stop."""
 
 
 def config_path() -> Path:
@@ -80,4 +82,14 @@ def _parse_settings(text: str, path: Path) -> dict[str, Any]:
             raise UserError(f'{path}: `{key}` must be text. Write it as {key} = "...".')
         if kind is list and not (type(value) is list and all(type(v) is str for v in value)):
             raise UserError(f'{path}: `{key}` must be a list. Write it as {key} = ["...", "..."].')
+        if kind is dict:
+            _check_table(key, value, path)
     return settings
+
+
+def _check_table(name: str, table: object, path: Path) -> None:
+    if not isinstance(table, dict):
+        raise UserError(f"{path}: `{name}` must be a table. Put its lines under [{name}].")
+    # TOML puts every later line into the table, where a setting would be lost.
+    if strays := [key for key in table if key in Config.model_fields]:
+        raise UserError(f"{path}: `{strays[0]}` is a setting. Move its line above [{name}].")

@@ -75,6 +75,7 @@ def random_event(rng, loop):
         (0.3, e.Decline()),
         (0.3, e.Cancel()),
         (0.5, e.Accept()),
+        (0.5, e.Dismiss()),
     ]
     return rng.choices([event for _, event in weighted], [weight for weight, _ in weighted])[0]
 

@@ -76,7 +76,8 @@ def show_progress(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
 def _show_lines(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
     def update() -> None:
         for row, warnings in watcher.refresh():
-            say(f"{time.strftime('%H:%M:%S')} {row.name}: {row.standing.word}. {_omit_word(row)}")
+            moment = time.strftime("%H:%M:%S")
+            say(f"{moment} {row.name}: {row.standing.word}. {row.why_after_word}")
             say("\n".join(warnings))
 
     yield update
@@ -101,17 +102,13 @@ def _show_table(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
             style = _COLOURS.get(row.standing.tone, "dim")
             name = Text.assemble((row.standing.glyph, style), " ", row.name)
             table.add_row(
-                name, Text(row.standing.word, style), Text(_omit_word(row)), Text(row.runs)
+                name, Text(row.standing.word, style), Text(row.why_after_word), Text(row.runs)
             )
         table.caption, table.caption_justify = Text(describe_totals(rows)), "left"
         live.update(table, refresh=True)
 
     with Live(auto_refresh=False, transient=True) as live:
         yield update
-
-
-def _omit_word(row: Row) -> str:
-    return row.why.removeprefix(f"{row.standing.word.capitalize()} · ")
 
 
 def describe_totals(rows: list[Row]) -> str:
@@ -128,7 +125,8 @@ def format_groups(
         lines += [group.upper()] if members else []
         for row in members:
             state = f"{row.standing.glyph} {row.name:{width}}  {row.standing.word:9}"
-            lines += [f"  {state}  {_omit_word(row)}", *(f"      {line}" for line in below(row))]
+            lines += [f"  {state}  {row.why_after_word}"]
+            lines += [f"      {line}" for line in below(row)]
     return "\n".join(lines)
 
 

@@ -14,13 +14,15 @@ from textual.binding import Binding, BindingType
 from wrought_tui.dashboard import availability as needs
 from wrought_tui.loop import events
 
-_KEY_SIGNS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
-_KEY_WORDS = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "f1": "F1"}
+KEY_NAMES = {"up": "↑", "down": "↓", "left": "←", "right": "→", "comma": ","}
+KEY_NAMES |= {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "f1": "F1"}
+KEYMAP: dict[str, str] = {}
+"""`keys.py` puts the user's own keys here, by the actions' names."""
 
 
 class Action(NamedTuple):
     name: str
-    """The name never changes. It is the binding's id in Textual's keymap."""
+    """The name never changes, since users rebind keys by it."""
     keys: str
     label: str
     help: str
@@ -30,7 +32,8 @@ class Action(NamedTuple):
 
     @property
     def key_names(self) -> list[str]:
-        return [(_KEY_SIGNS | _KEY_WORDS).get(key, key) for key in self.keys.split(",")]
+        keys = KEYMAP.get(self.name, self.keys).split(",")
+        return [KEY_NAMES.get(key, key) for key in keys]
 
     @property
     def key_name(self) -> str:
@@ -49,15 +52,21 @@ CONTROLS = (
            "controls.approve", needs.rules_to_accept(events.Decline())),
     Action("accept", "A", "Accept", "Accept an unproven pass, despite its doubts",
            "proof.accept", needs.rules_to_accept(events.Accept())),
+    Action("land", "L", "Land", "Land the task on your branch, as one tested commit",
+           "tasks.land", needs.task_to_land),
+    Action("steer", "s", "Steer", "Send the agent a note, which it gets once",
+           "controls.steer", needs.rules_to_accept(events.Steer("a note"))),
     Action("cancel", "c", "Cancel", "Cancel the loop",
            "controls.cancel", needs.loop_to_cancel),
     Action("pause", "p", "Pause", "Pause or resume the loop, or adopt an untrusted one",
            "controls.pause_or_resume", needs.loop_to_pause_or_resume),
-    Action("steer", "s", "Steer", "Send the agent a note, which it gets once",
-           "controls.steer", needs.rules_to_accept(events.Steer("a note"))),
     Action("extend", "+", "Extend",
-           "Grant more iterations, reopen an exhausted loop, or send back an unproven pass",
+           "Grant more iterations, send back an unproven pass, or redo a failed landing",
            "controls.extend", needs.rules_to_accept(events.Extend(1))),
+    Action("dismiss", "x", "Dismiss", "Dismiss an exhausted loop, so that it no longer needs you",
+           "controls.dismiss", needs.rules_to_accept(events.Dismiss())),
+    Action("discard", "X", "Discard", "Discard the task. A ref keeps its work",
+           "tasks.discard", needs.task_to_discard),
     Action("rewind", "r", "Rewind", "Restore the files of an iteration, or undo that",
            "controls.rewind", needs.loop_to_rewind),
     Action("fix_oracle", "F", "Fix test", "Fix the oracle: mend the test, or correct a command",
@@ -72,6 +81,8 @@ TABS = ("Summary", "Log", "Diff", "Tests", "Redline", "Proof", "Agent")
 ANYWHERE = (
     *(Action(f"show_{tab.lower()}", str(n), tab, f"Show the {tab} tab", f"show_tab('{tab}')")
       for n, tab in enumerate(TABS, 1)),
+    Action("land_all", "*", "Land all", "Land all the tasks that are ready",
+           "tasks.land_all", needs.operator),
     Action("choose_check", "v", "Output", "View the output of one of the proof's checks",
            "proof.choose_check", needs.loop_to_read),
     Action("go_to_doubt", "!", "Doubt", "Go to the next line that a doubt names",
@@ -105,7 +116,7 @@ MOVING = (
     *SCROLLING,
     Action("next_pane", "tab", "Pane", "Next pane", "app.focus_next"),
     Action("previous_pane", "shift+tab", "Pane", "Previous pane", "app.focus_previous"),
-    Action("back", "escape", "Back", "Clear the search, or go back one pane", "back"),
+    Action("back", "escape", "Back", "Clear the search, or go back to the overview", "back"),
 )
 
 # Panes that share a key share its action, whose handler looks at the focus. Only the words differ.
@@ -117,8 +128,10 @@ _MATCHES = (
 )
 PANES: dict[str, tuple[Action, ...]] = {
     "Loops": (
-        _SEARCH._replace(label="Filter", help="Filter by project, finding, title or status"),
-        _OPEN._replace(label="Open", help="Go to this loop's iterations"),
+        _OPEN._replace(label="Open", help="Open this loop"),
+        _SEARCH._replace(label="Filter", help="Filter by project, name, title or status"),
+        Action("toggle_finished", ".", "Finished", "Show or fold the finished rows",
+               "toggle_finished"),
     ),
     "Iterations": (_OPEN, _SEARCH._replace(help="Search this run's log, or whichever tab is open")),
     "Log": (
@@ -149,6 +162,12 @@ PANES: dict[str, tuple[Action, ...]] = {
     "Proof": (_OPEN._replace(label="Output", help="View the output of one of the checks"),),
 }
 
+CLOSE_DIALOG = Action("dialog_close", "escape,q", "Close", "Close the dialog", "close")
+ANSWERS = (
+    Action("dialog_yes", "y", "Yes", "Confirm", "confirm"),
+    Action("dialog_no", "n", "No", "Go back", "close"),
+)
+
 # These handlers are methods of the dialog. Those with `footer` get a button.
 REDLINE_DIALOG = (
     *(Action(f"redline_tick_{n}", str(n), "Tick", f"Tick check {n}", f"tick({n - 1})")
@@ -170,9 +189,20 @@ REDLINE_DIALOG = (
 # fmt: on
 
 _MAIN_GROUPS = {"Act on the loop": CONTROLS, "Anywhere": ANYWHERE, "Move": MOVING} | PANES
-GROUPS = _MAIN_GROUPS | {"Redline dialog": REDLINE_DIALOG}
+GROUPS = _MAIN_GROUPS | {"Dialogs": (*ANSWERS, CLOSE_DIALOG), "Redline dialog": REDLINE_DIALOG}
 ACTIONS = {a.name: a for group in (*_MAIN_GROUPS.values(), [_SEARCH]) for a in group}
 """This holds the main screen's actions by name."""
+EVERY_ACTION = {a.name: a for group in GROUPS.values() for a in group}
+SCOPES = (
+    tuple(ACTIONS.values()),
+    (*SCROLLING, CLOSE_DIALOG, *ANSWERS),
+    (*SCROLLING, CLOSE_DIALOG, *REDLINE_DIALOG),
+)
+"""Within one scope, no two actions may share a key."""
+
+
+def name_key(action: str) -> str:
+    return EVERY_ACTION[action].key_name
 
 
 def bind_in_dialog(actions: Iterable[Action], *, priority: bool = False) -> list[BindingType]:

@@ -2,13 +2,12 @@
 
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from textual.app import App
 from textual.notifications import SeverityLevel
 
-from wrought_tui.dashboard.feed.board import Board, LoopEntry
+from wrought_tui.dashboard.feed.board import Board, EntryKey, LoopEntry
 from wrought_tui.dashboard.styles import get_status_style, shorten_home
 from wrought_tui.text import one_line
 from wrought_tui.times import sort_key
@@ -26,19 +25,18 @@ def show_toast(
 
 
 def format_name(entry: LoopEntry) -> str:
-    finding = entry.view.loop.finding_id if entry.view else ""
-    return f"{one_line(entry.project.name, 30)} {one_line(finding, 30)}".strip()
+    return f"{one_line(entry.checkout.name, 30)} {entry.row.name}"
 
 
 class Alerts:
     def __init__(self, app: App[Any], opened_at: float) -> None:
         self._app = app
         self._opened_at = int(opened_at)
-        self._seen: dict[tuple[Path, str], str] = {}
+        self._seen: dict[EntryKey, str] = {}
         self._board_was_complete = False
 
     def update(self, board: Board) -> None:
-        loops = [entry for entry in board.entries if entry.view and entry.view.current]
+        loops = [entry for entry in board.entries if entry.is_current]
         new = [entry for entry in loops if self._is_new(entry)]
         for entry in new:
             self._announce(entry)
@@ -54,21 +52,21 @@ class Alerts:
             self._write(f"\x1b]2;\x07{_RESTORE_TITLE}")
 
     def _is_new(self, entry: LoopEntry) -> bool:
-        assert entry.view
         if entry.key in self._seen:
             return _get_alert(entry) not in ("", self._seen[entry.key])
+        if entry.task or not entry.view:
+            return self._board_was_complete and entry.needs_operator
         loop = entry.view.loop
         recent = loop.active or sort_key(loop.ended_at).timestamp() >= self._opened_at
         # The first loop of all needs no announcing: it fills the screen.
         return self._board_was_complete and recent and bool(_get_alert(entry) or self._seen)
 
     def _announce(self, entry: LoopEntry) -> None:
-        assert entry.view
-        loop, style = entry.view.loop, get_status_style(entry)
+        view, style = entry.view, get_status_style(entry)
         if not _get_alert(entry):
             show_toast(self._app, f"A loop has started: {format_name(entry)}.")
             return
-        text = loop.reason if loop.alert else f"The loop is stale: {entry.view.stale}."
+        text = view.loop.reason if view and view.loop.alert and not entry.task else entry.row.why
         title = f"{style.glyph} {format_name(entry)}: {style.word}"
         show_toast(self._app, text, "warning" if entry.needs_operator else "information", title)
 
@@ -94,5 +92,7 @@ class Alerts:
 
 
 def _get_alert(entry: LoopEntry) -> str:
-    assert entry.view
+    if entry.task or not entry.view:
+        # A night's passes are no reason to ring.
+        return entry.row.standing.word if entry.needs_operator else ""
     return entry.view.loop.alert or ("stale" if entry.view.stale else "")

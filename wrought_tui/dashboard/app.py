@@ -13,6 +13,7 @@ from textual.message import Message
 from wrought_tui.dashboard.alerts import NAME, Alerts, show_toast
 from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.dashboard.feed.feed import Feed
+from wrought_tui.dashboard.keys import install_keys
 from wrought_tui.dashboard.screen import MainScreen
 from wrought_tui.dashboard.themes import install_themes
 
@@ -40,7 +41,7 @@ class Dashboard(App[None]):
         super().__init__()
         self.animation_level = "none"
         self._colourless = [NoColor()] if self.no_color else []
-        self._theme_errors = install_themes(self)
+        self._config_errors = install_keys(self) + install_themes(self)
         self._alerts = Alerts(self, clock())
         self.feed = Feed(
             projects, lambda: self.post_message(self.FilesChanged()), everywhere=everywhere
@@ -64,7 +65,7 @@ class Dashboard(App[None]):
 
     def on_ready(self) -> None:
         self.feed.read_the_rest()
-        for message in self._theme_errors:
+        for message in self._config_errors:
             show_toast(self, message, "error")
 
     def on_unmount(self) -> None:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import partial
 
 from wrought_tui.dashboard.context import DashboardOptions
+from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
-from wrought_tui.loop.phases import Status
+from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
-from wrought_tui.loop.state import Loop
-from wrought_tui.views.status import LoopView
+from wrought_tui.views.tasks import explain_not_ready
 
-Check = Callable[[DashboardOptions, LoopView | None], str]
+Check = Callable[[DashboardOptions, LoopEntry | None], str]
 
 
 def describe_restriction(options: DashboardOptions) -> str:
@@ -24,65 +24,100 @@ def describe_restriction(options: DashboardOptions) -> str:
     return "agent's shell: cancel only" if find_caller(os.environ) else ""
 
 
-def choose_pause_label(loop: Loop) -> str:
+def choose_pause_label(entry: LoopEntry) -> str:
+    found, loop = entry.task, entry.view and entry.view.loop
+    if found and (found.needs_operator or found.task.cancelled):
+        return "Resume"
+    if not loop:
+        return "Pause"
     if loop.untrusted:
         return "Adopt"
-    halted = loop.status is Status.PAUSED or loop.pause_requested or loop.alert == "waiting"
+    halted = loop.phase is Phase.PAUSED or loop.pause_requested or loop.alert == "waiting"
     return "Resume" if halted else "Pause"
 
 
-def choose_extend_label(loop: Loop) -> str:
-    return "Send back" if loop.proof is Proof.UNPROVEN else "Extend"
+def choose_extend_label(entry: LoopEntry) -> str:
+    if entry.task and entry.task.task.failed_landing:
+        return "Redo"
+    return "Send back" if entry.view and entry.view.loop.proof is Proof.UNPROVEN else "Extend"
 
 
-def nothing(options: DashboardOptions, view: LoopView | None) -> str:
+def nothing(options: DashboardOptions, entry: LoopEntry | None) -> str:
     return ""
 
 
-def write_access(options: DashboardOptions, view: LoopView | None) -> str:
+def write_access(options: DashboardOptions, entry: LoopEntry | None) -> str:
     return "The dashboard is read-only, so it withholds all actions." if options.read_only else ""
 
 
-def loop_to_read(options: DashboardOptions, view: LoopView | None) -> str:
-    return "" if view else "There is no loop here to read."
+def operator(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    if options.read_only or not describe_restriction(options):
+        return write_access(options, entry)
+    return (
+        "This is an agent's shell, and only the operator may do that. "
+        "Open the dashboard in a terminal of your own."
+    )
+
+
+def loop_to_read(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    return "" if entry and entry.view else "There is no loop here to read."
 
 
 def rules_to_accept(event: events.Event) -> Check:
     return partial(_ask_rules, event)
 
 
-def loop_to_cancel(options: DashboardOptions, view: LoopView | None) -> str:
-    # Even an agent may cancel.
-    if not options.read_only and view and view.current and view.loop.active:
-        return ""
-    return _ask_rules(events.Cancel(), options, view)
+def loop_to_cancel(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    if entry and entry.is_current and not options.read_only:
+        is_cancelled = entry.task and entry.task.task.cancelled
+        # Even an agent may cancel.
+        if entry.view.loop.active if entry.view else not is_cancelled:
+            return ""
+    return _ask_rules(events.Cancel(), options, entry)
 
 
-def loop_to_pause_or_resume(options: DashboardOptions, view: LoopView | None) -> str:
-    pauses = view and choose_pause_label(view.loop) == "Pause"
-    return _ask_rules(events.Pause() if pauses else events.Resume(adopt=True), options, view)
+def loop_to_pause_or_resume(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    pauses = not entry or choose_pause_label(entry) == "Pause"
+    if entry and entry.is_current and not (entry.view or pauses):
+        return operator(options, entry)
+    return _ask_rules(events.Pause() if pauses else events.Resume(adopt=True), options, entry)
 
 
-def loop_to_rewind(options: DashboardOptions, view: LoopView | None) -> str:
-    refusal = _ask_rules(events.Rewound("", ""), options, view)
-    if not refusal and view and not view.loop.trees:
+def loop_to_rewind(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    refusal = _ask_rules(events.Rewound("", ""), options, entry)
+    if not refusal and entry and entry.view and not entry.view.loop.trees:
         return "This loop has no checkpoints: they need git, and investigations keep none."
     return refusal
 
 
-def _ask_rules(event: events.Event, options: DashboardOptions, view: LoopView | None) -> str:
+def task_to_discard(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    if refusal := operator(options, entry) or _explain_landing(entry):
+        return refusal
+    if not (entry and entry.task):
+        return "Only a task of `wrought-tui run` has a worktree to land or to discard."
+    return "" if entry.is_current else f"It was already {entry.task.state}."
+
+
+def task_to_land(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    refusal = task_to_discard(options, entry)
+    return explain_not_ready(entry.task) if entry and entry.task and not refusal else refusal
+
+
+def _explain_landing(entry: LoopEntry | None) -> str:
+    is_landing = entry and entry.task and entry.task.is_landing
+    return "It is being landed. Wait for the outcome." if is_landing else ""
+
+
+def _ask_rules(event: events.Event, options: DashboardOptions, entry: LoopEntry | None) -> str:
     """Try the event on the real rules, so that the dashboard never disagrees with the CLI."""
     from wrought_tui.engine import controls  # The first frame doesn't need it.
 
-    if options.read_only or view is None:
-        return write_access(options, view) or "There is no loop here to act on."
-    if describe_restriction(options):
-        return (
-            "This is an agent's shell, and only the operator may do that. "
-            "Open the dashboard in a terminal of your own."
-        )
+    if refusal := operator(options, entry) or _explain_landing(entry):
+        return refusal
+    if not (entry and entry.view):
+        return "There is no loop here to act on."
     try:
-        controls.check(view, event)
+        controls.check(entry.view, event)
     except UserError as error:
         return str(error)
     return ""

@@ -1,11 +1,13 @@
 """These records tell an action how the dashboard was opened and what is selected."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from textual.app import App
 from textual.widget import Widget
 
+from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.views.status import LoopView
 
@@ -20,10 +22,16 @@ class DashboardOptions(NamedTuple):
 class ActionContext(NamedTuple):
     app: App[Any]
     options: DashboardOptions
+    board: Board
     selection: Selection
     pane: str
     tab: Widget
     reload: Callable[[], None]
+
+    @property
+    def entry(self) -> LoopEntry:
+        assert self.selection.entry, "The action's availability must require a selection."
+        return self.selection.entry
 
     @property
     def view(self) -> LoopView:
@@ -31,5 +39,4 @@ class ActionContext(NamedTuple):
         return self.selection.view
 
     def with_view(self, view: LoopView) -> Self:
-        entry = self.selection.entry and self.selection.entry._replace(view=view)
-        return self._replace(selection=Selection(entry))
+        return self._replace(selection=Selection(replace(self.entry, view=view)))

@@ -1,4 +1,4 @@
-"""The main screen lays out the panes and keeps them on one selection."""
+"""The main screen shows the overview or one loop's panes, and keeps them on one selection."""
 
 from importlib import import_module
 from typing import ClassVar
@@ -9,17 +9,16 @@ from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
-from wrought_tui.dashboard.actions import ACTIONS, ANYWHERE, CONTROLS, PANES, Action
+from wrought_tui.dashboard.actions import ACTIONS, ANYWHERE, PANES, Action, name_key
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.availability import (
-    choose_extend_label,
-    choose_pause_label,
-    describe_restriction,
-)
+from wrought_tui.dashboard.availability import describe_restriction
 from wrought_tui.dashboard.context import ActionContext, DashboardOptions
-from wrought_tui.dashboard.feed.board import Board
+from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.feed.feed import Feed
+from wrought_tui.dashboard.hints import list_controls
+from wrought_tui.dashboard.listing import calls_for_overview
 from wrought_tui.dashboard.log.view import LogView
+from wrought_tui.dashboard.preview import build_preview
 from wrought_tui.dashboard.styles import line
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.tabs.detail import Detail
@@ -30,12 +29,15 @@ from wrought_tui.dashboard.widgets.header import Header
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
+from wrought_tui.dashboard.widgets.totals import Totals
 from wrought_tui.loop.state import DEFAULT_BUDGET
-from wrought_tui.views.status import LoopView
 
 WIDE = 120
 _VERY_WIDE = 170
 _TABLE_FRAME = 3
+_BORDERS = 2
+_SHORTEST_PREVIEW = 4
+_MOST_CONTROLS = 3
 
 
 class MainScreen(Screen[None]):
@@ -43,32 +45,40 @@ class MainScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(a.keys, a.command, a.label, priority=True, id=a.name) for a in ACTIONS.values()
     ]
-    AUTO_FOCUS = "Iterations, #Summary"
+    AUTO_FOCUS = ""
 
     def __init__(self, feed: Feed, options: DashboardOptions) -> None:
         super().__init__()
         self.feed, self.options = feed, options
         self.board = Board()
-        self._controls_cache: tuple[LoopView | None, list[Action]] = None, []
-        self.header, self.footer = Header(options), Footer()
-        self.loops, self.iterations, self.detail = Loops(), Iterations(), Detail()
-        self._about = Page(id="about")
-        self._about.can_focus = False
+        self._controls_cache: tuple[LoopEntry | None, list[Action]] = None, []
+        self._has_acted = False
+        self.header, self.totals, self.footer = Header(options), Totals(), Footer()
+        self.loops, self.iterations, self.detail = Loops(options.clock), Iterations(), Detail()
+        self._about, self._preview = Page(id="about"), Page(id="preview")
+        self._about.can_focus = self._preview.can_focus = self._preview.auto_links = False
         self._about.border_title = "About"
-        self._panes = Container(
-            Vertical(self.loops, self._about, id="side"), self.iterations, self.detail, id="panes"
-        )
+        side = Vertical(self.loops, self._about, self._preview, id="side")
+        self._panes = Container(side, self.iterations, self.detail, id="panes")
 
     def compose(self) -> ComposeResult:
         if self.options.banner:
             yield Static(line(self.options.banner), id="banner")
         yield self.header
+        yield self.totals
         yield self._panes
         yield self.footer
 
     def on_mount(self) -> None:
         self.show(self.feed.board)
-        self.set_interval(1, self.header.tick)
+        self.set_interval(1, self._tick)
+
+    def _tick(self) -> None:
+        (self.loops if self.in_overview else self.header).tick()
+
+    @property
+    def in_overview(self) -> bool:
+        return self.has_class("-overview")
 
     @property
     def selection(self) -> Selection:
@@ -84,58 +94,72 @@ class MainScreen(Screen[None]):
             self.detail.poll()
             return
         # The most urgent loop is not known until every project has been read.
-        self.loops.show(board.entries, from_top=not self.board.complete)
+        is_opening = not (self.board.complete or self._has_acted)
+        before = self.loops.selected
+        self.loops.show(board, from_top=is_opening)
         self.board = board
-        self._show_selection()
+        first_arrived = before and before.is_placeholder and before is not self.loops.selected
+        if is_opening:
+            self._switch(overview=calls_for_overview(board.entries))
+        elif first_arrived and self.loops.selected and self.loops.selected.task:
+            self._switch(overview=True)
+        else:
+            self._show_selection()
         if board.complete and len(self.app.screen_stack) > 1:
             self._update_dialogs()
+
+    def _switch(self, *, overview: bool) -> None:
+        """Show the overview, or the selected loop."""
+        self.set_class(overview, "-overview")
+        self.set_class(self.has_class("-zoomed") and not overview, "-zoomed")
+        self._show_selection()
+        loop_pane = self.iterations if self.selection.view else self.detail.current
+        self.set_focus(self.loops if overview else loop_pane)
 
     def _update_dialogs(self) -> None:
         from wrought_tui.dashboard.dialogs.base import Dialog
 
         for dialog in self.app.screen_stack:
             if isinstance(dialog, Dialog) and dialog.view:
-                entry = self.board.find((dialog.view.project, dialog.view.loop.loop_id))
-                dialog.update_loop(entry.view if entry else None)
+                dialog.update_loop(self.board.find_again(dialog.view))
 
     def _show_selection(self) -> None:
-        entry = self.loops.selected
-        self.iterations.show(entry, hold=self.detail.is_being_read)
-        self._arrange()
-        self.detail.choose_tab(self.selection)
-        self.detail.show(self.selection)
-        self._about.show(build_about(entry) if entry and self.board.complete else [])
+        entry, size = self.loops.selected, self.app.size
+        self.iterations.show(entry, hold=self.detail.is_being_read and not self.in_overview)
+        self.set_class(size.width >= WIDE, "-wide")
+        self.set_class(size.width >= _VERY_WIDE, "-very-wide")
         can_act = self.board.complete and not describe_restriction(self.options)
-        self.header.show(self.board, entry, can_act=can_act)
+        if self.in_overview:
+            self._show_overview(entry, can_act=can_act)
+        else:
+            self._arrange_panes()
+            self.detail.choose_tab(self.selection)
+            self.detail.show(self.selection)
+            self._about.show(build_about(entry) if entry and self.board.complete else [])
+            self.header.show(self.board, entry, can_act=can_act)
         self._update_footer_and_feed()
 
-    def _update_footer_and_feed(self) -> None:
-        self.feed.follow(self.detail.file)
-        # The controls are loaded after the first frame.
-        ready, view = self.board.complete, self.selection.view
-        controls = self._list_controls(view) if ready and view else []
-        others = (*PANES.get(self.pane, ()), *ANYWHERE) if view else ()
-        self.footer.show(controls, others, describe_restriction(self.options) if ready else "")
+    def _show_overview(self, entry: LoopEntry | None, *, can_act: bool) -> None:
+        """The list gets all the lines that it needs, and the preview gets the rest."""
+        self.remove_class("-bare")
+        self._panes.styles.grid_rows = "1fr"
+        is_wide, room = self.has_class("-wide"), self.app.size.height - 2
+        room -= len(self.query("#banner")) and self.query_one("#banner").size.height
+        spare = room - max(1, self.loops.count) - _BORDERS
+        preview = max(spare, room // 3) if is_wide else spare
+        self._preview.display = preview >= _SHORTEST_PREVIEW
+        self._preview.styles.height = max(0, preview)
+        self.totals.show(self.board.entries)
+        if self._preview.display:
+            latest = self.board.latest.get(entry.key, "") if entry else ""
+            brief = preview < room // 3
+            self._preview.border_title = line(entry.row.name if entry else "")
+            self._preview.show(build_preview(self.selection, latest, can_act=can_act, brief=brief))
 
-    def _list_controls(self, view: LoopView) -> list[Action]:
-        if view is not self._controls_cache[0]:
-            labels = {
-                "pause": choose_pause_label(view.loop),
-                "extend": choose_extend_label(view.loop),
-            }
-            controls = [a for a in CONTROLS if not a.why_unavailable(self.options, view)]
-            self._controls_cache = (
-                view,
-                [a._replace(label=labels.get(a.name, a.label)) for a in controls],
-            )
-        return self._controls_cache[1]
-
-    def _arrange(self) -> None:
+    def _arrange_panes(self) -> None:
         (width, height), view = self.app.size, self.selection.view
         several = self.loops.several
-        self.set_class(width >= WIDE, "-wide")
-        self.set_class(width >= _VERY_WIDE, "-very-wide")
-        self.set_class(several, "-several")
+        self._preview.display = False
         self.set_class(view is None, "-loopless")
         # About needs the clients, which are loaded after the first frame.
         narrow = width < WIDE or self.has_class("-zoomed")
@@ -143,15 +167,37 @@ class MainScreen(Screen[None]):
         # Room for the whole budget, so that the panes don't move as runs arrive.
         budget = view.loop.max_iterations + 1 if view and view.loop.active else 1
         rows = max(self.iterations.count, budget)
-        if several:
+        if several and width >= WIDE:
             # One height for all loops, so that the panes don't move as the selection does.
-            rows = max(rows, DEFAULT_BUDGET + 1) if width >= WIDE else height
+            rows = max(rows, DEFAULT_BUDGET + 1)
         table = min(rows + _TABLE_FRAME, max(5, height * 3 // 8))
-        bare = self.has_class("-zoomed") or (view is None and not several)
+        bare = self.has_class("-zoomed") or (view is None and (narrow or not several))
         self.set_class(bare, "-bare")
         self._panes.styles.grid_rows = "1fr" if bare else f"{table} 1fr"
         if view is None and self.detail.tab != "Summary":
             self.detail.switch("Summary")
+
+    def _update_footer_and_feed(self) -> None:
+        self.feed.follow(None if self.in_overview else self.detail.file)
+        # The controls are loaded after the first frame.
+        ready, entry = self.board.complete, self.selection.entry
+        restriction = describe_restriction(self.options) if ready else ""
+        controls = self._list_controls(entry)[:_MOST_CONTROLS] if ready and entry else []
+        in_pane = [action for action in PANES.get(self.pane, ()) if action.footer]
+        if self.in_overview:
+            can_land = ready and self.board.ready_tasks and not restriction
+            shown = [*in_pane[:1], *controls, *in_pane[1:]]
+            shown[3:3] = [ACTIONS["land_all"]] if can_land else []
+        else:
+            back = [ACTIONS["back"]._replace(label="Overview")] if self.loops.several else []
+            others = [*in_pane, *(action for action in ANYWHERE if action.footer)]
+            shown = [*back, *controls, *(others if self.selection.view else ())]
+        self.footer.show(shown, restriction)
+
+    def _list_controls(self, entry: LoopEntry) -> list[Action]:
+        if entry is not self._controls_cache[0]:
+            self._controls_cache = entry, list_controls(self.options, entry)
+        return self._controls_cache[1]
 
     def on_resize(self) -> None:
         self._show_selection()
@@ -174,15 +220,19 @@ class MainScreen(Screen[None]):
 
     async def action_run(self, name: str) -> None:
         """Run an action of the table, or say why it is unavailable."""
-        action = ACTIONS[name]
+        action, self._has_acted = ACTIONS[name], True
         module, _, function = action.handler.partition(".")
-        if reason := action.why_unavailable(self.options, self.selection.view):
+        if self.selection.entry is not self.loops.selected:
+            self._show_selection()  # The key came before the move's own message.
+        if reason := action.why_unavailable(self.options, self.selection.entry):
             show_toast(self.app, reason, "warning")
         elif function and module != "app":
             # Imported on use, so that the first frame doesn't wait for the dialogs.
             handler = getattr(import_module(f"wrought_tui.dashboard.handlers.{module}"), function)
             tab, reload = self.detail.current, self.feed.check_now
-            context = ActionContext(self.app, self.options, self.selection, self.pane, tab, reload)
+            context = ActionContext(
+                self.app, self.options, self.board, self.selection, self.pane, tab, reload
+            )
             if (dialog := handler(context)) is not None:
                 await self.app.push_screen(dialog)
         else:
@@ -196,9 +246,17 @@ class MainScreen(Screen[None]):
         self.iterations.move_to(self.iterations.cursor + by)
 
     def action_select_loop(self, by: int) -> None:
-        self.loops.move_to(self.loops.cursor + by)
+        self.loops.step(by)
+
+    def action_toggle_finished(self) -> None:
+        self.loops.toggle_finished()
+
+    def _leave_overview(self) -> None:
+        if self.in_overview and self.loops.selected:
+            self._switch(overview=False)
 
     def action_show_tab(self, name: str) -> None:
+        self._leave_overview()
         if why := self.detail.explain_hidden(name):
             show_toast(self.app, why)
             return
@@ -212,17 +270,21 @@ class MainScreen(Screen[None]):
             await self.detail.current.run_action(action)
 
     def action_show_check(self, folder: str) -> None:
+        self._leave_overview()
         self.detail.switch("Log")
         self.detail.chosen_check = folder
         self.action_show_tab("Log")
 
     def action_zoom(self) -> None:
+        self._leave_overview()
         self.toggle_class("-zoomed")
         self.set_focus(self.detail.current)
         self._show_selection()
 
     async def action_open(self) -> None:
-        if self.focused is self.loops:
+        if self.in_overview:
+            self._leave_overview()
+        elif self.focused is self.loops:
             self.set_focus(self.iterations)
         elif self.focused is self.iterations:
             self.detail.release_check()
@@ -235,7 +297,7 @@ class MainScreen(Screen[None]):
             self.detail.output.show_failure(test.name)
 
     def action_back(self) -> None:
-        if self.loops.filter and self.focused is self.loops:
+        if self.in_overview or (self.loops.listing.filter and self.focused is self.loops):
             self.loops.search("")
         elif self.detail.searched:
             self.detail.search("")
@@ -243,6 +305,8 @@ class MainScreen(Screen[None]):
             self.action_show_tab("Proof")
         elif self.has_class("-zoomed"):
             self.action_zoom()
+        elif self.loops.several:
+            self._switch(overview=True)
         elif self.focused is not self.loops:
             outer = self.loops if self.focused is self.iterations else self.iterations
             if outer.is_on_screen:
@@ -265,8 +329,8 @@ class MainScreen(Screen[None]):
 
     def action_go_to_match(self, direction: int) -> None:
         tab = self.detail.current
-        if not (isinstance(tab, LogView) and tab.filter):
-            show_toast(self.app, "Search the log or the diff first, with /.")
+        if self.in_overview or not (isinstance(tab, LogView) and tab.filter):
+            show_toast(self.app, f"Search the log or the diff first, with {name_key('search')}.")
         else:
             tab.go_to_match(direction)
 
@@ -282,5 +346,6 @@ class MainScreen(Screen[None]):
         self.detail.output.follow()
 
     def action_toggle_diff_range(self) -> None:
+        self._leave_overview()
         self.detail.diff.since_start = self.detail.tab != "Diff" or not self.detail.diff.since_start
         self.action_show_tab("Diff")

@@ -8,10 +8,10 @@ from textual.content import Content
 from textual.style import Style
 
 from wrought_tui.dashboard.feed.board import LoopEntry
-from wrought_tui.loop.phases import Status
-from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import clip, one_line, strip_controls
+from wrought_tui.times import format_duration
+from wrought_tui.views.overview import PROOF_STANDINGS, Group, Standing, name_loop
 
 MUTED = "$text-muted"
 KEY = "bold $accent"
@@ -28,47 +28,28 @@ class StatusStyle(NamedTuple):
     colour: str
 
 
-_UNREADABLE = StatusStyle("!", "unreadable", BAD)
-_STATUSES = {
-    Status.RUNNING: StatusStyle("●", "running", BUSY),
-    Status.VERIFYING: StatusStyle("◐", "verifying", VERIFYING),
-    Status.PAUSED: StatusStyle("‖", "paused", DOUBT),
-    Status.REDLINE: StatusStyle("▲", "redline", BAD),
-    Status.PASSED: StatusStyle("✓", "passed", GOOD),
-    Status.EXHAUSTED: StatusStyle("✗", "exhausted", BAD),
-    Status.CANCELLED: StatusStyle("⊘", "cancelled", MUTED),
-}
-PROOF_STYLES = {
-    Proof.PROVEN: StatusStyle("✓", "proven", GOOD),
-    Proof.UNPROVEN: StatusStyle("?", "UNPROVEN", DOUBT),
-    Proof.ACCEPTED: StatusStyle("◆", "accepted", BUSY),
-    Proof.UNCHECKED: StatusStyle("◇", "unchecked", MUTED),
-}
+_TONES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "busy": BUSY, "checking": VERIFYING}
+GROUP_COLOURS = dict(zip(Group, (DOUBT, GOOD, BUSY, MUTED, MUTED), strict=True))
+
+
+def _colour_standing(standing: Standing) -> StatusStyle:
+    return StatusStyle(standing.glyph, standing.word, _TONES.get(standing.tone, MUTED))
+
+
+PROOF_STYLES = {proof: _colour_standing(standing) for proof, standing in PROOF_STANDINGS.items()}
 
 
 def get_status_style(entry: LoopEntry) -> StatusStyle:
-    if entry.view is None and entry.cut_off:
-        return StatusStyle("!", "cut off", BAD)
-    if entry.view is None:
-        return _UNREADABLE if entry.problem else StatusStyle("○", "no loop", MUTED)
-    loop = entry.view.loop
-    if loop.untrusted and loop.active:
-        return StatusStyle("!", "untrusted", DOUBT)
-    if loop.alert == "waiting":
-        return StatusStyle("!", "waiting", DOUBT)
-    if entry.view.stale and loop.status is Status.RUNNING:
-        return StatusStyle("!", "stale", DOUBT)
-    return PROOF_STYLES[loop.proof] if loop.proof else _STATUSES[loop.status]
+    return _colour_standing(entry.row.standing)
 
 
 def split_name(loop: Loop) -> tuple[str, str]:
-    """Return the finding id and the title, or only the title if the id was made from it."""
+    """Return the name and the title, or only the title if the name was made from it."""
     made_from = [word for word in loop.finding_id.lower().split("-") if word != loop.preset.name]
-    if len(made_from) > 1 and all(
-        word.isalpha() and word in loop.title.lower() for word in made_from
-    ):
+    repeats = all(word.isalpha() and word in loop.title.lower() for word in made_from)
+    if len(made_from) > 1 and repeats and not loop.task:
         return loop.title, ""
-    return loop.finding_id, "" if loop.title == loop.finding_id else loop.title
+    return name_loop(loop), "" if loop.title == loop.finding_id else loop.title
 
 
 def line(text: str, style: str = "", limit: int = 400) -> Content:
@@ -117,3 +98,8 @@ def format_seconds(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.1f}s" if seconds < 9.95 else f"{seconds:.0f}s"
     return f"{int(seconds // 60)}m{int(seconds % 60):02}"
+
+
+def format_coarsely(seconds: float) -> str:
+    """Hide the seconds, because a redraw every second would double the idle cost."""
+    return format_duration(seconds) if seconds >= 60 else "<1m"

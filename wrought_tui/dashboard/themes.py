@@ -9,6 +9,7 @@ from textual.color import Color
 from textual.theme import Theme
 
 from wrought_tui.config import config_path, parse_toml, read_config
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.errors import UserError
 from wrought_tui.system.files import read_text
 from wrought_tui.system.paths import config_folder, shipped_folder
@@ -58,7 +59,7 @@ def install_themes(app: App[Any]) -> list[str]:
     if chosen not in themes:
         problems.append(
             f"{config_path()}: `theme` is {one_line(chosen, 40)}, which can't be loaded. "
-            f"Press t to choose one of {join_names(list(themes))}."
+            f"Press {name_key('choose_theme')} to choose one of {join_names(list(themes))}."
         )
         chosen = DEFAULT_THEME
     built_in = set(app.available_themes) - set(themes)

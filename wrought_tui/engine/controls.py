@@ -89,6 +89,10 @@ def decline(view: LoopView) -> Loop:
     return act(view, events.Decline()).loop
 
 
+def dismiss(view: LoopView) -> Loop:
+    return act(view, events.Dismiss()).loop
+
+
 def pause(view: LoopView) -> Loop:
     return act(view, events.Pause()).loop
 

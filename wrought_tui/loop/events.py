@@ -163,6 +163,10 @@ class Accept(NamedTuple):
     pass
 
 
+class Dismiss(NamedTuple):
+    pass
+
+
 class Pause(NamedTuple):
     pass
 
@@ -199,7 +203,9 @@ ActivityEvent = (
     StepBegan | BaselineFinished | RunFinished | RerunsFinished | RedlineAnswered | Interrupted
 )
 RedlineControl = Approve | Decline | Rerun
-Control = Accept | Cancel | FixOracle | Pause | Resume | Steer | Extend | Rewound | HandOver
+Control = (
+    Accept | Cancel | Dismiss | FixOracle | Pause | Resume | Steer | Extend | Rewound | HandOver
+)
 WorkerEvent = TurnBegan | TurnWithheld
 EngineEvent = ActivityEvent | BaselineBegan | MarkerTaken
 Event = SessionEvent | WorkerEvent | EngineEvent | RedlineControl | Control

@@ -79,6 +79,7 @@ MOVES = (
     Move(e.Extend, (OFFERED, RERUNNING, EXHAUSTED), on_operator.reopen, (WORKING,)),
     Move(e.Extend, (PASSED,), on_operator.send_pass_back, (WORKING,)),
     Move(e.Accept, (PASSED,), on_operator.accept),
+    Move(e.Dismiss, (EXHAUSTED,), on_operator.dismiss),
     Move(e.FixOracle, OPEN, on_operator.fix_oracle, (WORKING,)),
     Move(e.Rewound, (PAUSED, OFFERED, MANUAL, *ENDED), on_operator.note_rewind),
     Move(e.HandOver, (WORKING, PAUSED, OFFERED, RERUNNING, ASKING), on_operator.hand_over),

@@ -210,6 +210,8 @@ class Loop(Record):
     cancelled_by: CancelledBy | None = None
     closing_note: str = ""
     review_pending: bool | None = None
+    dismissed: bool = False
+    """The operator has seen that it is exhausted, so it no longer needs them."""
 
     other_keys: dict[str, Any] = Field(default_factory=dict)
     """Other programs put these keys in the state file, and they are kept."""
@@ -244,7 +246,8 @@ class Loop(Record):
         """Move to a phase, and drop whatever belonged to the one before."""
         redline = fit_redline(phase, changes.pop("redline", self.redline))
         if phase is not self.phase:
-            changes = {"activity": None, "pause_requested": False, "paused_by_cap": False} | changes
+            flags = dict.fromkeys(("pause_requested", "paused_by_cap", "dismissed"), False)
+            changes = {"activity": None} | flags | changes
         if phase is not Phase.PASSED:
             changes |= {"proof": None, "doubts": ()}
         elif self.has_verifier:

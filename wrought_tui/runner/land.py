@@ -12,8 +12,6 @@ from wrought_tui.git import queries, task_trees
 from wrought_tui.git.as_user import User
 from wrought_tui.git.command import ask_git, run_git, split_records
 from wrought_tui.git.commits import IDENTITY, commit_tree, update_ref
-from wrought_tui.loop.messages.to_operator import describe_standing
-from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.runner import branch, by_products, commands, finish, publish
@@ -28,26 +26,10 @@ from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names
 from wrought_tui.views.report import choose_title, write_commit_message, write_report
 from wrought_tui.views.status import LoopView
-from wrought_tui.views.tasks import TaskView, read_task
+from wrought_tui.views.tasks import TaskView, explain_not_ready, read_task
 from wrought_tui.wrought.tracker import record_pass
 
 _A_DAY = 86400
-
-
-def explain_not_ready(found: TaskView) -> str:
-    """Say why the task can't be landed, or return ""."""
-    task, loop = found.task, found.view and found.view.loop
-    if task.finished:
-        return f"It was already {task.state}."
-    if task.failed_landing:
-        return f"{task.reason} `wrought-tui extend N --loop {task.name}` has the agent redo it."
-    if not (loop and found.has_passed):
-        return f"It has not passed: it is {describe_standing(loop) if loop else found.state}."
-    if loop.proof is Proof.UNPROVEN:
-        return (
-            f"Its pass is unproven. Read its doubts, then `wrought-tui accept --loop {task.name}`."
-        )
-    return "A rewind has taken its fix away. Undo that first." if loop.rewound else ""
 
 
 @contextmanager

@@ -76,9 +76,13 @@ def take_lock(path: Path, patience: float = 0.1, *, shared: bool = False) -> int
 def is_locked(path: Path, *, shared: bool = False) -> bool:
     """Return whether a process holds the lock. `shared` says that it is held in that way."""
     with _open_lock_file(path, create=False) as fd:
-        if shared:  # Two readers who look at once must not take each other for a holder.
-            return fd is not None and not _lock_within(fd, fcntl.LOCK_EX, _RETRY)
-        return fd is not None and not _lock_within(fd, fcntl.LOCK_SH, 0)
+        if fd is None or not shared:
+            return fd is not None and not _lock_within(fd, fcntl.LOCK_SH, 0)
+        # Readers take turns, so that they don't take each other for a holder.
+        with lock_folder(path.parent, _RETRY * 20):
+            is_held = not _lock_within(fd, fcntl.LOCK_EX, 0)
+            fcntl.flock(fd, fcntl.LOCK_UN)
+            return is_held
 
 
 class RunLock:

@@ -72,6 +72,11 @@ class Row(NamedTuple):
     cost_usd: float | None = None
     lines: str = ""
 
+    @property
+    def why_after_word(self) -> str:
+        """This is `why` for a line that already has the standing's word."""
+        return self.why.removeprefix(f"{self.standing.word.capitalize()} · ")
+
 
 def summarize_loop(view: LoopView) -> Row:
     loop = view.loop
@@ -142,6 +147,8 @@ def find_standing(view: LoopView) -> Standing:
         return Standing("!", "untrusted", "doubt")
     if view.stale and loop.status is Status.RUNNING:
         return _STALE
+    if loop.rewound:
+        return Standing("↶", "rewound", "muted")
     if loop.alert == "waiting":
         return Standing("!", "waiting", "doubt")
     return PROOF_STANDINGS[loop.proof] if loop.proof else STATUS_STANDINGS[loop.status]

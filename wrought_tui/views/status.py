@@ -44,7 +44,7 @@ class LoopView(NamedTuple):
     def needs_operator(self) -> bool:
         """Every screen, count and `status --json` shares this one definition."""
         loop = self.loop
-        given_up = loop.phase is Phase.EXHAUSTED
+        given_up = loop.phase is Phase.EXHAUSTED and not loop.dismissed
         blocked = bool(self.task and self.task.state is TaskState.BLOCKED)
         return self.current and (loop.needs_operator or given_up or blocked or bool(self.stale))
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
+from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
@@ -53,7 +55,8 @@ class TaskView(NamedTuple):
     @property
     def is_ready(self) -> bool:
         """The task can be landed as it stands."""
-        return self.has_passed and not (self.needs_operator or self.task.finished)
+        is_rewound = bool(self.view and self.view.loop.rewound)
+        return self.has_passed and not (self.needs_operator or self.task.finished or is_rewound)
 
     @property
     def reason(self) -> str:
@@ -113,6 +116,22 @@ def _find_fault(found: TaskView) -> str:
         return ""
     held_up_by = task.reason if task.state is TaskState.QUEUED else ""
     return f"{held_up_by or to_sentence(why)} {RUN_AGAIN}"
+
+
+def explain_not_ready(found: TaskView) -> str:
+    """Say why the task can't be landed, or return ""."""
+    task, loop = found.task, found.view and found.view.loop
+    if task.finished:
+        return f"It was already {task.state}."
+    if task.failed_landing:
+        return f"{task.reason} `wrought-tui extend N --loop {task.name}` has the agent redo it."
+    if not (loop and found.has_passed):
+        return f"It has not passed: it is {describe_standing(loop) if loop else found.state}."
+    if loop.proof is Proof.UNPROVEN:
+        return (
+            f"Its pass is unproven. Read its doubts, then `wrought-tui accept --loop {task.name}`."
+        )
+    return "A rewind has taken its fix away. Undo that first." if loop.rewound else ""
 
 
 def read_tasks(project: Path, problems: list[str]) -> list[TaskView]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -11,13 +12,14 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
-from wrought_tui.dashboard.actions import SCROLLING, bind_in_dialog
+from wrought_tui.dashboard.actions import CLOSE_DIALOG, SCROLLING, bind_in_dialog, name_key
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.styles import KEY, line, shorten_home
 from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.faults import explain_error
+from wrought_tui.views.overview import name_loop
 from wrought_tui.views.status import LoopView
 
 _NO_LONGER_CURRENT = "This is no longer the project's current loop, so nothing will be done."
@@ -64,21 +66,23 @@ def _get_progress(loop: Loop) -> object:
 class Dialog(ModalScreen[bool]):
     """A Dialog returns True if its work was done. With a `view`, it acts only on that loop."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bind_in_dialog(SCROLLING),
-        Binding("escape,q", "close"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog((*SCROLLING, CLOSE_DIALOG))
 
     def __init__(self, title: str, view: LoopView | None = None, text: str = "") -> None:
         super().__init__()
         self._title, self.view, self._text = title, view, text
         self.notice = Static(id="notice")
         self._frame = Vertical(id="frame")
-        about = f" · {view.project.name} {view.loop.finding_id}" if view else ""
+        project = view and (Path(view.task.project) if view.task else view.project)
+        about = f" · {project.name} {name_loop(view.loop)}" if view and project else ""
         self._frame.border_title = line(f"{title}{about}")
-        self._frame.border_subtitle = "esc closes"
+        self.show_keys()
         self._busy = self._gone = False
         self._result: bool | None = None
+
+    def show_keys(self, scrolls: str = "") -> None:
+        moves = f"{name_key('down')} {name_key('up')} {scrolls} · " if scrolls else ""
+        self._frame.border_subtitle = line(f"{moves}{CLOSE_DIALOG.key_name} closes")
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError

@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
+from wrought_tui.dashboard.actions import ANSWERS, bind_in_dialog, name_key
 from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton
 from wrought_tui.dashboard.styles import MUTED, fit, line, prose
 from wrought_tui.dashboard.widgets.page import Block, Page
@@ -20,17 +21,18 @@ _Work = Callable[..., object]
 
 
 class Confirm(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "confirm"), Binding("n", "close")]
+    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog(ANSWERS)
     AUTO_FOCUS = "#close"
 
-    def __init__(self, title: str, view: LoopView, text: str, work: _Work) -> None:
+    def __init__(self, title: str, view: LoopView | None, text: str, work: _Work) -> None:
         super().__init__(title, view, text)
         self._work = work
 
     def compose_body(self) -> ComposeResult:
         yield Page([Block(Content(strip_controls(self._text)))])
         yield from self.compose_buttons(
-            KeyButton("n", "No, go back", "close"), KeyButton("y", self._title, "confirm")
+            KeyButton(name_key("dialog_no"), "No, go back", "close"),
+            KeyButton(name_key("dialog_yes"), self._title, "confirm"),
         )
 
     def action_confirm(self) -> None:
@@ -38,7 +40,9 @@ class Confirm(Dialog):
 
 
 def _make_buttons(verb: str) -> tuple[KeyButton, KeyButton]:
-    return KeyButton("esc", "Go back", "close"), KeyButton("enter", verb, "submit")
+    return KeyButton(name_key("dialog_close"), "Go back", "close"), KeyButton(
+        "enter", verb, "submit"
+    )
 
 
 class FormField(NamedTuple):
@@ -159,7 +163,7 @@ class TextDialog(Dialog):
     def __init__(self, title: str, blocks: list[Block]) -> None:
         super().__init__(title)
         self._blocks = blocks
-        self._frame.border_subtitle = "j k scroll · esc closes"
+        self.show_keys(scrolls="scroll")
 
     def compose_body(self) -> ComposeResult:
         yield Page(self._blocks)

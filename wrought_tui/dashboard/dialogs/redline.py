@@ -1,11 +1,6 @@
 """The Redline dialog shows the evidence, and asks for three checks before an escalation."""
 
 import asyncio
-import subprocess
-import sys
-import tempfile
-import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
@@ -16,7 +11,8 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Checkbox, Input, Static
 
-from wrought_tui.dashboard.actions import REDLINE_DIALOG, bind_in_dialog
+from wrought_tui.dashboard.actions import REDLINE_DIALOG, bind_in_dialog, name_key
+from wrought_tui.dashboard.background import BackgroundCommand
 from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton, add_toast
 from wrought_tui.dashboard.dialogs.common import Confirm, TextDialog
@@ -25,11 +21,10 @@ from wrought_tui.dashboard.tabs.redline import build_evidence
 from wrought_tui.dashboard.tabs.summary import build_excerpt
 from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
 from wrought_tui.engine import controls, redline
-from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Approve, Rerun
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.faults import explain_error
-from wrought_tui.text import one_line, strip_controls
+from wrought_tui.text import join_names, strip_controls
 from wrought_tui.views.brief import DISCLOSURE, write_brief
 from wrought_tui.views.redline_evidence import TEST_CHECKS
 from wrought_tui.views.status import LoopView
@@ -62,14 +57,14 @@ class RedlineDialog(Dialog):
         self._action_context, self._decline, self._fix_oracle = context, decline, fix_oracle
         self._evidence = Page()
         self._checks = [
-            NumberedCheckbox(Content(claim), name=str(number), compact=True)
+            NumberedCheckbox(Content(claim), name=name_key(f"redline_tick_{number}"), compact=True)
             for number, claim in enumerate(TEST_CHECKS, 1)
         ]
         self._model = Input(model, placeholder="a stronger model", compact=True, max_length=100)
         self._buttons = [
             KeyButton(a.key_name, a.label, a.handler) for a in REDLINE_DIALOG if a.footer
         ]
-        self._frame.border_subtitle = "j k scroll the evidence · esc closes"
+        self.show_keys(scrolls="scroll the evidence")
 
     def on_mount(self) -> None:
         self.update_loop(self.view)
@@ -78,7 +73,8 @@ class RedlineDialog(Dialog):
         yield self._evidence
         yield Static(Content.styled("First rule out a fault in the test", "bold"))
         yield from self._checks
-        label = Static(Content.assemble(("n", KEY), (" Then ask this model, once", "bold")))
+        key = name_key("redline_model")
+        label = Static(Content.assemble((key, KEY), (" Then ask this model, once", "bold")))
         yield Horizontal(label, self._model, id="model")
         yield Static(Content.styled(DISCLOSURE, MUTED))
         yield from self.compose_buttons(*self._buttons)
@@ -123,7 +119,8 @@ class RedlineDialog(Dialog):
 
     def _require_checks(self) -> bool:
         if not self._all_checked:
-            self.show_notice("Tick all three checks first, with 1, 2 and 3.")
+            keys = join_names([check.name or "" for check in self._checks])
+            self.show_notice(f"Tick all three checks first, with {keys}.")
         return self._all_checked
 
     def action_approve(self) -> None:
@@ -169,30 +166,15 @@ class RedlineDialog(Dialog):
 
 
 def run_in_background(view: LoopView, event: Approve | Rerun) -> None:
-    """Start the escalation or the reruns, and return once they are under way.
+    """Start the escalation or the reruns, and return once they are under way."""
 
-    They run as a separate command, so that closing the dashboard doesn't end them.
-    """
+    def is_under_way() -> bool:
+        loop = LoopFile(view.store).read()
+        return bool(loop and loop.activities > view.loop.activities)
+
     controls.check(view, event)
     arguments = ["rerun"]
     if isinstance(event, Approve):
         arguments = ["approve", "--oracle-checked", f"--model={event.model}"]
     target = (f"--project={view.project}", f"--loop={view.loop.loop_id}")
-    with tempfile.TemporaryFile() as messages:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "wrought_tui", *arguments, *target],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=messages,
-            start_new_session=True,
-        )
-        threading.Thread(target=child.wait, daemon=True).start()
-        while child.poll() is None:
-            loop = LoopFile(view.store).read()
-            if loop and loop.activities > view.loop.activities:
-                return
-            time.sleep(0.03)
-        if child.returncode:
-            messages.seek(0)
-            message = messages.read().decode(errors="replace")
-            raise UserError(one_line(message.removeprefix("Error: "), 500) or "It failed.")
+    BackgroundCommand(*arguments, *target).wait(is_under_way)

@@ -1,17 +1,28 @@
 """A board holds everything that the dashboard knows at one moment."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
+from wrought_tui.text import one_line
 from wrought_tui.times import sort_key
+from wrought_tui.views.overview import Group, Row, Standing, summarize_loop, summarize_task
 from wrought_tui.views.status import LoopView
+from wrought_tui.views.tasks import TaskView
+
+EntryKey = tuple[Path, str]
+_GROUP_ORDER = {group: place for place, group in enumerate(Group)}
 
 
-class LoopEntry(NamedTuple):
-    """A LoopEntry is a row of the Loops pane: a loop, or an unreadable or empty project."""
+@dataclass(frozen=True)
+class LoopEntry:
+    """A LoopEntry is a row of the list: a loop, a task, or an unreadable or empty project."""
 
     project: Path
+    """A task's project is in its worktree, until the task is filed away."""
     view: LoopView | None = None
     problem: str = ""
     branch: str = ""
@@ -19,33 +30,75 @@ class LoopEntry(NamedTuple):
     """The revision grows when any file changes, even a capsule under an unchanged state."""
     cut_off: str = ""
     """This says that a proof was cut off, and has left old text in the project's files."""
+    task: TaskView | None = None
 
-    @property
-    def key(self) -> tuple[Path, str]:
+    @cached_property
+    def checkout(self) -> Path:
+        return Path(self.task.task.project) if self.task else self.project
+
+    @cached_property
+    def key(self) -> EntryKey:
+        """A task keeps its key from the queue to its landing, whichever loop it has."""
+        if self.task:
+            return self.checkout, f"task {self.task.name}"
         return self.project, self.view.loop.loop_id if self.view else ""
+
+    @cached_property
+    def row(self) -> Row:
+        if self.task:
+            return summarize_task(self.task)
+        if self.view:
+            return summarize_loop(self.view)
+        name, why = one_line(self.project.name, 60), one_line(self.problem, 400)
+        if not self.problem:
+            standing = Standing("○", "no loop", "muted")
+            return Row(name, Group.FINISHED, standing, "No loop has run here yet.")
+        standing = Standing("!", "cut off" if self.cut_off else "unreadable", "bad")
+        is_gone = self.problem == f"{self.project} is gone."
+        return Row(name, Group.FINISHED if is_gone else Group.NEEDS_YOU, standing, why)
 
     @property
     def needs_operator(self) -> bool:
-        return bool(self.view and self.view.needs_operator)
+        return self.row.group is Group.NEEDS_YOU
+
+    @property
+    def is_current(self) -> bool:
+        """A control may still change this loop or task."""
+        return not self.task.task.finished if self.task else bool(self.view and self.view.current)
+
+    @property
+    def is_placeholder(self) -> bool:
+        return not (self.view or self.task)
 
 
 class Board(NamedTuple):
     entries: tuple[LoopEntry, ...] = ()
     complete: bool = False
     """The board is complete once every project has been read."""
+    latest: Mapping[EntryKey, str] = MappingProxyType({})
+    """This holds each working agent's latest action."""
 
-    def find(self, key: tuple[Path, str]) -> LoopEntry | None:
-        return next((entry for entry in self.entries if entry.key == key), None)
+    def find_again(self, view: LoopView) -> LoopView | None:
+        """Return the same loop as it is now."""
+        views = (entry.view for entry in self.entries if entry.project == view.project)
+        return next((v for v in views if v and v.loop.loop_id == view.loop.loop_id), None)
+
+    @property
+    def ready_tasks(self) -> list[TaskView]:
+        tasks = (entry.task for entry in self.entries if entry.task)
+        return [task for task in tasks if task.is_ready and not task.is_landing]
 
 
 def sort_by_urgency(entries: Iterable[LoopEntry]) -> tuple[LoopEntry, ...]:
     return tuple(sorted(entries, key=_rank_entry))
 
 
-def _rank_entry(entry: LoopEntry) -> tuple[int, bool, float]:
-    if entry.view is None:
-        return (2 if entry.problem else 5), False, 0
-    loop = entry.view.loop
-    rank = 0 if entry.needs_operator else 1 if loop.active else 3 if entry.view.current else 4
+def _rank_entry(entry: LoopEntry) -> tuple[int, int, float, int]:
+    row, task = entry.row, entry.task and entry.task.task
+    if entry.is_placeholder:
+        return _GROUP_ORDER[row.group], 2 if entry.problem else 4, 0, 0
     # A loop that asks for a decision comes before one that was only abandoned.
-    return rank, not loop.needs_operator, -sort_key(loop.started_at).timestamp()
+    asks = bool(entry.view and entry.view.loop.needs_operator)
+    rank = (0 if asks else 1) if entry.is_current else 3
+    began = sort_key(task.created_at if task else row.started_at).timestamp()
+    return _GROUP_ORDER[row.group], rank, -began, task.position if task else 0

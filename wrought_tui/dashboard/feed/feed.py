@@ -7,11 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
+from wrought_tui.dashboard.feed.activity import LatestActions
 from wrought_tui.dashboard.feed.board import Board, LoopEntry, sort_by_urgency
 from wrought_tui.dashboard.feed.file_changes import ChangeDetector, FolderWatcher
 from wrought_tui.dashboard.feed.project import ProjectReader
-from wrought_tui.git import queries
+from wrought_tui.dashboard.feed.tasks import TaskReader
+from wrought_tui.errors import UserError
 from wrought_tui.store import caches
+from wrought_tui.store.layout import Store
+from wrought_tui.views.status import list_worktrees
+from wrought_tui.views.tasks import find_checkout
 
 CHECK_EVERY = 1.0
 _REFRESHED_PER_CHECK = 10
@@ -24,10 +29,12 @@ class Feed:
 
     def __init__(self, projects: list[Path], changed: Callable[[], object], *, everywhere: bool):
         self.board = Board()
-        self._projects = list(dict.fromkeys(Path(os.path.realpath(p)) for p in projects))
+        self._projects = list(dict.fromkeys(map(_find_root, projects)))
         self._on_change = changed
         self._everywhere = everywhere
         self._readers: dict[Path, ProjectReader] = {}
+        self._task_readers: dict[Path, TaskReader] = {}
+        self._latest = LatestActions()
         self._project_lists = ChangeDetector()
         self._followed: Path | None = None
         self._followed_detector = ChangeDetector()
@@ -64,9 +71,11 @@ class Feed:
 
     def _run(self) -> None:
         for root in self._projects[:1]:
-            self._readers[root] = ProjectReader(root)
-            self._readers[root].refresh(past=False)
-            self.board = Board(sort_by_urgency(self._readers[root].entries))
+            loops = self._readers[root] = ProjectReader(root)
+            tasks = self._task_readers[root] = TaskReader(root)
+            loops.refresh(past=False)
+            tasks.refresh()
+            self.board = Board(sort_by_urgency((*loops.entries, *tasks.entries)))
         self._first_read.set()
         self._may_continue.wait()
         watched = None
@@ -89,33 +98,53 @@ class Feed:
             its_turn = n % turns == self._round % turns
             if not self._stopped and (reader.may_have_changed() or its_turn):
                 changed |= reader.refresh()
-        if changed := changed or not self.board.complete:
-            self.board = Board(self._collect_entries(), complete=True)
+        for tasks in self._task_readers.values():
+            changed |= not self._stopped and tasks.refresh()
+        changed = changed or not self.board.complete
+        entries = self._collect_entries() if changed else self.board.entries
+        latest = self._latest.read(entries)
+        if changed := changed or latest != self.board.latest:
+            self.board = Board(entries, True, latest)
         if changed := self._followed_detector.has_changed() or changed:
             self._on_change()
         return changed
 
     def _update_projects(self) -> bool:
         """Update the set of projects, and return True if it changed."""
-        roots = [*self._projects, *(caches.known_projects() if self._everywhere else ())]
+        known = caches.known_projects() if self._everywhere else ()
+        roots = [*self._projects, *(root for root in known if not Store(root).is_task)]
         for root in self._projects:
             # A project that can't be entered says so in its own row.
             with suppress(OSError, ValueError):
-                roots += queries.other_worktrees(root)
+                roots += list_worktrees(root)
         before = self._readers
         self._readers = {r: before.get(r) or ProjectReader(r) for r in dict.fromkeys(roots)}
+        self._task_readers = {r: self._task_readers.get(r) or TaskReader(r) for r in self._readers}
         lists = (self._readers[root].worktree_list for root in self._projects)
         self._project_lists.watch(caches.known_projects_folder(), *lists)
         return before.keys() != self._readers.keys()
 
+    @property
+    def _all_readers(self) -> list[ProjectReader | TaskReader]:
+        return [*self._readers.values(), *self._task_readers.values()]
+
     def _collect_entries(self) -> tuple[LoopEntry, ...]:
-        entries = [entry for reader in self._readers.values() for entry in reader.entries]
+        entries = [entry for reader in self._all_readers for entry in reader.entries]
         # With --all, the folder that the dashboard was opened in may be no project at all.
         if not (self._everywhere and entries):
-            entries += [LoopEntry(r) for r in self._projects if not self._readers[r].entries]
+            in_use = {entry.checkout for entry in entries}
+            entries += [LoopEntry(root) for root in self._projects if root not in in_use]
         return sort_by_urgency(entries)
 
     def _list_folders(self, followed: Path | None) -> list[Path]:
-        folders = [folder for reader in self._readers.values() for folder in reader.folders]
+        folders = [folder for reader in self._all_readers for folder in reader.folders]
         folders += [caches.known_projects_folder()] if self._everywhere else []
         return [*folders, followed.parent] if followed else folders
+
+
+def _find_root(folder: Path) -> Path:
+    """A dashboard that is opened in a task's worktree shows the task among the others."""
+    root = Path(os.path.realpath(folder))
+    with suppress(UserError, OSError, ValueError):
+        return find_checkout(root)
+    return root

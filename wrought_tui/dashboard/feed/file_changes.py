@@ -30,9 +30,10 @@ class ChangeDetector:
         self._first_check = True
         self.watch(*paths)
 
-    def watch(self, *paths: Path) -> None:
-        known = self._stamps
-        self._stamps = {n: known[n] if n in known else read_stamp(n) for n in map(str, paths)}
+    def watch(self, *paths: Path, as_changed: bool = False) -> None:
+        """With `as_changed`, a new path counts as changed, since it was read before its stamp."""
+        known, stamp = self._stamps, (lambda _: None) if as_changed else read_stamp
+        self._stamps = {n: known[n] if n in known else stamp(n) for n in map(str, paths)}
 
     def has_changed(self) -> bool:
         before, self._stamps = self._stamps, {name: read_stamp(name) for name in self._stamps}

@@ -5,14 +5,16 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.availability import choose_pause_label
 from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
 from wrought_tui.dashboard.dialogs.common import Choice, Confirm, Form, FormField, Picker
 from wrought_tui.dashboard.dialogs.redline import RedlineDialog
+from wrought_tui.dashboard.handlers import tasks
 from wrought_tui.dashboard.handlers.proof import parse_iterations, send_back
-from wrought_tui.engine import controls
+from wrought_tui.engine import controls, workers
 from wrought_tui.engine.redline import client_of
 from wrought_tui.engine.rewind import rewind_to
 from wrought_tui.errors import UserError
@@ -37,6 +39,8 @@ def approve(context: ActionContext) -> Dialog:
 
 
 def cancel(context: ActionContext) -> Dialog:
+    if context.entry.view is None:
+        return tasks.cancel_before_loop(context)
     text = (
         f"Cancel {context.view.loop.label}?\n\nWhatever runs for it is killed, and the agent is "
         "let go. Files stay as they are. A cancelled loop can't be reopened."
@@ -53,11 +57,23 @@ def decline(context: ActionContext) -> Dialog:
 
 
 def pause_or_resume(context: ActionContext) -> Dialog | None:
-    label = choose_pause_label(context.view.loop)
+    entry, label = context.entry, choose_pause_label(context.entry)
     if label == "Adopt":
         return _adopt(context)
-    work = _prepare(context, controls.resume if label == "Resume" else controls.pause)
+    if entry.task and not entry.view:
+        work = add_toast(context, partial(workers.restart, entry.task.files), "It has a worker.")
+    else:
+        work = _prepare(context, controls.resume if label == "Resume" else controls.pause)
+    _run_without_asking(context, work)
+    return None
 
+
+def dismiss(context: ActionContext) -> None:
+    done = "Dismissed. You can still extend it."
+    _run_without_asking(context, _prepare(context, controls.dismiss, done))
+
+
+def _run_without_asking(context: ActionContext, work: Callable[[], None]) -> None:
     async def run() -> None:
         try:
             await asyncio.to_thread(work)
@@ -65,7 +81,6 @@ def pause_or_resume(context: ActionContext) -> Dialog | None:
             show_toast(context.app, explain_error(error), "error")
 
     context.app.run_worker(run())
-    return None
 
 
 def _adopt(context: ActionContext) -> Dialog:
@@ -96,6 +111,8 @@ def _escape_invisible(script: str) -> str:
 
 def steer(context: ActionContext) -> Dialog:
     text = "The agent gets this note once, at its next tool call, prompt or stop."
+    if context.view.task:
+        text = "The agent gets this note once. If it is at work, it is interrupted for it."
     work = _prepare(context, controls.steer, "The note is on its way to the agent.")
     return Form("Steer", context.view, text, [FormField("Note")], work)
 
@@ -105,6 +122,8 @@ def extend(context: ActionContext) -> Dialog:
         return controls.extend(context.view, parse_iterations(count))
 
     loop = context.view.loop
+    if context.view.task and context.view.task.failed_landing:
+        return tasks.redo(context)
     if loop.proof is Proof.UNPROVEN:
         return send_back(context)
     text = f"{loop.current_iteration} of {loop.max_iterations} iterations are spent."
@@ -135,7 +154,8 @@ def fix_oracle(context: ActionContext) -> Dialog:
 
 def rewind(context: ActionContext) -> Dialog:
     loop, item = context.view.loop, context.selection.item
-    work = _prepare(context, rewind_to, "The files are restored. To undo that, press r.")
+    done = f"The files are restored. To undo that, press {name_key('rewind')}."
+    work = _prepare(context, rewind_to, done)
     choices = [Choice("The start", "before any edit", partial(work, 0))] if loop.start_tree else []
     for row in loop.attempts:
         if row.tree:

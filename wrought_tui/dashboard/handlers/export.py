@@ -11,6 +11,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.context import ActionContext
 from wrought_tui.dashboard.dialogs.common import Choice, Picker
@@ -91,7 +92,8 @@ def edit(context: ActionContext) -> Picker | None:
 def _run_editor(app: App[Any], path: Path) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor:
-        show_toast(app, "Set $EDITOR to open files, or press y to copy the path.", "warning")
+        remedy = f"Set $EDITOR to open files, or press {name_key('copy')} to copy the path."
+        show_toast(app, remedy, "warning")
         return
     try:
         with nullcontext() if app.is_headless else app.suspend():

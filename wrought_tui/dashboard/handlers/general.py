@@ -21,6 +21,7 @@ _LEGEND = {
     "b r1": "The baseline, and a rerun of the unchanged tree",
     "bug": "The run in which a new test reproduced the bug",
     "✓ ? ◆ ◇": "A pass that is proven, unproven, accepted or unchecked",
+    "■ ◷ ↓": "A task that is blocked, is held by a limit, or has landed",
     "✓ ✗ – ?": "In the Proof tab: a check held, failed, was not needed, has no result",
 }
 
@@ -48,7 +49,7 @@ class ActionProvider(Provider):
             title = f"{action.label} ({action.key_name})"
             if all(word in f"{title} {action.help}".casefold() for word in words):
                 in_title = all(word in title.casefold() for word in words)
-                row = fit(title, 16) + line(action.help, MUTED)
+                row = fit(title, 20) + line(action.help, MUTED)
                 run = partial(self.screen.run_action, action.command)
                 yield Hit(1 if in_title else 0.5, row, run, text=title)
 

@@ -8,17 +8,14 @@ from textual.widget import Widget
 from wrought_tui.dashboard.actions import ACTIONS, Action
 from wrought_tui.dashboard.styles import KEY, MUTED, justify, line, link
 
-_MOST_KEYS = 7
-_MOST_CONTROLS = 3
+_COLUMNS_PER_KEY = 11
+_MOST_KEYS = 10
 
 
-def format_hint(action: Action, label: str = "") -> Content:
-    text = Content.assemble((action.key_name, KEY), f" {label or action.label}")
-    return link(text, action.command)
-
-
-def _join_hints(actions: list[Action]) -> Content:
-    return Content("  ").join(map(format_hint, actions))
+def format_hints(actions: Iterable[Action]) -> Content:
+    return Content("  ").join(
+        link(Content.assemble((a.key_name, KEY), f" {a.label}"), a.command) for a in actions
+    )
 
 
 class Footer(Widget):
@@ -27,19 +24,19 @@ class Footer(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.auto_links = False
-        self._shown: list[Action] = []
+        self._actions: list[Action] = []
         self._remark = ""
 
-    def show(self, controls: list[Action], others: Iterable[Action], remark: str) -> None:
-        useful = [*controls[:_MOST_CONTROLS], *(action for action in others if action.footer)]
-        shown = [*useful[: _MOST_KEYS - 2], ACTIONS["help"], ACTIONS["quit"]]
-        if (shown, remark) != (self._shown, self._remark):
-            self._shown, self._remark = shown, remark
+    def show(self, actions: list[Action], remark: str) -> None:
+        """The most useful actions come first, since the last are dropped for room."""
+        if (actions, remark) != (self._actions, self._remark):
+            self._actions, self._remark = actions, remark
             self.refresh()
 
     def render(self) -> Content:
-        shown, remark = list(self._shown), line(self._remark, MUTED)
-        room = self.size.width - remark.cell_length - 2
-        while len(shown) > 2 and _join_hints(shown).cell_length > room:
+        width, remark = self.size.width, line(self._remark, MUTED)
+        most = max(2, min(_MOST_KEYS, width // _COLUMNS_PER_KEY))
+        shown = [*self._actions[: most - 2], ACTIONS["help"], ACTIONS["quit"]]
+        while len(shown) > 2 and format_hints(shown).cell_length > width - remark.cell_length - 2:
             del shown[-3]
-        return justify(_join_hints(shown), remark, self.size.width)
+        return justify(format_hints(shown), remark, width)

@@ -7,13 +7,14 @@ from wrought_tui.dashboard import proofs, styles
 from wrought_tui.dashboard.actions import ACTIONS
 from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
+from wrought_tui.dashboard.hints import list_next_steps
 from wrought_tui.dashboard.styles import BAD, BUSY, DOUBT, MUTED, join_with_dots, justify, line
-from wrought_tui.dashboard.widgets.footer import format_hint
-from wrought_tui.loop.phases import Redline, Status
+from wrought_tui.dashboard.widgets.footer import format_hints
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import pluralize
 from wrought_tui.times import format_duration, parse_time
+from wrought_tui.views.overview import Group
 from wrought_tui.views.status import LoopView
 
 _LONGEST_GAUGE = 10
@@ -64,9 +65,9 @@ class Header(Widget):
         if entry is None:
             return line("wrought-tui", "bold")
         style, state = styles.get_status_style(entry), _draw_status(entry)
-        name = line(entry.project.name, "bold", 30)
+        name = line(entry.checkout.name, "bold", 30)
         if entry.view is None:
-            return justify(name, state, width)
+            return justify(join_with_dots(name, entry.task and line(entry.task.name)), state, width)
         loop = entry.view.loop
         name_parts = styles.split_name(loop)
         name = join_with_dots(name, line(" ".join(name_parts)))
@@ -83,15 +84,17 @@ class Header(Widget):
         entry = self._entry
         if entry is None:
             return line("No loop matches the filter." if self._board.complete else "", MUTED)
+        hints = format_hints(list_next_steps(entry)) if self._can_act else None
         if entry.view is None:
-            note = styles.shorten_home(entry.problem) or "No loop has run here yet."
-            return _join("  ", line(note, limit=2 * width), self._draw_other_loops())
+            note = line(styles.shorten_home(entry.row.why), limit=2 * width)
+            return _join("  ", note, hints, self._draw_other_loops())
         view = entry.view
         stale = line(f"Stale: {view.stale}.", DOUBT) if view.stale else None
-        hints = _draw_hints(view) if self._can_act and view.current else None
         cut_off = line(entry.cut_off and "! A proof was cut off: see Summary.", f"bold {BAD}")
         # An unproven loop's reason repeats a doubt, and would take the Proof tab's room.
         why = "Passed, but not proven." if view.loop.proof is Proof.UNPROVEN else view.loop.reason
+        if entry.task and entry.task.task.reason:
+            why = entry.row.why
         reason = _join(" ", cut_off, stale, _draw_checks(view.loop) or line(why))
         extras = _join(
             "  ", _draw_doubts(view.loop), hints, _draw_warnings(view), self._draw_other_loops()
@@ -122,15 +125,14 @@ def _join(gap: str, *parts: Content | None) -> Content:
 
 
 def _is_open(entry: LoopEntry) -> bool:
-    return bool(entry.view and entry.view.loop.active)
+    return entry.row.group is Group.WORKING or bool(entry.view and entry.view.loop.active)
 
 
 def _draw_status(entry: LoopEntry) -> Content:
     glyph, word, colour = styles.get_status_style(entry)
-    proof = entry.view.loop.proof if entry.view else None
-    if proof is Proof.UNPROVEN:
+    if word == styles.PROOF_STYLES[Proof.UNPROVEN].word:
         return Content.styled(f" {glyph} {word} ", f"bold reverse {colour}")
-    passed = "passed, " if proof is Proof.UNCHECKED else ""
+    passed = "passed, " if word == Proof.UNCHECKED else ""
     return line(f"{glyph} {passed}{word}".upper(), f"bold {colour}")
 
 
@@ -157,7 +159,7 @@ def _format_times(loop: Loop, now: float) -> list[_Phrase]:
     """Return the loop's duration, then the current run's or the time since the last stop."""
     began, ended = _parse_timestamp(loop.started_at), _parse_timestamp(loop.ended_at)
     until = now if loop.active else ended
-    took = _format_coarsely if loop.active else format_duration
+    took = styles.format_coarsely if loop.active else format_duration
     elapsed = [(took(until - began), MUTED)] if began and until else []
     if loop.activity and (since := _parse_timestamp(loop.activity.started_at)):
         running = max(0, int(now - since))
@@ -168,12 +170,9 @@ def _format_times(loop: Loop, now: float) -> list[_Phrase]:
     last_row = loop.history[-1].timestamp if loop.history else ""
     last = _parse_timestamp(loop.session.last_stop_at or last_row) if loop.active else ended
     word = "last stop" if loop.active else "ended"
-    return [*elapsed, (f"{word} {_format_coarsely(now - last)} ago", MUTED)] if last else elapsed
-
-
-def _format_coarsely(seconds: float) -> str:
-    """Hide the seconds, because a redraw every second would double the idle cost."""
-    return format_duration(seconds) if seconds >= 60 else "<1m"
+    return (
+        [*elapsed, (f"{word} {styles.format_coarsely(now - last)} ago", MUTED)] if last else elapsed
+    )
 
 
 def _parse_timestamp(text: str) -> float | None:
@@ -185,24 +184,3 @@ def _draw_warnings(view: LoopView) -> Content | None:
     count = sum(text not in view.loop.doubts for text in view.warnings) - bool(view.stale)
     words = line(f"! {pluralize(count, 'warning')}", DOUBT)
     return styles.link(words, ACTIONS["show_summary"].command) if count else None
-
-
-def _draw_hints(view: LoopView) -> Content:
-    """Return hints for the keys that restart a loop that is waiting."""
-    loop = view.loop
-    hints = {}
-    if loop.untrusted:
-        hints = {"pause": "adopt"}
-    elif loop.status is Status.REDLINE and loop.redline is Redline.OFFERED and not loop.activity:
-        hints = {"approve": "review and approve", "cancel": "cancel"}
-    elif loop.proof is Proof.UNPROVEN:
-        hints = {"accept": "accept", "extend": "send back"}
-    elif loop.status is Status.PAUSED:
-        hints = {"pause": "resume"}
-        if loop.failed_starts:
-            hints["fix_oracle"] = "fix verifier"
-    elif loop.status is Status.EXHAUSTED and loop.max_iterations != loop.preset.hard_cap:
-        hints = {"extend": "extend"}
-    elif view.stale:
-        hints = {"hand_over": "hand over"}
-    return join_with_dots(*(format_hint(ACTIONS[name], label) for name, label in hints.items()))

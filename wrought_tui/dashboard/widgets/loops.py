@@ -1,85 +1,101 @@
-"""The Loops pane lists the loops of every watched project."""
+"""The list of loops and tasks fills the overview, and stands beside an open loop."""
 
+from collections import Counter
+from collections.abc import Callable
+
+from textual import events
 from textual.content import Content
 
-from wrought_tui.dashboard.feed.board import LoopEntry
-from wrought_tui.dashboard.styles import MUTED, fit, get_status_style, justify, line, split_name
+from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.feed.board import Board, LoopEntry
+from wrought_tui.dashboard.listing import Heading, Listing
+from wrought_tui.dashboard.styles import GROUP_COLOURS, KEY, MUTED, join_with_dots, justify, line
+from wrought_tui.dashboard.widgets.columns import Columns
 from wrought_tui.dashboard.widgets.rows import Rows
-
-_ROOM_FOR_WORDS = 28
 
 
 class Loops(Rows):
-    def __init__(self) -> None:
+    LINES_ABOVE_CURSOR = 1
+
+    def __init__(self, clock: Callable[[], float]) -> None:
         super().__init__(id="Loops")
-        self.filter = ""
-        self._all: tuple[LoopEntry, ...] = ()
-        self._shown: list[LoopEntry] = []
-        self._several_projects = False
+        self.listing = Listing()
+        self._clock = clock
+        self._board = Board()
+        self._lines: list[Heading | LoopEntry] = []
+        self._columns: Columns | None = None
+        self._minute = 0
 
     @property
     def selected(self) -> LoopEntry | None:
-        return self._shown[self.cursor] if self._shown else None
+        return self.listing.selected
 
     @property
     def several(self) -> bool:
-        return len(self._all) > 1
+        return len(self.listing.entries) > 1
 
-    def show(self, entries: tuple[LoopEntry, ...], *, from_top: bool = False) -> None:
-        selected = None if from_top else self.selected
-        if selected and all(entry.project != selected.project for entry in entries):
-            # Otherwise the cursor would land on another project, and so would the next key.
-            entries = (*entries, LoopEntry(selected.project))
-        wanted = self.filter.casefold().split()
-        self._all = entries
-        self._shown = [e for e in entries if all(_matches(e, word) for word in wanted)]
-        self._several_projects = len({entry.project for entry in entries}) > 1
-        self.placeholder = "No match. esc clears." if self.filter else ""
-        self.border_title = line(f"Loops /{self.filter}" if self.filter else "Loops")
-        self.border_subtitle = "J K select" if len(self._shown) > 1 else ""
-        self.set_rows(len(self._shown), self._find_cursor(selected))
+    def show(self, board: Board, *, from_top: bool) -> None:
+        self._board = board
+        self.listing.update(board.entries, from_top=from_top)
+        self._rebuild()
+
+    def tick(self) -> None:
+        """Redraw once a minute, for the ages."""
+        if (minute := int(self._clock() // 60)) != self._minute:
+            self._minute = minute
+            self.refresh()
 
     def search(self, text: str) -> None:
-        self.filter = text
-        self.show(self._all)
+        self.listing.search(text)
+        self._announce_move()
+
+    def step(self, by: int) -> None:
+        self.listing.step(by)
+        self._announce_move()
+
+    def toggle_finished(self) -> None:
+        self.listing.shows_finished = not self.listing.shows_finished
+        self._announce_move()
+
+    def move_to(self, index: int) -> None:
+        """Select the nearest entry, since a heading can't be selected."""
+        entries = {n: shown for n, shown in enumerate(self._lines) if isinstance(shown, LoopEntry)}
+        onwards = 1 if index > self.cursor else -1
+        if entries:
+            nearest = min(entries, key=lambda n: (abs(n - index), (index - n) * onwards))
+            self.listing.selected = entries[nearest]
+            self._announce_move()
+
+    def on_click(self, event: events.Click) -> None:
+        index = self.find_row(event)
+        if index is not None and isinstance(heading := self._lines[index], Heading):
+            event.prevent_default()
+            if heading.is_folded or self.listing.shows_finished:
+                self.toggle_finished()
+
+    def _announce_move(self) -> None:
+        self._rebuild()
         self.post_message(self.Moved())
 
-    def _find_cursor(self, selected: LoopEntry | None) -> int:
-        if selected is None:
-            return 0
-        same_loop = (n for n, entry in enumerate(self._shown) if entry.key == selected.key)
-        same_project = (n for n, e in enumerate(self._shown) if e.project == selected.project)
-        return next(same_loop, next(same_project, 0))
+    def _rebuild(self) -> None:
+        text = self.listing.filter
+        self._lines, self._columns = self.listing.build_lines(), None
+        self.placeholder = f"No match. {ACTIONS['back'].key_name} clears." if text else ""
+        self.border_title = line(f"Loops /{text}" if text else "Loops")
+        places = (n for n, shown in enumerate(self._lines) if shown is self.selected)
+        self.set_rows(len(self._lines), next(places, 0))
 
     def draw_row(self, index: int, width: int) -> Content:
-        entry = self._shown[index]
-        style = get_status_style(entry)
-        name, state = line(entry.project.name), Content.styled(style.word, style.colour)
-        if view := entry.view:
-            loop = view.loop
-            label, title = split_name(loop)
-            if self._several_projects:
-                name = fit(name, min(name.cell_length, width // 3)).stylize(MUTED)
-                name = Content.assemble(name, " ", line(label))
-                if width >= _ROOM_FOR_WORDS:
-                    name = Content.assemble(name, " ", line(title, MUTED))
-            else:
-                name = Content(" ").join([line(label), line(title, MUTED)])
-            budget = Content.styled(f"{loop.current_iteration}/{loop.max_iterations}", MUTED)
-            if width < _ROOM_FOR_WORDS:
-                state = budget if loop.active else state
-            elif loop.active:
-                state = Content(" ").join([state, budget])
-            if not view.current:
-                name = name.stylize_before(MUTED)
-        return justify(Content.assemble((style.glyph, style.colour), " ", name), state, width)
-
-
-def _matches(entry: LoopEntry, word: str) -> bool:
-    loop = entry.view.loop if entry.view else None
-    named = (loop.finding_id, loop.title, loop.preset.name) if loop else ()
-    # A status matches from its start, so that "proven" never lists an unproven loop.
-    statuses = get_status_style(entry).word.casefold().split()
-    statuses += ["passed"] if loop and loop.proof else []
-    in_status = any(status.startswith(word) for status in statuses)
-    return in_status or word in " ".join((entry.project.name, *named)).casefold()
+        if self._columns is None or self._columns.width != width:
+            entries = [shown for shown in self._lines if isinstance(shown, LoopEntry)]
+            self._columns = Columns(entries, width)
+        shown = self._lines[index]
+        if isinstance(shown, LoopEntry):
+            return self._columns.draw(shown, self._board.latest.get(shown.key, ""), self._clock())
+        title = Content.styled(shown.group.upper(), f"bold {GROUP_COLOURS[shown.group]}")
+        if not shown.is_folded:
+            return justify(title, Content() if index else self._columns.draw_titles(), width)
+        counts = Counter(entry.row.standing.word.lower() for entry in shown.entries)
+        outcomes = join_with_dots(*(line(f"{n} {word}", MUTED) for word, n in counts.items()))
+        hint = Content.assemble((ACTIONS["toggle_finished"].key_name, KEY), (" show", MUTED))
+        return justify(Content.assemble(title, "  ", outcomes), hint, width)

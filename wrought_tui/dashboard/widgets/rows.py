@@ -14,6 +14,7 @@ from wrought_tui.dashboard.styles import BUSY, MUTED, fit, line
 class Rows(ScrollView, can_focus=True):
     COMPONENT_CLASSES = {"rows--cursor"}  # noqa: RUF012
     HEADED = False
+    LINES_ABOVE_CURSOR = 0
     ALLOW_SELECT = False
 
     class Moved(Message):
@@ -60,7 +61,8 @@ class Rows(ScrollView, can_focus=True):
 
     def _scroll_to_cursor(self) -> None:
         if self.size.height:
-            top = max(min(self.scroll_offset.y, self.cursor), self.cursor - self._page + 1)
+            highest = min(self.scroll_offset.y, self.cursor - self.LINES_ABOVE_CURSOR)
+            top = max(0, highest, self.cursor - self._page + 1)
             self.scroll_to(y=top, animate=False, force=True, immediate=True)
 
     def render_line(self, y: int) -> Strip:
@@ -84,11 +86,15 @@ class Rows(ScrollView, can_focus=True):
     def on_resize(self) -> None:
         self._scroll_to_cursor()
 
-    def on_click(self, event: events.Click) -> None:
+    def find_row(self, event: events.Click) -> int | None:
         offset = event.get_content_offset(self)
         if offset is None or offset.y < self.HEADED:
-            return
-        if (index := self.scroll_offset.y + offset.y - self.HEADED) < self.count:
+            return None
+        index = self.scroll_offset.y + offset.y - self.HEADED
+        return index if index < self.count else None
+
+    def on_click(self, event: events.Click) -> None:
+        if (index := self.find_row(event)) is not None:
             self.move_to(index)
             if event.chain == 2:
                 self.post_message(self.Opened())

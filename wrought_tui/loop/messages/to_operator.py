@@ -158,6 +158,9 @@ def explain_illegal_move(loop: Loop, event: events.Event) -> str:
         case events.Accept():
             standing = describe_standing(loop)
             return f"Only an unproven pass can be accepted, and {loop.label} is {standing}."
+        case events.Dismiss():
+            standing = describe_standing(loop)
+            return f"Only an exhausted loop can be dismissed, and {loop.label} is {standing}."
         case events.BaselineBegan():
             return f"{loop.label} has moved on, so no baseline was run."
         case _ if not loop.active:

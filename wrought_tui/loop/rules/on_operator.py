@@ -158,6 +158,12 @@ def accept(loop: Loop, event: events.Accept, now: str) -> RuleResult:
     return loop.enter(Phase.PASSED, reason, proof=Proof.ACCEPTED), Answer()
 
 
+def dismiss(loop: Loop, event: events.Dismiss, now: str) -> RuleResult:
+    if loop.dismissed:
+        raise UserError(f"{loop.label} is already dismissed.")
+    return loop.replace(dismissed=True), Answer()
+
+
 def note_rewind(loop: Loop, event: events.Rewound, now: str) -> RuleResult:
     if loop.phase is Phase.PASSED:
         others = tuple(warning for warning in loop.warnings if warning != _REWOUND)

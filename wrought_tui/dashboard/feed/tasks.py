@@ -1,0 +1,97 @@
+"""A task reader reads a project's tasks again, but only those that have changed."""
+
+import os
+from pathlib import Path
+
+from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.feed.file_changes import ChangeDetector
+from wrought_tui.loop.task import TaskState
+from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder, locate_loop
+from wrought_tui.system.faults import explain_error
+from wrought_tui.system.locks import is_locked
+from wrought_tui.views.tasks import TaskView, read_task
+
+
+class TaskReader:
+    def __init__(self, root: Path) -> None:
+        self.entries: tuple[LoopEntry, ...] = ()
+        self._root, self._folder = root, find_tasks_folder(root)
+        self._any_record = ChangeDetector(self._folder)
+        self._tasks: dict[TaskFiles, _WatchedTask] = {}
+        self._run_is_alive = False
+
+    @property
+    def folders(self) -> list[Path]:
+        """A file event in one of these folders triggers a refresh."""
+        at_work = (e.view for e in self.entries if e.task and e.task.is_owned)
+        return [self._folder] * bool(self._tasks) + [v.store.private for v in at_work if v]
+
+    def refresh(self) -> bool:
+        """Read whatever has changed, and return True if `entries` was replaced."""
+        before = self._tasks
+        if records_changed := self._any_record.has_changed():
+            listed = TaskFiles.list_in(self._folder) if os.path.isdir(self._folder) else []
+            self._tasks = {f: before.get(f) or _WatchedTask(self._root, f) for f in listed}
+        changed = before.keys() != self._tasks.keys()
+        run_changed = bool(self._tasks) and self._has_run_changed()
+        for task in self._tasks.values():
+            if records_changed or not task.is_filed_away:
+                changed |= task.refresh(run_changed=run_changed)
+        if changed:
+            self.entries = tuple(task.entry for task in self._tasks.values())
+        return changed
+
+    def _has_run_changed(self) -> bool:
+        was_alive = self._run_is_alive
+        self._run_is_alive = is_locked(find_run_lock(self._folder), shared=True)
+        return was_alive != self._run_is_alive
+
+
+class _WatchedTask:
+    def __init__(self, root: Path, files: TaskFiles) -> None:
+        self.entry = LoopEntry(root)
+        self._files = files
+        self._detector = ChangeDetector(files.path)
+
+    @property
+    def is_filed_away(self) -> bool:
+        return bool(self.entry.task and self.entry.task.task.finished)
+
+    def refresh(self, *, run_changed: bool) -> bool:
+        before, found = self.entry, self.entry.task
+        is_waiting = run_changed and found and found.task.state is TaskState.QUEUED
+        # No file change tells that a process has died, or that a task is readable again.
+        if not (self._detector.has_changed() or is_waiting or not found or _has_died(found)):
+            return False
+        try:
+            found = read_task(self._files)
+        except Exception as error:
+            # One task's fault must not hide the others.
+            self.entry = LoopEntry(self._files.worktree, problem=explain_error(error))
+            return self.entry != before
+        self._detector.watch(*_list_files(found), as_changed=True)
+        project = found.view.project if found.view else Path(found.task.project)
+        branch = "" if found.task.finished else found.task.branch
+        self.entry = LoopEntry(
+            project, found.view, branch=branch, revision=before.revision + 1, task=found
+        )
+        return True
+
+
+def _list_files(found: TaskView) -> list[Path]:
+    task, view = found.task, found.view
+    paths = [found.files.path]
+    if task.loop_id and not task.finished:
+        store = locate_loop(task)
+        paths += [store.private_state, store.private]
+    if view and view.current:
+        running = [view.capsules / view.loop.activity.folder] if view.loop.activity else []
+        paths += [view.capsules, *running]
+    return paths
+
+
+def _has_died(found: TaskView) -> bool:
+    view = found.view
+    if view and view.loop.activity and not view.store.run_lock(view.loop).held:
+        return True
+    return (found.is_owned or bool(found.fault)) and found.is_owned != found.files.is_owned

@@ -1,0 +1,115 @@
+"""These handlers land, discard, resume and cancel the tasks of `run`."""
+
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from threading import Thread
+
+from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.background import BackgroundCommand
+from wrought_tui.dashboard.context import ActionContext
+from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
+from wrought_tui.dashboard.dialogs.common import Confirm, Form, FormField
+from wrought_tui.dashboard.handlers.proof import parse_iterations
+from wrought_tui.engine import controls, workers
+from wrought_tui.errors import UserError
+from wrought_tui.git.queries import current_branch
+from wrought_tui.loop.state import Loop
+from wrought_tui.text import pluralize
+from wrought_tui.views.overview import summarize_task
+from wrought_tui.views.tasks import TaskView, read_task
+
+_LANDING_STEPS = "merged onto HEAD, tested again and committed. That goes on if you quit."
+
+
+def _get_task(context: ActionContext) -> TaskView:
+    assert context.entry.task, "The action's availability must require a task."
+    return context.entry.task
+
+
+def land(context: ActionContext) -> Dialog:
+    found = _get_task(context)
+    text = f"Land {found.name} on {_name_target(context.entry.checkout)}?\n\nIt is {_LANDING_STEPS}"
+    return Confirm("Land", context.view, text, partial(_start_landing, context, [found]))
+
+
+def land_all(context: ActionContext) -> Dialog | None:
+    if not (tasks := context.board.ready_tasks):
+        show_toast(context.app, "No task is ready to land.", "warning")
+        return None
+    lists = [
+        "\n".join([f"On {_name_target(project)} in {project.name}:", *map(_describe_task, members)])
+        for project, members in _group_by_project(tasks).items()
+    ]
+    question = f"Land {pluralize(len(tasks), 'task')}? Each is {_LANDING_STEPS}"
+    work = partial(_start_landing, context, tasks)
+    return Confirm("Land all", None, "\n\n".join([question, *lists]), work)
+
+
+def discard(context: ActionContext) -> Dialog:
+    found = _get_task(context)
+    text = (
+        f"Discard {found.name}?\n\nIts agent is stopped, and its worktree and branch are removed. "
+        "A ref keeps its work, and its row then says how to get that back."
+    )
+    work = partial(_start_landing, context, [found], "--discard")
+    return Confirm("Discard", context.entry.view, text, work)
+
+
+def redo(context: ActionContext) -> Dialog:
+    def restart(note: str, count: str) -> Loop:
+        return controls.extend(context.view, parse_iterations(count), note.strip())
+
+    text = "A new loop begins on the present HEAD. The agent is told why its change did not land."
+    fields = [FormField("A note for the agent, if you like"), FormField("Iterations", "3")]
+    work = add_toast(context, restart, "The task has a new loop.")
+    return Form("Redo", context.view, text, fields, work)
+
+
+def cancel_before_loop(context: ActionContext) -> Dialog:
+    found = _get_task(context)
+
+    def cancel() -> None:
+        # Its loop may have begun while the dialog was open.
+        if view := read_task(found.files).view:
+            controls.cancel(view)
+        else:
+            workers.cancel_before_loop(found.files)
+
+    text = f"Cancel {found.name}?\n\nIt has not begun, and no agent is launched for it."
+    return Confirm("Cancel the task", None, text, add_toast(context, cancel, "It is cancelled."))
+
+
+def _name_target(project: Path) -> str:
+    return current_branch(project) or "HEAD"
+
+
+def _describe_task(found: TaskView) -> str:
+    row = summarize_task(found)
+    return f"  {row.standing.glyph} {row.name}  {row.standing.word}  {row.lines}"
+
+
+def _group_by_project(tasks: list[TaskView]) -> dict[Path, list[TaskView]]:
+    groups = defaultdict(list)
+    for found in tasks:
+        groups[Path(found.task.project)].append(found)
+    return groups
+
+
+def _start_landing(context: ActionContext, tasks: list[TaskView], *flags: str) -> None:
+    """The tasks are named, so that none lands that the operator has not seen."""
+    for project, members in _group_by_project(tasks).items():
+        names = [found.name for found in members]
+        command = BackgroundCommand("land", *flags, f"--project={project}", *names)
+        Thread(target=_report_outcome, args=(context, command, len(names)), daemon=True).start()
+
+
+def _report_outcome(context: ActionContext, command: BackgroundCommand, count: int) -> None:
+    try:
+        output = command.wait()
+    except UserError as error:
+        failures = [line for line in str(error).splitlines() if ": not landed. " in line]
+        show_toast(context.app, " ".join(failures) or str(error), "error")
+    else:
+        show_toast(context.app, output if count == 1 else f"All {count} tasks have landed.")
+    context.reload()

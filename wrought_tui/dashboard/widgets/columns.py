@@ -1,0 +1,96 @@
+"""This module lays out the list's rows, with as many columns as the width allows."""
+
+from textual.content import Content
+
+from wrought_tui.dashboard import styles
+from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.styles import BAD, GOOD, MUTED, fit, justify, line
+from wrought_tui.times import parse_time
+from wrought_tui.views.overview import MOST_RUNS_SHOWN, Group, Row, format_cost
+
+_ROOM_FOR_WHY = 56
+_ROOM_FOR_FIGURES = 112
+_WORD_WIDTH = 10
+_RUN_COLOURS = {"✗": BAD, "◐": styles.VERIFYING, "…": MUTED} | {
+    style.glyph: style.colour for style in styles.PROOF_STYLES.values()
+}
+
+
+class Columns:
+    def __init__(self, entries: list[LoopEntry], width: int) -> None:
+        self.width = width
+        self._is_wide = width >= _ROOM_FOR_FIGURES
+        self._several_projects = len({entry.checkout for entry in entries}) > 1
+        names = [self._draw_name(entry) for entry in entries]
+        self._name_width = min(max((name.cell_length for name in names), default=0), width * 2 // 5)
+        titled = (self._add_title(entry, name) for entry, name in zip(entries, names, strict=True))
+        fitting = (name.cell_length for name in titled if name.cell_length <= width // 3)
+        self._name_width = max([self._name_width, *fitting])
+        rows = [entry.row for entry in entries]
+        self._figures = {"runs": MOST_RUNS_SHOWN}
+        if self._is_wide and (longest := max((len(row.lines) for row in rows), default=0)):
+            self._figures["lines"] = max(longest, len("lines"))
+        if self._is_wide and (total := format_cost(rows)):
+            self._figures["cost"] = len(total)
+        self._figures["age"] = 3
+
+    def draw_titles(self) -> Content:
+        titles = {title: Content.styled(title, MUTED) for title in self._figures}
+        return self._join_figures(titles) if self._is_wide else Content()
+
+    def draw(self, entry: LoopEntry, latest: str, now: float) -> Content:
+        glyph, word, colour = styles.get_status_style(entry)
+        name = self._draw_name(entry)
+        titled = self._add_title(entry, name)
+        if self.width < _ROOM_FOR_WHY:
+            name, state = Content.assemble((glyph, colour), " ", titled), line(word, colour)
+            return justify(name, state, self.width)
+        # A name is never cut for its column: it takes room from the sentence.
+        name = titled if titled.cell_length <= self._name_width else name
+        cells = [line(glyph, colour) + " " + fit(name, max(self._name_width, name.cell_length))]
+        cells += [fit(line(word, colour), _WORD_WIDTH)] if self._is_wide else []
+        figures = self._join_figures(_draw_figures(entry.row, now))
+        room = self.width - sum(cell.cell_length + 2 for cell in (*cells, figures))
+        left = Content("  ").join([*cells, self._draw_why(entry.row, latest, room)])
+        return justify(left, figures, self.width)
+
+    def _draw_name(self, entry: LoopEntry) -> Content:
+        name = line(entry.row.name, "" if entry.is_current else MUTED)
+        if self._several_projects and not entry.is_placeholder:
+            return Content.assemble(line(entry.checkout.name, MUTED, 30), " ", name)
+        return name
+
+    def _add_title(self, entry: LoopEntry, name: Content) -> Content:
+        loop = None if entry.task else entry.view and entry.view.loop
+        title = styles.split_name(loop)[1] if loop else ""
+        return Content.assemble(name, " ", line(title, MUTED)) if title else name
+
+    def _draw_why(self, row: Row, latest: str, room: int) -> Content:
+        why = styles.shorten_home(row.why_after_word if self._is_wide else row.why)
+        if self._is_wide:
+            why = why.removesuffix(f" · {row.lines}")
+        elif row.standing.word == "UNPROVEN":
+            why = f"Unproven: {why}"
+        if not latest:
+            return line(why, MUTED if row.group in (Group.QUEUED, Group.FINISHED) else "")
+        said, doing = line(why.rstrip(".")), line(latest, MUTED)
+        share = max(room // 2, room - doing.cell_length - 3)
+        return styles.join_with_dots(fit(said, min(said.cell_length, share)), doing)
+
+    def _join_figures(self, cells: dict[str, Content]) -> Content:
+        return Content("  ").join(
+            fit(cells[title], width, right=title != "runs")
+            for title, width in self._figures.items()
+        )
+
+
+def _draw_figures(row: Row, now: float) -> dict[str, Content]:
+    began = parse_time(row.started_at)
+    age = styles.format_coarsely(now - began.timestamp()) if began else ""
+    added, _, removed = row.lines.partition(" ")
+    return {
+        "runs": Content.assemble(*((glyph, _RUN_COLOURS[glyph]) for glyph in row.runs)),
+        "lines": Content.assemble((added, GOOD), " ", (removed, BAD)),
+        "cost": line(format_cost([row]), MUTED),
+        "age": line(age, MUTED),
+    }
