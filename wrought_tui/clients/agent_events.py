@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from wrought_tui.clients.fields import Fields, join_strings, text
 
-_MAIN_ARGUMENTS = ("command", "cmd", "file_path", "path", "pattern", "url", "query", "description")
+_MAIN_ARGUMENTS = ("command", "cmd", "file_path", "pattern", "path", "url", "query", "description")
 
 
 class AgentEvent(NamedTuple):
@@ -13,6 +13,7 @@ class AgentEvent(NamedTuple):
     text: str
     tool: str = ""
     call_id: str = ""
+    """This pairs an answer with its call. Words have one too if their client repeats them."""
 
 
 def describe_input(arguments: Fields) -> str:

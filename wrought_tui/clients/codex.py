@@ -125,7 +125,7 @@ class Codex(Client):
             if entry.get("type") != "response_item":
                 continue
             if kind == "message" and item.get("role") == "user":
-                builder.add_prompt(_extract_typed_text(content(item, "content")))
+                builder.add_prompt(extract_typed_text(content(item, "content")))
             elif kind == "message" and item.get("role") == "assistant":
                 builder.add_reply(content(item, "content"))
             elif kind in ("function_call", "custom_tool_call"):
@@ -151,7 +151,7 @@ class Codex(Client):
         return interrupted
 
 
-def _extract_typed_text(prompt: str) -> str:
+def extract_typed_text(prompt: str) -> str:
     """Drop the context, skills and hook feedback that Codex records as the user's messages."""
     injected = ("<hook_prompt", "<environment_context", "<skill", "<turn_aborted", "# AGENTS.md")
     return "" if prompt.lstrip().startswith(injected) else prompt

@@ -92,7 +92,7 @@ class Gemini(Client):
         for message in _read_messages(transcript_path):
             said = content(message, "content")
             if message.get("type") == "user":
-                builder.add_prompt(_extract_typed_text(said))
+                builder.add_prompt(extract_typed_text(said))
             elif message.get("type") == "gemini":
                 builder.add_reply(said)
             for call in rows(message, "toolCalls"):
@@ -115,7 +115,7 @@ def _read_messages(path: str, containing: bytes = b"", *, tail: bool = False) ->
     return list({text(entry, "id"): entry for entry in found if "type" in entry}.values())
 
 
-def _extract_typed_text(prompt: str) -> str:
+def extract_typed_text(prompt: str) -> str:
     if FOOTER in prompt or prompt.startswith("<session_context>"):
         return ""
     return prompt.partition("<hook_context>")[0].strip()

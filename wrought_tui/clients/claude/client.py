@@ -142,11 +142,11 @@ class ClaudeCode(Client):
                 # The client may put a reminder of its own in the same message.
                 blocks = [text(block, "text") for block in rows(message, "content")]
                 for block_text in blocks or [text(message, "content")]:
-                    builder.add_prompt(_extract_typed_text(block_text))
+                    builder.add_prompt(extract_typed_text(block_text))
             elif entry.get("type") == "assistant" and not entry.get("isApiErrorMessage"):
                 builder.add_reply(content(message, "content"))
             elif (queued := table(entry, "attachment")).get("type") == "queued_command":
-                builder.add_prompt(_extract_typed_text(content(queued, "prompt")))
+                builder.add_prompt(extract_typed_text(content(queued, "prompt")))
             for block in rows(message, "content"):
                 if block.get("type") == "tool_use" and block.get("name") != "Skill":
                     builder.add_call(text(block, "id"), join_strings(block.get("input")))
@@ -219,7 +219,7 @@ def _parse_failure(event: HookEvent, error: str) -> HookEvent:
     return event._replace(text=one_line(event.text) or f"API error: {error or 'unknown'}")
 
 
-def _extract_typed_text(prompt: str) -> str:
+def extract_typed_text(prompt: str) -> str:
     if prompt.startswith(("<command-message>", "<command-name>")):
         return prompt.partition("<command-args>")[2].rpartition("</command-args>")[0]
     return "" if prompt.startswith(NOT_TYPED) else prompt

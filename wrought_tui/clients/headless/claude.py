@@ -12,10 +12,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from wrought_tui.clients.agent_events import AgentEvent, describe_input
-from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
+from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.fields import Fields, count, join_strings, table, text
 from wrought_tui.clients.headless.allow_list import list_prefixes
 from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
+from wrought_tui.clients.readers.claude import read_message
 from wrought_tui.loop.task import Usage
 
 _SANDBOX = {
@@ -25,8 +26,6 @@ _SANDBOX = {
     "autoAllowBashIfSandboxed": True,
 }
 _INPUT_KINDS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-# "The user doesn't want to proceed" is no denial here: with nobody to ask, it is our interrupt.
-_DENIED = ("Permission for this tool use was denied", "Permission to use")
 
 
 class ClaudeDriver(Driver):
@@ -87,7 +86,7 @@ class ClaudeDriver(Driver):
             case "result", _:
                 self._read_result(event)
             case _:
-                yield from _read_message(event)
+                yield from read_message(event)
 
     def _read_result(self, event: Fields) -> None:
         models = [m for m in table(event, "modelUsage").values() if isinstance(m, dict)]
@@ -109,22 +108,6 @@ class ClaudeDriver(Driver):
             self.outcome = Outcome("login", said)
         else:
             self.outcome = classify_failure(said, self._resets_at)
-
-
-def _read_message(entry: Fields) -> Iterator[AgentEvent]:
-    for block in rows(table(entry, "message"), "content"):
-        kind = block.get("type")
-        if kind == "text" and entry.get("type") == "assistant":
-            yield AgentEvent("words", text(block, "text"))
-        elif kind == "tool_use":
-            given = describe_input(table(block, "input"))
-            yield AgentEvent("call", given, text(block, "name"), text(block, "id"))
-        elif kind == "tool_result":
-            said = content(block, "content")
-            result = AgentEvent("result", said, call_id=text(block, "tool_use_id"))
-            if block.get("is_error"):
-                result = result._replace(kind="denial" if said.startswith(_DENIED) else "failure")
-            yield result
 
 
 @cache

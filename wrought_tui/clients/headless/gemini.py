@@ -10,12 +10,12 @@ from wrought_tui.clients.agent_events import AgentEvent, describe_input
 from wrought_tui.clients.fields import Fields, count, table, text
 from wrought_tui.clients.headless.allow_list import list_prefixes
 from wrought_tui.clients.headless.driver import Driver, Ending, Outcome, classify_failure
+from wrought_tui.clients.readers.gemini import OUTSIDE
 from wrought_tui.loop.task import Usage
 from wrought_tui.system.files import write_atomically
 
 _POLICY = "policy.toml"
 _DENIALS = ("policy_violation", "tool_not_registered")
-_OUTSIDE = "Path not in workspace"
 _DELAY = r"retryDelayMs: (\d+)"
 
 # It exits with a failed request's HTTP status, which its message may leave out. 41 is its own code.
@@ -67,7 +67,7 @@ class GeminiDriver(Driver):
         elif kind == "tool_result":
             result = AgentEvent("result", text(event, "output"), call_id=call_id)
             if event.get("status") != "success":
-                is_denied = error.get("type") in _DENIALS or result.text.startswith(_OUTSIDE)
+                is_denied = error.get("type") in _DENIALS or result.text.startswith(OUTSIDE)
                 result = result._replace(kind="denial" if is_denied else "failure")
             yield result
         elif kind == "error":
