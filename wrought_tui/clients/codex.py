@@ -1,5 +1,6 @@
 """This module supports Codex CLI, which rejects an answer that has an unexpected key."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -141,6 +142,12 @@ class Codex(Client):
         if not total:
             return None
         return Tokens(count(total, "input_tokens"), count(total, "output_tokens"))
+
+    def find_transcript(self, session_id: str) -> str:
+        if not re.fullmatch(r"[\w-]+", session_id):
+            return ""
+        paths = self.setup.own_folder(None).glob(f"sessions/*/*/*/rollout-*{session_id}.jsonl")
+        return str(max(paths, default=""))
 
     def was_interrupted(self, transcript_path: str) -> bool:
         interrupted = False

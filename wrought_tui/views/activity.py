@@ -69,7 +69,7 @@ def explain_no_activity(view: LoopView | None) -> str:
         return "This task has no record of an agent's work. Press 1 for what is known."
     if path is None:
         if is_open:
-            return "The agent's work will appear here once its client first calls the hook."
+            return "The agent's work will appear here after its first stop."
         return "No client named a transcript for this loop. Press 1 for what is known."
     if not os.path.lexists(path):
         return f"The client's transcript is not at {path}. Press 1 for what is known."

@@ -1,11 +1,10 @@
 """This module drives `codex exec`."""
 
-import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent, describe_input
+from wrought_tui.clients.codex import Codex
 from wrought_tui.clients.fields import Fields, count, join_strings, rows, table, text
 from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
 from wrought_tui.clients.transcripts import read_entries
@@ -70,13 +69,10 @@ class CodexDriver(Driver):
 
     def _find_reset(self) -> float | None:
         """The stream gives the time only in prose. The rollout file has it as a number."""
-        if not re.fullmatch(r"[\w-]+", self.conversation):
-            return None
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
         limits: Fields = {}
-        for path in home.glob(f"sessions/*/*/*/rollout-*{self.conversation}.jsonl"):
-            for entry in read_entries(str(path), containing=b"resets_at", tail=True):
-                limits = table(table(entry, "payload"), "rate_limits") or limits
+        path = Codex().find_transcript(self.conversation)
+        for entry in read_entries(path, containing=b"resets_at", tail=True):
+            limits = table(table(entry, "payload"), "rate_limits") or limits
         windows = [table(limits, name) for name in ("primary", "secondary")]
         fullest = max(windows, key=lambda w: (_read_percent(w), count(w, "resets_at")))
         return count(fullest, "resets_at") or None

@@ -66,7 +66,7 @@ def _draw_call(step: Step, layout: Layout) -> list[Content]:
     room = layout._replace(width=layout.width - label.cell_length)
     rows = _hang(label, _fold(shorten_home(step.event.text), room, "$secondary"))
     if kind == "result" and step.verb is READ and layout.most_rows:
-        count = pluralize(len(output.splitlines()), "line")
+        count = _count_lines(output, len(output.splitlines()), "line")
         return [*rows[:-1], Content.assemble(rows[-1], (f"  {count}", MUTED))]
     if output:
         style, room = DOUBT if kind == "denial" else MUTED, layout._replace(width=layout.width - 4)
@@ -97,8 +97,14 @@ def _fold(text: str, layout: Layout, style: str, *, keeps_end: bool = False) -> 
     if len(lines) == 1:
         *rows, last = wrap(lines[0][: most * width], width, style)[:most]
         return [*rows, _crop(f"{last.plain} …", width, style)]
-    notice = [Content.styled(f"… {left_out} more lines", f"italic {MUTED}")] if left_out else []
+    count = _count_lines(text, left_out, "more line")
+    notice = [Content.styled(f"… {count}", f"italic {MUTED}")] if left_out else []
     return [*notice, *rows] if keeps_end else [*rows, *notice]
+
+
+def _count_lines(text: str, number: int, noun: str) -> str:
+    """A long text has lost its middle, and so some of its lines."""
+    return f"{'over ' if '[… cut …]' in text else ''}{pluralize(number, noun)}"
 
 
 def _crop(line: str, width: int, style: str) -> Content:
