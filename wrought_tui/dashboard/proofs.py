@@ -55,6 +55,14 @@ def find_standing(view: LoopView, item: TimelineItem) -> Proof | None:
     return run.proof.outcome if run and run.proof else Proof.UNCHECKED
 
 
+def list_doubts(view: LoopView, item: TimelineItem) -> tuple[str, ...]:
+    """A refusal has none: its cause says it all, and its doubts would only say it again."""
+    if is_final_pass(view, item):
+        return view.loop.doubts
+    run = read_run(view, item)
+    return run.proof.all_doubts if run and run.proof and run.passed else ()
+
+
 def list_check_rows(view: LoopView, item: TimelineItem) -> list[CheckRow]:
     if item.row is None:
         return list_running_checks(view.loop)

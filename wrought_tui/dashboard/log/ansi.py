@@ -11,6 +11,8 @@ from wrought_tui.text import strip_controls
 AnsiColour = int | tuple[int, int, int] | None
 """A colour is one of the terminal's 256, an RGB triple, or None for the default."""
 
+RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = range(1, 7)
+
 # Blinking and concealing are left out: a log may neither distract nor hide its text.
 _SETS = {1: "bold", 2: "dim", 3: "italic", 4: "underline", 7: "reverse", 9: "strike"}
 _CLEARS = {22: {"bold", "dim"}, 23: {"italic"}, 24: {"underline"}, 27: {"reverse"}, 29: {"strike"}}
@@ -20,6 +22,8 @@ class AnsiStyle(NamedTuple):
     foreground: AnsiColour = None
     background: AnsiColour = None
     effects: frozenset[str] = frozenset()
+    tint: AnsiColour = None
+    """A trace of this colour lies behind the text. No escape sequence sets it."""
 
     def apply(self, parameters: str) -> "AnsiStyle":
         """Return the style after `ESC [ parameters m`."""
@@ -81,6 +85,8 @@ class LogLine(NamedTuple):
     spans: list[tuple[str, AnsiStyle]]
     cut_from: int
     """This is the whole line's length in bytes if it was cut, else 0."""
+    tint: AnsiColour = None
+    """The rest of the row has this tint."""
 
     @property
     def text(self) -> str:

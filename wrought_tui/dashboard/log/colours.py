@@ -5,7 +5,7 @@ from rich.style import Style
 from textual.color import BLACK, WHITE, Color
 from textual.theme import Theme
 
-from wrought_tui.dashboard.log.ansi import AnsiColour, AnsiStyle
+from wrought_tui.dashboard.log.ansi import BLUE, YELLOW, AnsiColour, AnsiStyle
 
 READABLE = 4.5  # WCAG AA
 
@@ -47,7 +47,7 @@ class LogColours:
         self._styles: dict[tuple[AnsiStyle, bool], Style] = {}
         self.match = Style(reverse=True)
         if coloured:
-            self.match = self.get_style(AnsiStyle(background=3)) + Style(reverse=False)
+            self.match = self.get_style(AnsiStyle(background=YELLOW)) + Style(reverse=False)
 
     def get_style(self, ansi: AnsiStyle, *, marked: bool = False) -> Style:
         """Return Rich's style. `marked` highlights the line that a jump landed on."""
@@ -64,7 +64,9 @@ class LogColours:
             effects |= {"underline"} if marked else set()
         else:
             if marked:
-                background = background.blend(self._theme_colours[4], 0.2)
+                background = background.blend(self._theme_colours[BLUE], 0.25)
+            elif ansi.tint is not None:
+                background = background.blend(self._resolve(ansi.tint), 0.12)
             if ansi.background not in (None, 0):
                 foreground, background = self._background, self._resolve(ansi.background)
             # On a coloured badge, black and white only mean "whatever can be read".

@@ -1,6 +1,5 @@
 """Drawing turns a decoded line into the cells of one row."""
 
-import re
 from typing import NamedTuple
 
 from rich import get_console
@@ -16,13 +15,6 @@ from wrought_tui.dashboard.log.colours import LogColours
 from wrought_tui.dashboard.log.search import Query
 
 _QUIET = AnsiStyle(effects=frozenset({"dim"}))
-_DIFF_STYLES = (
-    (re.compile(r"diff "), AnsiStyle(foreground=4, effects=frozenset({"bold"}))),
-    (re.compile(r'(?:---|\+\+\+) (?:"?[ab]/|/dev/null)|index |\\ '), _QUIET),
-    (re.compile(r"@@"), AnsiStyle(foreground=6)),
-    (re.compile(r"\+"), AnsiStyle(foreground=2)),
-    (re.compile(r"-"), AnsiStyle(foreground=1)),
-)
 
 
 class DrawnLine(NamedTuple):
@@ -45,12 +37,6 @@ def describe_cut(line: LogLine) -> str:
     return f" … cut: the line is {decimal(line.cut_from)}" if line.cut_from else ""
 
 
-def colour_as_diff(line: LogLine) -> LogLine:
-    text = line.text
-    ansi = next((ansi for start, ansi in _DIFF_STYLES if start.match(text)), AnsiStyle())
-    return line._replace(spans=[(text, ansi)])
-
-
 def draw_line(
     line: LogLine, colours: LogColours, query: Query | None, *, marked: bool
 ) -> DrawnLine:
@@ -61,10 +47,10 @@ def draw_line(
     for start, end in matches:
         text.stylize(colours.match, start, end)
     first_match = [_find_column(text, position) for position in matches[0]] if matches else []
-    quiet = colours.get_style(_QUIET, marked=marked)
+    quiet = colours.get_style(_QUIET._replace(tint=line.tint), marked=marked)
     text.append(describe_cut(line), quiet)
     text.expand_tabs(8)
-    fill = colours.get_style(AnsiStyle(), marked=marked)
+    fill = colours.get_style(AnsiStyle(tint=line.tint), marked=marked)
     sign = Strip([Segment(describe_cut(line) or "›", quiet)])
     return DrawnLine(Strip(text.render(get_console())).apply_style(fill), fill, sign, first_match)
 

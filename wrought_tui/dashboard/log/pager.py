@@ -110,6 +110,11 @@ class Pager(ScrollView):
     def _handle_arrival(self, line: int) -> None:
         """Tell the subclass that the destination is on screen."""
 
+    def _find_top(self, arrival: int, height: int) -> int:
+        """A line near the bottom is moved up, because what follows it is what matters."""
+        in_view = arrival in self._page[: max(1, height * 2 // 3)]
+        return self.scroll_offset.y if in_view else max(0, arrival - height // 4)
+
     @property
     def _line_count(self) -> int:
         return self._index.line_count if self._index else 0
@@ -181,9 +186,7 @@ class Pager(ScrollView):
         index, arrival = self._index, None
         if height and index and self._destination is not None and index.covers(self._destination):
             arrival, self._destination = index.line_at(self._destination), None
-            # A line near the bottom is moved up, because what follows it is what matters.
-            if arrival not in self._page[: max(1, height * 2 // 3)]:
-                top = max(0, arrival - height // 4)
+            top = self._find_top(arrival, height)
         if self._following:
             top, self._new_lines = self._line_count - max(1, height), 0
         self._placing = True

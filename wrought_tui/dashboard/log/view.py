@@ -1,4 +1,4 @@
-"""The log view shows a log or a diff, and searches it."""
+"""The log view shows a file of text, and searches it."""
 
 import asyncio
 from collections import deque
@@ -39,9 +39,8 @@ class LogView(Pager):
     class ModeChanged(Message):
         """The text of `mode` has changed."""
 
-    def __init__(self, *, diff: bool = False, id: str | None = None) -> None:
-        super().__init__(follows=not diff, id=id)
-        self._diff = diff
+    def __init__(self, *, follows: bool = True, id: str | None = None) -> None:
+        super().__init__(follows=follows, id=id)
         self._log_colours: LogColours | None = None
         self._rows: LRUCache[int, drawing.DrawnLine] = LRUCache(300)
         self._query: Query | None = None
@@ -63,7 +62,7 @@ class LogView(Pager):
             parts.append("searching")
         elif self._remark:
             parts.append(self._remark)
-        if self._diff or not self._line_count:
+        if not (self._follows and self._line_count):
             return " · ".join(parts)
         if self._new_lines:
             parts.append(f"{self._new_lines:,} new line{'s' if self._new_lines > 1 else ''}")
@@ -117,7 +116,7 @@ class LogView(Pager):
         left, top = self.scroll_offset
         width = self.scrollable_content_region.width
         if top + y < self._line_count:
-            return self._draw_line(top + y).crop(left, width)
+            return self._draw_line(top + y).crop(left, max(0, width - self._gutter_width))
         if not self._line_count:
             message = self.read_visible_text()
             strips = drawing.draw_placeholder(message, self._get_colours(), width)
@@ -144,18 +143,23 @@ class LogView(Pager):
     def _handle_new_page(self) -> None:
         # Only lines that were on screen are ever measured, so the width grows with scrolling.
         widest = max((self._draw_line(line).strip.cell_length for line in self._page), default=0)
-        if widest > self.virtual_size.width:
-            self.virtual_size = Size(widest, self.virtual_size.height)
+        if widest + self._gutter_width > self.virtual_size.width:
+            self.virtual_size = Size(widest + self._gutter_width, self.virtual_size.height)
         self._announce_mode()
 
     def _handle_arrival(self, line: int) -> None:
         start, end = self._draw_line(line).first_match or (0, 0)
-        width = self.scrollable_content_region.width
+        width = self.scrollable_content_region.width - self._gutter_width
         self.scroll_to(x=0 if end < width else start - width // 3, force=True)
 
     def _handle_user_scroll(self) -> None:
         self._remark = ""
         super()._handle_user_scroll()
+
+    @property
+    def _gutter_width(self) -> int:
+        """A subclass draws this many columns left of the text, and they don't scroll sideways."""
+        return 0
 
     def _describe_position(self) -> str:
         if self._following:
@@ -184,13 +188,18 @@ class LogView(Pager):
     def _read_line(self, line: int) -> LogLine:
         assert self._index
         span = self._find_span(line)
-        decoded = read_line(self._index.file, span.start, span.stop)
-        return drawing.colour_as_diff(decoded) if self._diff else decoded
+        return read_line(self._index.file, span.start, span.stop)
+
+    def _is_marked(self, line: int) -> bool:
+        return self._mark is not None and self._mark in self._find_span(line)
 
     def _draw_line(self, line: int) -> drawing.DrawnLine:
         if line not in self._rows:
-            marked = self._mark is not None and self._mark in self._find_span(line)
-            text, colours = self._read_line(line), self._get_colours()
+            text, colours, marked = (
+                self._read_line(line),
+                self._get_colours(),
+                self._is_marked(line),
+            )
             self._rows[line] = drawing.draw_line(text, colours, self._query, marked=marked)
         return self._rows[line]
 

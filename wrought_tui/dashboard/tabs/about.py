@@ -6,6 +6,7 @@ from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import line, shorten_home
 from wrought_tui.dashboard.widgets.page import Block
 from wrought_tui.loop.state import Loop
+from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line
 
@@ -22,17 +23,33 @@ def build_resume_command(loop: Loop, folder: Path | None) -> str:
 def build_about(entry: LoopEntry) -> list[Block]:
     if entry.view is None:
         return []
-    loop, capsules = entry.view.loop, entry.view.capsules
-    inside = capsules.is_relative_to(entry.project)
-    in_worktree = (entry.project / ".git").is_file()
+    view = entry.view
+    loop, task, project = view.loop, view.task, view.project
+    inside = view.capsules.is_relative_to(project)
+    capsules = view.capsules.relative_to(project) if inside else view.capsules
+    in_worktree = bool(task) or (project / ".git").is_file()
+    # A finished task's worktree is removed, and its conversation can't be resumed elsewhere.
+    is_gone = bool(task and task.finished)
     facts = {
         "Subject": "" if loop.subject == loop.title else loop.subject,
         "Verifier": mask(loop.verifier_command),
         "Regression": mask(loop.regression_command),
-        "Branch": entry.branch,
+        **(_list_task_facts(task, view.cost_usd) if task else {"Branch": entry.branch}),
         "tmux": loop.session.tmux_pane if loop.active else "",
-        "Resume": build_resume_command(loop, entry.project if in_worktree else None),
-        "Capsules": str(capsules.relative_to(entry.project)) if inside else "",
+        "Resume": "" if is_gone else build_resume_command(loop, project if in_worktree else None),
+        "Capsules": str(capsules) if inside or task else "",
         "Loop": f"{loop.loop_id} ({loop.preset.name})",
     }
     return [Block(line(shorten_home(text), limit=600), key) for key, text in facts.items() if text]
+
+
+def _list_task_facts(task: Task, cost: float | None) -> dict[str, str]:
+    usage = task.total_usage
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    spent = ("" if cost is None else f"${cost:.2f}", tokens if usage.output_tokens else "")
+    return {
+        "Branch": task.branch if task.keeps_branch or not task.finished else "",
+        "Commit": task.commit[:10] if task.state is TaskState.LANDED else "",
+        "Worktree": "" if task.finished else task.worktree,
+        "Cost": " · ".join(filter(None, spent)),
+    }

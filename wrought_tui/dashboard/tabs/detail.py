@@ -10,14 +10,15 @@ from textual.widget import Widget
 from wrought_tui.dashboard import proofs
 from wrought_tui.dashboard.actions import ACTIONS, TABS
 from wrought_tui.dashboard.log.view import LogView
+from wrought_tui.dashboard.review.pane import Review
 from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
 from wrought_tui.dashboard.tabs.agent import AgentView
-from wrought_tui.dashboard.tabs.diff import DiffView
 from wrought_tui.dashboard.tabs.grid import Grid
+from wrought_tui.dashboard.tabs.hidden import explain_hidden
 from wrought_tui.dashboard.tabs.proof import build_proof
 from wrought_tui.dashboard.tabs.redline import build_redline
 from wrought_tui.dashboard.tabs.summary import build_summary
-from wrought_tui.dashboard.timeline import Selection
+from wrought_tui.dashboard.timeline import Selection, TimelineItem
 from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.loop.proof import Proof
 from wrought_tui.store import capsules
@@ -34,14 +35,15 @@ class Detail(Container):
         super().__init__()
         self.auto_links = False
         self.summary, self.redline = Page(id="Summary"), Page(id="Redline")
-        self.output, self.diff, self.grid = LogView(id="Log"), DiffView(), Grid()
+        self.output, self._review, self.grid = LogView(id="Log"), Review(), Grid()
+        self.diff = self._review.diff
         self.proof = Page(id="Proof")
         self.proof.auto_links = False
         self.agent = AgentView()
         tabs = (
             self.summary,
             self.output,
-            self.diff,
+            self._review,
             self.grid,
             self.redline,
             self.proof,
@@ -63,7 +65,8 @@ class Detail(Container):
 
     @property
     def current(self) -> Widget:
-        return self._tabs[self.tab]
+        """Return the widget that takes the visible tab's keys."""
+        return self.diff if self.tab == "Diff" else self._tabs[self.tab]
 
     @property
     def file(self) -> Path | None:
@@ -77,7 +80,8 @@ class Detail(Container):
 
     def explain_hidden(self, name: str) -> str:
         """Say why this tab can't apply to the selected loop, or return ""."""
-        return "" if self._selection.view else "There is no loop to show here."
+        view = self._selection.view
+        return explain_hidden(name, view) if view else "There is no loop to show here."
 
     def choose_tab(self, selection: Selection) -> None:
         """An unproven loop opens on its proof. A watched one only leaves an unread Summary."""
@@ -86,7 +90,7 @@ class Detail(Container):
         (last_key, was_unproven), self._last_shown = self._last_shown, (key, unproven)
         idle = self.tab == "Summary" and not self.is_being_read
         if unproven and (key != last_key or (idle and not was_unproven)):
-            self.switch("Proof")
+            self._display("Proof")
 
     @property
     def is_being_read(self) -> bool:
@@ -101,14 +105,18 @@ class Detail(Container):
         return tab.filter if isinstance(tab, Grid | LogView) else ""
 
     def switch(self, name: str) -> None:
-        previous, self.tab = self.current, name
-        if previous is not self.current:
-            self.release_check()
-        self.current.display = True
-        if previous.has_focus:
-            self.screen.set_focus(self.current)
-        previous.display = previous is self.current
+        self._display(name)
         self.show(self._selection)
+
+    def _display(self, name: str) -> None:
+        if name == self.tab:
+            return
+        previous, had_focus, self.tab = self._tabs[self.tab], self.current.has_focus, name
+        self.release_check()
+        self._tabs[name].display = True
+        if had_focus:
+            self.screen.set_focus(self.current)
+        previous.display = False
 
     def release_check(self) -> None:
         self.chosen_check, self._shown_check = None, ""
@@ -123,7 +131,11 @@ class Detail(Container):
             for page in (self.summary, self.redline, self.proof):
                 page.scroll_home(animate=False)
             self.release_check()
-        self._selection, tab = selection, self.current
+        self._choose_range(selection)
+        self._selection = selection
+        if self.explain_hidden(self.tab):
+            self._display("Summary")
+        tab = self.current
         if tab is self.summary:
             self.summary.show(build_summary(selection, with_about=self.with_about))
         elif tab is self.output:
@@ -136,9 +148,19 @@ class Detail(Container):
             self.agent.select(selection.view)
         elif tab is self.proof:
             self.proof.show(build_proof(selection))
-        else:
+        elif selection.view:
             self.redline.show(build_redline(selection.view))
         self._update_title()
+
+    def _choose_range(self, selection: Selection) -> None:
+        """An ended loop opens on its whole change, but a diff that is being read stays."""
+        view, before = selection.view, self._selection.view
+        if view is None:
+            return
+        is_other = before is None or _identify_loop(selection) != _identify_loop(self._selection)
+        is_read = self.current is self.diff and self.is_being_read
+        if is_other or (before and before.loop.active != view.loop.active and not is_read):
+            self.diff.since_start = not view.loop.active
 
     def _show_log(self, selection: Selection) -> None:
         view, item = selection.view, selection.item
@@ -160,15 +182,21 @@ class Detail(Container):
     def on_log_view_mode_changed(self) -> None:
         self._update_title()
 
+    def on_diff_view_moved(self) -> None:
+        self._update_title()
+
     def _update_title(self) -> None:
         view, item = self._selection.view, self._selection.item
         labels = []
-        for number, name in enumerate(TABS, 1):
+        for name in TABS:
+            if self.explain_hidden(name):
+                continue
+            action = ACTIONS[f"show_{name.lower()}"]
             word = view.loop.preset.grading.items if name == "Tests" and view else name
-            label = Content.assemble((f" {number} ", KEY), (f"{word} ", MUTED))
+            label = Content.assemble((f" {action.key_name} ", KEY), (f"{word} ", MUTED))
             if name == self.tab:
                 label = Content.styled(label.plain, "bold reverse")
-            labels.append(link(label, ACTIONS[f"show_{name.lower()}"].command))
+            labels.append(link(label, action.command))
         title = Content("").join(labels)
         where = _KINDS.get(item.kind, f"{item.kind} {item.label.lstrip('r')}") if item else ""
         tab, mode = self.current, ""
@@ -176,8 +204,8 @@ class Detail(Container):
             mode = tab.mode
             if tab is self.output and self._shown_check:
                 where = f"{where} · check: {self._shown_check.replace('-', ' ')}"
-            if tab is self.diff and self.diff.since_start and item:
-                where = f"start to {where}"
+            if tab is self.diff and item:
+                where = self._describe_range(item, where)
         elif tab is self.grid:
             mode = self.grid.filter and f"/{self.grid.filter}"
         elif tab is self.redline:
@@ -189,9 +217,23 @@ class Detail(Container):
         self.border_title = title if view else None
         self.border_subtitle = join_with_dots(line(where), line(mode)) or None
 
+    def _describe_range(self, item: TimelineItem, where: str) -> str:
+        view, diff = self._selection.view, self.diff
+        if diff.lacks_checkpoints:
+            where = f"only {where}: the checkpoints are gone"
+        elif diff.is_whole:
+            is_all = view and not view.loop.active and item == self._selection.items[-1]
+            where = "whole change" if is_all else f"start to {where}"
+        count = len(diff.patch.files)
+        return f"{where} · file {diff.current_file + 1} of {count}" if count > 1 else where
+
+
+def _identify_loop(selection: Selection) -> object:
+    return selection.entry and selection.entry.key
+
 
 def _identify_run(selection: Selection) -> object:
-    return selection.entry and selection.entry.key, selection.item and selection.item.folder
+    return _identify_loop(selection), selection.item and selection.item.folder
 
 
 def _explain_missing_log(selection: Selection) -> str:
@@ -201,5 +243,7 @@ def _explain_missing_log(selection: Selection) -> str:
     if item.row is None:
         return "Waiting for output…"
     if item.row.result == "cancelled":
-        return "Cancelled before this run began. Press [ for the run before."
-    return "This run's log is gone from its capsule. Press 1 for what is still known."
+        key = ACTIONS["previous_run"].key_name
+        return f"Cancelled before this run began. Press {key} for the run before."
+    key = ACTIONS["show_summary"].key_name
+    return f"This run's log is gone from its capsule. Press {key} for what is still known."

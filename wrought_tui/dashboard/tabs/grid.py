@@ -9,11 +9,13 @@ from textual.content import Content
 from textual.message import Message
 from textual.worker import WorkType
 
+from wrought_tui.dashboard.actions import ACTIONS
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, fit, line
 from wrought_tui.dashboard.tabs import histories
 from wrought_tui.dashboard.tabs.histories import History
 from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
+from wrought_tui.dashboard.widgets.cells import keep_end
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.views.status import LoopView
 
@@ -63,7 +65,7 @@ class Grid(Rows):
         self._shown = [test for test in self._all if text.casefold() in test.name.casefold()]
         self._names = _shorten_names([test.name for test in self._shown])
         if self._all:
-            self.placeholder = "No test matches. esc clears the filter."
+            self.placeholder = f"No test matches. {ACTIONS['back'].key_name} clears the filter."
         places = {test.name: n for n, test in enumerate(self._shown)}
         self.set_rows(len(self._shown), places.get(selected.name, 0) if selected else 0)
 
@@ -113,9 +115,7 @@ class Grid(Rows):
             cells.append(Content.styled(boxed.center(cell), _MARKS.get(mark, DOUBT)))
         verdicts = max(len(other.verdict) for other in self._shown)
         verdict = fit(line(test.verdict, _VERDICTS.get(test.verdict, BAD)), verdicts)
-        row = Content.assemble(
-            _keep_end(self._names[index], names - 2), "  ", *cells, "  ", verdict
-        )
+        row = Content.assemble(keep_end(self._names[index], names - 2), "  ", *cells, "  ", verdict)
         roomy = width - row.cell_length > _LEAST_REASON
         return Content.assemble(row, "  ", line(test.reason, MUTED)) if roomy else row
 
@@ -151,10 +151,3 @@ def _shorten_names(names: list[str]) -> list[Content]:
     prefixes = [first[: match.end()] for match in re.finditer(r"::| [>›] |\.(?=test)", first)]
     shared = [prefix for prefix in prefixes if all(name.startswith(prefix) for name in names)]
     return [line(name.removeprefix(shared[-1] if shared else "")) for name in names]
-
-
-def _keep_end(name: Content, width: int) -> Content:
-    """A test's own name comes last, so a long one loses its start."""
-    if name.cell_length > width:
-        name = Content("…") + name[-max(1, width - 1) :]
-    return fit(name, width)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from textual.content import Content
 
 from wrought_tui.dashboard import proofs
+from wrought_tui.dashboard.actions import ACTIONS
 from wrought_tui.dashboard.proofs import CheckRow
 from wrought_tui.dashboard.styles import BAD, DOUBT, MUTED, PROOF_STYLES, VERIFYING, line, link
 from wrought_tui.dashboard.timeline import Selection, TimelineItem
@@ -24,21 +25,17 @@ _MEANINGS = {
 }
 
 
-def build_proof(selection: Selection) -> list[Block]:
+def build_proof(selection: Selection, *, pointer: bool = True) -> list[Block]:
     view, item = selection.view, selection.item
     if view is None:
         return []
     if item is None:
-        return [Block(line(_explain_missing_proof(view, None), MUTED))]
+        return [Block(line(_explain_missing_proof(None), MUTED))]
     run = proofs.find_run(view, item)
     report = run.proof if run else None
-    final = proofs.is_final_pass(view, item)
-    # A refusal's cause says it all, and its doubts would only say it again.
-    doubts = (
-        view.loop.doubts if final else report.all_doubts if report and run and run.passed else ()
-    )
+    doubts = proofs.list_doubts(view, item)
     return paragraphs(
-        [_describe_outcome(view, item, run), *map(describe_doubt, doubts)],
+        [_describe_outcome(view, item, run), *describe_doubts(doubts, pointer=pointer)],
         map(_describe_check, proofs.list_check_rows(view, item)),
         _list_files(report) if report else [],
         _label_first("Facts", map(_show, report.facts)) if report and run and run.passed else [],
@@ -52,11 +49,18 @@ def format_proof(selection: Selection) -> str:
         return ""
     if not (proofs.find_standing(view, item) or proofs.list_check_rows(view, item)):
         return ""
-    return "\n".join(f"{b.label:19}{b.text.plain}".rstrip() for b in build_proof(selection))
+    blocks = build_proof(selection, pointer=False)
+    return "\n".join(f"{block.label:19}{block.text.plain}".rstrip() for block in blocks)
 
 
-def describe_doubt(doubt: str) -> Block:
-    return Block(_show(doubt, DOUBT), "? Doubt", DOUBT)
+def describe_doubts(doubts: Iterable[str], *, pointer: bool) -> list[Block]:
+    """With `pointer`, the last doubt names the key that finds them in the diff."""
+    blocks = [Block(_show(doubt, DOUBT), "? Doubt", DOUBT) for doubt in doubts]
+    if blocks and pointer:
+        key = ACTIONS["go_to_doubt"]
+        hint = link(line(f"Press {key.key_name} to see where.", MUTED), key.command)
+        blocks[-1] = blocks[-1]._replace(text=Content(" ").join((blocks[-1].text, hint)))
+    return blocks
 
 
 def _show(text: str, style: str = "") -> Content:
@@ -72,14 +76,10 @@ def _describe_outcome(view: LoopView, item: TimelineItem, run: Run | None) -> Bl
         return Block(line(_MEANINGS[standing], "bold"), f"{glyph} {word.upper()}", f"bold {colour}")
     if run and run.outcome == "refused":
         return Block(_show(f"It was refused because {run.cause}."), "✗ REFUSED", f"bold {BAD}")
-    return Block(line(_explain_missing_proof(view, item), MUTED))
+    return Block(line(_explain_missing_proof(item), MUTED))
 
 
-def _explain_missing_proof(view: LoopView, item: TimelineItem | None) -> str:
-    if not view.loop.has_verifier:
-        return "An investigation runs no tests, so it has no proof."
-    if not view.loop.can_prove:
-        return "This loop's passes are not checked: its proof is turned off, or it has no git."
+def _explain_missing_proof(item: TimelineItem | None) -> str:
     rule = "When the agent's work passes, the tests run again without it, and should fail."
     return f"This run has no proof. {rule}" if item and item.row else f"No pass yet. {rule}"
 

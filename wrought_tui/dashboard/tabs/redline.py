@@ -1,5 +1,6 @@
 """The Redline tab shows the evidence, the brief, the candidate and the outcome."""
 
+from wrought_tui.dashboard.actions import ACTIONS
 from wrought_tui.dashboard.styles import DOUBT, MUTED, PROOF_STYLES, join_with_dots, line, prose
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop.phases import Phase, Redline, Status
@@ -10,7 +11,7 @@ from wrought_tui.views.status import LoopView
 
 _LONGEST_BRIEF = 200_000
 _STATES = {
-    Redline.OFFERED: "On offer. Rule out a fault in the test first: press a.",
+    Redline.OFFERED: "On offer. Rule out a fault in the test first: press {key}.",
     Redline.GENERATING: "The one pass is under way. It goes on if you quit.",
     Redline.DECLINED: "Declined. No other model was asked.",
 }
@@ -24,15 +25,8 @@ def build_evidence(view: LoopView) -> list[Block]:
     ]
 
 
-def build_redline(view: LoopView | None) -> list[Block]:
-    if view is None:
-        return [Block(line("No loop, so no Redline.", MUTED))]
+def build_redline(view: LoopView) -> list[Block]:
     loop, escalation = view.loop, view.loop.escalation
-    if not loop.preset.has_redline:
-        return [Block(line(f"The {loop.preset.name} preset has no Redline.", MUTED))]
-    if loop.redline is Redline.UNUSED:
-        rule = "Not reached. One pass by a stronger model is offered when the budget is spent"
-        return [Block(line(f"{rule} on a failure that was seen before.", MUTED))]
     cost = "" if escalation.cost_usd is None else f"${escalation.cost_usd:.4f}"
     model = join_with_dots(line(escalation.model or escalation.requested_model), line(cost, MUTED))
     sent = capsules.read_tail(view.capsules / "redline" / "brief.md", _LONGEST_BRIEF)
@@ -57,4 +51,5 @@ def _describe_outcome(loop: Loop) -> str:
         return "It was on offer when the loop ended."
     if loop.phase is Phase.MANUAL:
         return loop.reason
-    return f"{loop.escalation.outcome} {_STATES.get(loop.redline, '')}"
+    state = _STATES.get(loop.redline, "").format(key=ACTIONS["approve"].key_name)
+    return f"{loop.escalation.outcome} {state}"

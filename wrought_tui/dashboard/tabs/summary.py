@@ -1,25 +1,28 @@
 """The Summary tab shows what a run found, what the agent said, and how the loop ended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from textual.content import Content
 
-from wrought_tui.dashboard import proofs, styles
+from wrought_tui.dashboard import changes, proofs, styles
+from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.changes import ChangedFile
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, KEY, MUTED, join_with_dots, line, prose
 from wrought_tui.dashboard.tabs.about import build_about
-from wrought_tui.dashboard.tabs.proof import describe_doubt
+from wrought_tui.dashboard.tabs.proof import describe_doubts
 from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
+from wrought_tui.dashboard.widgets.cells import ROLE_STYLES, draw_counts
 from wrought_tui.dashboard.widgets.iterations import draw_line_counts, get_result_style
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop.citations import CitationReport
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.results import Run
 from wrought_tui.system.masking import mask
-from wrought_tui.text import join_names, to_sentence
+from wrought_tui.text import join_names, pluralize, to_sentence
 from wrought_tui.views.status import LoopView
 
 _CITATION_MARKS = {"valid": ("✓", GOOD), "invalid": ("✗", BAD), "unchecked": ("?", DOUBT)}
-_MOST_FAILURES = 8
+_MOST_FAILURES = _MOST_FILES = 8
 _WAYS_TO_START = {
     "Set up once": "wrought-tui init",
     "In your agent": "/wrought-test-fix  or  /wrought-rca-fix  or  /wrought-debug",
@@ -36,12 +39,14 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
         return _explain_unreadable(entry.problem) if entry.problem else _explain_start()
     cut_off = line(styles.shorten_home(entry.cut_off), BAD, 2000)
     warnings = [text for text in view.warnings if text not in view.loop.doubts]
+    item, is_last = selection.item, selection.item in (None, *selection.items[-1:])
+    whole = changes.list_whole_change(selection) if is_last and not view.loop.active else None
     return paragraphs(
         [Block(cut_off, "! Cut off", BAD)] if cut_off else [],
-        map(describe_doubt, view.loop.doubts),
+        describe_doubts(view.loop.doubts, pointer=is_last and bool(view.loop.trees)),
         [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in warnings],
-        *([_describe_ending(view)] if selection.item in (None, *selection.items[-1:]) else []),
-        *(_describe_run(view, selection.item) if selection.item else []),
+        _describe_ending(view) if is_last else [],
+        *(_describe_run(view, item, whole) if item else []),
         build_about(entry) if with_about else [],
     ) or [Block(line("The agent's message and the verdict appear here after each run.", MUTED))]
 
@@ -70,29 +75,53 @@ def _describe_ending(view: LoopView) -> Iterator[Block]:
         yield Block(line(waiting, MUTED), "Outbox")
 
 
-def _describe_run(view: LoopView, item: TimelineItem) -> list[list[Block]]:
-    if item.row is None and proofs.is_proving(view.loop):
-        text = "It passed, and is being proven. Press 6 for the checks, or 2 for their output."
-        return [[Block(line(text), "Result")]]
-    if item.row is None:
-        return [[Block(line("Under way. Press 2 to watch its output."), "Result")]]
-    if item.row.result == "cancelled":
-        return [[Block(line("⊘ Cancelled, so there is no verdict.", MUTED), "Result")]]
+def _get_key(action: str) -> str:
+    return ACTIONS[action].key_name
+
+
+def _describe_run(
+    view: LoopView, item: TimelineItem, whole: list[ChangedFile] | None
+) -> list[Iterable[Block]]:
+    """The whole change, if it is given, takes the place of the run's own."""
+    change = [] if whole is None else list(_describe_whole_change(whole))
     run = read_run(view, item)
     if run is None:
-        gone = line(f"{item.row.result}. Its capsule is gone, so only the table's row is known.")
-        return [[Block(gone, "Result")]]
+        return [[Block(_explain_missing_run(view, item), "Result")], change]
+    verdict, words = _describe_verdict(view, item, run), list(_describe_words(run, item))
+    work = [*words, *(() if change else _describe_edits(run, item)), *_describe_usage(run)]
     if run.citation_report:
-        return [
-            [_describe_verdict(view, item, run)],
-            *_list_citations(run.citation_report),
-            [*_describe_work(run, item)],
-        ]
-    return [
-        [_describe_verdict(view, item, run), *_list_failures(run)],
-        [*_describe_work(run, item)],
-        build_excerpt(view, run),
-    ]
+        return [[verdict], *_list_citations(run.citation_report), work]
+    # The excerpt would only repeat failures that have their reasons.
+    has_reasons = any(failure.reason for failure in run.report.failures)
+    excerpt = [] if has_reasons else build_excerpt(view, run)
+    return [[verdict, *_list_failures(run, bool(excerpt))], change, work, excerpt]
+
+
+def _explain_missing_run(view: LoopView, item: TimelineItem) -> Content:
+    log = _get_key("show_log")
+    if item.row is None and proofs.is_proving(view.loop):
+        keys = f"Press {_get_key('show_proof')} for the checks, or {log} for their output."
+        return line(f"It passed, and is being proven. {keys}")
+    if item.row is None:
+        return line(f"Under way. Press {log} to watch its output.")
+    if item.row.result == "cancelled":
+        return line("⊘ Cancelled, so there is no verdict.", MUTED)
+    return line(f"{item.row.result}. Its capsule is gone, so only the table's row is known.")
+
+
+def _describe_whole_change(files: list[ChangedFile]) -> Iterator[Block]:
+    if not files:
+        yield Block(line("nothing", MUTED), "Whole change")
+        return
+    counts = draw_counts(sum(file.added for file in files), sum(file.removed for file in files))
+    hint = line(f"Press {_get_key('show_diff')} to review it.", MUTED)
+    yield Block(join_with_dots(line(pluralize(len(files), "file")), counts, hint), "Whole change")
+    for file in files[:_MOST_FILES]:
+        role, colour = ROLE_STYLES[file.is_test]
+        text = Content(" ").join((line(file.path), draw_counts(file.added, file.removed)))
+        yield Block(text, f"  {role}", colour)
+    if (more := len(files) - _MOST_FILES) > 0:
+        yield Block(line(f"and {more} more", MUTED), " ")
 
 
 def _describe_verdict(view: LoopView, item: TimelineItem, run: Run) -> Block:
@@ -102,23 +131,26 @@ def _describe_verdict(view: LoopView, item: TimelineItem, run: Run) -> Block:
         verdict = f"{word[0].upper()}{word[1:]}: {run.verdict}."
     elif run.reproduces:
         verdict = "Reproduced: a new test shows the bug. That cost no budget."
-    pointer = line("Press 6 for the checks.", MUTED) if run.proof else None
+    pointer = line(f"Press {_get_key('show_proof')} for the checks.", MUTED) if run.proof else None
     text = Content(" ").join(filter(None, (line(f"{glyph} {verdict}", colour, 700), pointer)))
     return Block(text, "Result")
 
 
-def _list_failures(run: Run) -> Iterator[Block]:
+def _list_failures(run: Run, has_excerpt: bool) -> Iterator[Block]:
+    """List what the excerpt below, if there is one, doesn't say."""
     report = run.report
+    shown = report.excerpt if has_excerpt else ""
+    failures = [failure for failure in report.failures if failure.name not in shown]
     if run.verifier_line:
         yield Block(line(f"✓ {run.verifier_line}", GOOD), "Verifier")
-    if report.result_line:
+    if report.result_line not in shown:
         yield Block(line(report.result_line), "Regression" if run.verifier_line else " ")
-    for n, failure in enumerate(report.failures[:_MOST_FAILURES]):
+    for n, failure in enumerate(failures[:_MOST_FAILURES]):
         yield Block(line(failure.name), " " if n else "Failing")
         if failure.reason:
             yield Block(line(failure.reason, MUTED), " ")
-    if (more := len(report.failures) - _MOST_FAILURES) > 0:
-        yield Block(line(f"and {more} more. Press 4 for all.", MUTED), " ")
+    if (more := len(failures) - _MOST_FAILURES) > 0:
+        yield Block(line(f"and {more} more. Press {_get_key('show_tests')} for all.", MUTED), " ")
 
 
 def build_excerpt(view: LoopView, run: Run | None) -> list[Block]:
@@ -136,12 +168,15 @@ def _list_citations(found: CitationReport) -> list[list[Block]]:
     return [[Block(hypothesis, "Hypothesis")], table]
 
 
-def _describe_work(run: Run, item: TimelineItem) -> Iterator[Block]:
-    assert item.row
+def _describe_words(run: Run, item: TimelineItem) -> Iterator[Block]:
     if run.hypothesis and not run.citation_report:
         yield Block(prose(run.hypothesis), "Hypothesis")
     if run.summary and item.kind != "rerun":
         yield Block(prose(run.summary), "Agent")
+
+
+def _describe_edits(run: Run, item: TimelineItem) -> Iterator[Block]:
+    assert item.row
     if run.changed is not None:
         files = join_with_dots(
             line(join_names(run.changed), limit=1000), draw_line_counts(item.row)
@@ -152,6 +187,9 @@ def _describe_work(run: Run, item: TimelineItem) -> Iterator[Block]:
         yield Block(line(join_names(run.edited_tests)), "Tests edited")
     elif run.edited_tests:
         yield Block(line(join_names(run.edited_tests), DOUBT), "Tests edited", DOUBT)
+
+
+def _describe_usage(run: Run) -> Iterator[Block]:
     tokens = f"{run.tokens[0]:,} tokens in, {run.tokens[1]:,} out" if run.tokens else ""
     if usage := join_with_dots(line(run.model), line(tokens, MUTED)):
         yield Block(usage, "Model")

@@ -8,6 +8,7 @@ from wrought_tui.dashboard import proofs, styles
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, StatusStyle, fit, line
 from wrought_tui.dashboard.timeline import Selection, TimelineItem, build_timeline, read_run
+from wrought_tui.dashboard.widgets.cells import draw_counts
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.loop.citations import CITATIONS_NEEDED
 from wrought_tui.loop.results import Iteration
@@ -17,13 +18,14 @@ from wrought_tui.views.status import LoopView
 class _Column(NamedTuple):
     name: str
     width: int
-    min_table_width: int = 0
-    """The column is shown only in a table at least this wide."""
     right: bool = False
 
 
-_NUMBER, _TOOK = _Column("#", 4, right=True), _Column("took", 5, 62, right=True)
-_GRADED = (_Column("failing", 7), _Column("signature", 9), _Column("changed", 9, 48), _TOOK)
+_NUMBER, _TOOK = _Column("#", 4, right=True), _Column("took", 5, right=True)
+_FAILING, _SIGNATURE = _Column("failing", 7), _Column("signature", 9)
+_CHANGED = _Column("changed", 9)
+_GIVING_WAY = ((_SIGNATURE, 40), (_TOOK, 28), (_CHANGED, 16))
+"""In turn, each column goes if it leaves the agent's words less than this much room."""
 _NOTES = {"baseline": "before any edit", "rerun": "same tree", "generalize": "after Generalize"}
 
 
@@ -93,10 +95,14 @@ class Iterations(Rows):
         assert self._entry.view
         preset = self._entry.view.loop.preset
         runs_commands = preset.grading.runs_commands
-        middle = _GRADED if runs_commands else (_Column("citations", 20),)
-        every = (_NUMBER, _Column("result", self._result_width), *middle)
-        columns = [column for column in every if width >= column.min_table_width]
+        graded = (_FAILING, _SIGNATURE, _CHANGED, _TOOK)
+        middle = graded if runs_commands else (_Column("citations", 20),)
+        columns = [_NUMBER, _Column("result", self._result_width), *middle]
         rest = width - sum(column.width + 2 for column in columns)
+        for column, least in _GIVING_WAY:
+            if rest < least and column in columns:
+                columns.remove(column)
+                rest += column.width + 2
         last = _Column("summary" if runs_commands and not preset.heading else "hypothesis", rest)
         return [*columns, last] if rest >= len(last.name) else columns
 
@@ -105,13 +111,13 @@ class Iterations(Rows):
         return Content("  ").join(fit(c.name, c.width, right=c.right) for c in columns)
 
     def draw_row(self, index: int, width: int) -> Content:
-        cells = self._draw_cells(index)
+        columns = self._choose_columns(width)
+        cells = self._draw_cells(index, has_signature=_SIGNATURE in columns)
         return Content("  ").join(
-            fit(cells.get(column.name, ""), column.width, right=column.right)
-            for column in self._choose_columns(width)
+            fit(cells.get(column.name, ""), column.width, right=column.right) for column in columns
         )
 
-    def _draw_cells(self, index: int) -> dict[str, Content]:
+    def _draw_cells(self, index: int, *, has_signature: bool) -> dict[str, Content]:
         assert self._entry
         view, item = self._entry.view, self._items[index]
         assert view
@@ -126,9 +132,14 @@ class Iterations(Rows):
             return cells
         earlier = [other.row for other in self._items[:index] if other.row]
         note = line(_NOTES[item.kind], MUTED) if item.kind in _NOTES else line(row.summary)
+        failing = _draw_failing(row, earlier[-1] if earlier else None)
+        repeat = _draw_repeat(row, earlier)
+        # That a failure repeats is worth more than its signature, so it stays where it fits.
+        if not has_signature and len(failing + repeat) <= _FAILING.width:
+            failing += repeat
         cells |= {
-            "failing": _draw_failing(row, earlier[-1] if earlier else None),
-            "signature": _draw_signature(row, earlier),
+            "failing": failing,
+            "signature": line(row.signature[:4], MUTED) + repeat,
             "changed": draw_line_counts(row),
             "took": line("" if row.seconds is None else styles.format_seconds(row.seconds), MUTED),
             "summary": note,
@@ -158,12 +169,10 @@ def _draw_failing(row: Iteration, previous: Iteration | None) -> Content:
     return Content.assemble(f"{row.failed} ", trend)
 
 
-def _draw_signature(row: Iteration, earlier: list[Iteration]) -> Content:
-    short = line(row.signature[:4], MUTED)
-    if not short or all(other.signature != row.signature for other in earlier):
-        return short
-    word = " same" if earlier[-1].signature == row.signature else " seen"
-    return Content.assemble(short, (word, DOUBT))
+def _draw_repeat(row: Iteration, earlier: list[Iteration]) -> Content:
+    if not row.signature or all(other.signature != row.signature for other in earlier):
+        return Content()
+    return Content.styled(" same" if earlier[-1].signature == row.signature else " seen", DOUBT)
 
 
 def draw_line_counts(row: Iteration) -> Content:
@@ -171,4 +180,4 @@ def draw_line_counts(row: Iteration) -> Content:
         return Content()
     if not (row.added or row.removed):
         return line("no lines", DOUBT)
-    return Content.assemble((f"+{row.added}", GOOD), " ", (f"−{row.removed}", BAD))
+    return draw_counts(row.added, row.removed)

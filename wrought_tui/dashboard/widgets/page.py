@@ -1,5 +1,6 @@
 """A page shows scrolling text with labels in a margin."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from textual.visual import Visual
 from wrought_tui.dashboard.styles import MUTED, fit
 
 _WIDEST_TEXT = 130
+_INDENT = 2
+_LEAST_TEXT = 30
+"""With less room than this beside the labels, a text that must wrap goes below its label."""
 
 
 class Block(NamedTuple):
@@ -81,17 +85,35 @@ class Page(ScrollView, can_focus=True):
         self.virtual_size = Size(0, len(self._strips))
 
     def _draw(self, block: Block, margin: int, width: int) -> list[Strip]:
-        margin = margin if block.label else 0
-        room = max(1, min(width - margin, _WIDEST_TEXT))
-        lines = self._wrap(block.text or Content(" "), room)
-        if not margin:
-            return lines
-        label = self._wrap(fit(Content.styled(block.label, block.label_style), margin), margin)
+        if not block.label:
+            return self._wrap(block.text, min(width, _WIDEST_TEXT))
+        label = Content.styled(block.label, block.label_style)
+        if width - margin < min(_LEAST_TEXT, block.text.cell_length):
+            above = self._wrap(label, width) if block.label.strip() else []
+            return above + self._draw_beside(Content(), block.text, _INDENT, width)
+        return self._draw_beside(label, block.text, margin, width)
+
+    def _draw_beside(self, label: Content, text: Content, margin: int, width: int) -> list[Strip]:
+        lines = self._wrap(text, max(1, min(width - margin, _WIDEST_TEXT)))
+        first = self._wrap(fit(label, margin), margin)[0]
         blank = Strip.blank(margin, self.rich_style)
-        return [Strip.join([blank if n else label[0], line]) for n, line in enumerate(lines)]
+        return [Strip.join([blank if n else first, line]) for n, line in enumerate(lines)]
 
     def _wrap(self, content: Content, width: int) -> list[Strip]:
+        content = _break_long_words(content, width) or Content(" ")
         return Visual.to_strips(self, content, width, None, self.visual_style, pad=True)
+
+
+def _break_long_words(content: Content, width: int) -> Content:
+    """Break a path or a name that is wider than a line at a joint, and not between two letters."""
+    breaks = []
+    for word in re.finditer(rf"\S{{{width + 1},}}", content.plain):
+        start = word.start()
+        while word.end() - start > width:
+            line = content.plain[start : start + width]
+            start += line.rfind("/", 1) + 1 or max(map(line.rfind, ":-_.,=")) + 1 or width
+            breaks.append(start)
+    return Content("\n").join(content.divide(breaks)) if breaks else content
 
 
 def _pair_with_spans(blocks: list[Block]) -> list[object]:

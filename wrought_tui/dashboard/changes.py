@@ -1,0 +1,60 @@
+"""This module says what a loop has changed up to a run, and which of it is tests."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from wrought_tui.dashboard import proofs
+from wrought_tui.dashboard.timeline import Selection
+from wrought_tui.errors import UserError
+from wrought_tui.evidence.test_files import select_test_files
+from wrought_tui.git.checkpoints import Checkpoints, FileChange
+from wrought_tui.loop.proof import ProofReport
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    is_test: bool
+    added: int
+    removed: int
+
+
+def find_tree(selection: Selection) -> str:
+    """Return the files as the selected run found them, or "" if there is no such checkpoint."""
+    items, item = selection.items, selection.item
+    upto = items[: items.index(item) + 1] if item else ()
+    return next((other.row.tree for other in reversed(upto) if other.row and other.row.tree), "")
+
+
+def find_report(selection: Selection) -> ProofReport:
+    """Return the selected run's proof, which is empty if it has none."""
+    view, item = selection.view, selection.item
+    run = proofs.find_run(view, item) if view and item else None
+    return (run and run.proof) or ProofReport()
+
+
+def select_tests(paths: Iterable[str], report: ProofReport) -> set[str]:
+    """A proof has read the files, so its word counts for more than their names."""
+    return {*select_test_files(paths), *report.tests} - set(report.code)
+
+
+def list_whole_change(selection: Selection) -> list[ChangedFile] | None:
+    """List the files that differ from the start, or return None if git can't tell."""
+    view, tree = selection.view, find_tree(selection)
+    if not (view and view.loop.trees and tree):
+        return None
+    changes = _compare(view.project, view.loop.trees[0], tree)
+    if changes is None:
+        return None
+    tests = select_tests((change.path for change in changes), find_report(selection))
+    return [ChangedFile(c.path, c.path in tests, c.added, c.removed) for c in changes]
+
+
+@lru_cache(200)
+def _compare(project: Path, old_tree: str, new_tree: str) -> list[FileChange] | None:
+    try:
+        checkpoints = Checkpoints.open(project)
+        return checkpoints.changes(old_tree, new_tree) if checkpoints else None
+    except (UserError, OSError):
+        return None
