@@ -34,9 +34,9 @@ class Host(App):
 
 
 @asynccontextmanager
-async def viewing(path, *, diff=False, tab="log"):
+async def viewing(path, *, follows=True, tab="log"):
     """Yield a view of ten rows."""
-    view = LogView(diff=diff)
+    view = LogView(follows=follows)
     async with Host(view, tab).run_test(size=(60, 12)) as pilot:
         view.show(path, "Nothing [yet]")
         if tab == "log":
@@ -231,16 +231,10 @@ async def test_keeps_following_while_hidden_and_when_resized(log):
             assert view.mode == "following"
 
 
-async def test_a_diff_opens_at_the_top_in_the_themes_colours(log):
-    log.write_text("--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- old\n+new\n" + numbered(50))
-    async with viewing(log, diff=True) as (view, pilot):
-        assert (lines(view)[0], view.mode) == ("--- a/x", "")
-        for name in ("dark", "colour-blind"):
-            pilot.app.theme = name
-            await pilot.pause()
-            theme = pilot.app.current_theme
-            assert colour(style_of(view, "+new").color).hex == theme.success
-            assert colour(style_of(view, "--- old").color).hex == theme.error
+async def test_a_view_that_does_not_follow_opens_at_the_top_and_stays_put(log):
+    log.write_text(numbered(50))
+    async with viewing(log, follows=False) as (view, pilot):
+        assert (lines(view)[0], view.mode) == ("line 0", "")
         await pilot.press("end")
         append(log, "more\n")
         view.poll()

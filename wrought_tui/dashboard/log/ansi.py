@@ -81,8 +81,11 @@ _ESCAPE = re.compile(
 _CONTROLS = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
 
 
+Spans = list[tuple[str, AnsiStyle]]
+
+
 class LogLine(NamedTuple):
-    spans: list[tuple[str, AnsiStyle]]
+    spans: Spans
     cut_from: int
     """This is the whole line's length in bytes if it was cut, else 0."""
     tint: AnsiColour = None
@@ -124,7 +127,7 @@ def _find_last_frame(line: bytes) -> int:
     return 0
 
 
-def _split_spans(line: bytes) -> list[tuple[str, AnsiStyle]]:
+def _split_spans(line: bytes) -> Spans:
     start = _find_last_frame(line)
     ansi = AnsiStyle()
     for parameters in _COLOUR.findall(line, 0, start):

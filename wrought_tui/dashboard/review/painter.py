@@ -5,10 +5,8 @@ from collections.abc import Callable
 
 from textual.cache import LRUCache
 
-from wrought_tui.dashboard.log.ansi import BLUE, CYAN, GREEN, RED, YELLOW, AnsiStyle
+from wrought_tui.dashboard.log.ansi import BLUE, CYAN, GREEN, RED, YELLOW, AnsiStyle, Spans
 from wrought_tui.dashboard.review.patch import CODE, Kind, Patch
-
-Spans = list[tuple[str, AnsiStyle]]
 
 _BLOCK_ROWS = 120
 """A hunk is lexed this many rows at a time."""

@@ -32,9 +32,9 @@ class Review(Container):
         self._arrange()
 
     def on_file_list_chosen(self, message: FileList.Chosen) -> None:
-        if message.index < len(self.diff.patch.files):
-            self.diff.show_file(message.index)
-            self.diff.focus()
+        # A message that was posted from here would bubble no further than here.
+        self.diff.call_later(self.diff.show_file, message.index)
+        self.diff.focus()
 
     def on_resize(self) -> None:
         self._arrange()

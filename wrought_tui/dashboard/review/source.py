@@ -33,9 +33,9 @@ class Source(NamedTuple):
 
 
 class Reading(NamedTuple):
-    patch: Patch
-    text: bytes
-    is_whole: bool
+    patch: Patch = Patch()
+    text: bytes = b""
+    is_whole: bool = False
 
 
 def find_source(selection: Selection, *, since_start: bool) -> Source:

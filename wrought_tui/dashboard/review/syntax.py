@@ -9,9 +9,7 @@ from typing import ClassVar
 
 from textual.highlight import HighlightTheme, guess_language, highlight
 
-from wrought_tui.dashboard.log.ansi import BLUE, CYAN, MAGENTA, YELLOW, AnsiStyle
-
-Spans = list[tuple[str, AnsiStyle]]
+from wrought_tui.dashboard.log.ansi import BLUE, CYAN, MAGENTA, YELLOW, AnsiStyle, Spans
 
 _LONGEST_LINE = 400
 """Some lexers take far more than linear time, so a longer line stays plain."""

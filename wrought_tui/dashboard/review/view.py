@@ -45,6 +45,11 @@ class DiffView(LogView):
         self._temp_folder: tempfile.TemporaryDirectory[str] | None = None
 
     @property
+    def capsule(self) -> Path | None:
+        """Return the selected run's patch, which may still be being written."""
+        return self._source.capsule
+
+    @property
     def lacks_checkpoints(self) -> bool:
         return bool(self._source.tree) and not (self.is_whole or self._is_loading)
 
@@ -56,7 +61,7 @@ class DiffView(LogView):
         # A run that ends adds its proof to the patch, and the reader keeps their place.
         if (source.capsule, source.tree) != (before.capsule, before.tree):
             self._waiting.clear()
-            self._show_reading(Reading(Patch(), b"", bool(source.tree)), "")
+            self._show_reading(Reading(is_whole=bool(source.tree)), "")
         self._is_loading = True
         load: WorkType[None] = partial(self._load, selection, source)
         self.run_worker(load, group="diff", exclusive=True)
@@ -65,7 +70,8 @@ class DiffView(LogView):
         self._when_loaded(partial(super().search, text))
 
     def show_file(self, number: int) -> None:
-        self._go_to_row(self.patch.file_rows[number])
+        if number < len(self.patch.files):
+            self._go_to_row(self.patch.file_rows[number])
 
     def action_go_to_file(self, direction: int) -> None:
         self._when_loaded(lambda: self._step(self.patch.file_rows, direction, "file"))
@@ -94,14 +100,13 @@ class DiffView(LogView):
             self._temp_folder.cleanup()
 
     async def _load(self, selection: Selection, source: Source) -> None:
-        reading, top = Reading(Patch(), b"", is_whole=False), self.scroll_offset.y
+        view, top = selection.view, 0
         try:
-            if selection.view:
-                reading = await asyncio.to_thread(read_source, selection.view, source)
-                top = self.scroll_offset.y
+            reading = await asyncio.to_thread(read_source, view, source) if view else Reading()
+            top = self.scroll_offset.y
             self._show_reading(reading, _explain_missing_diff(selection, reading.is_whole))
         except Exception as error:
-            self._show_reading(Reading(Patch(), b"", reading.is_whole), explain_error(error))
+            self._show_reading(Reading(is_whole=bool(source.tree)), explain_error(error))
         self._is_loading = False
         self._place(top)
         while self._waiting:
@@ -189,6 +194,10 @@ class DiffView(LogView):
         if current != self.current_file:
             self.current_file = current
             self.post_message(self.Moved())
+
+    def _find_span(self, line: int) -> range:
+        # The painter reads ahead, perhaps of an index that is still being built.
+        return range(self.patch.offsets[line], self.patch.offsets[line + 1])
 
     def _read_text(self, row: int) -> str:
         return super()._read_line(row).text

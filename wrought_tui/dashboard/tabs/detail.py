@@ -71,11 +71,15 @@ class Detail(Container):
     @property
     def file(self) -> Path | None:
         """Return the file that the visible tab shows, if any."""
+        if self.current is self.diff:
+            return self.diff.capsule
         return self.current.path if isinstance(self.current, LogView | AgentView) else None
 
     def poll(self) -> None:
         """Read what has been added to the visible tab's file."""
-        if isinstance(self.current, LogView | AgentView):
+        if self.current is self.diff:
+            self.diff.select(self._selection)
+        elif isinstance(self.current, LogView | AgentView):
             self.current.poll()
 
     def explain_hidden(self, name: str) -> str:

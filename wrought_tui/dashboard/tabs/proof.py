@@ -1,6 +1,6 @@
 """The Proof tab shows how much a pass is worth: its doubts, its checks and its files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from textual.content import Content
 
@@ -35,7 +35,7 @@ def build_proof(selection: Selection, *, pointer: bool = True) -> list[Block]:
     report = run.proof if run else None
     doubts = proofs.list_doubts(view, item)
     return paragraphs(
-        [_describe_outcome(view, item, run), *describe_doubts(doubts, pointer=pointer)],
+        [_describe_outcome(view, item, run), *describe_doubts(doubts, report if pointer else None)],
         map(_describe_check, proofs.list_check_rows(view, item)),
         _list_files(report) if report else [],
         _label_first("Facts", map(_show, report.facts)) if report and run and run.passed else [],
@@ -53,14 +53,15 @@ def format_proof(selection: Selection) -> str:
     return "\n".join(f"{block.label:19}{block.text.plain}".rstrip() for block in blocks)
 
 
-def describe_doubts(doubts: Iterable[str], *, pointer: bool) -> list[Block]:
-    """With `pointer`, the last doubt names the key that finds them in the diff."""
-    blocks = [Block(_show(doubt, DOUBT), "? Doubt", DOUBT) for doubt in doubts]
-    if blocks and pointer:
-        key = ACTIONS["go_to_doubt"]
-        hint = link(line(f"Press {key.key_name} to see where.", MUTED), key.command)
-        blocks[-1] = blocks[-1]._replace(text=Content(" ").join((blocks[-1].text, hint)))
-    return blocks
+def describe_doubts(doubts: Sequence[str], report: ProofReport | None) -> list[Block]:
+    """If a doubt names one of the report's files, the last one gives the key that goes there."""
+    texts = [_show(doubt, DOUBT) for doubt in doubts]
+    paths = (*report.code, *report.tests) if report else ()
+    if any(path in doubt for doubt in doubts for path in paths):
+        texts[-1] += Content.styled(
+            f" Press {ACTIONS['go_to_doubt'].key_name} to see where.", MUTED
+        )
+    return [Block(text, "? Doubt", DOUBT) for text in texts]
 
 
 def _show(text: str, style: str = "") -> Content:

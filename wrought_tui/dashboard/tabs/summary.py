@@ -43,7 +43,7 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
     whole = changes.list_whole_change(selection) if is_last and not view.loop.active else None
     return paragraphs(
         [Block(cut_off, "! Cut off", BAD)] if cut_off else [],
-        describe_doubts(view.loop.doubts, pointer=is_last and bool(view.loop.trees)),
+        describe_doubts(view.loop.doubts, changes.find_report(selection) if is_last else None),
         [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in warnings],
         _describe_ending(view) if is_last else [],
         *(_describe_run(view, item, whole) if item else []),
