@@ -16,6 +16,7 @@ from wrought_tui.dashboard.review import source, syntax
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.themes import load_themes
 from wrought_tui.git.checkpoints import Checkpoints
+from wrought_tui.loop.task import Usage
 from wrought_tui.store import capsules
 from wrought_tui.views.tasks import read_tasks
 
@@ -113,8 +114,9 @@ async def test_a_landed_task_is_reviewed_without_its_worktree(tmp_path):
     night.add("vat", "echo 'RATE = 19' > rates.py", "echo 'value = \"good\"' > vat.py")
     night.run()
     (task,) = read_tasks(night.root, [])
-    facts = {b.label: b.text.plain for b in build_about(LoopEntry(night.root, task.view))}
-    assert facts["Branch"] == "wrought/vat"
+    paid = task.view._replace(task=task.task.replace(usage=Usage(cost_usd=0.416)))
+    facts = {block.label: block.text.plain for block in build_about(LoopEntry(night.root, paid))}
+    assert (facts["Branch"], facts["Cost"]) == ("wrought/vat", "$0.42")
     assert os.path.expanduser(facts["Worktree"]) == task.task.worktree
     night.cli("land")
     (task,) = read_tasks(night.root, [])
@@ -170,6 +172,14 @@ async def test_one_key_goes_from_a_doubt_to_its_line_and_on_to_the_next(tmp_path
         await ui.sees("doubt 1 of 2")
         await ui.press("[", "!")
         await ui.is_told("The doubts are about a later run")
+
+
+async def test_a_doubt_on_the_last_line_is_not_pushed_out_by_the_list_of_files(tmp_path):
+    change = {"a.py": FILLER, "b.py": FILLER, "z.py": FILLER}
+    scene = play(tmp_path, change, doubts=("z.py:40 is odd.",))
+    async with watching(scene.root, size=(80, 24)) as ui:
+        await ui.press("!")
+        await ui.sees("▸code  z.py", "+RATE_39", "Doubt: is odd.")
 
 
 async def test_a_doubt_with_no_line_in_the_diff_marks_its_file(tmp_path):

@@ -23,6 +23,7 @@ from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.system.faults import explain_error
 
 _ROOM_FOR_BOTH_NUMBERS = 100
+_CONTEXT_ROWS = 3
 
 
 class DiffView(LogView):
@@ -40,7 +41,7 @@ class DiffView(LogView):
         self.current_file = 0
         self._painter = Painter(self.patch, self._read_text)
         self._selection, self._source = Selection(), Source()
-        self._is_loading = False
+        self._is_loading = self._sees_mark = False
         self._waiting: list[Callable[[], None]] = []
         self._temp_folder: tempfile.TemporaryDirectory[str] | None = None
 
@@ -61,7 +62,9 @@ class DiffView(LogView):
         # A run that ends adds its proof to the patch, and the reader keeps their place.
         if (source.capsule, source.tree) != (before.capsule, before.tree):
             self._waiting.clear()
-            self._show_reading(Reading(is_whole=bool(source.tree)), "")
+            self._show_reading(
+                Reading(is_whole=bool(source.tree)), "Asking git…" if source.tree else ""
+            )
         self._is_loading = True
         load: WorkType[None] = partial(self._load, selection, source)
         self.run_worker(load, group="diff", exclusive=True)
@@ -94,6 +97,11 @@ class DiffView(LogView):
             LogLine(spans, 0), self._get_colours(), None, marked=self._is_marked(row)
         )
         return Strip.join([gutter.strip, strip])
+
+    def on_resize(self) -> None:
+        # The list of files takes its room only after a key has chosen the page.
+        if self._sees_mark:
+            self._destination = self._mark
 
     def on_unmount(self) -> None:
         if self._temp_folder:
@@ -183,6 +191,8 @@ class DiffView(LogView):
 
     def _find_top(self, arrival: int, height: int) -> int:
         kinds = self.patch.kinds
+        if arrival in self.patch.doubted_rows and kinds[arrival] != Kind.FILE:
+            return max(0, arrival - min(_CONTEXT_ROWS, height // 2))
         if kinds[arrival] not in (Kind.FILE, Kind.HUNK):
             return super()._find_top(arrival, height)
         # A file's first hunk brings the file's name along.
@@ -190,7 +200,9 @@ class DiffView(LogView):
 
     def _handle_new_page(self) -> None:
         super()._handle_new_page()
-        current = max(0, bisect_right(self.patch.file_rows, self._current_row) - 1)
+        row = self._current_row
+        self._sees_mark = row < self._line_count and self._is_marked(row)
+        current = max(0, bisect_right(self.patch.file_rows, row) - 1)
         if current != self.current_file:
             self.current_file = current
             self.post_message(self.Moved())

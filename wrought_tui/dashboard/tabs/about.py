@@ -9,6 +9,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line
+from wrought_tui.views.status import LoopView
 
 
 def build_resume_command(loop: Loop, folder: Path | None) -> str:
@@ -27,20 +28,28 @@ def build_about(entry: LoopEntry) -> list[Block]:
     loop, task, project = view.loop, view.task, view.project
     inside = view.capsules.is_relative_to(project)
     capsules = view.capsules.relative_to(project) if inside else view.capsules
-    in_worktree = bool(task) or (project / ".git").is_file()
-    # A finished task's worktree is removed, and its conversation can't be resumed elsewhere.
-    is_gone = bool(task and task.finished)
     facts = {
         "Subject": "" if loop.subject == loop.title else loop.subject,
         "Verifier": mask(loop.verifier_command),
         "Regression": mask(loop.regression_command),
         **(_list_task_facts(task, view.cost_usd) if task else {"Branch": entry.branch}),
         "tmux": loop.session.tmux_pane if loop.active else "",
-        "Resume": "" if is_gone else build_resume_command(loop, project if in_worktree else None),
+        "Resume": _describe_resume(view),
         "Capsules": str(capsules) if inside or task else "",
         "Loop": f"{loop.loop_id} ({loop.preset.name})",
     }
     return [Block(line(shorten_home(text), limit=600), key) for key, text in facts.items() if text]
+
+
+def _describe_resume(view: LoopView) -> str:
+    loop, task, project = view.loop, view.task, view.project
+    if task is None:
+        return build_resume_command(loop, project if (project / ".git").is_file() else None)
+    if task.finished:
+        return ""  # A conversation belongs to its worktree, which is gone.
+    # Until its client names the conversation, a task's session goes by the task's name.
+    session = loop.with_session(id=task.conversation, client=task.launch.client)
+    return build_resume_command(session, project)
 
 
 def _list_task_facts(task: Task, cost: float | None) -> dict[str, str]:
