@@ -1,1 +1,1 @@
-"""This package is `wrought-tui demo`: a real loop in a scratch project, with a scripted agent."""
+"""This package is `wrought-tui demo`: real loops in a scratch project, with a scripted agent."""

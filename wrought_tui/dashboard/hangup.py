@@ -1,0 +1,71 @@
+"""This module ends the dashboard when its terminal closes, which Textual does not notice."""
+
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from textual.app import App
+
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_POLL_SECONDS = 0.25
+
+
+class _LossyFile(io.FileIO):
+    """This file drops what it can't write."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
+@contextmanager
+def exit_on_hangup(app: App[Any]) -> Iterator[None]:
+    """Have the app, which runs in this block, exit on SIGHUP or when its terminal is gone."""
+    is_over, got_signal = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        # Only a controlling terminal sends SIGHUP, and a shell may not pass it on.
+        while not is_over.wait(_POLL_SECONDS):
+            if got_signal.is_set() or not os.isatty(_STDIN):
+                app.call_later(app.exit)
+
+    # The handler stays, since a second SIGHUP may come while the caller cleans up.
+    signal.signal(signal.SIGHUP, lambda *_: got_signal.set())
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        with _drop_failed_writes():
+            yield
+    except Exception:
+        # Textual takes a failed read of the keys for a crash.
+        if os.isatty(_STDIN):
+            raise
+    finally:
+        is_over.set()
+        if not os.isatty(_STDIN):
+            _discard_output()
+
+
+@contextmanager
+def _drop_failed_writes() -> Iterator[None]:
+    """A failed write would end Textual's output thread, and the app would wait for it forever."""
+    before = sys.__stderr__
+    lossy = io.BufferedWriter(_LossyFile(_STDERR, "w", closefd=False))
+    screen = io.TextIOWrapper(lossy, sys.stderr.encoding, sys.stderr.errors)
+    sys.__stderr__ = screen  # type: ignore[misc]
+    try:
+        yield
+    finally:
+        sys.__stderr__ = before  # type: ignore[misc]
+
+
+def _discard_output() -> None:
+    with open(os.devnull, "wb") as nowhere:
+        for descriptor in (_STDOUT, _STDERR):
+            os.dup2(nowhere.fileno(), descriptor)

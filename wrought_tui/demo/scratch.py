@@ -1,0 +1,100 @@
+"""A demo lives in a scratch home, apart from the user's files, settings and keys."""
+
+import json
+import os
+import shlex
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from wrought_tui.config import config_path
+from wrought_tui.errors import UserError
+from wrought_tui.system.files import write_atomically
+
+# The terminal's and the user's tools. Nothing of an agent, and no key, gets through.
+_KEPT = ("TERM", "COLOR", "NO_COLOR", "LANG", "LC_", "TMUX", "EDITOR", "VISUAL", "PYTHON")
+_GIT_CONFIG = "[user]\nname = demo\nemail = demo@example.invalid\n"
+_SWEEP_SECONDS = 0.02
+_MOST_SWEEPS = 250
+
+
+@contextmanager
+def enter_scratch_home() -> Iterator[Path]:
+    """Yield a new HOME, whose `bin` leads the PATH. At the end, its processes and files go."""
+    if shutil.which("git") is None:
+        raise UserError("The demo needs git. Install it.")
+    with tempfile.TemporaryDirectory(prefix="wrought-demo-", ignore_cleanup_errors=True) as scratch:
+        home = Path(scratch).resolve()
+        (home / "tmp").mkdir()
+        (home / ".gitconfig").write_text(_GIT_CONFIG)
+        try:
+            with _isolate_environment(home):
+                yield home
+        finally:
+            _end_processes(home)
+
+
+def create_project(root: Path, files: dict[str, str]) -> Path:
+    for name, text in files.items():
+        write_atomically(root / name, text.encode())
+    for command in ("init -b main", "add -A", "commit -m Start"):
+        subprocess.run(["git", *command.split()], cwd=root, capture_output=True, check=True)
+    return root
+
+
+def script_redline_model(reply: str, pace: float) -> None:
+    command = f"cat >/dev/null; sleep {2 * pace:g}; echo {shlex.quote(reply)}"
+    write_atomically(config_path(), f"escalation_command = {json.dumps(command)}\n".encode())
+
+
+@contextmanager
+def _isolate_environment(home: Path) -> Iterator[None]:
+    before = dict(os.environ)
+    folders = (home / "bin", Path(sys.executable).parent, before.get("PATH", os.defpath))
+    os.environ.clear()
+    os.environ.update(
+        {name: value for name, value in before.items() if name.startswith(_KEPT)},
+        HOME=str(home),
+        TMPDIR=str(home / "tmp"),
+        PATH=os.pathsep.join(map(str, folders)),
+        GIT_CONFIG_NOSYSTEM="1",  # It may ask for signing or hooks.
+        # A package that `pip install --user` put under the real home must still be found.
+        PYTHONUSERBASE=site.getuserbase(),
+    )
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def _end_processes(home: Path) -> None:
+    """Workers have sessions of their own and outlive their parents, so their HOME marks them."""
+    was_clear = False
+    for _ in range(_MOST_SWEEPS):
+        found = _find_processes(home)
+        # A process that is just starting shows no variables, so one clear sweep is not enough.
+        if was_clear and not found:
+            return
+        was_clear = not found
+        for process in found:
+            with suppress(psutil.Error):
+                process.kill()
+        time.sleep(_SWEEP_SECONDS)
+
+
+def _find_processes(home: Path) -> list[psutil.Process]:
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.pid != os.getpid() and process.environ().get("HOME") == str(home):
+                found.append(process)
+    return found
