@@ -12,18 +12,25 @@ from wrought_tui import __version__
 from wrought_tui.cli.options import FOLDER
 from wrought_tui.system.faults import explain_error
 
-_COMMANDS = {
-    "watch": ("watch", "demo"),
-    "setup": ("init", "doctor"),
-    "start": ("start",),
-    "run": ("run",),
-    "land": ("land",),
-    "status": ("status", "report", "explain"),
-    "controls": ("cancel", "pause", "resume", "steer", "extend", "rewind", "handover"),
-    "prove": ("prove", "accept"),
-    "redline": ("approve", "decline", "fix-oracle", "rerun"),
+# The headings of `--help`, with each command and the module that holds it.
+_GROUPS = {
+    "Try it and set up": {"demo": "watch", "init": "setup", "doctor": "setup"},
+    "Give agents work": {"start": "start", "run": "run"},
+    "See what happens": {"watch": "watch"}
+    | dict.fromkeys(("status", "report", "explain"), "status"),
+    "Control a loop": dict.fromkeys(
+        ("steer", "pause", "resume", "extend", "rewind", "handover", "cancel"), "controls"
+    ),
+    "Decide at Redline": dict.fromkeys(("approve", "decline", "fix-oracle", "rerun"), "redline"),
+    "Check and land a fix": {"prove": "prove", "accept": "prove", "land": "land"},
 }
-_MODULE_OF = {name: module for module, names in _COMMANDS.items() for name in names}
+_MODULE_OF = {name: module for group in _GROUPS.values() for name, module in group.items()}
+
+
+def _load(name: str) -> click.Command:
+    module = import_module(f"wrought_tui.cli.{_MODULE_OF[name]}")
+    command: click.Command = getattr(module, name.replace("-", "_"))
+    return command
 
 
 class _Commands(click.Group):
@@ -33,11 +40,19 @@ class _Commands(click.Group):
         return list(_MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULE_OF:
-            return None
-        module = import_module(f"wrought_tui.cli.{_MODULE_OF[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        return command
+        return _load(cmd_name) if cmd_name in _MODULE_OF else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULE_OF))
+        for heading, names in _GROUPS.items():
+            # With no limit, a long summary wraps instead of being cut.
+            rows = [(n.ljust(width), _load(n).get_short_help_str(sys.maxsize)) for n in names]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_paragraph()
+        formatter.write_text(self.epilog or "")
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -57,7 +72,8 @@ Examples:
   wrought-tui demo
   wrought-tui init
   wrought-tui start test-fix --verifier "pytest -q"
-  eval "$(_WROUGHT_TUI_COMPLETE=bash_source wrought-tui)"   # completion; also zsh, fish""",
+  wrought-tui run night.toml --until 07:00
+  eval "$(_WROUGHT_TUI_COMPLETE=bash_source wrought-tui)"   # tab completion""",
 )
 @click.option("--project", type=FOLDER, help="The project. Default: the one around this folder.")
 @click.version_option(__version__, prog_name="wrought-tui", message="%(prog)s %(version)s")
