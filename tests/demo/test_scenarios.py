@@ -3,7 +3,8 @@ import os
 import psutil
 import pytest
 
-from tests.support import Project, alive, wait_for
+from tests.support import BIN, Project, alive, wait_for
+from tests.terminal import Terminal
 from wrought_tui.demo.shop import TRACKER
 from wrought_tui.demo.stage import stage_demo
 from wrought_tui.views.status import read_project
@@ -59,3 +60,12 @@ def test_leaving_during_a_run_leaves_no_process_and_no_file():
     wait_for(lambda: not any(alive(process.pid) for process in family), "the processes to end")
     assert family
     assert not root.parent.exists()
+
+
+def test_the_command_opens_on_the_single_loop_and_then_points_to_the_night(tmp_path):
+    with Terminal([BIN / "wrought-tui", "demo"], tmp_path) as terminal:
+        terminal.wait_for("rca-fix")
+        terminal.press("q")
+        terminal.wait_for("wrought-tui demo night")
+        wait_for(terminal.has_ended, "the demo to end")
+        assert terminal.process.returncode == 0

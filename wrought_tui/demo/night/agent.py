@@ -26,8 +26,9 @@ class Agent:
     def __init__(self, script: Script, conversation: str, pace: float) -> None:
         self._script, self._conversation, self._pace = script, conversation, pace
         self._memory = Path.home() / f"conversation-{conversation}.json"
-        saved = json.loads(self._memory.read_text()) if self._memory.exists() else (0, 0, False)
-        self._turns, self._steps, self._has_candidate = saved
+        self._turns, self._steps, self._has_candidate = 0, 0, False
+        if self._memory.exists():
+            self._turns, self._steps, self._has_candidate = json.loads(self._memory.read_text())
 
     def answer(self, prompt: str) -> None:
         self._print(type="system", subtype="init", model="scripted-agent")
@@ -45,7 +46,7 @@ class Agent:
 
     def _choose_turn(self) -> Turn:
         turns, solution = self._script.turns, self._script.after_redline
-        index: int = min(self._turns, len(turns) - 1)
+        index = min(self._turns, len(turns) - 1)
         return solution if solution and self._has_candidate else turns[index]
 
     def _play(self, turn: Turn) -> str:
