@@ -6,8 +6,9 @@ PYTEST := $(BIN)/python -m pytest
 
 .PHONY: demo test test-cases test-clients test-install lint bench screenshots
 
-demo: $(READY)  ## The dashboard on a real loop; PRESET=debug picks another
-	$(BIN)/wrought-tui demo $(PRESET)
+demo: $(READY)  ## The dashboard on a real loop; PRESET=debug picks another, PRESET=night six tasks
+	@$(BIN)/wrought-tui demo $(PRESET)
+	@$(if $(filter night,$(PRESET)),,echo "From this checkout, that is: make demo PRESET=night")
 
 test: $(READY)  ## Everything that needs no npm
 	$(PYTEST) -n auto
@@ -35,9 +36,12 @@ screenshots: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	@echo "Making a virtual environment in .venv."
+	@$(PYTHON) -m venv .venv
+	@echo "Waiting for pip to fetch and install Textual, the other dependencies and the test tools."
+	@echo "This takes about a minute, the first time only."
+	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
 
 $(CLIENTS): tests/real_clients/package.json
 	mkdir -p .clients
