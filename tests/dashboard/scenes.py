@@ -116,6 +116,8 @@ class Scene:
         return self.save()
 
     def stops(self, message="Done."):
+        if self.loop.task:
+            self.then(events.TurnBegan(self.session, self.loop.delivery.messages))
         return self.then(events.AgentStopped(self.session, message))
 
     def writes(self, name, text):

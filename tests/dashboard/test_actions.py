@@ -15,11 +15,11 @@ TABLE = re.compile(r"(?<=<!-- keys -->\n).*(?=<!-- /keys -->)", re.DOTALL)
 
 
 def key_table():
-    rows = ["| Where | Keys | Does |", "|---|---|---|"]
+    rows = ["| Where | Keys | Does | Name |", "|---|---|---|---|"]
     for title, group in actions.GROUPS.items():
         for n, key in enumerate(group):
             spellings = " ".join(f"`{spelling}`" for spelling in key.key_names)
-            rows.append(f"| {'' if n else title} | {spellings} | {key.help} |")
+            rows.append(f"| {'' if n else title} | {spellings} | {key.help} | `{key.name}` |")
     return "\n".join(rows) + "\n"
 
 
@@ -30,12 +30,10 @@ def test_the_docs_list_the_keys_as_they_are(request):
 
 
 def test_keys_and_names_pair_up():
-    dialog = actions.REDLINE_DIALOG
-    main = [a for group in actions.GROUPS.values() if group is not dialog for a in group]
-    for group in (main, (*dialog, *actions.SCROLLING)):
+    for group in actions.SCOPES:
         keys = {(key, a.name) for a in group for key in a.keys.split(",")}
         assert len(keys) == len(dict(keys))
-    meanings = {(a.name, a.keys, a.handler) for a in (*main, *dialog)}
+    meanings = {(a.name, a.keys, a.handler) for group in actions.GROUPS.values() for a in group}
     assert len(meanings) == len({name for name, *_ in meanings})
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 
 import pytest
 from textual.events import MouseScrollUp
@@ -74,25 +73,7 @@ def scene(tmp_path):
     return scenes.running(tmp_path)
 
 
-@pytest.fixture(scope="module")
-def report_folder():
-    """Read the plugin's own variable before `home` clears the environment."""
-    return os.environ["TEXTUAL_SNAPSHOT_TEMPDIR"]
-
-
-@pytest.fixture
-def utc(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", "UTC")
-        time.tzset()
-        yield
-    time.tzset()
-
-
-@pytest.mark.usefixtures("utc")
-def test_the_tab_looks_as_it_did(snap_compare, report_folder, home, monkeypatch):
-    monkeypatch.setenv("TEXTUAL_SNAPSHOT_TEMPDIR", report_folder)
-
+def test_the_tab_looks_as_it_did(looks_as_it_did, home):
     async def open_tab(pilot):
         ui = Driver(pilot)
         await ui.settles()
@@ -100,7 +81,7 @@ def test_the_tab_looks_as_it_did(snap_compare, report_folder, home, monkeypatch)
         await ui.sees("14:29:07", "○ Run   pytest -q", "following")
 
     app = Dashboard([at_work(home.resolve() / "shop").root], clock=scenes.NOW.timestamp)
-    assert snap_compare(app, terminal_size=(110, 30), run_before=open_tab)
+    assert looks_as_it_did(app, terminal_size=(110, 30), run_before=open_tab)
 
 
 async def test_a_result_joins_its_call_once_its_line_is_whole(tmp_path):
@@ -183,7 +164,7 @@ async def test_long_output_is_folded_until_it_is_asked_for(scene):
         await ui.press("7", "z")
         await ui.sees("… 8 more lines", "row 9.")
         await ui.press("right")
-        await ui.sees("row 0.", "row 9.", "← folds")
+        await ui.sees("row 0.", "row 9.", "h folds")
         await ui.press("left")
         await ui.sees("… 8 more lines")
 
@@ -222,4 +203,6 @@ async def test_the_tab_says_why_it_is_empty_and_recovers(scene):
         os.mkfifo(path)
         await ui.sees("can't be read")
         scene.save(session=scene.loop.session.replace(transcript_path=""))
-        await ui.sees("after its first stop")
+        await until(lambda: "7 Agent" not in ui.text)
+        await ui.press("7")
+        await ui.is_told("No transcript is known")

@@ -76,7 +76,7 @@ async def test_a_damaged_or_missing_project_is_one_row_that_mends(tmp_path):
     broken.write(".claude/wrought-loop-state.json", "{")
     async with watching(broken.root, tmp_path / "gone") as ui:
         await ui.sees("UNREADABLE", "can't be used")
-        assert ui.main.loops.count == 2
+        assert len(ui.main.board.entries) == 2
         scenes.running(tmp_path / "gone")
         await ui.sees("gone F1")
         broken.state_file.unlink()
@@ -97,7 +97,7 @@ async def test_updates_move_neither_selection_nor_focus(tmp_path):
     shop = scenes.running(tmp_path / "shop", minutes_ago=5)
     api = scenes.running(tmp_path / "api", finding_id="F3")
     async with watching(shop.root, api.root) as ui:
-        await ui.press("k")
+        await ui.press("enter", "k")
         shop.attempt("Third time.", scenes.ROUNDS)
         api.then(events.Pause())
         await ui.sees("Third time.", "1 other needs you")
@@ -113,7 +113,7 @@ async def test_updates_move_neither_selection_nor_focus(tmp_path):
 async def test_a_decision_comes_before_a_newer_loop_that_was_abandoned(tmp_path):
     shop, api = scenes.redline(tmp_path / "shop", minutes_ago=30), scenes.stale(tmp_path / "api")
     async with watching(api.root, shop.root) as ui:
-        await ui.sees("1 other needs you")
+        await ui.sees("2 need you")
         assert [entry.project for entry in ui.main.board.entries] == [shop.root, api.root]
 
 
@@ -122,10 +122,10 @@ async def test_the_selection_stays_with_a_project_whose_state_is_away(tmp_path):
     api = scenes.running(tmp_path / "api", finding_id="F3")
     async with watching(shop.root, api.root, everywhere=True) as ui:
         away = (shop.root / ".claude").rename(shop.root / "away")
-        await ui.sees("NO LOOP", "api F3")
+        await ui.sees("▸○ shop", "no loop", "api F3")
         away.rename(shop.root / ".claude")
-        await ui.sees("shop · F1")
-        assert ui.main.loops.count == 2
+        await ui.sees("▸● shop F1")
+        assert "no loop" not in ui.text
 
 
 async def test_an_ended_loop_says_that_another_is_running(project):
@@ -133,7 +133,7 @@ async def test_an_ended_loop_says_that_another_is_running(project):
     project.cli("cancel")
     async with watching(project.root, size=(80, 24)) as ui:
         project.start("false")
-        await ui.sees("CANCELLED", "1 other running", "J K select")
+        await ui.sees("CANCELLED", "1 other running", "esc Overview")
         assert "test-fix · test-fix" not in ui.text
         await ui.press("K")
         await ui.sees("RUNNING")

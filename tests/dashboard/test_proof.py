@@ -108,7 +108,7 @@ async def test_only_an_unproven_pass_needs_you_and_the_filter_tells_them_apart(t
     async with watching(*scenes.passes(tmp_path / "shop")) as ui:
         assert [entry.needs_operator for entry in ui.main.board.entries] == [True, *[False] * 3]
         ui.main.loops.search("proven")
-        assert (ui.main.loops.count, ui.main.loops.selected.project.name) == (1, "api")
+        assert [entry.project.name for entry in ui.main.loops.listing.matches] == ["api"]
 
 
 async def test_a_pass_goes_back_with_its_note_or_not_at_all(tmp_path):
@@ -131,7 +131,9 @@ async def test_a_cut_off_proof_shows_beside_its_loop_until_the_files_are_back(tm
     scene.project.write("basket.py", "mine\n")
     swap.write_journal(scene.root, {"basket.py": None})
     async with watching(scene.root, size=(80, 24)) as ui:
-        await ui.sees("RUNNING", "A proof was cut off: see Summary", "Yours are safe", "cut off │")
+        await ui.sees("1 needs you", "Yours are safe")
+        await ui.press("j", "enter")
+        await ui.sees("RUNNING", "A proof was cut off: see Summary", "Yours are safe")
         swap.recover(scene.root)
         await until(lambda: "cut off" not in ui.text)
 

@@ -298,14 +298,8 @@ async def test_all_tabs_fit_and_one_that_the_next_loop_lacks_gives_way(tmp_path)
         assert (ui.main.detail.tab, ui.main.pane) == ("Summary", "Summary")
 
 
-@pytest.fixture(scope="module")
-def report_folder():
-    """Read the plugin's own variable before `home` clears the environment."""
-    return os.environ["TEXTUAL_SNAPSHOT_TEMPDIR"]
-
-
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)], ids=["80x24", "200x50"])
-def test_review_screen(snap_compare, home, report_folder, monkeypatch, size):
+def test_review_screen(looks_as_it_did, home, size):
     async def go_to_doubt(pilot):
         driver = Driver(pilot)
         await driver.settles()
@@ -313,6 +307,5 @@ def test_review_screen(snap_compare, home, report_folder, monkeypatch, size):
         await driver.sees("doubt 1 of 2")
         await driver.settles()
 
-    monkeypatch.setenv("TEXTUAL_SNAPSHOT_TEMPDIR", report_folder)
     app = Dashboard([cheat(home.resolve() / "shop").root], clock=scenes.NOW.timestamp)
-    assert snap_compare(app, terminal_size=size, run_before=go_to_doubt)
+    assert looks_as_it_did(app, terminal_size=size, run_before=go_to_doubt)

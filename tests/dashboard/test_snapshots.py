@@ -1,11 +1,10 @@
 """After a deliberate change, run these with --snapshot-update and look at the result."""
 
-import os
-
 import pytest
 
 from tests.dashboard import scenes
 from tests.dashboard.driving import Driver
+from tests.dashboard.night_scene import morning
 from wrought_tui.config import save_theme
 from wrought_tui.dashboard.app import Dashboard
 
@@ -17,7 +16,12 @@ STATUSES = (
 SCREENS = {
     "empty": (None, ""),
     **{status: (status, "") for status in STATUSES},
-    "unreadable": ("several", "J J"),
+    "unreadable": ("several", "J J J enter"),
+    "overview": ("morning", ""),
+    "overview-unfolded": ("morning", ". G"),
+    "task": ("morning", "j j j enter"),
+    "task-queued": ("morning", "G enter"),
+    "dialog-land-all": ("morning", "*"),
     "tab-log": ("redline", "2"),
     "tab-diff": ("redline", "3"),
     "tab-tests": ("redline", "4"),
@@ -53,6 +57,8 @@ ALSO_WIDE = (
     "redline",
     "investigating",
     "several",
+    "overview",
+    "task",
     "tab-tests",
     "dialog-redline",
     "passes",
@@ -60,20 +66,12 @@ ALSO_WIDE = (
 )
 
 
-@pytest.fixture(scope="module")
-def report_folder():
-    """Read the plugin's own variable before `home` clears the environment."""
-    return os.environ["TEXTUAL_SNAPSHOT_TEMPDIR"]
-
-
 @pytest.fixture
-def matches(snap_compare, home, report_folder, monkeypatch):
-    monkeypatch.setenv("TEXTUAL_SNAPSHOT_TEMPDIR", report_folder)
-
+def matches(looks_as_it_did, home):
     def compare(scene, keys, size):
         root = home.resolve() / "shop"
         root.mkdir()
-        made = scene and getattr(scenes, scene)(root)
+        made = scene and (morning if scene == "morning" else getattr(scenes, scene))(root)
 
         async def act(pilot):
             driver = Driver(pilot)
@@ -85,7 +83,7 @@ def matches(snap_compare, home, report_folder, monkeypatch):
                 field.cursor_blink = False
 
         app = Dashboard(made if isinstance(made, list) else [root], clock=scenes.NOW.timestamp)
-        return snap_compare(app, terminal_size=size, run_before=act)
+        return looks_as_it_did(app, terminal_size=size, run_before=act)
 
     return compare
 
@@ -102,4 +100,4 @@ def test_screen(matches, case):
 @pytest.mark.parametrize("theme", ["dark", "light", "high-contrast", "colour-blind"])
 def test_theme(matches, theme):
     save_theme(theme)
-    assert matches("several", "4", (100, 24))
+    assert matches("morning", "j", (120, 24))

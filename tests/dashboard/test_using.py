@@ -50,7 +50,7 @@ async def test_filtering_loops_and_tests(tmp_path, size):
         await ui.press("enter")
         await ui.sees("/ship", "test_free_shipping")
         assert ui.main.detail.grid.count == 1
-        await ui.press("tab", "/")
+        await ui.press("escape", "escape", "/")
         await ui.type("retry")
         await ui.press("enter")
         await ui.sees("Loops /retry", "Retry storm")
@@ -59,7 +59,7 @@ async def test_filtering_loops_and_tests(tmp_path, size):
         await ui.press("enter")
         await ui.sees("No match")
         await ui.press("escape")
-        await until(lambda: ui.main.loops.count == 4)
+        await ui.sees("Discount rounding", "Retry storm")
 
 
 async def test_the_mouse_reaches_rows_tabs_and_the_footer(tmp_path):
@@ -68,8 +68,8 @@ async def test_the_mouse_reaches_rows_tabs_and_the_footer(tmp_path):
         await ui.pilot.click("#Iterations", (10, 3))
         await ui.sees("iteration 1")
         await ui.pilot.click("Detail", (24, 0))
-        await ui.sees("+++ b/basket.py")
-        await ui.pilot.click("Footer", (3, 0))
+        await ui.sees("+    return round(")
+        await ui.pilot.click("Footer", (12, 0))
         await ui.sees("can't be reopened")
         await ui.pilot.click("#confirm")
         await ui.sees("CANCELLED")

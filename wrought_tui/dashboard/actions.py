@@ -65,8 +65,6 @@ CONTROLS = (
            "controls.extend", needs.rules_to_accept(events.Extend(1))),
     Action("dismiss", "x", "Dismiss", "Dismiss an exhausted loop, so that it no longer needs you",
            "controls.dismiss", needs.rules_to_accept(events.Dismiss())),
-    Action("discard", "X", "Discard", "Discard the task. A ref keeps its work",
-           "tasks.discard", needs.task_to_discard),
     Action("rewind", "r", "Rewind", "Restore the files of an iteration, or undo that",
            "controls.rewind", needs.loop_to_rewind),
     Action("fix_oracle", "F", "Fix test", "Fix the oracle: mend the test, or correct a command",
@@ -75,6 +73,8 @@ CONTROLS = (
            "controls.decline", needs.rules_to_accept(events.Decline())),
     Action("hand_over", "H", "Hand over", "Hand the loop to another session",
            "controls.hand_over", needs.rules_to_accept(events.HandOver())),
+    Action("discard", "X", "Discard", "Discard the task. A ref keeps its work",
+           "tasks.discard", needs.task_to_discard),
 )
 
 TABS = ("Summary", "Log", "Diff", "Tests", "Redline", "Proof", "Agent")
@@ -122,6 +122,8 @@ MOVING = (
 # Panes that share a key share its action, whose handler looks at the focus. Only the words differ.
 _OPEN = Action("open", "enter", "Log", "Open this run's log", "open", footer=True)
 _SEARCH = Action("search", "/", "Search", "Search this log or diff", "search", footer=True)
+_FOLLOW = Action("follow", "f", "Follow", "Follow the newest log as it grows",
+                 "follow", footer=True)
 _MATCHES = (
     Action("next_match", "n", "Next", "Go to the next match", "go_to_match(1)"),
     Action("previous_match", "N", "Previous", "Go to the previous match", "go_to_match(-1)"),
@@ -138,7 +140,7 @@ PANES: dict[str, tuple[Action, ...]] = {
         _SEARCH,
         Action("next_failure", "e", "Failure", "Jump to the next failure in the log",
                "next_failure", footer=True),
-        Action("follow", "f", "Follow", "Follow the newest log as it grows", "follow", footer=True),
+        _FOLLOW,
         *_MATCHES,
     ),
     "Diff": (
@@ -160,6 +162,12 @@ PANES: dict[str, tuple[Action, ...]] = {
         _SEARCH._replace(label="Filter", help="Filter the tests by name"),
     ),
     "Proof": (_OPEN._replace(label="Output", help="View the output of one of the checks"),),
+    "Agent": (
+        Action("right", "l,right", "Unfold", "Show long prompts and results whole",
+               "move('scroll_right')"),
+        Action("left", "h,left", "Fold", "Fold them again", "move('scroll_left')"),
+        _FOLLOW._replace(help="Follow the agent again"),
+    ),
 }
 
 CLOSE_DIALOG = Action("dialog_close", "escape,q", "Close", "Close the dialog", "close")
@@ -190,7 +198,9 @@ REDLINE_DIALOG = (
 
 _MAIN_GROUPS = {"Act on the loop": CONTROLS, "Anywhere": ANYWHERE, "Move": MOVING} | PANES
 GROUPS = _MAIN_GROUPS | {"Dialogs": (*ANSWERS, CLOSE_DIALOG), "Redline dialog": REDLINE_DIALOG}
-ACTIONS = {a.name: a for group in (*_MAIN_GROUPS.values(), [_SEARCH]) for a in group}
+ACTIONS = {
+    a.name: a for group in (*_MAIN_GROUPS.values(), MOVING, [_SEARCH, _FOLLOW]) for a in group
+}
 """This holds the main screen's actions by name."""
 EVERY_ACTION = {a.name: a for group in GROUPS.values() for a in group}
 SCOPES = (

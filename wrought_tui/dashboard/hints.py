@@ -1,11 +1,13 @@
 """This module chooses the keys to suggest for a loop, in the header, the preview and the footer."""
 
-from wrought_tui.dashboard.actions import ACTIONS, CONTROLS, Action
+from wrought_tui.dashboard.actions import ACTIONS, ANYWHERE, CONTROLS, PANES, Action
 from wrought_tui.dashboard.availability import choose_extend_label, choose_pause_label
 from wrought_tui.dashboard.context import DashboardOptions
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
+
+_MOST_CONTROLS = 3
 
 
 def list_next_steps(entry: LoopEntry) -> list[Action]:
@@ -45,9 +47,28 @@ def _name_next_steps(entry: LoopEntry) -> dict[str, str]:
 
 
 def list_controls(options: DashboardOptions, entry: LoopEntry) -> list[Action]:
-    """Return the controls that apply now, with the likeliest first."""
+    """Return the likeliest of the controls that apply now."""
     labels = {"pause": choose_pause_label(entry), "extend": choose_extend_label(entry)}
     likely = _name_next_steps(entry)
     available = [a for a in CONTROLS if not a.why_unavailable(options, entry)]
     available.sort(key=lambda action: action.name not in likely)
-    return [action._replace(label=labels.get(action.name, action.label)) for action in available]
+    return [a._replace(label=labels.get(a.name, a.label)) for a in available[:_MOST_CONTROLS]]
+
+
+def choose_overview_keys(controls: list[Action], *, can_land: bool) -> list[Action]:
+    open_loop, search, *_ = PANES["Loops"]
+    land_all = [ACTIONS["land_all"]] if can_land else []
+    return [open_loop, *controls[:2], *land_all, search, *controls[2:]]
+
+
+def choose_loop_keys(
+    entry: LoopEntry | None, controls: list[Action], pane: str, *, several: bool
+) -> list[Action]:
+    back = [ACTIONS["back"]._replace(label="Overview")] if several else []
+    if not (entry and entry.view):
+        return [*back, *controls]
+    doubt = [ACTIONS["go_to_doubt"]] if entry.view.loop.doubts else []
+    others = [action for action in (*PANES.get(pane, ()), *ANYWHERE) if action.footer]
+    # An ended loop is opened to be read, so its tab's keys need the room.
+    controls = controls if entry.view.loop.active else controls[:2]
+    return [*back, *controls, *doubt, *others]

@@ -50,9 +50,13 @@ class Listing:
         is_gone = selected and all(entry is not selected for entry in found)
         return [*found, selected] if selected and is_gone else found
 
+    @property
+    def has_several(self) -> bool:
+        return len(self.entries) > 1 or len(self.matches) > 1
+
     def build_lines(self) -> list[Heading | LoopEntry]:
         matches = self.matches
-        if len(self.entries) < 2 and len(matches) < 2:
+        if not self.has_several:
             return list(matches)
         lines: list[Heading | LoopEntry] = []
         for group, found in groupby(matches, lambda entry: entry.row.group):

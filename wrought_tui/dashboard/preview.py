@@ -15,9 +15,9 @@ def build_preview(selection: Selection, latest: str, *, can_act: bool, brief: bo
         return []
     if entry.is_placeholder:
         return build_summary(selection, with_about=False)
-    summary = [] if brief or not entry.view else build_summary(selection, with_about=False)
-    # The summary begins with the doubts.
-    is_said = summary and entry.view and entry.view.loop.proof is Proof.UNPROVEN
+    summary = [] if brief else build_summary(selection, with_about=False)
+    # Such a summary begins with the same words.
+    is_said = summary and (not entry.view or entry.view.loop.proof is Proof.UNPROVEN)
     lead = {
         "Why": None if is_said else line(shorten_home(entry.row.why)),
         "Now": line(latest, MUTED),

@@ -9,13 +9,13 @@ from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
-from wrought_tui.dashboard.actions import ACTIONS, ANYWHERE, PANES, Action, name_key
+from wrought_tui.dashboard.actions import ACTIONS, Action, name_key
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.availability import describe_restriction
 from wrought_tui.dashboard.context import ActionContext, DashboardOptions
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.feed.feed import Feed
-from wrought_tui.dashboard.hints import list_controls
+from wrought_tui.dashboard.hints import choose_loop_keys, choose_overview_keys, list_controls
 from wrought_tui.dashboard.listing import calls_for_overview
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.preview import build_preview
@@ -37,7 +37,6 @@ _VERY_WIDE = 170
 _TABLE_FRAME = 3
 _BORDERS = 2
 _SHORTEST_PREVIEW = 4
-_MOST_CONTROLS = 3
 
 
 class MainScreen(Screen[None]):
@@ -91,17 +90,17 @@ class MainScreen(Screen[None]):
 
     def show(self, board: Board) -> None:
         if board is self.board:
-            self.detail.poll()
+            if not self.in_overview:
+                self.detail.poll()
             return
         # The most urgent loop is not known until every project has been read.
         is_opening = not (self.board.complete or self._has_acted)
-        before = self.loops.selected
+        was_empty = all(entry.is_placeholder and not entry.problem for entry in self.board.entries)
         self.loops.show(board, from_top=is_opening)
         self.board = board
-        first_arrived = before and before.is_placeholder and before is not self.loops.selected
         if is_opening:
             self._switch(overview=calls_for_overview(board.entries))
-        elif first_arrived and self.loops.selected and self.loops.selected.task:
+        elif was_empty and (self.loops.several or any(entry.task for entry in board.entries)):
             self._switch(overview=True)
         else:
             self._show_selection()
@@ -174,24 +173,18 @@ class MainScreen(Screen[None]):
         bare = self.has_class("-zoomed") or (view is None and (narrow or not several))
         self.set_class(bare, "-bare")
         self._panes.styles.grid_rows = "1fr" if bare else f"{table} 1fr"
-        if view is None and self.detail.tab != "Summary":
-            self.detail.switch("Summary")
 
     def _update_footer_and_feed(self) -> None:
         self.feed.follow(None if self.in_overview else self.detail.file)
         # The controls are loaded after the first frame.
         ready, entry = self.board.complete, self.selection.entry
         restriction = describe_restriction(self.options) if ready else ""
-        controls = self._list_controls(entry)[:_MOST_CONTROLS] if ready and entry else []
-        in_pane = [action for action in PANES.get(self.pane, ()) if action.footer]
+        controls = self._list_controls(entry) if ready and entry else []
         if self.in_overview:
-            can_land = ready and self.board.ready_tasks and not restriction
-            shown = [*in_pane[:1], *controls, *in_pane[1:]]
-            shown[3:3] = [ACTIONS["land_all"]] if can_land else []
+            can_land = ready and bool(self.board.ready_tasks) and not restriction
+            shown = choose_overview_keys(controls, can_land=can_land)
         else:
-            back = [ACTIONS["back"]._replace(label="Overview")] if self.loops.several else []
-            others = [*in_pane, *(action for action in ANYWHERE if action.footer)]
-            shown = [*back, *controls, *(others if self.selection.view else ())]
+            shown = choose_loop_keys(entry, controls, self.pane, several=self.loops.several)
         self.footer.show(shown, restriction)
 
     def _list_controls(self, entry: LoopEntry) -> list[Action]:
@@ -229,9 +222,15 @@ class MainScreen(Screen[None]):
         elif function and module != "app":
             # Imported on use, so that the first frame doesn't wait for the dialogs.
             handler = getattr(import_module(f"wrought_tui.dashboard.handlers.{module}"), function)
-            tab, reload = self.detail.current, self.feed.check_now
+            tab = self.loops if self.in_overview else self.detail.current
             context = ActionContext(
-                self.app, self.options, self.board, self.selection, self.pane, tab, reload
+                self.app,
+                self.options,
+                self.board,
+                self.selection,
+                self.pane,
+                tab,
+                self.feed.check_now,
             )
             if (dialog := handler(context)) is not None:
                 await self.app.push_screen(dialog)
@@ -339,6 +338,9 @@ class MainScreen(Screen[None]):
         self.detail.output.go_to_failure()
 
     def action_follow(self) -> None:
+        if self.focused is self.detail.agent:
+            self.detail.agent.action_scroll_end()
+            return
         self.iterations.move_to(self.iterations.count - 1)
         self.detail.release_check()
         self.detail.output.follow()

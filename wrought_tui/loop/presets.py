@@ -23,7 +23,7 @@ COMMAND = Grading(
     items="Tests",
     running="The verifier is running.",
     verified="Passed",
-    no_items="No run has named a failing test. Press 2 for the output.",
+    no_items="No run has named a failing test. The Log tab has the output.",
 )
 CITATIONS = Grading(
     "citations",

@@ -58,19 +58,13 @@ def _describe_end(path: Path, client: str | None, project: Path, size: int, _sta
     return one_line(action, _LONGEST_ACTION)
 
 
-def explain_no_activity(view: LoopView | None) -> str:
+def explain_no_activity(view: LoopView) -> str:
     """Say why the loop's source is missing or holds nothing to show."""
-    if view is None:
-        return "There is no loop to show here."
     path, is_open = find_source(view), view.current and view.loop.active
     if find_client(view) is None:
         if is_open:
             return "The agent has not begun yet. Its words and tool calls will appear here."
-        return "This task has no record of an agent's work. Press 1 for what is known."
-    if path is None:
-        if is_open:
-            return "The agent's work will appear here after its first stop."
-        return "No client named a transcript for this loop. Press 1 for what is known."
-    if not os.path.lexists(path):
-        return f"The client's transcript is not at {path}. Press 1 for what is known."
+        return "This task has no record of an agent's work."
+    if path and not os.path.lexists(path):
+        return f"The client's transcript is not at {path}."
     return f"The client's transcript holds no words or tool calls{' yet' if is_open else ''}."

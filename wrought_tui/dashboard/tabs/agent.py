@@ -12,6 +12,7 @@ from textual.timer import Timer
 from textual.visual import Visual
 from textual.widget import Widget
 
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.log.file import LogFile
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.styles import MUTED, line, shorten_home
@@ -188,18 +189,18 @@ class AgentView(Widget, can_focus=True):
         return is_whole
 
     def _explain_empty_page(self, *, is_whole: bool) -> list[Content]:
-        why = self._unreadable or activity.explain_no_activity(self._view)
+        why = self._unreadable or (activity.explain_no_activity(self._view) if self._view else "")
         return line(shorten_home(why) if is_whole else "Reading…", MUTED).wrap(self.size.width)
 
     def _describe_mode(self) -> str:
         if not (self._window and self._window.steps):
             return ""
-        fold = "→ unfolds" if self._is_folded else "← folds"
+        fold = f"{name_key('right')} unfolds" if self._is_folded else f"{name_key('left')} folds"
         if self._top is None:
             return f"{fold} · following"
         size = self._window.file.size
         news = "new activity · " if size > self._size_followed else ""
-        return f"{fold} · {100 * self._top[0][0] // size}% · {news}G follows"
+        return f"{fold} · {100 * self._top[0][0] // size}% · {news}{name_key('end')} follows"
 
     def _draw_step(self, index: int) -> list[Content]:
         from wrought_tui.dashboard.tabs.agent_drawing import Layout, draw_step

@@ -20,6 +20,7 @@ from wrought_tui.loop.results import Run
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, pluralize, to_sentence
 from wrought_tui.views.status import LoopView
+from wrought_tui.views.tasks import TaskView
 
 _CITATION_MARKS = {"valid": ("✓", GOOD), "invalid": ("✗", BAD), "unchecked": ("?", DOUBT)}
 _MOST_FAILURES = _MOST_FILES = 8
@@ -27,6 +28,7 @@ _WAYS_TO_START = {
     "Set up once": "wrought-tui init",
     "In your agent": "/wrought-test-fix  or  /wrought-rca-fix  or  /wrought-debug",
     "From a shell": 'wrought-tui start test-fix --verifier "pytest -q"',
+    "For a night": "wrought-tui run night.toml",
     "Just looking": "wrought-tui demo",
 }
 
@@ -35,6 +37,8 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
     entry, view = selection.entry, selection.view
     if entry is None:
         return []
+    if view is None and entry.task:
+        return _describe_task(entry.task)
     if view is None:
         return _explain_unreadable(entry.problem) if entry.problem else _explain_start()
     cut_off = line(styles.shorten_home(entry.cut_off), BAD, 2000)
@@ -55,6 +59,17 @@ def _explain_start() -> list[Block]:
     return paragraphs(
         [heading("Start a loop, and it appears here by itself.")],
         [Block(Content.styled(command, KEY), label) for label, command in _WAYS_TO_START.items()],
+    )
+
+
+def _describe_task(found: TaskView) -> list[Block]:
+    """A task has no loop until its worktree is set up."""
+    spec = found.task.spec
+    facts = {"Prompt": spec.prompt, "Report": spec.report, "Setup": spec.setup}
+    facts |= {"Verifier": spec.verifier, "Regression": spec.regression}
+    return paragraphs(
+        [Block(prose(styles.shorten_home(mask(found.reason))), "Why")],
+        [Block(prose(mask(text)), label) for label, text in facts.items() if text],
     )
 
 

@@ -32,7 +32,7 @@ class Columns:
             self._figures["lines"] = max(longest, len("lines"))
         if self._is_wide and (total := format_cost(rows)):
             self._figures["cost"] = len(total)
-        self._figures["age"] = 3
+        self._figures["age"] = 4
 
     def draw_titles(self) -> Content:
         titles = {title: Content.styled(title, MUTED) for title in self._figures}

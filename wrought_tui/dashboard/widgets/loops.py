@@ -32,7 +32,7 @@ class Loops(Rows):
 
     @property
     def several(self) -> bool:
-        return len(self.listing.entries) > 1
+        return self.listing.has_several
 
     def show(self, board: Board, *, from_top: bool) -> None:
         self._board = board

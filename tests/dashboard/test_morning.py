@@ -1,0 +1,99 @@
+"""Real nights, cleared from the overview by keys alone."""
+
+from tests.dashboard.driving import until, watching
+from tests.runner.night import Night, fix
+from tests.support import Project, wait_for
+from wrought_tui.demo.night.stage import stage_night
+
+SMALL = (80, 24)
+
+
+async def select(ui, name):
+    await ui.press("g")
+    for _ in ui.main.board.entries:
+        if ui.main.loops.selected.row.name != name:
+            await ui.press("J")
+    await ui.sees(f"╭─ {name} ")
+
+
+async def answer(ui, *keys):
+    await ui.press(*keys)
+    await ui.closes_dialogs()
+
+
+async def test_the_demos_morning_is_cleared_down_to_landed_commits():
+    with stage_night(pace=0, until_morning=True) as root:
+        async with watching(root, size=SMALL, suggested_model="scripted") as ui:
+            await ui.sees("6 tasks", "3 need you", "3 ready")
+            await select(ui, "dedupe-rows")
+            await answer(ui, "L", "y")
+            await ui.is_told("dedupe-rows: Landed on main")
+            await ui.sees("▸↓ dedupe-rows", "1 landed")
+
+            await select(ui, "login-500")
+            await ui.press("+")
+            await ui.type("Catch only what can happen.")
+            await answer(ui, "enter")
+            await select(ui, "tz-offset")
+            await answer(ui, "a", "1", "2", "3", "a")
+            await select(ui, "slow-search")
+            await ui.press("p")
+
+            await ui.sees("none needs you", "5 ready")
+            await answer(ui, "*", "y")
+            await ui.is_told("All 5 tasks have landed.")
+            await ui.sees("FINISHED", "↓ vat-rounding")
+        shop = Project(root, git=False)
+        assert shop.git("rev-list", "--count", "HEAD").strip() == "7"
+        assert shop.git("status", "--porcelain") == shop.git("branch", "--list", "wrought/*") == ""
+
+
+async def test_a_conflict_is_redone_and_another_task_is_discarded(tmp_path):
+    night = Night(tmp_path / "shop")
+    night.add("cart", f"{fix('cart')}; echo cart > README", fix("cart"))
+    night.add("tax")
+    night.run()
+    night.write("README", "Mine.\n")
+    night.commit()
+    async with watching(night.root, size=SMALL) as ui:
+        await answer(ui, "L", "y")
+        await ui.is_told("cart: not landed. It conflicts with HEAD in README.")
+        await ui.sees("▸■ cart", "+ have it redone")
+        await answer(ui, "+", "enter")
+        await ui.sees("▸✓ cart")
+        await answer(ui, "j", "X", "y")
+        await ui.sees("▸⊘ tax", "git branch tax")
+    assert [task["state"] for task in night.tasks().values()] == ["resting", "discarded"]
+
+
+async def test_a_landing_shows_its_step_and_outlives_the_dashboard(tmp_path):
+    night = Night(tmp_path / "shop")
+    gate = night.outside / "gate"
+    night.add("cart", regression=f"while [ -e {gate} ]; do sleep 0.05; done")
+    night.add("tax")
+    night.run()
+    gate.touch()
+    async with watching(night.root, size=SMALL) as ui:
+        await answer(ui, "L", "y")
+        await ui.sees("▸◐ cart", "Landing: running its tests")
+        await ui.press("X")
+        await ui.is_told("It is being landed")
+    gate.unlink()
+    wait_for(lambda: night.task("cart")["state"] == "landed", "the landing")
+    assert "good" in night.git("show", "HEAD:cart.py")
+
+
+async def test_a_task_with_no_loop_can_be_resumed_or_cancelled(tmp_path):
+    night = Night(tmp_path / "shop")
+    ready = night.outside / "ready"
+    night.add("cart", setup=f"test -e {ready}")
+    night.add("tax", setup="false")
+    night.run(code=1)
+    ready.touch()
+    async with watching(night.root, size=SMALL) as ui:
+        await ui.sees("2 need you", "▸■ cart", "p resume")
+        await ui.press("p")
+        await ui.sees("▸✓ cart")
+        await answer(ui, "g", "c", "y")
+        await ui.sees("none needs you", "▸⊘ tax")
+    await until(lambda: not night.workers())

@@ -1,0 +1,111 @@
+"""What the overview shows of a night, and how it follows one."""
+
+import shutil
+
+from tests.dashboard import scenes
+from tests.dashboard.driving import until, watching
+from tests.dashboard.night_scene import NightScene, morning
+from tests.dashboard.test_using import HOSTILE
+from wrought_tui.loop import events
+from wrought_tui.store import caches
+
+SMALL = (80, 24)
+
+
+async def test_ten_tasks_fit_with_whole_names_and_the_latest_action(tmp_path):
+    night = morning(tmp_path / "shop")
+    async with watching(night.root, size=SMALL) as ui:
+        await ui.sees("3 need you", "3 ready", "2 working", "$14.20 of $40", "ends 07:00")
+        await ui.sees("tz-offset-in-the-weekly-report ", "1 discarded", "editing search/")
+        assert "old-prices" not in ui.text
+        night.calls("slow-search", "Bash", "pytest -x")
+        await ui.press(".")
+        await ui.sees("running pytest -x", "old-prices")
+
+
+async def test_the_selection_follows_its_task_and_only_a_need_rings(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    first, second = (night.begin(name, working=True) for name in ("first", "second"))
+    async with watching(night.root, size=SMALL) as ui:
+        await ui.sees("none needs you", "▸● first")
+        first.attempt("Mended.", found=scenes.gather_evidence())
+        await ui.sees("▸✓ first")
+        assert (ui.app.bells, ui.app.toasts) == (0, [])
+        second.then(events.Pause())
+        await ui.sees("1 needs you", " ‖ second", "▸✓ first")
+        assert ui.app.bells == 1
+        await ui.press("enter")
+        await ui.sees("shop · first", "1 other needs you")
+        await ui.press("escape")
+        await ui.sees("▸✓ first")
+
+
+async def test_a_dead_worker_a_dead_run_and_a_broken_record_each_need_you(tmp_path):
+    night = morning(tmp_path / "shop")
+    async with watching(night.root) as ui:
+        night.release("slow-search")
+        await ui.sees("4 need you", "Its worker is gone")
+        night.release("run")
+        await ui.sees("5 need you", "Its run has ended")
+        record = night.files("dedupe-rows").path
+        whole = record.read_text()
+        record.write_text("{")
+        await ui.sees("6 need you", "unreadable")
+        record.write_text(whole)
+        await ui.sees("5 need you", "3 ready")
+        shutil.rmtree(night.files("null-address").worktree)
+        await ui.sees("6 need you", "Its worktree is lost")
+
+
+async def test_tasks_and_hook_loops_of_all_projects_are_listed_once(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    worktree = night.prove("dedupe-rows").root
+    unnamed = {"preset_name": "test-fix", "finding_id": "test-fix", "title": ""}
+    api = scenes.running(tmp_path / "api", branch="fix/retries", **unnamed)
+    for root in (night.root, worktree, api.root):
+        caches.remember_project(root)
+    async with watching(worktree, everywhere=True) as ui:
+        await ui.sees("2 projects", "1 task, 1 loop", "shop dedupe-rows", "api fix/retries")
+        assert len(ui.main.board.entries) == 2
+
+
+async def test_tasks_that_arrive_in_an_empty_project_open_the_overview(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    async with watching(night.root) as ui:
+        await ui.sees("NO LOOP")
+        night.queue("first")
+        night.queue("second", reason=HOSTILE)
+        await ui.sees("QUEUED", "▸○ ", "[/x][b]")
+        assert not {"\x1b", "\x07", "\x9b"} & set(ui.text)
+
+
+async def test_a_dismissed_loop_needs_you_again_if_it_fails_again(tmp_path):
+    scene = scenes.exhausted(tmp_path)
+    async with watching(scene.root) as ui:
+        await ui.press("x")
+        await until(lambda: not ui.main.selection.entry.needs_operator)
+        await ui.press("x")
+        await ui.is_told("already dismissed")
+    assert '"needs_you": false' in scene.project.cli("status", "--json")
+    scene.loop = scene.loop.replace(dismissed=True)
+    scene.then(events.Extend(1)).then(events.DeliverMessages(scene.session, "wake"))
+    scene.attempt("Once more.", scenes.ROUNDS)
+    assert '"needs_you": true' in scene.project.cli("status", "--json")
+
+
+async def test_a_rewound_pass_is_not_shown_as_proven_or_ready(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    night.prove("first").then(events.Rewound("the start", "tree"))
+    night.queue("second")
+    async with watching(night.root) as ui:
+        await ui.sees("1 rewound")
+        await ui.press("*")
+        await ui.is_told("No task is ready")
+
+
+async def test_a_read_only_overview_lands_and_discards_nothing(tmp_path):
+    async with watching(morning(tmp_path / "shop").root, read_only=True) as ui:
+        await ui.press("j", "j", "j", "L", "*", "X")
+        assert len(ui.app.toasts) == 3
+        assert all("read-only" in toast for toast in ui.app.toasts)
+        assert "Land" not in ui.text.splitlines()[-1]
