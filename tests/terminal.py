@@ -14,9 +14,9 @@ ESCAPES = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\
 
 
 class Terminal:
-    def __init__(self, argv, cwd, env=None):
+    def __init__(self, argv, cwd, env=None, lines=40):
         self._keyboard, screen = pty.openpty()
-        termios.tcsetwinsize(screen, (40, 140))
+        termios.tcsetwinsize(screen, (lines, 140))
         self._unread = b""
         self.began = time.perf_counter()
         self.process = subprocess.Popen(
@@ -51,6 +51,9 @@ class Terminal:
             self._unread = self._unread[-100_000:] + os.read(self._keyboard, 1 << 16)
         self._unread = b""
         return True
+
+    def forget(self):
+        self._unread = b""
 
     def wait_for(self, text):
         assert self.shows(text, 60), ESCAPES.sub(b"", self._unread).decode(errors="replace")

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import wrought_tui
-from tests.benchmarks import screens, stops, tasks
+from tests.benchmarks import overview, screens, stops, tasks, transcripts
 from tests.benchmarks.peers import Peers
 from tests.support import BIN
 
@@ -22,6 +22,9 @@ GROUPS = {
     "queue": tasks.queue,
     "frames": screens.first_frames,
     "live": screens.live,
+    "overview": overview.hundred_tasks,
+    "agents": overview.busy_agents,
+    "transcript": transcripts.huge_transcript,
     "log": screens.huge_log,
 }
 

@@ -170,10 +170,8 @@ def huge_log(folder, peers):
             terminal.idle(5)  # The index is built after the tail is shown, and takes memory too.
             return took, terminal.peak_megabytes
 
-    theirs, their_peak = last_line([peers.toolong, log], "", "")
-    hurried, _ = last_line([peers.toolong, log], "", "\x1b[F")
+    theirs, their_peak = last_line([peers.toolong, log], "", "\x1b[F")
     ours, peak = last_line(DASHBOARD, SUMMARY, "2")
     log.unlink()
-    yield Row("Launch to last line of a 1 GiB log; toolong", ours, "ms", 0.1, theirs)
-    yield Row("The same; toolong with End pressed until it shows", ours, "ms", None, hurried)
+    yield Row("Launch to last line of a 1 GiB log; toolong, End pressed", ours, "ms", 0.4, theirs)
     yield Row(f"Its peak memory (toolong: {their_peak:,.0f} MB)", peak, "MB", 100)

@@ -51,6 +51,8 @@ def list_controls(options: DashboardOptions, entry: LoopEntry) -> list[Action]:
     labels = {"pause": choose_pause_label(entry), "extend": choose_extend_label(entry)}
     likely = _name_next_steps(entry)
     available = [a for a in CONTROLS if not a.why_unavailable(options, entry)]
+    if not (entry.view and entry.view.loop.active):
+        available = [action for action in available if action.name in likely] or available
     available.sort(key=lambda action: action.name not in likely)
     return [a._replace(label=labels.get(a.name, a.label)) for a in available[:_MOST_CONTROLS]]
 
@@ -69,6 +71,4 @@ def choose_loop_keys(
         return [*back, *controls]
     doubt = [ACTIONS["go_to_doubt"]] if entry.view.loop.doubts else []
     others = [action for action in (*PANES.get(pane, ()), *ANYWHERE) if action.footer]
-    # An ended loop is opened to be read, so its tab's keys need the room.
-    controls = controls if entry.view.loop.active else controls[:2]
     return [*back, *controls, *doubt, *others]

@@ -2,11 +2,11 @@
 
 from wrought_tui.dashboard.hints import list_next_steps
 from wrought_tui.dashboard.styles import MUTED, line, shorten_home
+from wrought_tui.dashboard.tabs.proof import describe_checks
 from wrought_tui.dashboard.tabs.summary import build_summary
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.footer import format_hints
 from wrought_tui.dashboard.widgets.page import Block, paragraphs
-from wrought_tui.loop.proof import Proof
 
 
 def build_preview(selection: Selection, latest: str, *, can_act: bool, brief: bool) -> list[Block]:
@@ -16,11 +16,13 @@ def build_preview(selection: Selection, latest: str, *, can_act: bool, brief: bo
     if entry.is_placeholder:
         return build_summary(selection, with_about=False)
     summary = [] if brief else build_summary(selection, with_about=False)
-    # Such a summary begins with the same words.
-    is_said = summary and (not entry.view or entry.view.loop.proof is Proof.UNPROVEN)
+    is_task_reason = entry.task and (entry.task.task.reason or entry.task.fault)
+    # The summary of a pass, or of a task with no loop, begins with the same words.
+    is_said = summary and (not entry.view or (entry.view.loop.proof and not is_task_reason))
     lead = {
         "Why": None if is_said else line(shorten_home(entry.row.why)),
         "Now": line(latest, MUTED),
         "Next": format_hints(list_next_steps(entry)) if can_act else None,
     }
-    return paragraphs([Block(text, label) for label, text in lead.items() if text], summary)
+    blocks = [Block(text, label) for label, text in lead.items() if text]
+    return paragraphs(blocks, summary, describe_checks(selection) if summary else [])

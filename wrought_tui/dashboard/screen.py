@@ -159,6 +159,7 @@ class MainScreen(Screen[None]):
         (width, height), view = self.app.size, self.selection.view
         several = self.loops.several
         self._preview.display = False
+        self.set_class(several, "-several")
         self.set_class(view is None, "-loopless")
         # About needs the clients, which are loaded after the first frame.
         narrow = width < WIDE or self.has_class("-zoomed")

@@ -1,5 +1,6 @@
 """An overview gives each loop or task one row: where it stands, and one sentence on why."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -214,4 +215,5 @@ def _draw_runs(loop: Loop) -> str:
 
 
 def shorten_test(name: str) -> str:
-    return name.rpartition("::")[2].rpartition(" > ")[2]
+    """Return the test's own name, without its file, class or suite."""
+    return re.sub(r"^(\w+\.)+(?=test)", "", name.rpartition("::")[2].rpartition(" > ")[2])

@@ -38,7 +38,7 @@ def land_all(context: ActionContext) -> Dialog | None:
         show_toast(context.app, "No task is ready to land.", "warning")
         return None
     lists = [
-        "\n".join([f"On {_name_target(project)} in {project.name}:", *map(_describe_task, members)])
+        "\n".join([f"On {_name_target(project)} in {project.name}:", *_describe_tasks(members)])
         for project, members in _group_by_project(tasks).items()
     ]
     question = f"Land {pluralize(len(tasks), 'task')}? Each is {_LANDING_STEPS}"
@@ -84,9 +84,12 @@ def _name_target(project: Path) -> str:
     return current_branch(project) or "HEAD"
 
 
-def _describe_task(found: TaskView) -> str:
-    row = summarize_task(found)
-    return f"  {row.standing.glyph} {row.name}  {row.standing.word}  {row.lines}"
+def _describe_tasks(tasks: list[TaskView]) -> list[str]:
+    width = max(len(found.name) for found in tasks)
+    return [
+        f"  {row.standing.glyph} {row.name:{width}}  {row.standing.word:9}  {row.lines}"
+        for row in map(summarize_task, tasks)
+    ]
 
 
 def _group_by_project(tasks: list[TaskView]) -> dict[Path, list[TaskView]]:

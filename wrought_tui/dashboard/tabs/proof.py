@@ -36,10 +36,15 @@ def build_proof(selection: Selection, *, pointer: bool = True) -> list[Block]:
     doubts = proofs.list_doubts(view, item)
     return paragraphs(
         [_describe_outcome(view, item, run), *describe_doubts(doubts, report if pointer else None)],
-        map(_describe_check, proofs.list_check_rows(view, item)),
+        describe_checks(selection),
         _list_files(report) if report else [],
         _label_first("Facts", map(_show, report.facts)) if report and run and run.passed else [],
     )
+
+
+def describe_checks(selection: Selection) -> list[Block]:
+    view, item = selection.view, selection.item
+    return list(map(_describe_check, proofs.list_check_rows(view, item))) if view and item else []
 
 
 def format_proof(selection: Selection) -> str:

@@ -158,6 +158,10 @@ def _list_failures(run: Run, has_excerpt: bool) -> Iterator[Block]:
     failures = [failure for failure in report.failures if failure.name not in shown]
     if run.verifier_line:
         yield Block(line(f"✓ {run.verifier_line}", GOOD), "Verifier")
+    if run.passed and run.known_failures:
+        old = f"{pluralize(run.known_failures, 'test')} failed before the change too"
+        yield Block(join_with_dots(line("✓ No new failure", GOOD), line(old, MUTED)), "Regression")
+        return
     if report.result_line not in shown:
         yield Block(line(report.result_line), "Regression" if run.verifier_line else " ")
     for n, failure in enumerate(failures[:_MOST_FAILURES]):

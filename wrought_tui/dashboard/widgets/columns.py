@@ -5,6 +5,7 @@ from textual.content import Content
 from wrought_tui.dashboard import styles
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, GOOD, MUTED, fit, justify, line
+from wrought_tui.system.masking import mask
 from wrought_tui.times import parse_time
 from wrought_tui.views.overview import MOST_RUNS_SHOWN, Group, Row, format_cost
 
@@ -21,11 +22,7 @@ class Columns:
         self.width = width
         self._is_wide = width >= _ROOM_FOR_FIGURES
         self._several_projects = len({entry.checkout for entry in entries}) > 1
-        names = [self._draw_name(entry) for entry in entries]
-        self._name_width = min(max((name.cell_length for name in names), default=0), width * 2 // 5)
-        titled = (self._add_title(entry, name) for entry, name in zip(entries, names, strict=True))
-        fitting = (name.cell_length for name in titled if name.cell_length <= width // 3)
-        self._name_width = max([self._name_width, *fitting])
+        self._name_width = self._measure_names(entries)
         rows = [entry.row for entry in entries]
         self._figures = {"runs": MOST_RUNS_SHOWN}
         if self._is_wide and (longest := max((len(row.lines) for row in rows), default=0)):
@@ -33,6 +30,15 @@ class Columns:
         if self._is_wide and (total := format_cost(rows)):
             self._figures["cost"] = len(total)
         self._figures["age"] = 4
+
+    def _measure_names(self, entries: list[LoopEntry]) -> int:
+        """One long name must not take the room of every row's sentence."""
+        names = list(map(self._draw_name, entries))
+        titled = map(self._add_title, entries, names)
+        widths = sorted(name.cell_length for name in names) or [0]
+        usual = min(widths[len(widths) // 2], self.width * 2 // 5)
+        every = (*widths, *(name.cell_length for name in titled))
+        return max([usual, *(width for width in every if width <= self.width * 3 // 10)])
 
     def draw_titles(self) -> Content:
         titles = {title: Content.styled(title, MUTED) for title in self._figures}
@@ -51,6 +57,8 @@ class Columns:
         cells += [fit(line(word, colour), _WORD_WIDTH)] if self._is_wide else []
         figures = self._join_figures(_draw_figures(entry.row, now))
         room = self.width - sum(cell.cell_length + 2 for cell in (*cells, figures))
+        if self._is_wide and entry.row.group is Group.READY and entry.view:
+            latest = mask(entry.view.loop.attempts[-1].summary) if entry.view.loop.attempts else ""
         left = Content("  ").join([*cells, self._draw_why(entry.row, latest, room)])
         return justify(left, figures, self.width)
 
@@ -74,7 +82,7 @@ class Columns:
         if not latest:
             return line(why, MUTED if row.group in (Group.QUEUED, Group.FINISHED) else "")
         said, doing = line(why.rstrip(".")), line(latest, MUTED)
-        share = max(room // 2, room - doing.cell_length - 3)
+        share = room if row.group is Group.READY else max(room // 2, room - doing.cell_length - 3)
         return styles.join_with_dots(fit(said, min(said.cell_length, share)), doing)
 
     def _join_figures(self, cells: dict[str, Content]) -> Content:

@@ -70,7 +70,7 @@ class Header(Widget):
             return justify(join_with_dots(name, entry.task and line(entry.task.name)), state, width)
         loop = entry.view.loop
         name_parts = styles.split_name(loop)
-        name = join_with_dots(name, line(" ".join(name_parts)))
+        name = join_with_dots(name, _join(" ", line(name_parts[0]), line(name_parts[1], MUTED)))
         count = Content(f"{loop.current_iteration}/{loop.max_iterations}")
         times = (line(*phrase) for phrase in _format_times(loop, self._options.clock()))
         gauge = _draw_gauge(loop, style.colour, width)

@@ -162,6 +162,8 @@ class Iterations(Rows):
 def _draw_failing(row: Iteration, previous: Iteration | None) -> Content:
     if row.failed is None:
         return line("–", MUTED)
+    if row.result == "pass" and row.failed:
+        return line(f"{row.failed} old", MUTED)
     if not previous or previous.failed in (None, row.failed) or previous.step != row.step:
         return Content(str(row.failed))
     change = row.failed - (previous.failed or 0)
