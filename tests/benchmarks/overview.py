@@ -29,7 +29,7 @@ def hundred_tasks(folder, _):
         night.prove(f"task-{number:03}")
 
     def show_all():
-        with Terminal(DASHBOARD, night.root, lines=TASKS + 10) as terminal:
+        with Terminal(DASHBOARD, night.root, lines=TASKS + 20) as terminal:
             terminal.wait_for(f"task-{TASKS - 1:03}")
             return (time.perf_counter() - terminal.began) * 1000
 

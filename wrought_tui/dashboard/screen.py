@@ -36,7 +36,7 @@ WIDE = 120
 _VERY_WIDE = 170
 _TABLE_FRAME = 3
 _BORDERS = 2
-_SHORTEST_PREVIEW = 4
+_SHORTEST_PREVIEW, _ROOM_FOR_SUMMARY, _USUAL_PREVIEW = 4, 7, 12
 
 
 class MainScreen(Screen[None]):
@@ -145,13 +145,13 @@ class MainScreen(Screen[None]):
         is_wide, room = self.has_class("-wide"), self.app.size.height - 2
         room -= len(self.query("#banner")) and self.query_one("#banner").size.height
         spare = room - max(1, self.loops.count) - _BORDERS
-        preview = max(spare, room // 3) if is_wide else spare
+        preview = max(spare, min(room // 3, _USUAL_PREVIEW)) if is_wide else spare
         self._preview.display = preview >= _SHORTEST_PREVIEW
         self._preview.styles.height = max(0, preview)
         self.totals.show(self.board.entries)
         if self._preview.display:
             latest = self.board.latest.get(entry.key, "") if entry else ""
-            brief = preview < room // 3
+            brief = preview < _ROOM_FOR_SUMMARY
             self._preview.border_title = line(entry.row.name if entry else "")
             self._preview.show(build_preview(self.selection, latest, can_act=can_act, brief=brief))
 
