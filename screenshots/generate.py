@@ -10,6 +10,7 @@ from pathlib import Path
 from textual.pilot import Pilot
 
 from wrought_tui.dashboard.app import Dashboard
+from wrought_tui.demo.night import stage as night
 from wrought_tui.demo.stage import BANNER, stage_demo
 from wrought_tui.loop.state import Loop
 
@@ -44,8 +45,7 @@ class Camera:
 
 async def fixing(camera: Camera) -> None:
     await camera.wait_for(lambda loop: loop.escalation.audit)
-    await camera.shoot("overview", "4")
-    await camera.shoot("diff", "3", "d")
+    await camera.shoot("loop", "4")
     await camera.shoot("redline", "a", "1", "2", "3")
     await camera.pilot.press("a")
     await camera.wait_for(lambda loop: loop.closing_note)
@@ -59,8 +59,17 @@ async def investigating(camera: Camera) -> None:
     await camera.shoot("investigate", "k")
 
 
-async def film(root: Path, script: Callable[[Camera], Awaitable[None]]) -> None:
-    app = Dashboard([root], banner=BANNER, suggested_model="scripted")
+async def morning(camera: Camera) -> None:
+    async with asyncio.timeout(60):
+        while not camera.app.main.board.complete:
+            await asyncio.sleep(0.1)
+    await camera.shoot("overview", "j")
+    await camera.shoot("diff", "!")
+    await camera.shoot("agent", "J", "7", "z")
+
+
+async def film(root: Path, script: Callable[[Camera], Awaitable[None]], banner: str) -> None:
+    app = Dashboard([root], banner=banner, suggested_model="scripted")
     async with app.run_test(size=SIZE) as pilot:
         await script(Camera(app, pilot))
 
@@ -70,4 +79,6 @@ if __name__ == "__main__":
         os.environ.pop(name, None)
     for preset, script in {"rca-fix": fixing, "investigate": investigating}.items():
         with stage_demo(preset, pace=PACE) as root:
-            asyncio.run(film(root, script))
+            asyncio.run(film(root, script, BANNER))
+    with night.stage_night(pace=PACE, until_morning=True) as root:
+        asyncio.run(film(root, morning, night.BANNER))

@@ -10,7 +10,7 @@ from wrought_tui.dashboard import actions
 from wrought_tui.dashboard.dialogs.redline import RedlineDialog
 from wrought_tui.dashboard.screen import MainScreen
 
-DOCS = Path(__file__).parents[2] / "docs/dashboard.md"
+DOCS = Path(__file__).parents[2] / "docs/keys.md"
 TABLE = re.compile(r"(?<=<!-- keys -->\n).*(?=<!-- /keys -->)", re.DOTALL)
 
 
