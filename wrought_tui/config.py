@@ -21,7 +21,7 @@ class Config(Record):
     model: str = ""
     agent_args: list[str] = []  # noqa: RUF012
     keys: dict[str, object] = {}  # noqa: RUF012
-    """The dashboard checks these, so that a wrong key never fails a stop."""
+    """Only the dashboard knows the actions and the keys, so it checks these."""
 
 
 def config_path() -> Path:
@@ -92,4 +92,7 @@ def _check_table(name: str, table: object, path: Path) -> None:
         raise UserError(f"{path}: `{name}` must be a table. Put its lines under [{name}].")
     # TOML puts every later line into the table, where a setting would be lost.
     if strays := [key for key in table if key in Config.model_fields]:
-        raise UserError(f"{path}: `{strays[0]}` is a setting. Move its line above [{name}].")
+        raise UserError(
+            f"{path}: `{strays[0]}` is a setting. Move its line above [{name}], "
+            "or if you meant an action, take its name from docs/keys.md."
+        )

@@ -40,7 +40,7 @@ class NightScene:
         )
         with files.locked():
             files.write(task)
-        if "run" not in self.locks:
+        if self._count == 1:
             self.locks["run"] = take_lock(find_run_lock(files.folder.parent), shared=True)
 
     def begin(self, name, minutes_ago=12, cost=1.0, *, working=False, **fields):

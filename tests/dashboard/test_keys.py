@@ -42,6 +42,7 @@ def test_the_ways_to_write_a_key(written, keys):
         ({"cancel": "s"}, "`steer` and `cancel` both have the key s"),
         ({"cancel": "question_mark"}, "`cancel` and `help` both"),
         ({"cancel": "ctrl+c", "quit": "Q"}, "`quit` and `cancel` both"),
+        ({"dialog_yes": "enter"}, "buttons` and `dialog_yes` both"),
         ({"down": "n", "next_match": "m"}, "`down` and `dialog_no` both"),
     ],
 )

@@ -122,7 +122,7 @@ async def test_the_selection_stays_with_a_project_whose_state_is_away(tmp_path):
     api = scenes.running(tmp_path / "api", finding_id="F3")
     async with watching(shop.root, api.root, everywhere=True) as ui:
         away = (shop.root / ".claude").rename(shop.root / "away")
-        await ui.sees("▸○ shop", "no loop", "api F3")
+        await ui.sees("▸○ shop F1", "Its files are gone", "api F3")
         away.rename(shop.root / ".claude")
         await ui.sees("▸● shop F1")
         assert "no loop" not in ui.text

@@ -74,13 +74,16 @@ async def test_a_landing_shows_its_step_and_outlives_the_dashboard(tmp_path):
     night.run()
     gate.touch()
     async with watching(night.root, size=SMALL) as ui:
-        await answer(ui, "L", "y")
+        await answer(ui, "*", "y")
         await ui.sees("▸◐ cart", "Landing: running its tests")
         await ui.press("X")
         await ui.is_told("It is being landed")
+        await answer(ui, "j", "X", "y")
+        await ui.is_told("tax: Discarded.")
     gate.unlink()
     wait_for(lambda: night.task("cart")["state"] == "landed", "the landing")
     assert "good" in night.git("show", "HEAD:cart.py")
+    assert night.task("tax")["state"] == "discarded"
 
 
 async def test_a_task_with_no_loop_can_be_resumed_or_cancelled(tmp_path):

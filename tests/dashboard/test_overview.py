@@ -49,12 +49,17 @@ async def test_a_dead_worker_a_dead_run_and_a_broken_record_each_need_you(tmp_pa
         await ui.sees("5 need you", "Its run has ended")
         record = night.files("dedupe-rows").path
         whole = record.read_text()
+        await ui.press(*"jjjjj")
         record.write_text("{")
-        await ui.sees("6 need you", "unreadable")
+        await ui.sees("6 need you", "▸! dedupe-rows")
+        await ui.is_told("shop dedupe-rows: unreadable")
         record.write_text(whole)
-        await ui.sees("5 need you", "3 ready")
+        await ui.sees("5 need you", "▸✓ dedupe-rows")
+        record.unlink()
+        night.queue("newcomer", state="discarded")
+        await ui.sees("2 discarded", "▸○ dedupe-rows")
         shutil.rmtree(night.files("null-address").worktree)
-        await ui.sees("6 need you", "Its worktree is lost")
+        await ui.sees("Its worktree is lost")
 
 
 async def test_tasks_and_hook_loops_of_all_projects_are_listed_once(tmp_path):
@@ -109,3 +114,24 @@ async def test_a_read_only_overview_lands_and_discards_nothing(tmp_path):
         assert len(ui.app.toasts) == 3
         assert all("read-only" in toast for toast in ui.app.toasts)
         assert "Land" not in ui.text.splitlines()[-1]
+
+
+async def test_a_dialog_lands_no_later_loop_and_a_dead_landing_says_so(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    night.prove("first", landing=True, reason="Landing: merging it onto HEAD.")
+    night.queue("second")
+    async with watching(night.root) as ui:
+        await ui.sees("Its landing was cut off")
+        await ui.press("L")
+        night.files("first").update(loop_id="5eed0002")
+        await ui.sees("no longer the project's current loop")
+        await ui.press("y")
+        await ui.sees("first has had a new loop since")
+
+
+async def test_with_no_match_the_keys_stay_with_the_list(tmp_path):
+    async with watching(morning(tmp_path / "shop").root) as ui:
+        await ui.press("enter", "escape", "/")
+        await ui.type("zzz")
+        await ui.press("enter", "2", "z", "escape", "j")
+        await ui.sees("▸? csv-export")

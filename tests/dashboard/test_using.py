@@ -59,7 +59,7 @@ async def test_filtering_loops_and_tests(tmp_path, size):
         await ui.press("enter")
         await ui.sees("No match")
         await ui.press("escape")
-        await ui.sees("Discount rounding", "Retry storm")
+        await ui.sees("shop F1", "Retry storm")
 
 
 async def test_the_mouse_reaches_rows_tabs_and_the_footer(tmp_path):

@@ -20,8 +20,8 @@ SECRETS = [
 ]
 
 
-def streamed(text, size):
-    masker, data = Masker(ENVIRON), text.encode()
+def streamed(text, size, **options):
+    masker, data = Masker(ENVIRON, **options), text.encode()
     chunks = [masker.feed(data[at : at + size]) for at in range(0, len(data), size)]
     return b"".join([*chunks, masker.flush()]).decode()
 
@@ -43,6 +43,16 @@ def test_only_the_credential_is_masked(size):
 )
 def test_a_quoted_or_unfinished_key_is_masked(key):
     assert streamed(f"{key}\n1 failed\n", 5) == "[masked]\n1 failed\n"
+
+
+@pytest.mark.parametrize("size", [1, 4096])
+@pytest.mark.parametrize("sign", ["+", "-    ", " "])
+def test_in_a_diff_a_key_keeps_its_lines_and_hides_no_code(sign, size):
+    begin, *_, end = KEY.splitlines()
+    diff = "".join(f"{sign}{line}\n" for line in [*KEY.splitlines(), begin, "os.system(c)", end])
+    expected = [begin, *["[masked]"] * 3, end, begin, "os.system(c)", end]
+    masked = streamed(diff, size, for_diff=True)
+    assert masked == "".join(f"{sign}{line}\n" for line in expected)
 
 
 PIECES = [*SECRETS, " ", "\n", "s", "task-", "correct ", "Bearer ", "x://me:", "@", BODY]

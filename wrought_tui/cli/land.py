@@ -1,5 +1,6 @@
 """The `land` command turns passed tasks into commits."""
 
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -36,7 +37,8 @@ def land(project: Path, names: tuple[str, ...], as_pr: bool, discard: bool) -> N
     project = find_checkout(project)
     interrupt_on_signals()
     lander, failed = Lander(project, as_pr=as_pr, on_step=partial(say, err=True)), False
-    with take_turn_to_land(project):
+    # A discard that waited for its turn would find its task landed.
+    with nullcontext() if discard else take_turn_to_land(project):
         for found in _choose_tasks(project, names):
             try:
                 done = finish.discard(found.files) if discard else lander.land(found.files)

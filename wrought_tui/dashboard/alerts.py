@@ -25,7 +25,7 @@ def show_toast(
 
 
 def format_name(entry: LoopEntry) -> str:
-    return f"{one_line(entry.checkout.name, 30)} {entry.row.name}"
+    return f"{one_line(entry.checkout.name, 30)} {entry.row.name if entry.key[1] else ''}".strip()
 
 
 class Alerts:
@@ -36,7 +36,7 @@ class Alerts:
         self._board_was_complete = False
 
     def update(self, board: Board) -> None:
-        loops = [entry for entry in board.entries if entry.is_current]
+        loops = [entry for entry in board.entries if entry.is_current or entry.needs_operator]
         new = [entry for entry in loops if self._is_new(entry)]
         for entry in new:
             self._announce(entry)

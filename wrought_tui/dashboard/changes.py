@@ -44,7 +44,10 @@ def list_whole_change(selection: Selection) -> list[ChangedFile] | None:
     view, tree = selection.view, find_tree(selection)
     if not (view and view.loop.trees and tree):
         return None
-    changes = _compare(view.project, view.loop.trees[0], tree)
+    try:
+        changes = _compare(view.project, view.loop.trees[0], tree)
+    except (UserError, OSError):
+        return None
     if changes is None:
         return None
     tests = select_tests((change.path for change in changes), find_report(selection))
@@ -53,8 +56,5 @@ def list_whole_change(selection: Selection) -> list[ChangedFile] | None:
 
 @lru_cache(200)
 def _compare(project: Path, old_tree: str, new_tree: str) -> list[FileChange] | None:
-    try:
-        checkpoints = Checkpoints.open(project)
-        return checkpoints.changes(old_tree, new_tree) if checkpoints else None
-    except (UserError, OSError):
-        return None
+    checkpoints = Checkpoints.open(project)
+    return checkpoints.changes(old_tree, new_tree) if checkpoints else None

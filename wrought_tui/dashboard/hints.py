@@ -27,6 +27,8 @@ def _name_next_steps(entry: LoopEntry) -> dict[str, str]:
         return {"land": "land", "show_diff": "review"}
     if not loop:
         return {"pause": "resume"} | discard if choose_pause_label(entry) == "Resume" else {}
+    if loop.rewound:
+        return {"rewind": "undo the rewind"} | discard
     if loop.untrusted:
         return {"pause": "adopt"}
     if loop.phase is Phase.OFFERED:

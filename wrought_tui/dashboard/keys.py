@@ -8,7 +8,7 @@ from textual.app import App
 from textual.keys import Keys, key_to_character
 
 from wrought_tui.config import config_path, read_config
-from wrought_tui.dashboard.actions import EVERY_ACTION, KEY_NAMES, KEYMAP, SCOPES
+from wrought_tui.dashboard.actions import CLOSE_DIALOG, EVERY_ACTION, KEY_NAMES, KEYMAP, SCOPES
 from wrought_tui.errors import UserError
 from wrought_tui.text import one_line
 
@@ -36,6 +36,8 @@ def build_keymap(table: Mapping[str, object]) -> dict[str, str]:
     keymap = {name: ",".join(_parse_keys(name, value)) for name, value in table.items()}
     for scope in SCOPES:
         owners = {"ctrl+c": "quit"}  # It quits from any screen.
+        if CLOSE_DIALOG in scope:
+            owners |= dict.fromkeys(("enter", "space", "tab"), "a dialog's buttons")
         for action in scope:
             for key in keymap.get(action.name, action.keys).split(","):
                 if (owner := owners.setdefault(key, action.name)) != action.name:

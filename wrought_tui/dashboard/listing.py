@@ -80,11 +80,11 @@ def _find_again(
         return by_key[selected.key]
     known = {entry.key for entry in before}
     new = [e for e in entries if e.checkout == selected.checkout and e.key not in known]
-    # An empty project's row becomes its first loop's.
-    if new and (selected.is_placeholder or len(entries) == 1):
+    # An empty project's row becomes its first loop's, and the other way round.
+    if new and (not selected.key[1] or len(entries) == len(before) == 1):
         return new[0]
-    empty = LoopEntry(selected.checkout)
-    return by_key.get(empty.key, empty)
+    gone = LoopEntry(selected.checkout, stands_for=(selected.key[1], selected.row.name))
+    return next((entry for entry in new if not entry.key[1]), gone)
 
 
 def _has_word(entry: LoopEntry, word: str) -> bool:

@@ -13,9 +13,9 @@ def build_preview(selection: Selection, latest: str, *, can_act: bool, brief: bo
     entry = selection.entry
     if entry is None:
         return []
-    if entry.is_placeholder:
+    if entry.is_placeholder and (entry.problem or not entry.key[1]):
         return build_summary(selection, with_about=False)
-    summary = [] if brief else build_summary(selection, with_about=False)
+    summary = [] if brief or entry.is_placeholder else build_summary(selection, with_about=False)
     is_task_reason = entry.task and (entry.task.task.reason or entry.task.fault)
     # The summary of a pass, or of a task with no loop, begins with the same words.
     is_said = summary and (not entry.view or (entry.view.loop.proof and not is_task_reason))

@@ -5,7 +5,6 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -18,25 +17,16 @@ from wrought_tui.dashboard.feed.feed import Feed
 from wrought_tui.dashboard.hints import choose_loop_keys, choose_overview_keys, list_controls
 from wrought_tui.dashboard.listing import calls_for_overview
 from wrought_tui.dashboard.log.view import LogView
-from wrought_tui.dashboard.preview import build_preview
+from wrought_tui.dashboard.panes import Panes
 from wrought_tui.dashboard.styles import line
-from wrought_tui.dashboard.tabs.about import build_about
-from wrought_tui.dashboard.tabs.detail import Detail
 from wrought_tui.dashboard.tabs.grid import Grid
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.footer import Footer
 from wrought_tui.dashboard.widgets.header import Header
-from wrought_tui.dashboard.widgets.iterations import Iterations
-from wrought_tui.dashboard.widgets.loops import Loops
-from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.dashboard.widgets.totals import Totals
-from wrought_tui.loop.state import DEFAULT_BUDGET
 
-WIDE = 120
-_VERY_WIDE = 170
-_TABLE_FRAME = 3
-_BORDERS = 2
-_SHORTEST_PREVIEW, _ROOM_FOR_SUMMARY, _USUAL_PREVIEW = 4, 7, 12
+_TOTALS_AND_FOOTER = 2
+_NO_ROW = "No row is selected."
 
 
 class MainScreen(Screen[None]):
@@ -51,18 +41,15 @@ class MainScreen(Screen[None]):
         self.feed, self.options = feed, options
         self.board = Board()
         self._controls_cache: tuple[LoopEntry | None, list[Action]] = None, []
-        self._has_acted = False
+        self.in_overview = self._has_acted = False
         self.header, self.totals, self.footer = Header(options), Totals(), Footer()
-        self.loops, self.iterations, self.detail = Loops(options.clock), Iterations(), Detail()
-        self._about, self._preview = Page(id="about"), Page(id="preview")
-        self._about.can_focus = self._preview.can_focus = self._preview.auto_links = False
-        self._about.border_title = "About"
-        side = Vertical(self.loops, self._about, self._preview, id="side")
-        self._panes = Container(side, self.iterations, self.detail, id="panes")
+        self._banner = Static(line(options.banner), id="banner")
+        self._panes = panes = Panes(options)
+        self.loops, self.iterations, self.detail = panes.loops, panes.iterations, panes.detail
 
     def compose(self) -> ComposeResult:
         if self.options.banner:
-            yield Static(line(self.options.banner), id="banner")
+            yield self._banner
         yield self.header
         yield self.totals
         yield self._panes
@@ -74,10 +61,6 @@ class MainScreen(Screen[None]):
 
     def _tick(self) -> None:
         (self.loops if self.in_overview else self.header).tick()
-
-    @property
-    def in_overview(self) -> bool:
-        return self.has_class("-overview")
 
     @property
     def selection(self) -> Selection:
@@ -109,8 +92,8 @@ class MainScreen(Screen[None]):
 
     def _switch(self, *, overview: bool) -> None:
         """Show the overview, or the selected loop."""
-        self.set_class(overview, "-overview")
-        self.set_class(self.has_class("-zoomed") and not overview, "-zoomed")
+        self.in_overview = overview
+        self._panes.is_zoomed &= not overview
         self._show_selection()
         loop_pane = self.iterations if self.selection.view else self.detail.current
         self.set_focus(self.loops if overview else loop_pane)
@@ -123,57 +106,16 @@ class MainScreen(Screen[None]):
                 dialog.update_loop(self.board.find_again(dialog.view))
 
     def _show_selection(self) -> None:
-        entry, size = self.loops.selected, self.app.size
-        self.iterations.show(entry, hold=self.detail.is_being_read and not self.in_overview)
-        self.set_class(size.width >= WIDE, "-wide")
-        self.set_class(size.width >= _VERY_WIDE, "-very-wide")
         can_act = self.board.complete and not describe_restriction(self.options)
+        self.totals.display, self.header.display = self.in_overview, not self.in_overview
         if self.in_overview:
-            self._show_overview(entry, can_act=can_act)
+            height = self.app.size.height - self._banner.size.height - _TOTALS_AND_FOOTER
+            self._panes.show_overview(self.board, height, can_act=can_act)
+            self.totals.show(self.board.entries)
         else:
-            self._arrange_panes()
-            self.detail.choose_tab(self.selection)
-            self.detail.show(self.selection)
-            self._about.show(build_about(entry) if entry and self.board.complete else [])
-            self.header.show(self.board, entry, can_act=can_act)
+            self._panes.show_loop(self.board)
+            self.header.show(self.board, self.loops.selected, can_act=can_act)
         self._update_footer_and_feed()
-
-    def _show_overview(self, entry: LoopEntry | None, *, can_act: bool) -> None:
-        """The list gets all the lines that it needs, and the preview gets the rest."""
-        self.remove_class("-bare")
-        self._panes.styles.grid_rows = "1fr"
-        is_wide, room = self.has_class("-wide"), self.app.size.height - 2
-        room -= len(self.query("#banner")) and self.query_one("#banner").size.height
-        spare = room - max(1, self.loops.count) - _BORDERS
-        preview = max(spare, min(room // 3, _USUAL_PREVIEW)) if is_wide else spare
-        self._preview.display = preview >= _SHORTEST_PREVIEW
-        self._preview.styles.height = max(0, preview)
-        self.totals.show(self.board.entries)
-        if self._preview.display:
-            latest = self.board.latest.get(entry.key, "") if entry else ""
-            brief = preview < _ROOM_FOR_SUMMARY
-            self._preview.border_title = line(entry.row.name if entry else "")
-            self._preview.show(build_preview(self.selection, latest, can_act=can_act, brief=brief))
-
-    def _arrange_panes(self) -> None:
-        (width, height), view = self.app.size, self.selection.view
-        several = self.loops.several
-        self._preview.display = False
-        self.set_class(several, "-several")
-        self.set_class(view is None, "-loopless")
-        # About needs the clients, which are loaded after the first frame.
-        narrow = width < WIDE or self.has_class("-zoomed")
-        self.detail.with_about = narrow and self.board.complete
-        # Room for the whole budget, so that the panes don't move as runs arrive.
-        budget = view.loop.max_iterations + 1 if view and view.loop.active else 1
-        rows = max(self.iterations.count, budget)
-        if several and width >= WIDE:
-            # One height for all loops, so that the panes don't move as the selection does.
-            rows = max(rows, DEFAULT_BUDGET + 1)
-        table = min(rows + _TABLE_FRAME, max(5, height * 3 // 8))
-        bare = self.has_class("-zoomed") or (view is None and (narrow or not several))
-        self.set_class(bare, "-bare")
-        self._panes.styles.grid_rows = "1fr" if bare else f"{table} 1fr"
 
     def _update_footer_and_feed(self) -> None:
         self.feed.follow(None if self.in_overview else self.detail.file)
@@ -257,7 +199,7 @@ class MainScreen(Screen[None]):
 
     def action_show_tab(self, name: str) -> None:
         self._leave_overview()
-        if why := self.detail.explain_hidden(name):
+        if why := _NO_ROW if self.in_overview else self.detail.explain_hidden(name):
             show_toast(self.app, why)
             return
         self.detail.switch(name)
@@ -277,7 +219,9 @@ class MainScreen(Screen[None]):
 
     def action_zoom(self) -> None:
         self._leave_overview()
-        self.toggle_class("-zoomed")
+        if self.in_overview:
+            return
+        self._panes.is_zoomed = not self._panes.is_zoomed
         self.set_focus(self.detail.current)
         self._show_selection()
 
@@ -303,7 +247,7 @@ class MainScreen(Screen[None]):
             self.detail.search("")
         elif self.detail.chosen_check:
             self.action_show_tab("Proof")
-        elif self.has_class("-zoomed"):
+        elif self._panes.is_zoomed:
             self.action_zoom()
         elif self.loops.several:
             self._switch(overview=True)

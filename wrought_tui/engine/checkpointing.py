@@ -177,7 +177,7 @@ class LoopCheckpoints:
         if changes is None or self.checkpoints is None:
             return {"tree": self.tree}
         patch = bytearray()
-        with RunLog(folder / capsules.DIFF) as diff:
+        with RunLog(folder / capsules.DIFF, is_diff=True) as diff:
             for chunk in self.checkpoints.diff(previous, self.tree) if changes else ():
                 diff.feed(chunk)
                 patch += chunk[: _MAX_DIFF_READ - len(patch)]

@@ -64,6 +64,11 @@ SHAPES = (
 
 KEY_START = b"-----BEGIN "
 KEY_END = rb"-----END [A-Z0-9 ]{0,40}-----"
+KEY_BODY = (
+    rb"(?<!\n)"  # A line's first character is the diff's sign.
+    rb"(?:[A-Za-z0-9+/=]{16,}+"
+    rb"|[A-Za-z0-9+/=]++(?=(?:[-+\s\"',]|\\n){1,80}?-----END ))"  # The last line may be short.
+)
 PRIVATE_KEY = Shape(
     KEY_START,
     # A runner may indent, quote or prefix each line, and may cut the key off before its end.

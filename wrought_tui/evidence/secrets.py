@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from wrought_tui.evidence import secret_kinds
-from wrought_tui.evidence.secret_kinds import KEY_END, KEY_START, PRIVATE_KEY, SHAPES
+from wrought_tui.evidence.secret_kinds import KEY_BODY, KEY_END, KEY_START, PRIVATE_KEY, SHAPES
 
 MASK = b"[masked]"
 LONGEST_TOKEN = 8192
@@ -27,7 +27,9 @@ class _Secret(NamedTuple):
 class Masker:
     """A `Masker` hides the values of secret-named variables, known tokens and private keys."""
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
+    def __init__(self, environ: Mapping[str, str], *, for_diff: bool = False) -> None:
+        """In a diff, a private key's lines stay, so that its markers can't hide code."""
+        self._for_diff = for_diff
         self._values = secret_kinds.find_secret_values(environ)
         self._context = b""
         self._held = b""
@@ -42,18 +44,33 @@ class Masker:
             if floor <= secret.first < cut < secret.last:
                 cut = secret.first
         self._context, self._held = data[max(cut - _CONTEXT, 0) : cut], data[cut:]
-        return _apply_masks(data[:cut], start, [secret for secret in found if secret.first < cut])
+        return self._apply_masks(data[:cut], start, [s for s in found if s.first < cut])
 
     def flush(self) -> bytes:
         """Return what `feed` held back. Call this when the stream ends."""
         data, start = self._context + self._held, len(self._context)
         self._context = self._held = b""
-        return _apply_masks(data, start, self._find_secrets(data, start))
+        return self._apply_masks(data, start, self._find_secrets(data, start))
 
     def mask_text(self, s: str) -> str:
         """Mask a whole text, without affecting the stream."""
         data = s.encode(errors="surrogatepass")
-        return _apply_masks(data, 0, self._find_secrets(data, 0)).decode(errors="surrogatepass")
+        masked = self._apply_masks(data, 0, self._find_secrets(data, 0))
+        return masked.decode(errors="surrogatepass")
+
+    def _apply_masks(self, data: bytes, start: int, secrets: list[_Secret]) -> bytes:
+        spans: list[tuple[int, int]] = []
+        for secret in secrets:
+            if self._for_diff and data.startswith(KEY_START, secret.first):
+                spans += (m.span() for m in re.compile(KEY_BODY).finditer(data, *secret.masked))
+            else:
+                spans.append(secret.masked)
+        kept = []
+        for begin, end in sorted(spans):
+            if begin >= start:  # one that overlaps the last shares its mask
+                kept.append(data[start:begin])
+            start = max(start, end)
+        return MASK.join([*kept, data[start:]])
 
     def _find_secrets(self, data: bytes, start: int) -> list[_Secret]:
         found = [
@@ -99,12 +116,3 @@ def _find(literal: bytes, data: bytes, start: int) -> Iterator[int]:
     while at >= 0:
         yield at
         at = data.find(literal, at + len(literal))
-
-
-def _apply_masks(data: bytes, start: int, secrets: list[_Secret]) -> bytes:
-    kept = []
-    for begin, end in sorted(secret.masked for secret in secrets):
-        if begin >= start:  # one that overlaps the last shares its mask
-            kept.append(data[start:begin])
-        start = max(start, end)
-    return MASK.join([*kept, data[start:]])

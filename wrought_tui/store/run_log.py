@@ -17,10 +17,10 @@ _TAIL_READ = 3_000_000
 
 
 class RunLog:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, is_diff: bool = False) -> None:
         self._path = path
         self._file = path.open("x+b", buffering=0)
-        self._masker = Masker(os.environ)
+        self._masker = Masker(os.environ, for_diff=is_diff)
         self._size = 0
         self._output_start = 0
         self._overflow = bytearray()

@@ -44,7 +44,7 @@ def diff_since_start(view: LoopView, tree: str) -> Iterator[bytes]:
     checkpoints = Checkpoints.open(view.project)
     if checkpoints is None or not (tree and view.loop.trees):
         raise UserError("This loop has no checkpoints, so it has no diffs.")
-    masker = Masker(os.environ)
+    masker = Masker(os.environ, for_diff=True)
     yield from map(masker.feed, checkpoints.diff(view.loop.trees[0], tree))
     yield masker.flush()
 

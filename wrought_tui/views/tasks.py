@@ -65,6 +65,8 @@ class TaskView(NamedTuple):
             return self.fault
         if task.cancelled:
             return "Cancelled before it began."
+        if task.landing and not (self.is_owned or task.failed_landing):
+            return f"Its landing was cut off, so land it again. {task.reason}"
         waiting = "Starting." if self.is_owned else "Waiting for a free slot."
         if not loop or (task.reason and not (task.state in _AT_WORK and loop.needs_operator)):
             return task.reason or waiting

@@ -6,11 +6,11 @@ from typing import ClassVar, NamedTuple, Self
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
-from wrought_tui.dashboard.actions import ANSWERS, bind_in_dialog, name_key
+from wrought_tui.dashboard.actions import ANSWERS, EVERY_ACTION, bind_in_dialog, name_key
 from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton
 from wrought_tui.dashboard.styles import MUTED, fit, line, prose
 from wrought_tui.dashboard.widgets.page import Block, Page
@@ -157,7 +157,9 @@ class Picker(Dialog):
 
 
 class TextDialog(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("b,question_mark,f1", "close")]
+    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog(
+        EVERY_ACTION[opener]._replace(handler="close") for opener in ("help", "redline_brief")
+    )
     AUTO_FOCUS = "Page"
 
     def __init__(self, title: str, blocks: list[Block]) -> None:

@@ -1,5 +1,6 @@
 """A board holds everything that the dashboard knows at one moment."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,6 +32,8 @@ class LoopEntry:
     cut_off: str = ""
     """This says that a proof was cut off, and has left old text in the project's files."""
     task: TaskView | None = None
+    stands_for: tuple[str, str] = ("", "")
+    """This is the id and the name of a loop or a task that is gone or can't be read."""
 
     @cached_property
     def checkout(self) -> Path:
@@ -40,8 +43,8 @@ class LoopEntry:
     def key(self) -> EntryKey:
         """A task keeps its key from the queue to its landing, whichever loop it has."""
         if self.task:
-            return self.checkout, f"task {self.task.name}"
-        return self.project, self.view.loop.loop_id if self.view else ""
+            return self.checkout, identify_task(self.task.name)
+        return self.project, self.view.loop.loop_id if self.view else self.stands_for[0]
 
     @cached_property
     def row(self) -> Row:
@@ -49,13 +52,13 @@ class LoopEntry:
             return summarize_task(self.task)
         if self.view:
             return summarize_loop(self.view)
-        name, why = one_line(self.project.name, 60), one_line(self.problem, 400)
+        name = one_line(self.stands_for[1] or self.project.name, 60)
         if not self.problem:
-            standing = Standing("○", "no loop", "muted")
-            return Row(name, Group.FINISHED, standing, "No loop has run here yet.")
+            why = "Its files are gone." if self.stands_for[0] else "No loop has run here yet."
+            return Row(name, Group.FINISHED, Standing("○", "no loop", "muted"), why)
         standing = Standing("!", "cut off" if self.cut_off else "unreadable", "bad")
-        is_gone = self.problem == f"{self.project} is gone."
-        return Row(name, Group.FINISHED if is_gone else Group.NEEDS_YOU, standing, why)
+        group = Group.NEEDS_YOU if os.path.isdir(self.project) else Group.FINISHED
+        return Row(name, group, standing, one_line(self.problem, 400))
 
     @property
     def needs_operator(self) -> bool:
@@ -87,6 +90,10 @@ class Board(NamedTuple):
     def ready_tasks(self) -> list[TaskView]:
         tasks = (entry.task for entry in self.entries if entry.task)
         return [task for task in tasks if task.is_ready and not task.is_landing]
+
+
+def identify_task(name: str) -> str:
+    return f"task {name}"
 
 
 def sort_by_urgency(entries: Iterable[LoopEntry]) -> tuple[LoopEntry, ...]:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.feed.board import LoopEntry, identify_task
 from wrought_tui.dashboard.feed.file_changes import ChangeDetector
 from wrought_tui.loop.task import TaskState
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder, locate_loop
@@ -29,7 +29,9 @@ class TaskReader:
     def refresh(self) -> bool:
         """Read whatever has changed, and return True if `entries` was replaced."""
         before = self._tasks
-        if records_changed := self._any_record.has_changed():
+        # A damaged record may be removed by hand, which leaves the folder's stamp as it was.
+        has_damage = any(entry.problem for entry in self.entries)
+        if records_changed := self._any_record.has_changed() or has_damage:
             listed = TaskFiles.list_in(self._folder) if os.path.isdir(self._folder) else []
             self._tasks = {f: before.get(f) or _WatchedTask(self._root, f) for f in listed}
         changed = before.keys() != self._tasks.keys()
@@ -67,7 +69,9 @@ class _WatchedTask:
             found = read_task(self._files)
         except Exception as error:
             # One task's fault must not hide the others.
-            self.entry = LoopEntry(self._files.worktree, problem=explain_error(error))
+            name, problem = self._files.folder.name, explain_error(error)
+            stands_for = identify_task(name), name
+            self.entry = LoopEntry(before.checkout, problem=problem, stands_for=stands_for)
             return self.entry != before
         self._detector.watch(*_list_files(found), as_changed=True)
         project = found.view.project if found.view else Path(found.task.project)

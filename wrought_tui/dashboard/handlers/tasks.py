@@ -1,5 +1,6 @@
 """These handlers land, discard, resume and cancel the tasks of `run`."""
 
+import os
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -101,18 +102,26 @@ def _group_by_project(tasks: list[TaskView]) -> dict[Path, list[TaskView]]:
 
 def _start_landing(context: ActionContext, tasks: list[TaskView], *flags: str) -> None:
     """The tasks are named, so that none lands that the operator has not seen."""
+    for found in tasks:
+        if found.view and found.files.read().loop_id != found.view.loop.loop_id:
+            raise UserError(f"{found.name} has had a new loop since. Close this and look again.")
     for project, members in _group_by_project(tasks).items():
-        names = [found.name for found in members]
+        names = (found.name for found in members)
         command = BackgroundCommand("land", *flags, f"--project={project}", *names)
-        Thread(target=_report_outcome, args=(context, command, len(names)), daemon=True).start()
+        Thread(target=_report_outcome, args=(context, command, members), daemon=True).start()
 
 
-def _report_outcome(context: ActionContext, command: BackgroundCommand, count: int) -> None:
+def _report_outcome(
+    context: ActionContext, command: BackgroundCommand, tasks: list[TaskView]
+) -> None:
     try:
         output = command.wait()
     except UserError as error:
-        failures = [line for line in str(error).splitlines() if ": not landed. " in line]
+        # Each task has a line that begins with its name. Those that landed need none here.
+        left = tuple(f"{found.name}: " for found in tasks if os.path.isdir(found.task.worktree))
+        failures = [line for line in str(error).splitlines() if line.startswith(left)]
         show_toast(context.app, " ".join(failures) or str(error), "error")
     else:
+        count = len(tasks)
         show_toast(context.app, output if count == 1 else f"All {count} tasks have landed.")
     context.reload()

@@ -49,6 +49,5 @@ class FileList(Rows, can_focus=False):
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()
-        offset = event.get_content_offset(self)
-        if offset and (index := self.scroll_offset.y + offset.y) < self.count:
+        if (index := self.find_row(event)) is not None:
             self.post_message(self.Chosen(index))

@@ -38,7 +38,7 @@ class Reading(NamedTuple):
     is_whole: bool = False
 
 
-def find_source(selection: Selection, *, since_start: bool) -> Source:
+def choose_source(selection: Selection, *, since_start: bool) -> Source:
     view, item, capsule = selection.view, selection.item, selection.file(capsules.DIFF)
     if not (view and item and capsule):
         return Source()

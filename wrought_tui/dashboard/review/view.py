@@ -11,14 +11,14 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.worker import WorkType
 
-from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.log import drawing
 from wrought_tui.dashboard.log.ansi import LogLine
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.review.painter import Painter
 from wrought_tui.dashboard.review.patch import Kind, Patch
-from wrought_tui.dashboard.review.source import Reading, Source, find_source, read_source
+from wrought_tui.dashboard.review.source import Reading, Source, choose_source, read_source
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.system.faults import explain_error
 
@@ -56,7 +56,7 @@ class DiffView(LogView):
 
     def select(self, selection: Selection) -> None:
         self._selection, before = selection, self._source
-        self._source = source = find_source(selection, since_start=self.since_start)
+        self._source = source = choose_source(selection, since_start=self.since_start)
         if source == before:
             return
         # A run that ends adds its proof to the patch, and the reader keeps their place.
@@ -157,10 +157,10 @@ class DiffView(LogView):
             found = bisect_right(rows, current) % len(rows) if is_there else 0
             self._go_to_row(rows[found], f"doubt {found + 1} of {len(rows)}")
         elif self._source.doubts:
-            key = ACTIONS["show_proof"].key_name
+            key = name_key("show_proof")
             show_toast(self.app, f"No doubt names a line of this diff. Press {key} to read them.")
         elif view and view.loop.doubts:
-            key = ACTIONS["next_run"].key_name
+            key = name_key("next_run")
             show_toast(self.app, f"The doubts are about a later run. Press {key} to select it.")
         else:
             show_toast(self.app, "This run has no doubts.")
@@ -225,7 +225,7 @@ def _explain_missing_diff(selection: Selection, is_whole: bool) -> str:
         return "No run yet, so nothing has changed."
     if is_whole:
         return "Nothing has changed since the start."
-    hint = f"{ACTIONS['toggle_diff_range'].key_name} switches between a run and the whole change."
+    hint = f"{name_key('toggle_diff_range')} switches between a run and the whole change."
     if item.row and (item.row.added or item.row.removed) and item.kind == "iteration":
         return f"This diff's capsule is gone. {hint}"
     return f"Nothing changed for this run. {hint}"

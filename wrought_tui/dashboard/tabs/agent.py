@@ -27,6 +27,7 @@ _Position = tuple[int, int]
 
 _WHEEL_ROWS = 3
 _NEXT_BATCH_AFTER = 0.005
+_SHORTEST_REDRAW_GAP = 0.1
 
 
 class AgentView(Widget, can_focus=True):
@@ -58,6 +59,7 @@ class AgentView(Widget, can_focus=True):
         self._page: list[Content] = []
         self._page_size = Size()
         self._next_batch: Timer | None = None
+        self._next_poll: Timer | None = None
 
     def select(self, view: LoopView | None) -> None:
         path = activity.find_source(view) if view else None
@@ -66,8 +68,13 @@ class AgentView(Widget, can_focus=True):
         self._view, self.path = view, path
         self.poll()
 
+    def poll_soon(self) -> None:
+        """Take a busy agent's events in batches, since each one would redraw the whole page."""
+        self._next_poll = self._next_poll or self.set_timer(_SHORTEST_REDRAW_GAP, self.poll)
+
     def poll(self) -> None:
         """Handle growth, truncation or replacement."""
+        self._next_poll = None
         if self._window and not self._window.file.catch_up():
             self._close_file()
         if self._window is None:

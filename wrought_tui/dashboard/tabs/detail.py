@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from wrought_tui.dashboard import proofs
-from wrought_tui.dashboard.actions import ACTIONS, TABS
+from wrought_tui.dashboard.actions import ACTIONS, TABS, name_key
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.review.pane import Review
 from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
@@ -79,8 +79,10 @@ class Detail(Container):
         """Read what has been added to the visible tab's file."""
         if self.current is self.diff:
             self.diff.select(self._selection)
-        elif isinstance(self.current, LogView | AgentView):
-            self.current.poll()
+        elif self.current is self.agent:
+            self.agent.poll_soon()
+        elif self.current is self.output:
+            self.output.poll()
 
     def explain_hidden(self, name: str) -> str:
         """Say why this tab can't apply to the selected loop, or return ""."""
@@ -217,7 +219,7 @@ class Detail(Container):
         elif tab is self.agent:
             where, mode = "", self.agent.mode
         elif tab is self.proof and view and item and proofs.list_check_rows(view, item):
-            mode = f"{ACTIONS['choose_check'].key_name} shows a check's output"
+            mode = f"{name_key('choose_check')} shows a check's output"
         self.border_title = title if view else None
         self.border_subtitle = join_with_dots(line(where), line(mode)) or None
 
@@ -247,7 +249,7 @@ def _explain_missing_log(selection: Selection) -> str:
     if item.row is None:
         return "Waiting for output…"
     if item.row.result == "cancelled":
-        key = ACTIONS["previous_run"].key_name
+        key = name_key("previous_run")
         return f"Cancelled before this run began. Press {key} for the run before."
-    key = ACTIONS["show_summary"].key_name
+    key = name_key("show_summary")
     return f"This run's log is gone from its capsule. Press {key} for what is still known."

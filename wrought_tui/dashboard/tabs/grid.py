@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.worker import WorkType
 
-from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, fit, line
 from wrought_tui.dashboard.tabs import histories
@@ -65,7 +65,7 @@ class Grid(Rows):
         self._shown = [test for test in self._all if text.casefold() in test.name.casefold()]
         self._names = _shorten_names([test.name for test in self._shown])
         if self._all:
-            self.placeholder = f"No test matches. {ACTIONS['back'].key_name} clears the filter."
+            self.placeholder = f"No test matches. {name_key('back')} clears the filter."
         places = {test.name: n for n, test in enumerate(self._shown)}
         self.set_rows(len(self._shown), places.get(selected.name, 0) if selected else 0)
 

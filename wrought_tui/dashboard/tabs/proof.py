@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from textual.content import Content
 
 from wrought_tui.dashboard import proofs
-from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.proofs import CheckRow
 from wrought_tui.dashboard.styles import BAD, DOUBT, MUTED, PROOF_STYLES, VERIFYING, line, link
 from wrought_tui.dashboard.timeline import Selection, TimelineItem
@@ -63,9 +63,7 @@ def describe_doubts(doubts: Sequence[str], report: ProofReport | None) -> list[B
     texts = [_show(doubt, DOUBT) for doubt in doubts]
     paths = (*report.code, *report.tests) if report else ()
     if any(path in doubt for doubt in doubts for path in paths):
-        texts[-1] += Content.styled(
-            f" Press {ACTIONS['go_to_doubt'].key_name} to see where.", MUTED
-        )
+        texts[-1] += Content.styled(f" Press {name_key('go_to_doubt')} to see where.", MUTED)
     return [Block(text, "? Doubt", DOUBT) for text in texts]
 
 

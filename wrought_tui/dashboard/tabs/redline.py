@@ -1,6 +1,6 @@
 """The Redline tab shows the evidence, the brief, the candidate and the outcome."""
 
-from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.styles import DOUBT, MUTED, PROOF_STYLES, join_with_dots, line, prose
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop.phases import Phase, Redline, Status
@@ -51,5 +51,5 @@ def _describe_outcome(loop: Loop) -> str:
         return "It was on offer when the loop ended."
     if loop.phase is Phase.MANUAL:
         return loop.reason
-    state = _STATES.get(loop.redline, "").format(key=ACTIONS["approve"].key_name)
+    state = _STATES.get(loop.redline, "").format(key=name_key("approve"))
     return f"{loop.escalation.outcome} {state}"

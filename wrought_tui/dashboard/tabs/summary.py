@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from textual.content import Content
 
 from wrought_tui.dashboard import changes, proofs, styles
-from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.changes import ChangedFile
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, KEY, MUTED, join_with_dots, line, prose
 from wrought_tui.dashboard.tabs.about import build_about
@@ -90,10 +90,6 @@ def _describe_ending(view: LoopView) -> Iterator[Block]:
         yield Block(line(waiting, MUTED), "Outbox")
 
 
-def _get_key(action: str) -> str:
-    return ACTIONS[action].key_name
-
-
 def _describe_run(
     view: LoopView, item: TimelineItem, whole: list[ChangedFile] | None
 ) -> list[Iterable[Block]]:
@@ -113,9 +109,9 @@ def _describe_run(
 
 
 def _explain_missing_run(view: LoopView, item: TimelineItem) -> Content:
-    log = _get_key("show_log")
+    log = name_key("show_log")
     if item.row is None and proofs.is_proving(view.loop):
-        keys = f"Press {_get_key('show_proof')} for the checks, or {log} for their output."
+        keys = f"Press {name_key('show_proof')} for the checks, or {log} for their output."
         return line(f"It passed, and is being proven. {keys}")
     if item.row is None:
         return line(f"Under way. Press {log} to watch its output.")
@@ -129,7 +125,7 @@ def _describe_whole_change(files: list[ChangedFile]) -> Iterator[Block]:
         yield Block(line("nothing", MUTED), "Whole change")
         return
     counts = draw_counts(sum(file.added for file in files), sum(file.removed for file in files))
-    hint = line(f"Press {_get_key('show_diff')} to review it.", MUTED)
+    hint = line(f"Press {name_key('show_diff')} to review it.", MUTED)
     yield Block(join_with_dots(line(pluralize(len(files), "file")), counts, hint), "Whole change")
     for file in files[:_MOST_FILES]:
         role, colour = ROLE_STYLES[file.is_test]
@@ -146,7 +142,7 @@ def _describe_verdict(view: LoopView, item: TimelineItem, run: Run) -> Block:
         verdict = f"{word[0].upper()}{word[1:]}: {run.verdict}."
     elif run.reproduces:
         verdict = "Reproduced: a new test shows the bug. That cost no budget."
-    pointer = line(f"Press {_get_key('show_proof')} for the checks.", MUTED) if run.proof else None
+    pointer = line(f"Press {name_key('show_proof')} for the checks.", MUTED) if run.proof else None
     text = Content(" ").join(filter(None, (line(f"{glyph} {verdict}", colour, 700), pointer)))
     return Block(text, "Result")
 
@@ -169,7 +165,7 @@ def _list_failures(run: Run, has_excerpt: bool) -> Iterator[Block]:
         if failure.reason:
             yield Block(line(failure.reason, MUTED), " ")
     if (more := len(failures) - _MOST_FAILURES) > 0:
-        yield Block(line(f"and {more} more. Press {_get_key('show_tests')} for all.", MUTED), " ")
+        yield Block(line(f"and {more} more. Press {name_key('show_tests')} for all.", MUTED), " ")
 
 
 def build_excerpt(view: LoopView, run: Run | None) -> list[Block]:

@@ -64,7 +64,7 @@ class Columns:
 
     def _draw_name(self, entry: LoopEntry) -> Content:
         name = line(entry.row.name, "" if entry.is_current else MUTED)
-        if self._several_projects and not entry.is_placeholder:
+        if self._several_projects and entry.key[1]:
             return Content.assemble(line(entry.checkout.name, MUTED, 30), " ", name)
         return name
 

@@ -93,7 +93,7 @@ class Header(Widget):
         cut_off = line(entry.cut_off and "! A proof was cut off: see Summary.", f"bold {BAD}")
         # An unproven loop's reason repeats a doubt, and would take the Proof tab's room.
         why = "Passed, but not proven." if view.loop.proof is Proof.UNPROVEN else view.loop.reason
-        if entry.task and entry.task.task.reason:
+        if view.loop.rewound or (entry.task and entry.task.task.reason):
             why = entry.row.why
         reason = _join(" ", cut_off, stale, _draw_checks(view.loop) or line(why))
         extras = _join(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from textual import events
 from textual.content import Content
 
-from wrought_tui.dashboard.actions import ACTIONS
+from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.listing import Heading, Listing
 from wrought_tui.dashboard.styles import GROUP_COLOURS, KEY, MUTED, join_with_dots, justify, line
@@ -80,7 +80,7 @@ class Loops(Rows):
     def _rebuild(self) -> None:
         text = self.listing.filter
         self._lines, self._columns = self.listing.build_lines(), None
-        self.placeholder = f"No match. {ACTIONS['back'].key_name} clears." if text else ""
+        self.placeholder = f"No match. {name_key('back')} clears." if text else ""
         self.border_title = line(f"Loops /{text}" if text else "Loops")
         places = (n for n, shown in enumerate(self._lines) if shown is self.selected)
         self.set_rows(len(self._lines), next(places, 0))
@@ -97,5 +97,5 @@ class Loops(Rows):
             return justify(title, Content() if index else self._columns.draw_titles(), width)
         counts = Counter(entry.row.standing.word.lower() for entry in shown.entries)
         outcomes = join_with_dots(*(line(f"{n} {word}", MUTED) for word, n in counts.items()))
-        hint = Content.assemble((ACTIONS["toggle_finished"].key_name, KEY), (" show", MUTED))
+        hint = Content.assemble((name_key("toggle_finished"), KEY), (" show", MUTED))
         return justify(Content.assemble(title, "  ", outcomes), hint, width)

@@ -1,0 +1,81 @@
+"""The panes are laid out in one of two ways: as the overview, or around one loop."""
+
+from textual.containers import Container, Vertical
+
+from wrought_tui.dashboard.context import DashboardOptions
+from wrought_tui.dashboard.feed.board import Board
+from wrought_tui.dashboard.preview import build_preview
+from wrought_tui.dashboard.styles import line
+from wrought_tui.dashboard.tabs.about import build_about
+from wrought_tui.dashboard.tabs.detail import Detail
+from wrought_tui.dashboard.widgets.iterations import Iterations
+from wrought_tui.dashboard.widgets.loops import Loops
+from wrought_tui.dashboard.widgets.page import Page
+from wrought_tui.loop.state import DEFAULT_BUDGET
+
+_WIDE, _VERY_WIDE = 120, 170
+_BORDERS, _TABLE_FRAME = 2, 3
+_SHORTEST_PREVIEW, _ROOM_FOR_SUMMARY, _USUAL_PREVIEW = 4, 7, 12
+
+
+class Panes(Container):
+    def __init__(self, options: DashboardOptions) -> None:
+        self.loops, self.iterations, self.detail = Loops(options.clock), Iterations(), Detail()
+        self._about, self._preview = Page(id="about"), Page(id="preview")
+        self._about.can_focus = self._preview.can_focus = self._preview.auto_links = False
+        self._about.border_title = "About"
+        side = Vertical(self.loops, self._about, self._preview, id="side")
+        super().__init__(side, self.iterations, self.detail)
+        self.is_zoomed = False
+
+    def show_overview(self, board: Board, height: int, *, can_act: bool) -> None:
+        """The list gets the lines that it needs, but a wide terminal always has a preview."""
+        entry = self.loops.selected
+        self.iterations.show(entry, hold=False)
+        self._set_layout("-overview")
+        self.styles.grid_rows = "1fr"
+        lines = height - max(1, self.loops.count) - _BORDERS
+        if self.app.size.width >= _WIDE:
+            lines = max(lines, min(height // 3, _USUAL_PREVIEW))
+        self._preview.display = lines >= _SHORTEST_PREVIEW
+        if self._preview.display:
+            latest = board.latest.get(entry.key, "") if entry else ""
+            selection, brief = self.iterations.selection, lines < _ROOM_FOR_SUMMARY
+            self._preview.styles.height = lines
+            self._preview.border_title = line(entry.row.name if entry else "")
+            self._preview.show(build_preview(selection, latest, can_act=can_act, brief=brief))
+
+    def show_loop(self, board: Board) -> None:
+        entry = self.loops.selected
+        self.iterations.show(entry, hold=self.detail.is_being_read)
+        is_narrow = self.app.size.width < _WIDE or self.is_zoomed
+        self._arrange_around_loop(is_narrow=is_narrow)
+        # About needs the clients, which are loaded after the first frame.
+        self.detail.with_about = is_narrow and board.complete
+        self.detail.choose_tab(self.iterations.selection)
+        self.detail.show(self.iterations.selection)
+        self._about.show(build_about(entry) if entry and board.complete and not is_narrow else [])
+
+    def _arrange_around_loop(self, *, is_narrow: bool) -> None:
+        (width, height), view = self.app.size, self.iterations.selection.view
+        has_list = self.loops.several and not is_narrow
+        # Room for the whole budget, so that the panes don't move as runs arrive.
+        budget = view.loop.max_iterations + 1 if view and view.loop.active else 1
+        # One height for all loops, so that the panes don't move as the selection does.
+        rows = max(self.iterations.count, budget, DEFAULT_BUDGET + 1 if has_list else 0)
+        table = min(rows + _TABLE_FRAME, max(5, height * 3 // 8))
+        is_bare = self.is_zoomed or (view is None and not has_list)
+        classes = {
+            "-bare": is_bare,
+            "-wide": not (is_bare or is_narrow),
+            "-very-wide": width >= _VERY_WIDE,
+            "-several": has_list,
+            "-loopless": view is None,
+        }
+        self._set_layout(*(name for name, holds in classes.items() if holds))
+        self.styles.grid_rows = "1fr" if is_bare else f"{table} 1fr"
+        self._preview.display = False
+
+    def _set_layout(self, *classes: str) -> None:
+        if self.classes != set(classes):  # Setting them styles every pane again.
+            self.set_classes(classes)
