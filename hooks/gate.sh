@@ -69,6 +69,7 @@ project_has_work() {
     fi
 }
 
+# These flags also stand for a checkout whose own are gone, as after `git clean`.
 investigation_has_work() {
     for file in "$state"/flags/*."$flag"; do
         if ! flag_applies "$file" || [ -z "$place" ]; then continue; fi

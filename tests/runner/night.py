@@ -85,9 +85,6 @@ class Night(Project):
         paths = (self.outside / "turns" / name).glob("*")
         return [path.read_text() for path in sorted(paths, key=lambda path: int(path.name))]
 
-    def subjects(self):
-        return self.git("log", "--format=%s").splitlines()
-
     def workers(self):
         """The workers and supervisors of this test, which has a home of its own."""
         return [

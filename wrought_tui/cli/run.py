@@ -236,7 +236,7 @@ def _sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
 
     def describe_ways_on(row: Row) -> list[str]:
         task = by_name[row.name]
-        command = task_table.suggest_command(task, "the same `run` again") * task.needs_operator
+        command = task_table.suggest_command(task) * task.needs_operator
         can_open = bool(task.task.conversation) or task.needs_operator
         lines = {"Next": command, "Open": task.resume_command * can_open}
         return [f"{label}: {line}" for label, line in lines.items() if line]

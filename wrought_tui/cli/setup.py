@@ -1,4 +1,4 @@
-"""`init` and `doctor`."""
+"""These commands register the hooks, and check that they work."""
 
 import sys
 from pathlib import Path

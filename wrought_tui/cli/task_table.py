@@ -130,13 +130,13 @@ def format_groups(
     return "\n".join(lines)
 
 
-def suggest_command(found: TaskView, run_again: str) -> str:
+def suggest_command(found: TaskView) -> str:
     """Return the command that most likely moves on a task that needs the operator."""
     loop, name = found.view and found.view.loop, shlex.quote(found.name)
     if found.task.failed_landing:
         return f"wrought-tui extend 3 --loop {name}"
     if not loop or found.fault or found.state is TaskState.BLOCKED or loop.paused_by_cap:
-        return run_again
+        return "the same `run` again"
     if loop.status is Status.REDLINE:
         return f"wrought-tui approve --loop {name} --oracle-checked --model NAME"
     if loop.proof is Proof.UNPROVEN:

@@ -1,1 +1,1 @@
-"""This package holds what differs between agent clients: events, answers and registration."""
+"""This package holds what differs between agent clients: hooks, transcripts and launching."""

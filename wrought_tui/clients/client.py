@@ -156,6 +156,7 @@ class Client(ABC):
         return ""
 
     def was_interrupted(self, transcript_path: str) -> bool:
+        """Return whether the user cut the last turn short. This is asked only at a wake-up."""
         return False
 
     def resume_command(self, session_id: str, folder: Path | None = None) -> str:

@@ -149,14 +149,6 @@ class Codex(Client):
         paths = self.setup.own_folder(None).glob(f"sessions/*/*/*/rollout-*{session_id}.jsonl")
         return str(max(paths, default=""))
 
-    def was_interrupted(self, transcript_path: str) -> bool:
-        interrupted = False
-        for entry in read_entries(transcript_path, containing=b'"event_msg"', tail=True):
-            kind = text(table(entry, "payload"), "type")
-            if kind in ("turn_aborted", "task_started", "task_complete"):
-                interrupted = kind == "turn_aborted"
-        return interrupted
-
 
 def extract_typed_text(prompt: str) -> str:
     """Drop the context, skills and hook feedback that Codex records as the user's messages."""

@@ -1,4 +1,4 @@
-"""This module lists the known clients. To add one, subclass `Client` and add it to `CLIENTS`."""
+"""This module lists the known clients, and tells which one an event or a shell belongs to."""
 
 from wrought_tui.clients.claude.client import ClaudeCode
 from wrought_tui.clients.client import Client, Environ

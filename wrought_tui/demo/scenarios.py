@@ -51,8 +51,8 @@ _DECIMAL = (
 )
 
 
-def _try_price(says: str, price: str, imports: str = "") -> Turn:
-    return Turn(says, render_basket(price, _SHIPS, imports))
+def _try_price(says: str, price: str) -> Turn:
+    return Turn(says, render_basket(price, _SHIPS))
 
 
 SOLUTION = _try_price("Round halves up, in whole cents.", _HALF_UP)

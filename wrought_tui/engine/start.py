@@ -247,7 +247,6 @@ def _begin_investigation(root: Path, loop: Loop, caller: Caller | None) -> tuple
             write_atomically(root / HANDOFF_FILE, encode_json(dump_loop(loop)))
         return loop_file, loop
     if caller and caller.pid and not loop.session.marker_pid and cook_markers.create(caller.pid):
-        cook_markers.set_cycle(caller.pid, 0)
         loop = loop_file.apply(loop.loop_id, MarkerTaken(caller.pid)).loop
     return loop_file, loop
 

@@ -1,4 +1,4 @@
-"""This module reads from a diff which tests were defined or removed."""
+"""This module finds the definitions of tests, in a diff or in a source file."""
 
 import re
 from collections.abc import Iterable

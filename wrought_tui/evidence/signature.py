@@ -79,7 +79,7 @@ def compute_signature(failures: Iterable[ParsedFailure]) -> str:
             for index, (name, essence) in enumerate(facts)
         ]
     stable = {"\n".join([name, *_normalize_lines(essence)]) for name, essence in facts}
-    # A checksum will do: nobody gains by a collision, and hashlib is slow to import.
+    # A checksum will do: nobody gains by a collision.
     return f"{zlib.crc32(chr(0).join(sorted(stable)).encode()):08x}"
 
 

@@ -1,1 +1,1 @@
-"""This package holds everything that runs git: queries, and checkpoints of the working tree."""
+"""This package holds everything that runs git: queries, checkpoints, commits and worktrees."""

@@ -109,7 +109,7 @@ def _examine_registration(settings: ClientSettings, found: Registration) -> Iter
 
 
 def _estimate_longest_stop(root: Path) -> float:
-    """Return the seconds that a stop may take, for the open loop or the next one."""
+    """Return the seconds that a stop with no proof may take, in the open loop or the next."""
     seconds = DEFAULT_TIMEOUT
     # A file that can't be read is reported by itself.
     with contextlib.suppress(UserError):

@@ -1,4 +1,4 @@
-"""These records say what a pass has shown. `loop/guards.py` draws the conclusions."""
+"""These records say what a pass has shown. `guards/proof.py` draws the conclusions."""
 
 from enum import StrEnum
 from typing import Literal

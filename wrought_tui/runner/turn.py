@@ -34,7 +34,7 @@ class Turn:
         self._calls: dict[str, str] = {}
         self._denials: list[str] = []
         self.has_answered = False
-        """The model has said or done something, so it has the prompt."""
+        """The model has called a tool, so it has the prompt."""
         self.last_event_at = time.monotonic()
 
     def run(self, prompt: str, must_stop: Callable[[], bool]) -> Outcome | None:
@@ -97,8 +97,8 @@ class Turn:
     def _record(self, found: Iterable[AgentEvent]) -> None:
         events = list(found)
         for event in events:
-            self.has_answered |= event.kind == "call"
             if event.kind == "call":
+                self.has_answered = True
                 self._calls[event.call_id] = one_line(mask(f"{event.tool} {event.text}"), 80)
             elif event.call_id:
                 call = self._calls.pop(event.call_id, "a tool")

@@ -1,1 +1,1 @@
-"""The store reads and writes a loop's files."""
+"""The store reads and writes the files of loops and tasks."""

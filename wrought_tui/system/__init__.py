@@ -1,1 +1,1 @@
-"""This package deals with the machine: paths, safe reads and writes, locks and secret masking."""
+"""This package deals with the machine: paths, safe writes and swaps, locks and masking."""

@@ -1,1 +1,1 @@
-"""These modules only read loops: for status, for a report, and for a Redline."""
+"""These modules only read loops and tasks, for the commands and the dashboard."""
