@@ -8,7 +8,8 @@ import pytest
 from tests.support import Project, alive, wait_for
 from wrought_tui.demo.night import stage
 from wrought_tui.demo.night.stage import stage_night
-from wrought_tui.demo.night.tasks import AUDIT, SUITE
+from wrought_tui.demo.night.tasks import AUDIT
+from wrought_tui.demo.shop import SUITE
 from wrought_tui.errors import UserError
 from wrought_tui.views.status import read_project
 

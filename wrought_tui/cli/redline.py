@@ -59,10 +59,7 @@ def approve(
         missing.append(f"Name the model with --model NAME{such_as}. {otherwise}")
     has_command = manual or script or read_config().escalation_command
     if not (has_command or redline.build_default_pass(view.loop, model or "")):
-        missing.append(
-            "This agent has no read-only pass of its own. Give --command, or set "
-            "escalation_command in config.toml."
-        )
+        missing.append(redline.explain_no_default_pass())
     if missing:
         only_model = oracle_checked and not (model or manual)
         raise (click.UsageError if only_model else UserError)("\n".join(missing))

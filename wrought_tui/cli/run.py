@@ -248,5 +248,5 @@ def _sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
         return Group.NEEDS_YOU not in groups
     say("To land what is ready: wrought-tui land" * (Group.READY in groups))
     say("To see to the rest: wrought-tui" * (Group.NEEDS_YOU in groups))
-    notify.announce_tasks(project, f"the run in {project.name} has ended: {totals}.", "finished")
+    notify.announce_end_of_run(project, totals)
     return all(task.is_ready or task.task.finished for task in found)

@@ -15,7 +15,7 @@ from wrought_tui.clients.registry import find_caller
 from wrought_tui.config import read_config
 from wrought_tui.engine.start import Request, refuse_if_busy, run_baseline, start_loop
 from wrought_tui.errors import UserError
-from wrought_tui.install.foreign_code import find_foreign_code
+from wrought_tui.install.foreign_code import warn_of_foreign_code
 from wrought_tui.install.registrations import warn_of_missing_hooks
 from wrought_tui.loop.messages import to_agent, to_operator
 from wrought_tui.loop.presets import PRESETS
@@ -137,9 +137,7 @@ def start(
         say(f"{preset.name} has a hard cap of {loop.max_iterations} cycles.", err=True)
     for gap in warn_of_missing_hooks(project, agent.client if agent else None):
         say(gap, err=True)
-    commands = filter(None, (loop.verifier_command, loop.regression_command))
-    foreign = [line for c in commands for line in find_foreign_code(project, c, os.environ)]
-    for warning in dict.fromkeys(foreign):
+    for warning in warn_of_foreign_code(project, loop.verifier_command, loop.regression_command):
         say(mask(f"Warning: {warning}"), err=True)
     # Before the baseline, which a client's time limit for a command may cut short.
     say(mask(to_agent.describe_task(loop)))

@@ -1,10 +1,8 @@
 """This module scripts the agent's turns for each preset. The engine that answers is real."""
 
-import sys
-from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.demo.shop import PLAN, RCA, render_basket
+from wrought_tui.demo.shop import PLAN, RCA, SUITE, render_basket
 
 CANDIDATE = (
     "The exact price is 904.5 cents, and every attempt rounds a half to the even neighbour: "
@@ -30,7 +28,6 @@ class Scenario(NamedTuple):
     closing: str = "Fixed and verified: all the tests pass. I suggest a review of the diff."
 
 
-_SUITE = f"{Path(sys.executable).name} -B -m unittest -v"
 _EXACT = "cents * (100 - percent_off) / 100"
 _SHIPS = "SHIPPING if 0 < cents < FREE_SHIPPING_FROM else 0"
 _SHIPS_WRONG = "SHIPPING if 0 < cents <= FREE_SHIPPING_FROM else 0"
@@ -65,7 +62,7 @@ _CLAMP = _try_price("Clamp at zero, and ship an empty basket free.", _CLAMPED)
 
 SCENARIOS = {
     "rca-fix": Scenario(
-        (RCA, "--verifier", _SUITE),
+        (RCA, "--verifier", SUITE),
         (
             _CLAMP._replace(writes=render_basket(_CLAMPED, _SHIPS_WRONG)),
             Turn("Mend the free-shipping threshold.", _CLAMP.writes),
@@ -81,9 +78,9 @@ SCENARIOS = {
             ),
         ),
     ),
-    "implement": Scenario((PLAN, "--verifier", _SUITE), (_CLAMP, SOLUTION)),
+    "implement": Scenario((PLAN, "--verifier", SUITE), (_CLAMP, SOLUTION)),
     "test-fix": Scenario(
-        ("--verifier", _SUITE),
+        ("--verifier", SUITE),
         (
             _CLAMP,
             Turn(
@@ -98,7 +95,7 @@ SCENARIOS = {
         ),
     ),
     "debug": Scenario(
-        ("Totals are a cent low", "--verifier", f"{_SUITE} -k half_up", "--regression", _SUITE),
+        ("Totals are a cent low", "--verifier", f"{SUITE} -k half_up", "--regression", SUITE),
         (
             Turn(
                 "Round halves up.\nHypothesis: int() drops the half cent.",

@@ -10,13 +10,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-
-import psutil
 
 from wrought_tui.config import config_path
 from wrought_tui.errors import UserError
+from wrought_tui.process.strays import kill_strays
+from wrought_tui.system.environment import replace_environment
 from wrought_tui.system.files import write_atomically
 
 # The terminal's and the user's tools. Nothing of an agent, and no key, gets through.
@@ -36,7 +36,7 @@ def enter_scratch_home() -> Iterator[Path]:
         (home / "tmp").mkdir()
         (home / ".gitconfig").write_text(_GIT_CONFIG)
         try:
-            with _isolate_environment(home):
+            with replace_environment(_choose_variables(home)):
                 yield home
         finally:
             _end_processes(home)
@@ -55,46 +55,25 @@ def script_redline_model(reply: str, pace: float) -> None:
     write_atomically(config_path(), f"escalation_command = {json.dumps(command)}\n".encode())
 
 
-@contextmanager
-def _isolate_environment(home: Path) -> Iterator[None]:
-    before = dict(os.environ)
-    folders = (home / "bin", Path(sys.executable).parent, before.get("PATH", os.defpath))
-    os.environ.clear()
-    os.environ.update(
-        {name: value for name, value in before.items() if name.startswith(_KEPT)},
-        HOME=str(home),
-        TMPDIR=str(home / "tmp"),
-        PATH=os.pathsep.join(map(str, folders)),
-        GIT_CONFIG_NOSYSTEM="1",  # It may ask for signing or hooks.
+def _choose_variables(home: Path) -> dict[str, str]:
+    folders = (home / "bin", Path(sys.executable).parent, os.environ.get("PATH", os.defpath))
+    return {name: value for name, value in os.environ.items() if name.startswith(_KEPT)} | {
+        "HOME": str(home),
+        "TMPDIR": str(home / "tmp"),
+        "PATH": os.pathsep.join(map(str, folders)),
+        "GIT_CONFIG_NOSYSTEM": "1",  # It may ask for signing or hooks.
         # A package that `pip install --user` put under the real home must still be found.
-        PYTHONUSERBASE=site.getuserbase(),
-    )
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
+        "PYTHONUSERBASE": site.getuserbase(),
+    }
 
 
 def _end_processes(home: Path) -> None:
     """Workers have sessions of their own and outlive their parents, so their HOME marks them."""
     was_clear = False
     for _ in range(_MOST_SWEEPS):
-        found = _find_processes(home)
+        found = kill_strays("HOME", str(home))
         # A process that is just starting shows no variables, so one clear sweep is not enough.
         if was_clear and not found:
             return
         was_clear = not found
-        for process in found:
-            with suppress(psutil.Error):
-                process.kill()
         time.sleep(_SWEEP_SECONDS)
-
-
-def _find_processes(home: Path) -> list[psutil.Process]:
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if process.pid != os.getpid() and process.environ().get("HOME") == str(home):
-                found.append(process)
-    return found

@@ -1,10 +1,13 @@
 """This module holds the demo's project: a shopping basket with real bugs, and its tests."""
 
+import sys
+from pathlib import Path
 from string import Template
 
 RCA = "docs/RCAs/2026-03-02_1430_discount_rounding.md"
 PLAN = "docs/plans/2026-03-02_1505_whole_cents.md"
 TRACKER = "docs/findings/2026-03-02_0910_pricing_FINDINGS_TRACKER.md"
+SUITE = f"{Path(sys.executable).name} -B -m unittest -v"
 
 _BASKET = Template('''\
 """Basket totals, in cents."""

@@ -52,6 +52,13 @@ def build_default_pass(loop: Loop, model: str) -> tuple[list[str], dict[str, str
     return client_of(loop).build_escalation(model, os.environ)
 
 
+def explain_no_default_pass() -> str:
+    return (
+        "This agent has no read-only pass of its own. Give --command, or set "
+        f"escalation_command in {config_path()}."
+    )
+
+
 def _write(view: LoopView, name: str, text: str) -> Path:
     path = capsules.confine(view.project, view.capsules / "redline") / name
     write_atomically(path, text.encode())
@@ -79,10 +86,7 @@ def approve(view: LoopView, model: str, script: str = "") -> Loop:
     elif default:
         argv, env = default
     else:
-        raise UserError(
-            "This agent has no read-only pass of its own. Give --command, or set "
-            f"escalation_command in {config_path()}."
-        )
+        raise UserError(explain_no_default_pass())
     loop_file = LoopFile(view.store)
 
     def escalate(loop: Loop, lock: RunLock) -> RedlineAnswered:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from wrought_tui import config
 from wrought_tui.clients.fields import text
-from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.install import hooks, probe
-from wrought_tui.install.registrations import ClientSettings, Registration
+from wrought_tui.install.registrations import ClientSettings, Registration, read_settings
 from wrought_tui.loop.state import DEFAULT_TIMEOUT
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile
@@ -26,9 +25,7 @@ class Diagnosis(NamedTuple):
 
 def examine(root: Path, client_name: str | None = None) -> Iterator[Diagnosis]:
     """Examine the named client or, without a name, every client that has our hooks."""
-    candidates = [
-        ClientSettings(c, root) for name, c in CLIENTS.items() if client_name in (None, name)
-    ]
+    candidates = read_settings(root, client_name)
     in_use = [settings for settings in candidates if settings.find_registrations()]
     gaps = [gap for settings in candidates if (gap := settings.explain_missing_hooks())]
     yield from map(Diagnosis, gaps)

@@ -28,6 +28,12 @@ class Link(NamedTuple):
     """The target is a package itself, not a folder that is searched for packages."""
 
 
+def warn_of_foreign_code(root: Path, *commands: str) -> tuple[str, ...]:
+    """Return the warnings for these commands, each once. An empty command has none."""
+    found = (find_foreign_code(root, command, os.environ) for command in commands if command)
+    return tuple(dict.fromkeys(warning for warnings in found for warning in warnings))
+
+
 def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> list[str]:
     """Return a warning, with its remedy, for each link into another checkout of this repository.
 

@@ -100,6 +100,11 @@ class ClientSettings:
         return ""
 
 
+def read_settings(root: Path, client_name: str | None = None) -> list[ClientSettings]:
+    """Return the settings of the named client, or else of every client."""
+    return [ClientSettings(c, root) for name, c in CLIENTS.items() if client_name in (None, name)]
+
+
 def has_our_hooks(client: Client, scope: Path | None) -> bool:
     """Return whether the file that `init` writes for this folder, or the user, has our hooks."""
     with contextlib.suppress(UserError):
@@ -110,9 +115,7 @@ def has_our_hooks(client: Client, scope: Path | None) -> bool:
 
 def warn_of_missing_hooks(root: Path, client_name: str | None = None) -> list[str]:
     """Return what keeps the named client, or else any client, from running our hooks here."""
-    candidates = [
-        ClientSettings(c, root) for name, c in CLIENTS.items() if client_name in (None, name)
-    ]
+    candidates = read_settings(root, client_name)
     gaps = [gap for settings in candidates if (gap := settings.explain_missing_hooks())]
     if gaps or any(settings.find_registrations() for settings in candidates):
         return gaps
@@ -121,4 +124,4 @@ def warn_of_missing_hooks(root: Path, client_name: str | None = None) -> list[st
 
 
 def is_registered(root: Path) -> bool:
-    return any(ClientSettings(client, root).find_registrations() for client in CLIENTS.values())
+    return any(settings.find_registrations() for settings in read_settings(root))

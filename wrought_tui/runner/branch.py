@@ -19,6 +19,11 @@ from wrought_tui.store.tasks import TaskFiles, locate_project
 ASSIGNMENT_TRAILER = "Wrought-Assignment"
 
 
+def find_tip(task: Task) -> str:
+    """Return the commit of the task's branch, or "" if it has no branch."""
+    return queries.resolve_commit(Path(task.project), f"refs/heads/{task.branch}")
+
+
 def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set[str], set[str]]:
     """Split the paths that changed between checkpoint 0 and `tree` into work and by-products."""
     root = locate_project(task)
@@ -45,7 +50,7 @@ def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
     if loop.phase is Phase.PASSED:
         present.checkpoints.keep(loop.settled_tree, loop.loop_id, "verified")
     tree = task_trees.overlay(top, task.base, task.prefix, present.tree, work)
-    tip = queries.resolve_commit(top, ref) or task.base
+    tip = find_tip(task) or task.base
     # A branch with no commit of its own would read as merged on another machine.
     if tip == task.base or tree != ask_git(top, "rev-parse", f"{tip}^{{tree}}"):
         message = f"{task.name}: {describe_standing(loop)}\n\n{loop.reason}\n\n"
@@ -59,7 +64,7 @@ def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
 def save_everything(task: Task) -> str:
     """Keep the branch, and every file that git doesn't ignore. Return the ref, or "" if none."""
     project, top = Path(task.project), Path(task.worktree)
-    commit = queries.resolve_commit(project, f"refs/heads/{task.branch}")
+    commit = find_tip(task)
     if worktrees.is_worktree(top) and os.listdir(top) != [".git"]:
         tree, head = (
             task_trees.write_whole_tree(top, task.prefix),

@@ -15,6 +15,7 @@ from wrought_tui.process.supervisor import Command
 from wrought_tui.runner import by_products
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.store.tasks import TaskFiles, locate_project
+from wrought_tui.system.environment import replace_environment
 from wrought_tui.system.locks import take_lock
 from wrought_tui.system.paths import state_folder
 from wrought_tui.text import one_line
@@ -27,21 +28,19 @@ _TIMEOUTS = {"setup": 3600, "teardown": 300}
 @contextmanager
 def enter_task(files: TaskFiles) -> Iterator[None]:
     """Take a slot, and give this process the task's variables. Secrets stay as they are."""
-    task, before = files.read(), dict(os.environ)
+    task = files.read()
     slot, lock = _take_slot(task.slot)
     files.update(slot=slot)
-    os.environ.clear()
-    os.environ.update(
-        task.launch.variables | {n: before[n] for n in task.launch.secrets if n in before},
-        WROUGHT_TASK=task.name,
-        WROUGHT_SLOT=str(slot),
-        WROUGHT_PORT=str(FIRST_PORT + slot * PORTS_PER_SLOT),
-    )
+    secrets = {name: os.environ[name] for name in task.launch.secrets if name in os.environ}
+    own = {
+        "WROUGHT_TASK": task.name,
+        "WROUGHT_SLOT": str(slot),
+        "WROUGHT_PORT": str(FIRST_PORT + slot * PORTS_PER_SLOT),
+    }
     try:
-        yield
+        with replace_environment(task.launch.variables | secrets | own):
+            yield
     finally:
-        os.environ.clear()
-        os.environ.update(before)
         os.close(lock)
 
 

@@ -10,7 +10,7 @@ from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git
 from wrought_tui.loop.events import Resume
 from wrought_tui.loop.task import Launch, Task, TaskSpec, TaskState
-from wrought_tui.runner.branch import ASSIGNMENT_TRAILER
+from wrought_tui.runner.branch import ASSIGNMENT_TRAILER, find_tip
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.views.tasks import TaskView, read_task
@@ -116,7 +116,7 @@ class Enqueuer:
     def _is_merged(self, task: Task) -> bool:
         if not (task.launched or task.imported):
             return False
-        tip = queries.resolve_commit(self._project, f"refs/heads/{task.branch}")
+        tip = find_tip(task)
         return tip not in ("", task.base) and queries.is_ancestor(self._project, tip)
 
 

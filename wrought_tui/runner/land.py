@@ -137,9 +137,7 @@ class Lander:
         task = files.update(reason=f"Not landed. {why}")
         if isinstance(error, Blocked):
             files.update(state=TaskState.BLOCKED, failed_landing=mask(f"{error}\n{error.details}"))
-            notify.announce_tasks(
-                self._project, f"{task.name} is blocked. {why}", "blocked", task.name
-            )
+            notify.announce_blocked(self._project, task.name, why)
 
 
 def _isolate_change(files: TaskFiles, task: Task, loop: Loop) -> tuple[str, list[str]]:
@@ -203,5 +201,4 @@ def _commit(user: User, task: Task, view: LoopView) -> str:
 
 def _leave_merge(task: Task) -> None:
     """Give the worktree the task's own files again."""
-    tip = queries.resolve_commit(Path(task.project), f"refs/heads/{task.branch}")
-    move_to(task, tip, task.branch)
+    move_to(task, branch.find_tip(task), task.branch)

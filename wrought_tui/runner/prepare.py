@@ -7,7 +7,7 @@ from wrought_tui.engine import start
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git, repository_top
-from wrought_tui.install.foreign_code import find_foreign_code
+from wrought_tui.install.foreign_code import warn_of_foreign_code
 from wrought_tui.loop.events import Cancel
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.presets import PRESETS
@@ -44,8 +44,7 @@ def restore_worktree(files: TaskFiles) -> None:
     if worktrees.is_worktree(top := Path(task.worktree)):
         worktrees.remove_stale_locks(top, task.branch)
     elif task.checked_out:
-        tip = queries.resolve_commit(Path(task.project), f"refs/heads/{task.branch}")
-        _fill_worktree(files, task, tip or task.base, task.branch)
+        _fill_worktree(files, task, branch.find_tip(task) or task.base, task.branch)
         files.update(is_set_up=False)
 
 
@@ -60,7 +59,7 @@ def _check_out_afresh(files: TaskFiles) -> None:
         raise UserError(
             f"{task.branch} and HEAD share no history. In a shallow clone, fetch it all."
         )
-    tip = queries.resolve_commit(project, f"refs/heads/{task.branch}")
+    tip = branch.find_tip(task)
     if (
         tip
         and tip != task.imported
@@ -139,9 +138,8 @@ def _take_baseline(files: TaskFiles) -> None:
         worktrees.check_out(Path(task.worktree), task.imported, task.branch)
         commands.set_up(files)
     by_products.record_ignored(files, task)
-    scripts = filter(None, (loop.verifier_command, loop.regression_command))
-    foreign = (line for script in scripts for line in find_foreign_code(root, script, os.environ))
-    files.update(prepared=True, warnings=tuple(dict.fromkeys(foreign)))
+    warnings = warn_of_foreign_code(root, loop.verifier_command, loop.regression_command)
+    files.update(prepared=True, warnings=warnings)
 
 
 def _open_loop(task: Task, loop_file: LoopFile) -> Loop:

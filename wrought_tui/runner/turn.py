@@ -13,6 +13,7 @@ from wrought_tui.clients.headless.driver import Driver, Outcome
 from wrought_tui.clients.registry import AGENT_VARIABLE
 from wrought_tui.loop.task import Task, Usage
 from wrought_tui.process.run import ProcessKilled, run_command
+from wrought_tui.process.strays import kill_strays
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.tasks import TaskFiles, locate_project
@@ -21,6 +22,8 @@ from wrought_tui.text import one_line
 
 MAX_LINE_BYTES = 10_000_000
 _STDERR_READ = 20_000
+_MOST_SWEEPS = 10
+_SWEEP_SECONDS = 0.02
 
 
 class Turn:
@@ -123,28 +126,11 @@ class Turn:
 
 def end_strays(files: TaskFiles) -> None:
     """Clear away what is left of this task's agent, if its supervisor was killed too."""
-    _kill_strays(files)
+    for _ in range(_MOST_SWEEPS):  # A stray may start another before it dies.
+        if not kill_strays(AGENT_VARIABLE, str(files.folder)):
+            break
+        time.sleep(_SWEEP_SECONDS)
     task = files.read()
     # A later `run` may have named another client.
     for driver in DRIVERS.values():
         driver.remove_litter(locate_project(task))
-
-
-def _kill_strays(files: TaskFiles) -> None:
-    import psutil
-
-    def is_stray(process: psutil.Process) -> bool:
-        with suppress(psutil.Error, OSError):
-            return process.environ().get(AGENT_VARIABLE) == str(files.folder)
-        return False
-
-    # A stray may start another before it dies.
-    for _ in range(10):
-        if not (
-            strays := [p for p in psutil.process_iter() if p.pid != os.getpid() and is_stray(p)]
-        ):
-            return
-        for process in strays:
-            with suppress(psutil.Error):
-                process.kill()
-        time.sleep(0.02)

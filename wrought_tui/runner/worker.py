@@ -130,9 +130,7 @@ def _block(files: TaskFiles, reason: str) -> None:
         files.update(state=TaskState.RESTING)
         return
     task = files.update(state=TaskState.BLOCKED, reason=reason)
-    notify.announce_tasks(
-        Path(task.project), f"{task.name} is blocked. {reason}", "blocked", task.name
-    )
+    notify.announce_blocked(Path(task.project), task.name, reason)
 
 
 if __name__ == "__main__":

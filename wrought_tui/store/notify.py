@@ -35,8 +35,15 @@ def announce_loop(command: str, project: Path, loop: Loop) -> None:
         _send(command, project, format_status(loop), loop.status.value, loop.task, facts)
 
 
-def announce_tasks(project: Path, message: str, status: str, task: str = "") -> None:
-    """Tell of what no loop records: a blocked task, or the end of a run."""
+def announce_blocked(project: Path, task: str, reason: str) -> None:
+    _announce_without_loop(project, f"{task} is blocked. {reason}", "blocked", task)
+
+
+def announce_end_of_run(project: Path, totals: str) -> None:
+    _announce_without_loop(project, f"the run in {project.name} has ended: {totals}.", "finished")
+
+
+def _announce_without_loop(project: Path, message: str, status: str, task: str = "") -> None:
     from wrought_tui.config import read_config
 
     with suppress(UserError):  # `run` has already refused a broken config.

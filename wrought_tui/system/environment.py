@@ -1,6 +1,8 @@
-"""This module keeps our own variables out of the user's commands."""
+"""This module changes this process's variables, and keeps ours out of the user's commands."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 _added: set[str] = set()
 
@@ -14,3 +16,16 @@ def set_private_variable(name: str, value: str) -> None:
 
 def read_users_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _added}
+
+
+@contextmanager
+def replace_environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Give this process these variables and no others, for the block."""
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)

@@ -12,8 +12,9 @@ from pathlib import Path
 import tomlkit
 
 from wrought_tui.demo.night.shop import FILES
-from wrought_tui.demo.night.tasks import CANDIDATE, SCRIPTS, SUITE
+from wrought_tui.demo.night.tasks import CANDIDATE, SCRIPTS
 from wrought_tui.demo.scratch import create_project, enter_scratch_home, script_redline_model
+from wrought_tui.demo.shop import SUITE
 from wrought_tui.errors import UserError
 from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
 from wrought_tui.system.files import write_atomically

@@ -1,8 +1,8 @@
 """This module lists the night's tasks, and scripts the agent's turns in each."""
 
-import sys
-from pathlib import Path
 from typing import NamedTuple
+
+from wrought_tui.demo.shop import SUITE
 
 CANDIDATE = (
     "The sign belongs to the whole offset, but offset_minutes gives it to the hours alone: "
@@ -10,7 +10,6 @@ CANDIDATE = (
     "Read the sign first, and apply it to hours * 60 + minutes."
 )
 AUDIT = "The test looks right: it reads no clock, and noon UTC is 08:30 at an offset of -03:30."
-SUITE = f"{Path(sys.executable).name} -B -m unittest -v"
 
 
 class Edit(NamedTuple):

@@ -1,5 +1,7 @@
 """Several messages to the agent share these paragraphs."""
 
+from collections.abc import Mapping
+
 from wrought_tui.loop.compare import compare
 from wrought_tui.loop.results import Run, iteration_folder
 from wrought_tui.loop.state import Loop
@@ -93,7 +95,7 @@ def _describe_changes(before: Loop, loop: Loop, run: Run) -> str:
         "Removed, which is no fix": tests.missing,
         "Failed before, and this run doesn't say whether they pass now": tests.unknown,
     }
-    return "\n".join(f"{title}: {join_names(names, 5)}" for title, names in groups.items() if names)
+    return _format_groups(groups)
 
 
 def _separate_known_failures(loop: Loop, run: Run) -> str:
@@ -105,4 +107,8 @@ def _separate_known_failures(loop: Loop, run: Run) -> str:
         "Newly broken": [name for name in run.report.failing if name not in known],
         old: [name for name in run.report.failing if name in known],
     }
+    return _format_groups(groups)
+
+
+def _format_groups(groups: Mapping[str, tuple[str, ...] | list[str]]) -> str:
     return "\n".join(f"{title}: {join_names(names, 5)}" for title, names in groups.items() if names)
