@@ -3,14 +3,13 @@ import shutil
 import pytest
 
 from tests.git.repositories import commit, git, repository, write
+from wrought_tui.git.excludes import ignore_locally, unignore_locally
 from wrought_tui.git.queries import (
     commit_subject,
     current_branch,
     fingerprint,
-    ignore_locally,
     is_tracked,
     other_worktrees,
-    unignore_locally,
 )
 
 

@@ -16,6 +16,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.evidence.citations import is_cook_request
 from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
+from wrought_tui.git.excludes import ignore_locally
 from wrought_tui.loop.events import (
     AgentIdle,
     BaselineBegan,
@@ -123,9 +124,7 @@ def keep_out_of_git(root: Path) -> None:
     """Have this clone ignore our files. A project that commits its capsules may go on."""
     has_capsules = ask_git(root, "ls-files", "--", str(CAPSULES))
     with suppress(UserError):  # A client's sandbox may make .git read-only.
-        queries.ignore_locally(
-            root, [f"/{STATE_FILE}", *([] if has_capsules else [f"/{CAPSULES}/"])]
-        )
+        ignore_locally(root, [f"/{STATE_FILE}", *([] if has_capsules else [f"/{CAPSULES}/"])])
 
 
 def run_baseline(

@@ -10,6 +10,7 @@ from wrought_tui.clients.fields import table
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
+from wrought_tui.git.excludes import ignore_locally, unignore_locally
 from wrought_tui.install import hooks, skills
 from wrought_tui.install.registrations import ClientSettings, has_our_hooks, is_registered
 from wrought_tui.install.settings import SettingsFile
@@ -67,7 +68,7 @@ def install(client: Client, root: Path, *, user: bool, confirm: Callable[[str], 
         (root / paths.PRIVATE_FOLDER).mkdir(parents=True, exist_ok=True)
         personal = change.original is None or ".local." in target.path.name
         own_files = [*written, target.path] if personal else written
-        queries.ignore_locally(root, [*STATE_PATTERNS, *_make_ignore_patterns(root, own_files)])
+        ignore_locally(root, [*STATE_PATTERNS, *_make_ignore_patterns(root, own_files)])
     return [
         f"Registered the hooks for {client.title} in {target.path}.",
         *(f"Replaced wrought's Stop hook in {path}." for path in replacing),
@@ -152,13 +153,13 @@ def _stop_ignoring(root: Path, gone: list[Path]) -> None:
     others = [other for other in queries.other_worktrees(root) if is_registered(other)]
     kept = {at for at in gone for other in others if (other / at.relative_to(root)).exists()}
     gone = [path for path in gone if path not in kept]
-    queries.unignore_locally(root, _make_ignore_patterns(root, gone))
+    unignore_locally(root, _make_ignore_patterns(root, gone))
     if others or is_registered(root):
         return
     private = root / paths.PRIVATE_FOLDER
     _remove_if_empty([private, private.parent])
     if not (private.exists() or (root / paths.STATE_FILE).exists()):
-        queries.unignore_locally(root, STATE_PATTERNS)
+        unignore_locally(root, STATE_PATTERNS)
 
 
 def _make_ignore_patterns(root: Path, paths: list[Path]) -> list[str]:
