@@ -51,9 +51,9 @@ class Project:
             self.git("init", "-q", "-b", "main")
 
     @classmethod
-    def copy_of(cls, fixture, root, *, git=True):
+    def copy_of(cls, fixture, root):
         shutil.copytree(FIXTURES / fixture, root)
-        return cls(root, git=git)
+        return cls(root)
 
     def files(self):
         """Every file's content and time, to show that nothing was written."""

@@ -10,8 +10,8 @@ SLOW_PASS = "echo $$ >> ../pass; until test -e ../go; do sleep 0.01; done; echo 
 MANUAL = ("approve", "--oracle-checked", "--manual")
 
 
-def spawn_approve(project, command=SLOW_PASS):
-    return project.spawn_cli("approve", "--oracle-checked", "--model=m", "--command", command)
+def spawn_approve(project):
+    return project.spawn_cli("approve", "--oracle-checked", "--model=m", "--command", SLOW_PASS)
 
 
 def test_the_offer_asks_for_an_audit_and_then_runs_nothing(project):

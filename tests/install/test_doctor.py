@@ -23,8 +23,8 @@ def doctor(*flags):
     return subprocess.run(["wrought-tui", "doctor", *flags], capture_output=True, text=True)
 
 
-def faults(client=None):
-    return "\n".join(found.text for found in examine(Path.cwd(), client) if not found.ok)
+def faults():
+    return "\n".join(found.text for found in examine(Path.cwd()) if not found.ok)
 
 
 @pytest.fixture
