@@ -101,3 +101,23 @@ def test_a_signal_ends_a_demo_whose_terminal_stays(number, tmp_path):
         terminal.process.send_signal(number)
         wait_for(terminal.has_ended, "the demo to end")
     assert os.listdir(os.environ["TMPDIR"]) == []
+
+
+def test_a_hangup_just_after_quitting_leaves_no_process(tmp_path):
+    program = """
+import os, signal
+from textual.app import App
+from wrought_tui.dashboard.hangup import exit_on_hangup
+
+class Brief(App):
+    def on_ready(self):
+        self.exit()
+
+app = Brief()
+with exit_on_hangup(app):
+    app.run()
+os.kill(os.getpid(), signal.SIGHUP)
+os.kill(os.getpid(), signal.SIGCONT)
+"""
+    with Terminal([sys.executable, "-c", program], tmp_path) as terminal:
+        wait_for(terminal.has_ended, "the program to end")

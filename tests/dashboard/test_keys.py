@@ -43,6 +43,7 @@ def test_the_ways_to_write_a_key(written, keys):
         ({"cancel": "question_mark"}, "`cancel` and `help` both"),
         ({"cancel": "ctrl+c", "quit": "Q"}, "`quit` and `cancel` both"),
         ({"dialog_yes": "enter"}, "buttons` and `dialog_yes` both"),
+        ({"steer": "ctrl+m"}, "both have the key enter"),
         ({"down": "n", "next_match": "m"}, "`down` and `dialog_no` both"),
     ],
 )

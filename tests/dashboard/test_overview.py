@@ -2,6 +2,8 @@
 
 import shutil
 
+from textual.events import Key
+
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from tests.dashboard.night_scene import NightScene, morning
@@ -135,3 +137,27 @@ async def test_with_no_match_the_keys_stay_with_the_list(tmp_path):
         await ui.type("zzz")
         await ui.press("enter", "2", "z", "escape", "j")
         await ui.sees("▸? csv-export")
+
+
+async def test_keys_that_come_with_enter_do_not_join_the_text(tmp_path):
+    scene = scenes.paused(tmp_path / "shop")
+    async with watching(scene.root, scenes.running(tmp_path / "api").root) as ui:
+        for opener, text in (("s", "note"), ("/", "api")):
+            await ui.press(opener)
+            for key in (*text, "enter", "p"):
+                ui.app.post_message(Key(key, key if len(key) == 1 else "\r"))
+            await until(lambda: ui.main.pane == "Loops" and ui.app.screen is ui.main)
+        await ui.sees("Loops /api ")
+    assert scene.project.state["outbox"][-1]["text"].endswith("note")
+
+
+async def test_a_pass_that_was_sent_back_has_no_tick_and_a_refusal_names_the_keys(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    doubted = scenes.gather_evidence(without_fix=scenes.make_run())
+    scene = night.begin("first").attempt("Once.", found=doubted)
+    scene.then(events.Extend(1)).attempt("Twice.", found=doubted)
+    night.queue("second")
+    async with watching(night.root) as ui:
+        await ui.sees(" ?? ")
+        await ui.press("p")
+        await ui.is_told("Next: A accept, + send back.")

@@ -115,13 +115,17 @@ def _check_pass(view: LoopView, *, proven: bool) -> bool:
     if proven and loop.proof is Proof.UNCHECKED:
         objections.append("The pass was not checked.")
     elif proven and loop.proof:
-        from wrought_tui.engine.checkpointing import find_edits_to_fix
-
-        if edited := find_edits_to_fix(view.project, loop):
-            objections.append(f"Files of the fix have changed since: {join_names(edited)}.")
+        objections += _describe_edits_since(view)
     for objection in objections:
         say(mask(f"Unproven: {loop.label}: {objection}"), err=True)
     return not (proven and objections)
+
+
+def _describe_edits_since(view: LoopView) -> list[str]:
+    from wrought_tui.engine.checkpointing import find_edits_to_fix
+
+    edited = find_edits_to_fix(view.project, view.loop)
+    return [f"Files of the fix have changed since: {join_names(edited)}."] if edited else []
 
 
 def _format_json(view: LoopView) -> dict[str, Any]:
@@ -164,6 +168,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
         loop.session.id and f"{loop.session.id}, last stop {loop.session.last_stop_at or 'none'}"
     )
     proof = (loop.last_run and loop.last_run.proof) or ProofReport()
+    is_checked = view.current and loop.proof not in (None, Proof.UNCHECKED) and not loop.rewound
     facts = [
         ("Project", str(view.project) if with_project else ""),
         ("Title", loop.title),
@@ -193,6 +198,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
         ("Tests", join_names(proof.tests, 10)),
         ("Shown", " ".join(proof.facts) if loop.proof is Proof.PROVEN else ""),
         *(("Doubt" if text in loop.doubts else "Warning", text) for text in view.warnings),
+        *(("Warning", text) for text in (_describe_edits_since(view) if is_checked else ())),
         ("Next", to_operator.suggest_next_step(loop)),
     ]
     budget = f"{loop.current_iteration}/{loop.max_iterations}"

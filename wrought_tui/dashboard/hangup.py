@@ -36,8 +36,13 @@ def exit_on_hangup(app: App[Any]) -> Iterator[None]:
             if got_signal.is_set() or not os.isatty(_STDIN):
                 app.call_later(app.exit)
 
+    def note_hangup(*_: object) -> None:
+        got_signal.set()
+        # SIGCONT follows, at which Textual would start threads that nothing ends.
+        signal.signal(signal.SIGCONT, lambda *_: None)
+
     # The handler stays, since a second SIGHUP may come while the caller cleans up.
-    signal.signal(signal.SIGHUP, lambda *_: got_signal.set())
+    signal.signal(signal.SIGHUP, note_hangup)
     threading.Thread(target=watch, daemon=True).start()
     try:
         with _drop_failed_writes():

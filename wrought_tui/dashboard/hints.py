@@ -36,7 +36,7 @@ def _name_next_steps(entry: LoopEntry) -> dict[str, str]:
     if loop.proof is Proof.UNPROVEN:
         return {"accept": "accept", "extend": "send back"}
     if loop.phase is Phase.PAUSED:
-        other = {"fix_oracle": "fix verifier"} if loop.failed_starts else {}
+        other = {"fix_oracle": "fix verifier"} if loop.failed_starts else {"steer": "send a note"}
         return {"pause": "resume"} | other
     if loop.phase is Phase.EXHAUSTED:
         extend = {} if loop.max_iterations == loop.preset.hard_cap else {"extend": "extend"}

@@ -13,6 +13,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.text import one_line
 
 _AS_SHOWN = {shown.lower(): key for key, shown in KEY_NAMES.items()} | {"return": "enter"}
+_AS_SHOWN |= {"ctrl+m": "enter", "ctrl+i": "tab"}  # Most terminals send the same byte for each.
 _NAMED_KEYS = {key.value for key in Keys if not key.value.startswith("<")}
 
 

@@ -8,13 +8,18 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from wrought_tui.dashboard.actions import ACTIONS, Action, name_key
+from wrought_tui.dashboard.actions import ACTIONS, CONTROLS, Action, name_key
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.availability import describe_restriction
 from wrought_tui.dashboard.context import ActionContext, DashboardOptions
 from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.feed.feed import Feed
-from wrought_tui.dashboard.hints import choose_loop_keys, choose_overview_keys, list_controls
+from wrought_tui.dashboard.hints import (
+    choose_loop_keys,
+    choose_overview_keys,
+    list_controls,
+    list_next_steps,
+)
 from wrought_tui.dashboard.listing import calls_for_overview
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.panes import Panes
@@ -161,7 +166,7 @@ class MainScreen(Screen[None]):
         if self.selection.entry is not self.loops.selected:
             self._show_selection()  # The key came before the move's own message.
         if reason := action.why_unavailable(self.options, self.selection.entry):
-            show_toast(self.app, reason, "warning")
+            show_toast(self.app, self._add_next_steps(action, reason), "warning")
         elif function and module != "app":
             # Imported on use, so that the first frame doesn't wait for the dialogs.
             handler = getattr(import_module(f"wrought_tui.dashboard.handlers.{module}"), function)
@@ -180,11 +185,20 @@ class MainScreen(Screen[None]):
         else:
             await self.run_action(action.handler)
 
+    def _add_next_steps(self, action: Action, refusal: str) -> str:
+        """The rules' own advice names commands, but here there are keys."""
+        entry = self.selection.entry
+        is_withheld = action not in CONTROLS or describe_restriction(self.options)
+        steps = list_next_steps(entry) if entry and not is_withheld else []
+        keys = ", ".join(f"{step.key_name} {step.label}" for step in steps)
+        return f"{refusal.partition('. ')[0].rstrip('.')}. Next: {keys}." if keys else refusal
+
     async def action_move(self, how: str) -> None:
         if self.focused:
             await self.focused.run_action(how)
 
     def action_select_run(self, by: int) -> None:
+        self._leave_overview()
         self.iterations.move_to(self.iterations.cursor + by)
 
     def action_select_loop(self, by: int) -> None:

@@ -205,9 +205,10 @@ def _describe_progress(loop: Loop, now: int | None) -> str:
 
 
 def _draw_runs(loop: Loop) -> str:
-    glyphs = [("✓" if row.result == "pass" else "✗") for row in loop.attempts]
-    if loop.proof in (Proof.UNPROVEN, Proof.ACCEPTED, Proof.UNCHECKED) and glyphs:
-        glyphs[-1] = PROOF_STANDINGS[loop.proof].glyph
+    # Only the last pass can have ended the loop. Any other was not taken as it stood.
+    glyphs = [("?" if row.result == "pass" else "✗") for row in loop.attempts]
+    if glyphs and loop.phase is Phase.PASSED:
+        glyphs[-1] = PROOF_STANDINGS[loop.proof or Proof.PROVEN].glyph
     glyphs += ["◐"] if loop.phase in GRADING else []
     return "".join(
         glyphs if len(glyphs) <= MOST_RUNS_SHOWN else ["…", *glyphs[1 - MOST_RUNS_SHOWN :]]

@@ -13,6 +13,7 @@ from textual.widgets import Input, OptionList, Static
 from wrought_tui.dashboard.actions import ANSWERS, EVERY_ACTION, bind_in_dialog, name_key
 from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton
 from wrought_tui.dashboard.styles import MUTED, fit, line, prose
+from wrought_tui.dashboard.widgets.line_input import LineInput
 from wrought_tui.dashboard.widgets.page import Block, Page
 from wrought_tui.text import one_line, strip_controls
 from wrought_tui.views.status import LoopView
@@ -51,12 +52,6 @@ class FormField(NamedTuple):
     placeholder: str = ""
 
 
-class _OneLineInput(Input):
-    def on_paste(self, event: events.Paste) -> None:
-        # Input would keep the first line and silently drop the rest.
-        event.text = strip_controls(" ".join(event.text.expandtabs(1).splitlines()))
-
-
 class Form(Dialog):
     """A Form calls `work` with the text of each field."""
 
@@ -72,10 +67,11 @@ class Form(Dialog):
         yield Static(prose(self._text), classes="intro")
         for field in self._fields:
             yield Static(line(field.label), classes="label")
-            yield _OneLineInput(field.value, placeholder=one_line(field.placeholder), compact=True)
+            yield LineInput(field.value, placeholder=one_line(field.placeholder), compact=True)
         yield from self.compose_buttons(*_make_buttons(self._title))
 
-    def on_input_submitted(self) -> None:
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.input.value = event.value
         self.action_submit()
 
     def action_submit(self) -> None:

@@ -19,6 +19,7 @@ from wrought_tui.dashboard.dialogs.common import Confirm, TextDialog
 from wrought_tui.dashboard.styles import GOOD, KEY, MUTED
 from wrought_tui.dashboard.tabs.redline import build_evidence
 from wrought_tui.dashboard.tabs.summary import build_excerpt
+from wrought_tui.dashboard.widgets.line_input import LineInput
 from wrought_tui.dashboard.widgets.page import Block, Page, paragraphs
 from wrought_tui.engine import controls, redline
 from wrought_tui.loop.events import Approve, Rerun
@@ -60,7 +61,7 @@ class RedlineDialog(Dialog):
             NumberedCheckbox(Content(claim), name=name_key(f"redline_tick_{number}"), compact=True)
             for number, claim in enumerate(TEST_CHECKS, 1)
         ]
-        self._model = Input(model, placeholder="a stronger model", compact=True, max_length=100)
+        self._model = LineInput(model, placeholder="a stronger model", compact=True, max_length=100)
         self._buttons = [
             KeyButton(a.key_name, a.label, a.handler) for a in REDLINE_DIALOG if a.footer
         ]
@@ -100,13 +101,17 @@ class RedlineDialog(Dialog):
     def on_checkbox_changed(self) -> None:
         self.set_class(self._all_checked, "-checked")
 
-    def on_input_submitted(self) -> None:
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self._model.value = event.value
+        self._leave_model()
+
+    def _leave_model(self) -> None:
         # Enter doesn't approve, because a habit must not spend the one escalation.
         self.set_focus(self._buttons[0] if self._all_checked else self._checks[0])
 
     def action_close(self) -> None:
         if self.focused is self._model:
-            self.on_input_submitted()
+            self._leave_model()
         else:
             super().action_close()
 

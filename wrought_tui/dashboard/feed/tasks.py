@@ -1,6 +1,7 @@
 """A task reader reads a project's tasks again, but only those that have changed."""
 
 import os
+import time
 from pathlib import Path
 
 from wrought_tui.dashboard.feed.board import LoopEntry, identify_task
@@ -10,6 +11,8 @@ from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder,
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.locks import is_locked
 from wrought_tui.views.tasks import TaskView, read_task
+
+_HANDOVER_SECONDS = 1.0
 
 
 class TaskReader:
@@ -54,6 +57,7 @@ class _WatchedTask:
         self.entry = LoopEntry(root)
         self._files = files
         self._detector = ChangeDetector(files.path)
+        self._doubted_until = 0.0
 
     @property
     def is_filed_away(self) -> bool:
@@ -63,7 +67,8 @@ class _WatchedTask:
         before, found = self.entry, self.entry.task
         is_waiting = run_changed and found and found.task.state is TaskState.QUEUED
         # No file change tells that a process has died, or that a task is readable again.
-        if not (self._detector.has_changed() or is_waiting or not found or _has_died(found)):
+        is_due = is_waiting or self._doubted_until or not found or _has_died(found)
+        if not (self._detector.has_changed() or is_due):
             return False
         try:
             found = read_task(self._files)
@@ -74,6 +79,12 @@ class _WatchedTask:
             self.entry = LoopEntry(before.checkout, problem=problem, stands_for=stands_for)
             return self.entry != before
         self._detector.watch(*_list_files(found), as_changed=True)
+        if found.fault and before.task and not before.task.fault:
+            # A control reopens the loop a moment before it starts the worker.
+            self._doubted_until = self._doubted_until or time.monotonic() + _HANDOVER_SECONDS
+            if time.monotonic() < self._doubted_until:
+                return False
+        self._doubted_until = 0.0
         project = found.view.project if found.view else Path(found.task.project)
         branch = "" if found.task.finished else found.task.branch
         self.entry = LoopEntry(

@@ -61,7 +61,7 @@ def pause_or_resume(context: ActionContext) -> Dialog | None:
     if label == "Adopt":
         return _adopt(context)
     if entry.task and not entry.view:
-        work = add_toast(context, partial(workers.restart, entry.task.files), "It has a worker.")
+        work = add_toast(context, partial(workers.restart, entry.task.files), "It goes on.")
     else:
         work = _prepare(context, controls.resume if label == "Resume" else controls.pause)
     _run_without_asking(context, work)

@@ -20,7 +20,7 @@ from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.views.status import LoopView
 
 _MARKS = {histories.FAILED: BAD, histories.PASSED: GOOD, histories.VALID: GOOD}
-_VERDICTS = {"fixed": GOOD, "broken, then fixed": GOOD, "valid": GOOD}
+_VERDICTS = {"fixed": GOOD, "broken, then fixed": GOOD, "valid": GOOD, "failed before": MUTED}
 _VERDICTS |= dict.fromkeys(("flaky", "skipped", "removed", "unknown", "unchecked"), DOUBT)
 _LEAST_NAME = _LEAST_REASON = 24
 _ROOMY_CELL = 5
@@ -138,7 +138,14 @@ class Grid(Rows):
 
 def _trace(view: LoopView, items: tuple[TimelineItem, ...]) -> list[History]:
     trace = histories.TRACERS[view.loop.preset.grading.name]
-    return trace([read_run(view, item) for item in items])
+    found = trace([read_run(view, item) for item in items])
+    loop = view.loop
+    old = set(loop.known_failures) if loop.ignore_known_failures else set()
+    old -= set(loop.baseline.report.failing if loop.baseline else ())
+    for number, test in enumerate(found):
+        if test.name in old and test.verdict in ("stuck", "failing"):
+            found[number] = test._replace(verdict="failed before")
+    return sorted(found, key=lambda test: test.verdict == "failed before")
 
 
 def _fit_label(item: TimelineItem, cell: int) -> str:

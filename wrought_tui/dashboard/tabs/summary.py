@@ -86,7 +86,9 @@ def _describe_ending(view: LoopView) -> Iterator[Block]:
         yield Block(prose(loop.closing_note), "Closing note")
     if loop.generalize_note:
         yield Block(prose(loop.generalize_note), "Generalize")
-    if waiting := to_operator.describe_delivery(loop):
+    # A task's own feedback always waits for its next turn, and would look like the operator's.
+    is_news = not loop.task or loop.delivery.holds("steer")
+    if is_news and (waiting := to_operator.describe_delivery(loop)):
         yield Block(line(waiting, MUTED), "Outbox")
 
 

@@ -9,24 +9,29 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 from textual.widgets import Input, Label
 
+from wrought_tui.dashboard.widgets.line_input import LineInput
+
 
 class Prompt(Horizontal):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "abandon")]
 
     def __init__(self, purpose: str, search: Callable[[str], None], back_to: Widget) -> None:
         super().__init__()
-        self.input = Input(placeholder=purpose, compact=True, id="search", max_length=200)
+        self.input = LineInput(placeholder=purpose, compact=True, id="search", max_length=200)
         self._search = search
         self._back_to = back_to
+        self._is_submitted = False
 
     def compose(self) -> ComposeResult:
         yield Label("/")
         yield self.input
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._search(event.value)
+        if not self._is_submitted:
+            self._search(event.value)
 
     def on_input_submitted(self) -> None:
+        self._is_submitted = True
         self.screen.set_focus(self._back_to)
 
     def on_descendant_blur(self) -> None:
