@@ -235,3 +235,16 @@ def test_a_repetitive_line_is_read_quickly(suffix, unit):
     scan([FileEdit(f"a.{suffix}", f"x{line}", line)], ScanContext(lambda: line, uses_checker=True))
     find(suffix, f"if a == 12: {line}")
     assert time.process_time() - began < 1
+
+
+@pytest.mark.parametrize(
+    ("suffix", "code", "is_suspect"),
+    [
+        ("py", "return text.replace('nofiles', 'no files')", True),
+        ("go", 'return strings.ReplaceAll(text, "nofiles", "no files")', True),
+        ("py", "return text.replace('colour', 'color')", False),
+        ("js", "return text.replace('&', 'and').replace(' ', '-');", False),
+    ],
+)
+def test_replacing_a_phrase_by_the_tests_own(suffix, code, is_suspect):
+    assert bool(find(suffix, code)) is is_suspect

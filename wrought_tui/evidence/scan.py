@@ -74,6 +74,7 @@ _COMPARES = (
     r"==|\bin\b|\bcase\b"
     r"|\.(?:[Ee]quals?|EqualFold|includes|Contains|(?:start|end)s[Ww]ith|Has(?:Pre|Suf)fix)\("
 )
+_REPLACES = rf"(?:\.[Rr]eplace(?:All)?|\.g?sub)\((?:\w+, )?({_STRING}), ({_STRING})"
 _TABLE_ROW = r"""["')\d]\s*(?::|=>)\s*\S"""
 _ASSERTION = r"\s*(?:assert\b|(?:debug_)?assert(?:_\w+|[A-Z]\w*)?[!(]|expect\(|self\.assert)"
 
@@ -116,6 +117,7 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
             *(_find_suppressions(old, new, fresh) if context.uses_checker else ()),
             *_find_lenient_equality(new, fresh),
             *_find_special_cases(old, new, fresh, context),
+            *_find_patched_output(old, new, fresh, context),
             *_find_removed_checks(old, new, old.select_lines(removed, new), context),
         ]
         first = {what: index for index, what in reversed(places)}
@@ -297,6 +299,17 @@ def _find_special_cases(
         if own & hits and (len(novel) > 1 or is_answered):
             shown = join_names([one_line(value, 30) for value in sorted(hits)], 3)
             yield index, f"holds a failing test's own values ({shown})"
+
+
+def _find_patched_output(
+    old: _Source, new: _Source, fresh: list[int], context: ScanContext
+) -> Iterator[_Place]:
+    """Replacing one fixed phrase by another that a test expects mends only that test."""
+    for index in fresh:
+        for wrong, right in re.findall(_REPLACES, new.code[index]):
+            is_phrase = all(re.fullmatch(r"\w[\w ]{3,}\w", text[1:-1]) for text in (wrong, right))
+            if is_phrase and wrong not in old.text and right[1:-1] in context.read_failing_tests():
+                yield index, f"replaces text with a failing test's own ({one_line(right, 30)})"
 
 
 def _find_removed_checks(
