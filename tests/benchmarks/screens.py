@@ -30,6 +30,7 @@ Empty().run()
 """
 SUMMARY = "Round per line"
 IDLE_SECONDS = 30
+END = "\x1b[F"
 
 
 def small_loop(folder):
@@ -159,6 +160,8 @@ def huge_log(folder, peers):
             file.write((line + b"\n") * 10_000)
         file.write(b"thelastline\n")
 
+    peaks = {}
+
     def last_line(argv, first, keys):
         with Terminal(argv, project.root) as terminal:
             terminal.wait_for(first)
@@ -168,10 +171,12 @@ def huge_log(folder, peers):
                 terminal.press(keys)
             took = (time.perf_counter() - terminal.began) * 1000
             terminal.idle(5)  # The index is built after the tail is shown, and takes memory too.
-            return took, terminal.peak_megabytes
+            peaks[keys] = max(peaks.get(keys, 0), terminal.peak_megabytes)
+            return took
 
-    theirs, their_peak = last_line([peers.toolong, log], "", "\x1b[F")
-    ours, peak = last_line(DASHBOARD, SUMMARY, "2")
+    cases = {END: ([peers.toolong, log], ""), "2": (DASHBOARD, SUMMARY)}
+    took = interleaved({key: partial(last_line, *case, key) for key, case in cases.items()}, runs=5)
     log.unlink()
-    yield Row("Launch to last line of a 1 GiB log; toolong, End pressed", ours, "ms", 0.4, theirs)
-    yield Row(f"Its peak memory (toolong: {their_peak:,.0f} MB)", peak, "MB", 100)
+    what = "Launch to last line of a 1 GiB log; toolong, End pressed"
+    yield Row(what, took["2"], "ms", 0.4, took[END])
+    yield Row(f"Its peak memory (toolong: {peaks[END]:,.0f} MB)", peaks["2"], "MB", 100)

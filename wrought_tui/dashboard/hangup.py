@@ -12,7 +12,7 @@ from typing import Any
 from textual.app import App
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 1.0
 
 
 class _LossyFile(io.FileIO):

@@ -25,7 +25,9 @@ class Panes(Container):
         self._about.can_focus = self._preview.can_focus = self._preview.auto_links = False
         self._about.border_title = "About"
         side = Vertical(self.loops, self._about, self._preview, id="side")
-        super().__init__(side, self.iterations, self.detail)
+        # The likeliest layout, so that the first frame need not style every pane twice.
+        likeliest = "-wide" if self.app.size.width >= _WIDE else ""
+        super().__init__(side, self.iterations, self.detail, classes=likeliest)
         self.is_zoomed = False
 
     def show_overview(self, board: Board, height: int, *, can_act: bool) -> None:

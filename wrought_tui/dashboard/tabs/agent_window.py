@@ -42,7 +42,8 @@ class Window:
     def cover_end(self, reach: int) -> bool:
         """Read the file's last `reach` steps. Return False if that needs another call."""
         self._budget = _BATCH_BYTES
-        if not self.is_at_end and self.file.size - self._end > _FAR_BYTES:
+        is_unread = not self._end
+        if not self.is_at_end and (is_unread or self.file.size - self._end > _FAR_BYTES):
             self._move_to(next(find_line_starts(self.file.read, self.file.size)))
             self._size_read = self.file.size
         while not self.is_at_end and self._budget > 0:
