@@ -13,10 +13,13 @@ import pytest
 
 from tests.engine.test_format_1 import known_part
 from tests.support import FIXTURES, Project
+from wrought_tui.config import config_path, read_config
+from wrought_tui.dashboard.keys import build_keymap
 from wrought_tui.runner import by_products
 from wrought_tui.runner.prompts import Prompts
 from wrought_tui.store.agent_log import read_conversation
 from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system.files import write_atomically
 from wrought_tui.system.paths import project_state_folder
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import read_past_loops
@@ -96,3 +99,10 @@ def test_a_landed_task_opens_whole(project):
     loop = read_task(files).view.loop
     assert Prompts.load(files, files.read(), loop).heard == 4
     assert by_products.read(files) == {"made"}
+
+
+def test_its_config_opens_and_names_actions_that_still_exist():
+    write_atomically(config_path(), (RELEASE / "config.toml").read_bytes())
+    config = read_config()
+    assert (config.theme, config.proof, config.client) == ("light", False, "codex")
+    assert build_keymap(config.keys) == config.keys

@@ -21,6 +21,9 @@ class TaskState(StrEnum):
     DISCARDED = "discarded"
 
 
+AT_WORK = (TaskState.QUEUED, TaskState.PREPARING, TaskState.WORKING)
+
+
 class _TaskRecord(Record):
     model_config = ConfigDict(defer_build=True)  # A project with no tasks never needs these.
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wrought_tui.engine.workers import start_worker
 from wrought_tui.errors import UserError
-from wrought_tui.loop.task import Launch, TaskState
+from wrought_tui.loop.task import AT_WORK, Launch, TaskState
 from wrought_tui.runner import caps
 from wrought_tui.store.tasks import TaskFiles
 
@@ -17,7 +17,6 @@ _POLL = 0.03
 _LOOK_ROUND = 1.0
 _MOST_STARTS = 4
 _PATIENCE = 30
-_UNFINISHED = (TaskState.QUEUED, TaskState.PREPARING, TaskState.WORKING)
 
 
 class Scheduler:
@@ -77,7 +76,7 @@ class Scheduler:
         with suppress(UserError):
             task = files.read()
             is_previewed = self._launch.dry_run and task.state is TaskState.QUEUED and task.prepared
-            return task.state in _UNFINISHED and not is_previewed
+            return task.state in AT_WORK and not is_previewed
         return False
 
     def _tell_waiting(self, reason: str) -> None:

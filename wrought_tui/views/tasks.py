@@ -9,7 +9,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
-from wrought_tui.loop.task import Task, TaskState
+from wrought_tui.loop.task import AT_WORK, Task, TaskState
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_loop, locate_project
@@ -18,7 +18,6 @@ from wrought_tui.text import pluralize, to_sentence
 from wrought_tui.views.status import LoopView, explain_no_worker, read_view
 
 RUN_AGAIN = "`wrought-tui run` goes on with it."
-_AT_WORK = (TaskState.QUEUED, TaskState.PREPARING, TaskState.WORKING)
 
 
 class TaskView(NamedTuple):
@@ -68,7 +67,7 @@ class TaskView(NamedTuple):
         if task.landing and not (self.is_owned or task.failed_landing):
             return f"Its landing was cut off, so land it again. {task.reason}"
         waiting = "Starting." if self.is_owned else "Waiting for a free slot."
-        if not loop or (task.reason and not (task.state in _AT_WORK and loop.needs_operator)):
+        if not loop or (task.reason and not (task.state in AT_WORK and loop.needs_operator)):
             return task.reason or waiting
         if self.state is TaskState.QUEUED and loop.phase is Phase.WORKING:
             return waiting
