@@ -9,10 +9,10 @@ SMALL = (80, 24)
 
 
 async def select(ui, name):
-    await ui.press("g")
-    for _ in ui.main.board.entries:
-        if ui.main.loops.selected.row.name != name:
-            await ui.press("J")
+    """Use the filter, since rows change places while the agents work."""
+    await ui.press("/")
+    await ui.type(name)
+    await ui.press("enter", "escape")
     await ui.sees(f"╭─ {name} ")
 
 

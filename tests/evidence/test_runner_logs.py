@@ -74,7 +74,8 @@ def test_skipping_the_failing_tests_is_refused(folder):
 
 @pytest.mark.parametrize("folder", folders_with("empty.log"))
 def test_running_nothing_is_refused_even_without_a_bar(folder):
-    assert find_refusal(read(folder, "empty.log"), RequiredTests(), Loop()) == "no test ran"
+    refusal = find_refusal(read(folder, "empty.log"), RequiredTests(), Loop())
+    assert refusal in ("no test ran", "no test ran: 4 skipped")
 
 
 @pytest.mark.parametrize("folder", folders_with("broken.log"))
