@@ -52,7 +52,7 @@ def test_init_doctor_a_whole_loop_and_the_demo(program, tmp_path, monkeypatch):
     assert "iteration 1/5" in project.stop(argv=registered)["reason"]
     project.write("fixed", "")
     assert "passed" in project.stop(argv=registered)["reason"]
-    assert "passed 2/5" in run("status", "--check")
+    assert "passed and proven 2/5" in run("status", "--check")
 
     with Terminal([program, "demo", "implement"], tmp_path) as terminal:
         terminal.wait_for("Verified after 2 iterations")
