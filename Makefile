@@ -10,7 +10,7 @@ demo: $(READY)  ## The dashboard on a real loop; PRESET=debug picks another, PRE
 	@$(BIN)/wrought-tui demo $(PRESET)
 	@$(if $(filter night,$(PRESET)),,echo "From this checkout, that is: make demo PRESET=night")
 
-test: $(READY)  ## The quick tests, which need no npm
+test: $(READY)  ## The main suite, which needs no npm
 	$(PYTEST) -n auto
 
 test-cases: $(READY)  ## Shortcuts and honest fixes, each through a real loop
