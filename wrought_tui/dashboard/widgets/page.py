@@ -50,11 +50,13 @@ class Page(ScrollView, can_focus=True):
     def show(self, blocks: Iterable[Block]) -> None:
         blocks = list(blocks)
         if _pair_with_spans(blocks) != _pair_with_spans(self._blocks):
-            self._blocks = blocks
+            self._blocks, height = blocks, len(self._strips)
             self._laid_out_for = 0
             self._lay_out(self.scrollable_content_region.width)
             self.clear_cached_dimensions()
-            self.refresh(layout=self.styles.is_auto_height)
+            # A new layout redraws the whole screen, which a page of the same height doesn't need.
+            same_height = self._laid_out_for and len(self._strips) == height
+            self.refresh(layout=self.styles.is_auto_height and not same_height)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         self._lay_out(width - self.scrollbar_size_vertical)
