@@ -55,7 +55,7 @@ def test_init_doctor_a_whole_loop_and_the_demo(program, tmp_path, monkeypatch):
     assert "passed and proven 2/5" in run("status", "--check")
 
     with Terminal([program, "demo", "implement"], tmp_path) as terminal:
-        terminal.wait_for("Verified after 2 iterations")
+        terminal.wait_for("Proven after 2 iterations")
         terminal.press("q")
         wait_for(terminal.has_ended, "the demo to end")
         assert terminal.process.returncode == 0
