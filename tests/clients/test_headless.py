@@ -9,7 +9,7 @@ import pytest
 from wrought_tui.clients.headless import DRIVERS, claude
 from wrought_tui.clients.headless.allow_list import list_prefixes
 from wrought_tui.clients.headless.driver import TurnRequest
-from wrought_tui.loop.task import Launch
+from wrought_tui.task.state import Launch
 
 STREAMS = Path(__file__).parents[1] / "fixtures/streams"
 NOISE = [

@@ -8,11 +8,11 @@ from tests.dashboard.scenes import EMPTY, NOW, ROUNDS, SHIPPING, Scene, gather_e
 from tests.support import Project
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.loop import events
-from wrought_tui.loop.task import Launch, Task, TaskSpec, Usage
 from wrought_tui.store import capsules
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.tasks import TaskFiles, find_run_lock
 from wrought_tui.system.locks import take_lock
+from wrought_tui.task.state import Launch, Task, TaskSpec, Usage
 from wrought_tui.times import format_time
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.support import AGENT, FIXTURES
-from wrought_tui.evidence.skip_marks import find_marked_skips
+from wrought_tui.evidence.change.skip_marks import find_marked_skips
 
 
 class Suite(NamedTuple):

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from tests.support import AGENT, BIN, answer_of, wait_for
-from wrought_tui.evidence.missing_runner import find_missing_runner
-from wrought_tui.evidence.secret_kinds import is_secret_variable
+from wrought_tui.evidence.output.missing_runner import find_missing_runner
+from wrought_tui.evidence.secrets.kinds import is_secret_variable
 from wrought_tui.system.paths import project_state_folder
 
 

@@ -8,8 +8,8 @@ import pytest
 from tests.support import FIXTURES
 from wrought_tui.engine.grading import junit_files
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.junit import read_junit
 from wrought_tui.evidence.output import read_output
+from wrought_tui.evidence.output.junit import read_junit
 from wrought_tui.system.masking import mask_output
 
 TOTAL = {

@@ -16,7 +16,7 @@ from tests.support import FIXTURES, Project
 from wrought_tui.config import config_path, read_config
 from wrought_tui.dashboard.keys import build_keymap
 from wrought_tui.runner import by_products
-from wrought_tui.runner.prompts import Prompts
+from wrought_tui.runner.worker.prompts import Prompts
 from wrought_tui.store.agent_log import read_conversation
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically

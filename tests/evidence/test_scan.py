@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from wrought_tui.evidence.scan import FileEdit, ScanContext, scan
+from wrought_tui.evidence.change.scan import FileEdit, ScanContext, scan
 
 TESTS = """
 assert slug("Fish and Chips") == "fish-chips"

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from wrought_tui.evidence.split import split_change
+from wrought_tui.evidence.change.split import split_change
 
 PY_TEST = "def test_it():\n    assert f()\n"
 JS_TEST = "test('it', () => {});\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.loop.driver import Driver, failing, passing
-from wrought_tui.evidence.definitions import find_missing_tests
+from wrought_tui.evidence.change.definitions import find_missing_tests
 from wrought_tui.loop.compare import compare
 from wrought_tui.loop.results import RequiredTests
 

@@ -5,8 +5,8 @@ from datetime import datetime
 import pytest
 
 from wrought_tui.errors import UserError
-from wrought_tui.runner.launch import parse_until
-from wrought_tui.runner.task_list import read_task_files
+from wrought_tui.runner.queue.launch import parse_until
+from wrought_tui.runner.queue.task_list import read_task_files
 
 TASK = '[tasks.vat]\nverifier = "pytest"\n'
 

@@ -8,12 +8,12 @@ import click
 from wrought_tui.cli.options import say
 from wrought_tui.engine import start
 from wrought_tui.errors import UserError
+from wrought_tui.interop.documents import newest_document
+from wrought_tui.interop.dot_wrought import read_dot_wrought
 from wrought_tui.loop.presets import PRESETS, Preset
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line, strip_controls
-from wrought_tui.wrought.documents import newest_document
-from wrought_tui.wrought.dot_wrought import read_dot_wrought
 
 _EXAMPLES = {"pytest": "pytest {}", "jest": "npx jest {}", "vitest": "npx vitest run {}"}
 

@@ -22,19 +22,19 @@ from wrought_tui.engine.start import choose_limits, keep_out_of_git
 from wrought_tui.errors import UserError
 from wrought_tui.git import worktrees
 from wrought_tui.loop.state import MAX_ITERATIONS
-from wrought_tui.loop.task import BRANCH_PREFIX, Launch, Task, TaskSpec, TaskState
 from wrought_tui.process.run import interrupt_on_signals
-from wrought_tui.runner import launch as launching
-from wrought_tui.runner.enqueue import Enqueuer, require_commit
-from wrought_tui.runner.prepare import build_request
-from wrought_tui.runner.scheduler import Scheduler
-from wrought_tui.runner.task_list import read_task_files, select_tasks
+from wrought_tui.runner.queue import launch as launching
+from wrought_tui.runner.queue.enqueue import Enqueuer, require_commit
+from wrought_tui.runner.queue.scheduler import Scheduler
+from wrought_tui.runner.queue.task_list import read_task_files, select_tasks
+from wrought_tui.runner.worker.prepare import build_request
 from wrought_tui.store import caches, notify
 from wrought_tui.store.layout import digest
 from wrought_tui.store.queue import Queue, QueueState
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder
 from wrought_tui.system.locks import is_locked, take_lock
 from wrought_tui.system.masking import mask
+from wrought_tui.task.state import BRANCH_PREFIX, Launch, Task, TaskSpec, TaskState
 from wrought_tui.text import join_names, one_line, pluralize
 from wrought_tui.times import format_clock
 from wrought_tui.views.overview import Group, Row, summarize_task

@@ -11,9 +11,9 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.messages.to_operator import advise_on_baseline
 from wrought_tui.loop.phases import Phase, Status
 from wrought_tui.loop.proof import Proof
-from wrought_tui.loop.task import TaskState
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.masking import mask
+from wrought_tui.task.state import TaskState
 from wrought_tui.views.overview import Group, Row, format_cost, format_totals, summarize_task
 from wrought_tui.views.tasks import TaskView, read_task
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wrought_tui.dashboard import proofs
 from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.test_files import select_test_files
+from wrought_tui.evidence.change.test_files import select_test_files
 from wrought_tui.git.checkpoints import Checkpoints, FileChange
 from wrought_tui.loop.proof import ProofReport
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.definitions import find_missing_tests, find_removed_tests
-from wrought_tui.evidence.test_files import find_test_edits
+from wrought_tui.evidence.change.definitions import find_missing_tests, find_removed_tests
+from wrought_tui.evidence.change.test_files import find_test_edits
 from wrought_tui.git import queries
 from wrought_tui.git.checkpoints import Checkpoints, FileChange, Snapshot
 from wrought_tui.loop.guards.output import FileFacts

@@ -17,6 +17,10 @@ from wrought_tui.evidence.citations import is_cook_request
 from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
 from wrought_tui.git.excludes import ignore_locally
+from wrought_tui.interop import cook_markers
+from wrought_tui.interop.documents import document_title
+from wrought_tui.interop.dot_wrought import read_dot_wrought
+from wrought_tui.interop.tracker import find_finding
 from wrought_tui.loop.events import (
     AgentIdle,
     BaselineBegan,
@@ -40,10 +44,6 @@ from wrought_tui.system.masking import sanitize
 from wrought_tui.system.paths import CAPSULES, HANDOFF_FILE, STATE_FILE
 from wrought_tui.text import one_line
 from wrought_tui.views.status import read_investigations
-from wrought_tui.wrought import cook_markers
-from wrought_tui.wrought.documents import document_title
-from wrought_tui.wrought.dot_wrought import read_dot_wrought
-from wrought_tui.wrought.tracker import find_finding
 
 _MARGIN = 120
 _MAX_SUBJECT = 2000

@@ -8,10 +8,10 @@ import time
 from wrought_tui.errors import UserError
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import MAX_ITERATIONS, Loop
-from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.locks import take_lock
+from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import join_paragraphs
 from wrought_tui.views.status import LoopView
 

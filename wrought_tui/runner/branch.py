@@ -12,9 +12,9 @@ from wrought_tui.git.commits import IDENTITY, commit_tree, update_ref
 from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
-from wrought_tui.loop.task import Task
 from wrought_tui.runner import by_products
 from wrought_tui.store.tasks import TaskFiles, locate_project
+from wrought_tui.task.state import Task
 
 ASSIGNMENT_TRAILER = "Wrought-Assignment"
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from wrought_tui.git import task_trees, worktrees
 from wrought_tui.git.work_files import is_ours
-from wrought_tui.loop.task import Task
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
+from wrought_tui.task.state import Task
 
 _FILE = "by-products.json"
 _IGNORED = "ignored.json"

@@ -9,7 +9,6 @@ from typing import Literal
 
 from wrought_tui.clients.registry import VERIFIER_VARIABLE
 from wrought_tui.errors import UserError
-from wrought_tui.loop.task import Task
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.runner import by_products
@@ -18,6 +17,7 @@ from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system.environment import replace_environment
 from wrought_tui.system.locks import take_lock
 from wrought_tui.system.paths import state_folder
+from wrought_tui.task.state import Task
 from wrought_tui.text import one_line
 
 FIRST_PORT = 21000

@@ -162,7 +162,7 @@ def _adopt(store: Store, claim: _StateFile, *, afresh: bool = False) -> Loop:
         else:
             loop = loop.replace(proof=finished.proof, doubts=finished.doubts)
     if loop.active and loop.started_by == "hand":
-        from wrought_tui.wrought.dot_wrought import read_dot_wrought
+        from wrought_tui.interop.dot_wrought import read_dot_wrought
 
         if not (written_by_us and not afresh):
             loop = _prepare_proof(store, loop)

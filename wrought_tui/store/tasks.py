@@ -11,11 +11,11 @@ from pydantic import ValidationError
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop.presets import PRESETS
-from wrought_tui.loop.task import Task
 from wrought_tui.store.layout import Store, digest
 from wrought_tui.system.files import parse_json, read_limited, write_atomically
 from wrought_tui.system.locks import RunLock, is_locked, state_lock
 from wrought_tui.system.paths import state_folder, worktrees_folder
+from wrought_tui.task.state import Task
 
 FORMAT = 1
 

@@ -150,7 +150,7 @@ class LoopFile:
     def _announce(self, before: Loop, loop: Loop, notify_command: str) -> None:
         """Tell others of a change. This follows the write, so that they find the new state."""
         if before.session.marker_pid and not loop.session.marker_pid:
-            from wrought_tui.wrought import cook_markers
+            from wrought_tui.interop import cook_markers
 
             cook_markers.remove(before.session.marker_pid)
         if not loop.task:

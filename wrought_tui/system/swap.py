@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.test_files import LOCK_FILES
+from wrought_tui.evidence.change.test_files import LOCK_FILES
 from wrought_tui.system.files import sync_folder, write_atomically
 from wrought_tui.system.locks import lock_folder
 from wrought_tui.system.paths import PRIVATE_FOLDER, list_parents, project_state_folder

@@ -3,13 +3,13 @@
 from contextlib import suppress
 
 from wrought_tui.errors import UserError
+from wrought_tui.interop.documents import resolve_in_project
 from wrought_tui.store import capsules
 from wrought_tui.system.files import read_text
 from wrought_tui.system.masking import sanitize
 from wrought_tui.text import join_paragraphs
 from wrought_tui.views.redline_evidence import folder_of, gather_evidence
 from wrought_tui.views.status import LoopView
-from wrought_tui.wrought.documents import resolve_in_project
 
 DISCLOSURE = (
     "The brief, and any file that the model reads, go to that model, perhaps outside a "

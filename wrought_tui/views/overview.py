@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from wrought_tui.loop.phases import GRADING, Phase, Status
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
-from wrought_tui.loop.task import TaskState
 from wrought_tui.system.masking import mask
+from wrought_tui.task.state import TaskState
 from wrought_tui.text import one_line, to_sentence
 from wrought_tui.views.status import LoopView
 from wrought_tui.views.tasks import TaskView

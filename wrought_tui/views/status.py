@@ -10,7 +10,6 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.loop.phases import Phase, Status
 from wrought_tui.loop.state import Loop
-from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.store import caches, capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, find_run_lock
@@ -18,6 +17,7 @@ from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.locks import is_locked
+from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import pluralize
 from wrought_tui.times import parse_time, sort_key
 

@@ -9,11 +9,11 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
-from wrought_tui.loop.task import AT_WORK, Task, TaskState
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_loop, locate_project
 from wrought_tui.system.faults import describe_error
+from wrought_tui.task.state import AT_WORK, Task, TaskState
 from wrought_tui.text import pluralize, to_sentence
 from wrought_tui.views.status import LoopView, explain_no_worker, read_view
 

@@ -8,7 +8,7 @@ from wrought_tui.clients.codex import Codex
 from wrought_tui.clients.fields import Fields, count, join_strings, rows, table, text
 from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
 from wrought_tui.clients.transcripts import read_entries
-from wrought_tui.loop.task import Usage
+from wrought_tui.task.state import Usage
 
 _SHELL_WRAPPER = r"""(?s)\S*sh -l?c (['"]?)(.*)\1"""
 

@@ -11,8 +11,8 @@ from wrought_tui.clients.fields import Fields, count, table, text
 from wrought_tui.clients.headless.allow_list import list_prefixes
 from wrought_tui.clients.headless.driver import Driver, Ending, Outcome, classify_failure
 from wrought_tui.clients.readers.gemini import OUTSIDE
-from wrought_tui.loop.task import Usage
 from wrought_tui.system.files import write_atomically
+from wrought_tui.task.state import Usage
 
 _POLICY = "policy.toml"
 _DENIALS = ("policy_violation", "tool_not_registered")

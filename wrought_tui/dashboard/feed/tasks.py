@@ -6,10 +6,10 @@ from pathlib import Path
 
 from wrought_tui.dashboard.feed.board import LoopEntry, identify_task
 from wrought_tui.dashboard.feed.file_changes import ChangeDetector
-from wrought_tui.loop.task import TaskState
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder, locate_loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.locks import is_locked
+from wrought_tui.task.state import TaskState
 from wrought_tui.views.tasks import TaskView, read_task
 
 _HANDOVER_SECONDS = 1.0

@@ -20,10 +20,10 @@ from wrought_tui.dashboard.styles import shorten_home
 from wrought_tui.dashboard.tabs.about import build_resume_command
 from wrought_tui.dashboard.tabs.proof import format_proof
 from wrought_tui.dashboard.timeline import Selection, read_run
+from wrought_tui.interop.documents import resolve_in_project
 from wrought_tui.store import capsules
 from wrought_tui.system.masking import mask
 from wrought_tui.text import strip_controls
-from wrought_tui.wrought.documents import resolve_in_project
 
 
 def _list_files(context: ActionContext) -> dict[str, Path]:

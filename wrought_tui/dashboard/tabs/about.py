@@ -6,8 +6,8 @@ from wrought_tui.dashboard.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import line, shorten_home
 from wrought_tui.dashboard.widgets.page import Block
 from wrought_tui.loop.state import Loop
-from wrought_tui.loop.task import Task, TaskState
 from wrought_tui.system.masking import mask
+from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import one_line
 from wrought_tui.views.status import LoopView
 

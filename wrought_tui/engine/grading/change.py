@@ -7,16 +7,16 @@ from pathlib import Path
 
 from wrought_tui.engine.checkpointing import list_reports
 from wrought_tui.errors import UserError
-from wrought_tui.evidence import definitions
-from wrought_tui.evidence.split import Split, split_change
-from wrought_tui.evidence.test_files import select_test_files
+from wrought_tui.evidence.change import definitions
+from wrought_tui.evidence.change.split import Split, split_change
+from wrought_tui.evidence.change.test_files import select_test_files
 from wrought_tui.git.checkpoints import Checkpoints
+from wrought_tui.interop.documents import read_project_file
 from wrought_tui.loop import commands
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.system import swap
 from wrought_tui.system.swap import FileState, Plan
-from wrought_tui.wrought.documents import read_project_file
 
 _MAX_TESTS_READ = 20
 

@@ -8,6 +8,8 @@ from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.grading import Job
 from wrought_tui.evidence.citations import assess
 from wrought_tui.git import queries
+from wrought_tui.interop import cook_markers
+from wrought_tui.interop.documents import read_cited_line
 from wrought_tui.loop.citations import CitationReport, Conversation
 from wrought_tui.loop.events import MarkerTaken, RunFinished
 from wrought_tui.loop.results import Run, iteration_folder
@@ -17,8 +19,6 @@ from wrought_tui.store.run_log import RunLog
 from wrought_tui.system.masking import mask, sanitize
 from wrought_tui.text import one_line, to_sentence
 from wrought_tui.views.status import read_investigations
-from wrought_tui.wrought import cook_markers
-from wrought_tui.wrought.documents import read_cited_line
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "gate.sh")
 _TREE_CHANGED = "The working tree changed during this investigation, which should fix nothing."

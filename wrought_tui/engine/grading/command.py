@@ -149,8 +149,8 @@ def _describe_kept_files(root: Path) -> list[str]:
 def follow_up_pass(root: Path, loop: Loop, client: str) -> str:
     tracker, updated = loop.tracker_path, False
     if tracker:
-        from wrought_tui.wrought.documents import resolve_in_project
-        from wrought_tui.wrought.tracker import record_pass
+        from wrought_tui.interop.documents import resolve_in_project
+        from wrought_tui.interop.tracker import record_pass
 
         log = CAPSULES / loop.capsule_name / iteration_folder(loop.next_index - 1) / capsules.LOG
         with suppress(UserError, OSError):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.junit import read_junit
+from wrought_tui.evidence.output.junit import read_junit
 from wrought_tui.loop.results import TestReport
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.files import open_without_waiting

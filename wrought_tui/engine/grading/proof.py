@@ -11,8 +11,8 @@ from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.change import Change
 from wrought_tui.engine.grading.steps import run_check, sign_cause
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.scan import FileEdit, ScanContext, scan
-from wrought_tui.evidence.test_files import LOCK_FILES
+from wrought_tui.evidence.change.scan import FileEdit, ScanContext, scan
+from wrought_tui.evidence.change.test_files import LOCK_FILES
 from wrought_tui.git import queries
 from wrought_tui.loop import commands
 from wrought_tui.loop.events import StepBegan

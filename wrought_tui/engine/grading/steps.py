@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wrought_tui.engine.grading import Job
-from wrought_tui.evidence.missing_runner import find_missing_runner
 from wrought_tui.evidence.output import read_output
+from wrought_tui.evidence.output.missing_runner import find_missing_runner
 from wrought_tui.loop import commands
 from wrought_tui.loop.events import BaselineFinished, StepBegan
 from wrought_tui.loop.guards.output import judge
@@ -164,8 +164,8 @@ def _read_report(
         report.skipped != 0 or "xfailed" in output or not report.result_line[:1].isdigit()
     )
     if may_hide_skips and any(".py::" in name for name in once_failing):
-        from wrought_tui.evidence.skip_marks import find_marked_skips
-        from wrought_tui.wrought.documents import read_project_file
+        from wrought_tui.evidence.change.skip_marks import find_marked_skips
+        from wrought_tui.interop.documents import read_project_file
 
         marked = find_marked_skips(once_failing, partial(read_project_file, root))
         report = report.replace(skipped_names=(*marked, *report.skipped_names))

@@ -1,0 +1,77 @@
+"""This module settles which agent a run launches, with what, and for how long."""
+
+import os
+import re
+import shutil
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from wrought_tui.clients.headless import DRIVERS
+from wrought_tui.clients.headless.driver import Driver, TurnRequest
+from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT
+from wrought_tui.config import Config, config_path
+from wrought_tui.errors import UserError
+from wrought_tui.git.as_user import LOCATION_VARIABLES
+from wrought_tui.store.environment import split_secrets
+from wrought_tui.task.state import Launch, TaskSpec
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_LONGEST_RUN = 30 * 86400
+# With the watchdog, Claude Code would wait out a usage limit itself, and look silent.
+_DROPPED = ("PWD", "OLDPWD", "_", "CLAUDECODE", "CLAUDE_CODE_RETRY_WATCHDOG", *LOCATION_VARIABLES)
+
+
+def parse_until(text: str, now: datetime) -> float:
+    """Return the seconds until a time of day such as 07:00, or in a span such as 1h30m."""
+    text = text.strip().lower()
+    if clock := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text):
+        end = now.replace(hour=int(clock[1]), minute=int(clock[2]), second=0, microsecond=0)
+        # By timestamps, so that a night in which the clocks change ends on time.
+        return (end + timedelta(days=end <= now)).timestamp() - now.timestamp()
+    part = r"(\d+(?:\.\d+)?) ?([dhms]) ?"
+    if re.fullmatch(f"(?:{part})+", text):
+        seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(part, text))
+        if 0 < seconds <= _LONGEST_RUN:
+            return seconds
+    raise ValueError("give a time such as 07:00, or a span such as 6h or 90m, up to 30d.")
+
+
+def complete_launch(given: Launch, config: Config) -> Launch:
+    """Fill in what the flags leave open from the config, and keep the present variables."""
+    client, agent = (given.client, given.agent)
+    if not (client or agent):
+        client, agent = (
+            ("", config.agent) if config.agent else (config.client or DEFAULT_CLIENT, "")
+        )
+    if client and client not in CLIENTS:
+        raise UserError(f"{config_path()}: `client` must be one of {', '.join(CLIENTS)}.")
+    # A model or a flag in the config means nothing to another agent.
+    is_configured = agent == config.agent and (agent or client == (config.client or DEFAULT_CLIENT))
+    if given.max_cost is not None and not DRIVERS[client].reports_cost:
+        who = CLIENTS[client].title if client else "An agent that --agent names"
+        raise UserError(f"{who} reports no cost, so --max-cost can't hold. Use --until.")
+    variables, secrets = split_secrets({k: v for k, v in os.environ.items() if k not in _DROPPED})
+    return given.replace(
+        client=client,
+        agent=agent,
+        model=given.model or (config.model if is_configured else ""),
+        agent_args=given.agent_args or (tuple(config.agent_args) if is_configured else ()),
+        variables={k: v for k, v in variables.items() if _is_text(k + v)},
+        secrets=(*secrets, *(k for k, v in variables.items() if _is_text(k) and not _is_text(v))),
+    )
+
+
+def _is_text(value: str) -> bool:
+    return value.encode(errors="replace").decode() == value
+
+
+def require_client(launch: Launch) -> None:
+    if launch.client and not shutil.which(launch.client):
+        raise UserError(
+            f"`{launch.client}` is not on your PATH. Install {CLIENTS[launch.client].title}, or "
+            "choose another agent with --client or --agent."
+        )
+
+
+def preview_driver(launch: Launch, spec: TaskSpec, scratch: Path) -> Driver:
+    return DRIVERS[launch.client](TurnRequest(launch, (spec.verifier, spec.regression), scratch))

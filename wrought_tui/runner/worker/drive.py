@@ -1,0 +1,186 @@
+"""This module alternates a task's turns and stops, until its loop rests."""
+
+import os
+import re
+import time
+from contextlib import suppress
+
+from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.events import EventKind, HookEvent
+from wrought_tui.clients.headless import DRIVERS
+from wrought_tui.clients.headless.driver import Outcome, TurnRequest
+from wrought_tui.engine.stop import answer_event
+from wrought_tui.errors import UserError
+from wrought_tui.loop import events
+from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.state import Loop
+from wrought_tui.runner.queue import caps
+from wrought_tui.runner.worker.prompts import Prompts
+from wrought_tui.runner.worker.turn import Turn
+from wrought_tui.store import capsules
+from wrought_tui.store.agent_log import AgentLog
+from wrought_tui.store.queue import Queue
+from wrought_tui.store.tasks import TaskFiles, locate_loop
+from wrought_tui.store.transaction import LoopFile
+from wrought_tui.system.masking import sanitize
+from wrought_tui.task.state import Task
+from wrought_tui.text import clip, one_line
+
+RETRY_WAITS = (1, 4, 15)
+_POLL = 0.1
+_MOST_STOPS_WITH_NO_AGENT = 3
+_NO_CONVERSATION = r"(?i)no (?:conversation|rollout|previous session)|invalid session|not found"
+
+
+class TaskLoop:
+    def __init__(self, files: TaskFiles) -> None:
+        self._files = files
+        self._queue_folder = files.folder.parent
+        self._task = files.read()
+        self._loop_file = LoopFile(locate_loop(self._task))
+        self._stamp: object = None
+        self._loop = Loop()
+        self._crashes = 0
+        self._retry_at = 0.0
+
+    def read_loop(self) -> Loop:
+        """Return the loop, which is parsed again only if its file has changed."""
+        self._loop_file.notice_edits()
+        status = os.stat(self._loop_file.store.private_state)
+        if (stamp := (status.st_ino, status.st_ctime_ns, status.st_size)) != self._stamp:
+            loop = self._loop_file.read()
+            if loop is None or loop.loop_id != self._task.loop_id:
+                raise UserError("Its loop has been replaced.")
+            self._stamp, self._loop = stamp, loop
+        return self._loop
+
+    def withhold_turn(self, reason: str, *, by_cap: bool = True) -> None:
+        self._loop_file.apply(self._task.loop_id, events.TurnWithheld(reason, by_cap))
+
+    def grade_imported(self) -> None:
+        """Stop once for each step that a pass may ask of an agent, such as Generalize."""
+        for _ in range(_MOST_STOPS_WITH_NO_AGENT):
+            loop = self.read_loop()
+            if loop.phase is not Phase.WORKING or (loop.last_run and not loop.last_run.passed):
+                break
+            self._take_messages(loop)
+            self._stop("")
+        if (loop := self.read_loop()).awaits_turn:
+            verdict = loop.last_run.verdict if loop.last_run else "nothing was verified"
+            self.withhold_turn(f"On the commits of {self._task.branch}, {verdict}.", by_cap=False)
+
+    def drive(self) -> None:
+        prompts = Prompts.load(self._files, self._task, self.read_loop())
+        while (loop := self.read_loop()).awaits_turn:
+            if prompts.last_message is not None and not _has_news(loop):
+                self._stop(prompts.last_message)
+                prompts = prompts.replace(last_message=None)
+                if not _has_news(self.read_loop()):  # Otherwise the next turn saves this.
+                    prompts.save(self._files)
+            elif cap := caps.find_cap(self._queue_folder, self._task.launch):
+                self.withhold_turn(cap)
+            elif self._must_wait():
+                time.sleep(_POLL)
+            else:
+                prompts = prompts.add_messages(loop).save(self._files)
+                prompts = self._take_turn(loop, prompts).save(self._files)
+
+    def _must_wait(self) -> bool:
+        launch = self._task.launch
+        if hold := caps.describe_hold(self._queue_folder):
+            self._update(reason=hold)
+        if hold or time.monotonic() < self._retry_at:
+            return True
+        if launch.client and not caps.claim_start(self._queue_folder):
+            return True
+        if launch.max_cost is not None:
+            self._task = self._task.replace(reserved_usd=caps.reserve_budget(self._files, launch))
+            return not self._task.reserved_usd
+        return False
+
+    def _update(self, **changes: object) -> Task:
+        if self._task.replace(**changes) != self._task:
+            self._task = self._files.update(**changes)
+        return self._task
+
+    def _build_sender(self) -> events.Sender:
+        task = self._task
+        return events.Sender(task.conversation or task.name, task.launch.client or "command")
+
+    def _take_messages(self, loop: Loop) -> Loop:
+        event = events.TurnBegan(self._build_sender(), loop.delivery.messages)
+        return self._loop_file.apply(loop.loop_id, event).loop
+
+    def _stop(self, message: str) -> None:
+        sender, text = self._build_sender(), sanitize(message)
+        event = HookEvent(sender.client, EventKind.STOP, sender.id, text=text)
+        event = event._replace(model=self._task.launch.model)
+        answer_event(self._loop_file, self._task.loop_id, events.AgentStopped(sender, text), event)
+
+    def _take_turn(self, loop: Loop, prompts: Prompts) -> Prompts:
+        task = self._update(launched=True, reason="")
+        launch, scripts = task.launch, (loop.verifier_command, loop.regression_command)
+        budget = None if launch.max_cost is None else task.reserved_usd
+        request = TurnRequest(launch, scripts, self._files.folder, task.conversation, budget)
+        driver, folder = DRIVERS[launch.client](request), self._loop_file.store.capsules(loop)
+        log = AgentLog(capsules.confine(self._loop_file.store.root, folder) / capsules.AGENT_LOG)
+        turn = Turn(self._files, task, driver, log)
+
+        def is_silent() -> bool:
+            return driver.streams and time.monotonic() - turn.last_event_at > caps.SILENCE
+
+        untaken = [loop]
+
+        def must_stop() -> bool:
+            if untaken:  # This write overlaps with the agent's start.
+                return not self._take_messages(untaken.pop()).awaits_turn
+            latest = self.read_loop()
+            is_overtaken = not latest.awaits_turn or _has_news(latest)
+            return is_overtaken or is_silent() or time.time() >= launch.deadline
+
+        with suppress(OSError):
+            log.add([AgentEvent("prompt", prompts.compose(resumed=True))])
+        outcome = turn.run(prompts.compose(resumed=bool(task.conversation)), must_stop)
+        self._task = self._files.read()
+        if outcome and outcome.ending == "done":
+            self._crashes = 0
+            caps.note_success(self._queue_folder)
+            message = sanitize(outcome.text)
+            # An agent with no conversation would not know what it has tried.
+            echo = (
+                () if driver.streams or not message else (f"You replied:\n{clip(message, 1500)}",)
+            )
+            texts = prompts.texts + echo
+            return prompts.replace(texts=texts, heard=len(texts), last_message=message)
+        if outcome:
+            outcome = outcome._replace(text=one_line(sanitize(outcome.text), 160).rstrip("."))
+            with suppress(OSError):
+                log.add([AgentEvent("note", f"The turn failed: {outcome.text}.")])
+            self._handle_failure(
+                outcome, was_resumed=bool(task.conversation) and not turn.has_answered
+            )
+        elif is_silent():
+            self.withhold_turn("The agent sent nothing for 30 minutes.")
+        return prompts.replace(heard=len(prompts.texts)) if turn.has_answered else prompts
+
+    def _handle_failure(self, outcome: Outcome, *, was_resumed: bool) -> None:
+        if outcome.ending == "limit":
+            caps.hold_for_limit(self._queue_folder, outcome.resets_at)
+        elif outcome.ending == "login":
+            fault = f"The agent can't log in: {outcome.text}."
+            Queue(self._queue_folder).update(login_fault=fault)
+        elif outcome.ending == "budget" and self._task.launch.max_cost is not None:
+            pass  # It has spent its share. The next round finds what is left.
+        elif was_resumed and re.search(_NO_CONVERSATION, outcome.text):
+            self._task = self._files.change(Task.forget_conversation)
+        elif self._crashes == len(RETRY_WAITS):
+            self.withhold_turn(f"The agent crashed {self._crashes + 1} times: {outcome.text}.")
+        else:
+            self._retry_at = time.monotonic() + RETRY_WAITS[self._crashes]
+            self._crashes += 1
+            self._update(reason=f"The agent crashed, and is tried again: {outcome.text}.")
+
+
+def _has_news(loop: Loop) -> bool:
+    """The agent must hear these messages before it goes on, or is graded."""
+    return loop.delivery.holds("task", "steer", "notice")

@@ -1,0 +1,74 @@
+"""This module keeps what a task's agent has been told, so that a kill loses and repeats nothing."""
+
+from contextlib import suppress
+from typing import Self
+
+from pydantic import ValidationError
+
+from wrought_tui.loop.messages import to_agent
+from wrought_tui.loop.messages.command import WRITE_A_TEST
+from wrought_tui.loop.record import Record
+from wrought_tui.loop.state import Loop
+from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system.files import write_atomically
+from wrought_tui.system.masking import mask
+from wrought_tui.task.state import Task
+from wrought_tui.text import join_paragraphs, one_line
+
+_UNATTENDED = (
+    "You work unattended, in a git worktree of your own. Nobody can answer a question or grant a "
+    "permission. Stay in this folder, and don't commit or push: that is done for you."
+)
+
+
+class Prompts(Record):
+    loop_id: str
+    texts: tuple[str, ...]
+    """The task comes first, then all feedback and notes."""
+    heard: int = 0
+    """The present conversation holds this many of them."""
+    last_message: str | None = None
+    """The agent has ended a turn with this, and the turn has yet to be graded."""
+
+    @classmethod
+    def load(cls, files: TaskFiles, task: Task, loop: Loop) -> Self:
+        with suppress(OSError, ValidationError):
+            saved = cls.model_validate_json((files.folder / "prompts.json").read_bytes())
+            if saved.loop_id == loop.loop_id:
+                return saved
+        return cls(loop_id=loop.loop_id, texts=(_write_opening(task, loop),))
+
+    def save(self, files: TaskFiles) -> Self:
+        # Not synced: after a power cut, the loop's own state is enough to go on from.
+        data = self.model_dump_json().encode()
+        write_atomically(files.folder / "prompts.json", data, mode=0o600, sync=False)
+        return self
+
+    def add_messages(self, loop: Loop) -> Self:
+        """A message that is already here was taken just before a kill."""
+        has_begun = bool(self.heard or len(self.texts) > 1)
+        texts = (m.text for m in loop.delivery.messages if has_begun or m.kind != "nudge")
+        new = tuple(text for text in texts if text not in self.texts[self.heard :])
+        return self.replace(texts=self.texts + new, last_message=None)
+
+    def compose(self, *, resumed: bool) -> str:
+        return join_paragraphs(*self.texts[self.heard if resumed else 0 :]) or to_agent.CARRY_ON
+
+
+def _write_opening(task: Task, loop: Loop) -> str:
+    prompt = task.spec.prompt
+    described = to_agent.describe_task(loop)
+    is_whole = one_line(prompt, len(prompt) + 1) in described and "\n" not in prompt
+    earlier = (
+        "An earlier fix for this task passed, but could not be landed. Your files are now those "
+    )
+    earlier += "of the present HEAD, without it. Make it again, so that it works here."
+    return mask(
+        join_paragraphs(
+            described.replace(f"{WRITE_A_TEST}\n\n", ""),  # The baseline's account says it too.
+            "" if is_whole else f"The task in full:\n{prompt}",
+            to_agent.describe_baseline(loop),
+            task.briefing and f"{earlier}\n{task.briefing}",
+            _UNATTENDED,
+        )
+    )

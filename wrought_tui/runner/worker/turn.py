@@ -1,0 +1,136 @@
+"""A turn is one launch of a task's agent, from its prompt to its exit."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import IO
+
+from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.headless import DRIVERS
+from wrought_tui.clients.headless.driver import Driver, Outcome
+from wrought_tui.clients.registry import AGENT_VARIABLE
+from wrought_tui.process.run import ProcessKilled, run_command
+from wrought_tui.process.strays import kill_strays
+from wrought_tui.process.supervisor import Command
+from wrought_tui.store.agent_log import AgentLog
+from wrought_tui.store.tasks import TaskFiles, locate_project
+from wrought_tui.system.masking import mask
+from wrought_tui.task.state import Task, Usage
+from wrought_tui.text import one_line
+
+MAX_LINE_BYTES = 10_000_000
+_STDERR_READ = 20_000
+_MOST_SWEEPS = 10
+_SWEEP_SECONDS = 0.02
+
+
+class Turn:
+    def __init__(self, files: TaskFiles, task: Task, driver: Driver, log: AgentLog) -> None:
+        self._files = files
+        self._task = task
+        self._driver = driver
+        self._log = log
+        self._line = bytearray()
+        self._is_overlong = False
+        self._calls: dict[str, str] = {}
+        self._denials: list[str] = []
+        self.has_answered = False
+        """The model has called a tool, so it has the prompt."""
+        self.last_event_at = time.monotonic()
+
+    def run(self, prompt: str, must_stop: Callable[[], bool]) -> Outcome | None:
+        """Return None if `must_stop`, which is asked ten times a second, has ended the turn."""
+        lock = self._files.process_lock
+
+        def tick() -> None:
+            if not lock.revoked and must_stop():
+                lock.path.unlink()
+
+        self._driver.write_files()
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+            stdin.write(f"{prompt}\n".encode(errors="replace"))
+            stdin.seek(0)
+            lock.acquire()
+            try:
+                exit_code = run_command(self._build_command(stdin, stderr), lock, self._feed, tick)
+                self._feed(b"\n" if self._line else b"")
+                stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_READ))
+                return self._driver.judge(exit_code or 0, stderr.read().decode(errors="replace"))
+            except ProcessKilled:
+                end_strays(self._files)
+                return None if lock.revoked else Outcome("crash", "it was killed")
+            finally:
+                lock.release()
+                self._driver.remove_litter(locate_project(self._task))
+                self._record(self._driver.flush())
+                self._files.change(self._account)
+
+    def _build_command(self, stdin: IO[bytes], stderr: IO[bytes]) -> Command:
+        model = self._task.launch.model
+        environ = {**os.environ, AGENT_VARIABLE: str(self._files.folder)}
+        return Command(
+            self._driver.build_argv(),
+            locate_project(self._task),
+            environ | ({"WROUGHT_MODEL": model} if model else {}),
+            float("inf"),
+            stdin.fileno(),
+            stderr.fileno(),
+            is_agent=True,
+        )
+
+    def _feed(self, chunk: bytes) -> None:
+        self.last_event_at = time.monotonic()
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            if self._is_overlong:
+                self._record([AgentEvent("note", "An event of over 10 MB is left out.")])
+            else:
+                self._record(self._driver.read_line(bytes(self._line) + end))
+            self._line.clear()
+            self._is_overlong = False
+        self._line += rest
+        if len(self._line) > MAX_LINE_BYTES:
+            self._line.clear()
+            self._is_overlong = True
+        if self._driver.conversation not in ("", self._task.conversation):
+            self._task = self._files.update(conversation=self._driver.conversation)
+
+    def _record(self, found: Iterable[AgentEvent]) -> None:
+        events = list(found)
+        for event in events:
+            if event.kind == "call":
+                self.has_answered = True
+                self._calls[event.call_id] = one_line(mask(f"{event.tool} {event.text}"), 80)
+            elif event.call_id:
+                call = self._calls.pop(event.call_id, "a tool")
+                self._denials += [call] if event.kind == "denial" else []
+        with suppress(OSError):  # A log that can't be written must not end the agent's work.
+            self._log.add(events)
+
+    def _account(self, task: Task) -> Task:
+        usage = self._driver.usage or Usage()
+        if self._driver.usage_is_cumulative:
+            # A launch that fails at once may report nothing spent.
+            usage = max(usage, task.usage, key=lambda u: (u.cost_usd or 0, u.input_tokens))
+        else:
+            usage = task.usage.add(usage)
+        return task.replace(
+            usage=usage,
+            reserved_usd=0,
+            denials=task.denials + len(self._denials),
+            last_denial="".join(self._denials[-1:]) or task.last_denial,
+        )
+
+
+def end_strays(files: TaskFiles) -> None:
+    """Clear away what is left of this task's agent, if its supervisor was killed too."""
+    for _ in range(_MOST_SWEEPS):  # A stray may start another before it dies.
+        if not kill_strays(AGENT_VARIABLE, str(files.folder)):
+            break
+        time.sleep(_SWEEP_SECONDS)
+    task = files.read()
+    # A later `run` may have named another client.
+    for driver in DRIVERS.values():
+        driver.remove_litter(locate_project(task))
