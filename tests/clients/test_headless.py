@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from wrought_tui.clients.headless import DRIVERS, claude
-from wrought_tui.clients.headless.allow_list import list_prefixes
-from wrought_tui.clients.headless.driver import TurnRequest
+from wrought_tui.clients.allow_list import list_prefixes
+from wrought_tui.clients.claude import headless as claude
+from wrought_tui.clients.driver import TurnRequest
+from wrought_tui.clients.registry import find_driver
 from wrought_tui.task.state import Launch
 
 STREAMS = Path(__file__).parents[1] / "fixtures/streams"
@@ -24,7 +25,7 @@ on_every_client = pytest.mark.parametrize("client", ["claude", "codex", "gemini"
 
 def build(client, *agent_args, conversation="", scratch=Path("scratch")):
     launch = Launch(client=client, agent_args=agent_args)
-    return DRIVERS[client](TurnRequest(launch, ("pytest -q",), scratch, conversation))
+    return find_driver(client)(TurnRequest(launch, ("pytest -q",), scratch, conversation))
 
 
 def load(stream):
@@ -233,5 +234,5 @@ def test_only_the_placeholders_of_claudes_sandbox_are_removed(tmp_path):
     for name, (content, mode) in (kept | litter).items():
         (tmp_path / name).write_text(content)
         (tmp_path / name).chmod(mode)
-    DRIVERS["claude"].remove_litter(tmp_path)
+    find_driver("claude").remove_litter(tmp_path)
     assert {path.name for path in tmp_path.rglob("*")} == {".claude", *kept}

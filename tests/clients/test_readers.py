@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.clients.test_transcripts import claude, codex, gemini
 from wrought_tui.clients import lines
-from wrought_tui.clients.claude.client import OUR_WAKE_UP
-from wrought_tui.clients.gemini import FOOTER
-from wrought_tui.clients.readers import READERS
+from wrought_tui.clients.claude.transcript import OUR_WAKE_UP
+from wrought_tui.clients.gemini.transcript import FOOTER
+from wrought_tui.clients.registry import CLIENTS
 
 
 def claude_result(said, failed=True, **flags):
@@ -107,7 +107,7 @@ CASES = {
     ("client", "entry", "expected"), [(name, *case) for name in CASES for case in CASES[name]]
 )
 def test_an_entry_gives_its_events(client, entry, expected):
-    assert [event[:2] for event in READERS[client](entry)] == expected
+    assert [event[:2] for event in CLIENTS[client].read_entry(entry)] == expected
 
 
 def spoil(value, junk):
@@ -120,10 +120,10 @@ def spoil(value, junk):
 
 
 @pytest.mark.parametrize("junk", [None, 7, "x", [[]], {"type": {}}])
-@pytest.mark.parametrize("client", READERS)
+@pytest.mark.parametrize("client", CLIENTS)
 def test_a_field_of_any_type_still_gives_text(client, junk):
     entries = [spoilt for entry, _ in CASES[client] for spoilt in spoil(entry, junk)]
-    events = [event for entry in entries for event in READERS[client](entry)]
+    events = [event for entry in entries for event in CLIENTS[client].read_entry(entry)]
     assert {type(field) for event in events for field in event} == {str}
 
 

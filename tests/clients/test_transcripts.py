@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.clients.captured import transcript
-from wrought_tui.clients.gemini import FOOTER
+from wrought_tui.clients.gemini.transcript import FOOTER
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.loop.citations import Conversation, ToolCall
 
@@ -55,7 +55,7 @@ SESSIONS = {
         gemini(
             *("2", "gemini", ""),
             tokens=GEMINI_TOKENS,
-            toolCalls=[GEMINI_CALL | {"result": [GEMINI_RESULT]}],
+            toolCalls=[GEMINI_CALL | {"status": "success", "result": [GEMINI_RESULT]}],
         ),
         gemini("3", "user", [{"text": f"ours\n\n{FOOTER}"}]),
         gemini("4", "gemini", "Because.", tokens=GEMINI_TOKENS),
@@ -91,3 +91,21 @@ def test_an_interruption_counts_until_something_else_happens(tmp_path):
 def test_geminis_thoughts_count_as_output(tmp_path):
     message = gemini("1", "gemini", "So.", tokens=GEMINI_TOKENS | {"thoughts": 7})
     assert CLIENTS["gemini"].count_tokens(transcript(tmp_path, message)) == (100, 27)
+
+
+def test_a_call_keeps_its_whole_input_and_a_skill_is_no_evidence(tmp_path):
+    def call(tool, call_id, **given):
+        block = {"type": "tool_use", "id": call_id, "name": tool, "input": given}
+        result = {"type": "tool_result", "tool_use_id": call_id, "content": "SHOP-7"}
+        return claude("assistant", [block]), claude("user", [result])
+
+    entries = (*call("Write", "1", file_path="a", content="SHOP-7"), *call("Skill", "2", skill="x"))
+    conversation = CLIENTS["claude"].read_conversation(transcript(tmp_path, *entries))
+    assert conversation.tool_calls == (ToolCall("a\nSHOP-7", "SHOP-7"),)
+
+
+def test_what_gemini_writes_again_counts_once(tmp_path):
+    call = GEMINI_CALL | {"status": "success", "result": [GEMINI_RESULT]}
+    versions = [gemini("1", "gemini", said, toolCalls=[call]) for said in ("Be", "Because.")]
+    conversation = CLIENTS["gemini"].read_conversation(transcript(tmp_path, *versions))
+    assert conversation == EXPECTED._replace(prompts=())

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from wrought_tui.clients.fields import Fields, join_strings, text
 
 _MAIN_ARGUMENTS = ("command", "cmd", "file_path", "pattern", "path", "url", "query", "description")
+ANSWERS = ("result", "failure", "denial")
 
 
 class AgentEvent(NamedTuple):
@@ -14,9 +15,11 @@ class AgentEvent(NamedTuple):
     tool: str = ""
     call_id: str = ""
     """This pairs an answer with its call. Words have one too if their client repeats them."""
+    full: str = ""
+    """What citations are checked against: a typed prompt, or a tool's whole input or output."""
 
 
-def describe_input(arguments: Fields) -> str:
-    """Return the argument that says most about a tool call."""
-    main = (text(arguments, key) for key in _MAIN_ARGUMENTS)
-    return next(filter(None, main), "") or join_strings(arguments)
+def read_call(tool: str, arguments: Fields, call_id: str) -> AgentEvent:
+    """The call's text is the argument that says most about it."""
+    main, full = (text(arguments, key) for key in _MAIN_ARGUMENTS), join_strings(arguments)
+    return AgentEvent("call", next(filter(None, main), full), tool, call_id, full)

@@ -1,18 +1,20 @@
-"""This module defines the interface to a client, with the defaults that most clients share."""
+"""The interface to a client, with the defaults that most clients share."""
 
 import json
 import os
 import re
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
 from wrought_tui.clients.fields import Fields, text
 from wrought_tui.clients.registration import Setup
-from wrought_tui.clients.transcripts import ConversationBuilder
+from wrought_tui.clients.transcripts import build_conversation, read_entries
 from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import clip, one_line
 
@@ -58,7 +60,16 @@ class Client(ABC):
     """These are the hook events that we register, under the client's names for them."""
     resume_words: tuple[str, ...]
     setup: Setup
+    read_entry: Callable[[Fields], Iterable[AgentEvent]]
+    """It keeps no state, so a transcript can be read from any line and in either direction."""
+    count_tokens: Callable[[str], Tokens | None]
+    variable_prefixes: tuple[str, ...]
+    """The client sets such variables in its agent's shell."""
+    skill_tools: tuple[str, ...] = ()
+    """What these tools return is a skill's text, and no evidence."""
     project_variable = ""
+    hides_parents = False
+    """By default its agent's shell can't see the processes above it."""
     can_wake = False
     suggested_model = ""
     reason_limit = CONTEXT_LIMIT
@@ -74,17 +85,9 @@ class Client(ABC):
     @abstractmethod
     def caller(self, environ: Environ) -> Caller | None: ...
 
-    @abstractmethod
-    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
-        """Add the transcript's prompts, replies and tool calls to the builder."""
-
-    @abstractmethod
-    def count_tokens(self, transcript_path: str) -> Tokens | None: ...
-
     def read_conversation(self, transcript_path: str) -> "Conversation":
-        builder = ConversationBuilder()
-        self.replay(transcript_path, builder)
-        return builder.build()
+        events = chain.from_iterable(map(self.read_entry, read_entries(transcript_path)))
+        return build_conversation(event for event in events if event.tool not in self.skill_tools)
 
     def parse(self, payload: Fields, environ: Environ) -> HookEvent | None:
         name = text(payload, "hook_event_name")

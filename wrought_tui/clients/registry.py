@@ -1,28 +1,33 @@
-"""This module lists the known clients, and tells which one an event or a shell belongs to."""
+"""The known clients, and which one an event or a shell belongs to."""
 
-from wrought_tui.clients.claude.client import ClaudeCode
+from importlib import import_module
+from typing import TYPE_CHECKING, cast
+
 from wrought_tui.clients.client import Client, Environ
-from wrought_tui.clients.codex import Codex
 from wrought_tui.clients.events import Caller, HookEvent
 from wrought_tui.clients.fields import Fields
-from wrought_tui.clients.gemini import Gemini
 from wrought_tui.errors import UserError
 
-CLIENTS: dict[str, Client] = {client.name: client for client in (ClaudeCode(), Codex(), Gemini())}
+if TYPE_CHECKING:
+    from wrought_tui.clients.driver import Driver
+
+_FOLDERS = ("claude", "codex", "gemini")
+
+CLIENTS: dict[str, Client] = {
+    name: import_module(f"{__package__}.{name}.hooks").CLIENT for name in _FOLDERS
+}
 DEFAULT_CLIENT = "claude"
 VERIFIER_VARIABLE = "WROUGHT_VERIFIER"
 """A verifier's environment has this, so that no test can act as the operator."""
 AGENT_VARIABLE = "WROUGHT_AGENT"
 """A task's agent has this, so that it can't act as the operator, and its strays can be found."""
-_CLIENTS_PREFIXES = (
-    "CLAUDECODE",
-    "CLAUDE_",
-    "CODEX_",
-    "GEMINI_CLI",
-    "GEMINI_SESSION",
-    "GEMINI_CWD",
-)
-_CLIENTS_NAMES = ("AI_AGENT", "GEMINI_PROJECT_DIR", "GEMINI_PLANS_DIR", "SANDBOX_RUNTIME")
+_PREFIXES = tuple(prefix for client in CLIENTS.values() for prefix in client.variable_prefixes)
+
+
+def find_driver(client: str) -> "type[Driver]":
+    """With no client, return the driver of `--agent CMD`. Imported here, as no stop needs one."""
+    module = f"{client}.headless" if client else "command"
+    return cast("type[Driver]", import_module(f"{__package__}.{module}").DRIVER)
 
 
 def parse_event(payload: Fields, environ: Environ, client: str | None = None) -> HookEvent | None:
@@ -60,12 +65,11 @@ def _find_innermost(callers: list[Caller]) -> Caller:
                 break
     except (psutil.Error, OSError):
         pass
-    # Codex's sandbox, which is on by default, hides the parents.
-    return next((caller for caller in callers if caller.client == Codex.name), callers[0])
+    return next((caller for caller in callers if CLIENTS[caller.client].hides_parents), callers[0])
 
 
 def is_clients_variable(name: str, environ: Environ) -> bool:
     """Return whether a client set this variable. Some runners print less when they see one."""
     # Claude Code's sandbox has a proxy and a temporary folder that end with its command.
     from_sandbox = "SANDBOX_RUNTIME" in environ and (name == "TMPDIR" or "PROXY" in name.upper())
-    return name.startswith(_CLIENTS_PREFIXES) or name in _CLIENTS_NAMES or from_sandbox
+    return name.startswith(_PREFIXES) or name in ("AI_AGENT", "SANDBOX_RUNTIME") or from_sandbox

@@ -1,10 +1,11 @@
-"""This module reads a transcript of JSON lines, which its client may still be writing."""
+"""A transcript is a file of JSON lines, which its client may still be writing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from wrought_tui.clients.agent_events import ANSWERS, AgentEvent
 from wrought_tui.clients.fields import Fields, parse_object
 
 if TYPE_CHECKING:
@@ -24,35 +25,24 @@ def read_entries(path: str, *, containing: bytes = b"", tail: bool = False) -> I
                 yield entry
 
 
-class ConversationBuilder:
-    """This collects a conversation, and pairs each tool's result with its call."""
+def build_conversation(events: Iterable[AgentEvent]) -> "Conversation":
+    """Pair each tool's answer with its call. Of repeated words, the last version counts."""
+    # This loads pydantic, which an event that we ignore must not wait for.
+    from wrought_tui.loop.citations import Conversation, ToolCall
 
-    def __init__(self) -> None:
-        self._prompts: list[str] = []
-        self._replies: list[str] = []
-        self._inputs: dict[str, str] = {}
-        self._calls: list[tuple[str, str]] = []
-
-    def add_prompt(self, text: str) -> None:
-        if text.strip():
-            self._prompts.append(text)
-
-    def add_reply(self, text: str) -> None:
-        if text.strip():
-            self._replies.append(text)
-
-    def add_call(self, call_id: str, tool_input: str) -> None:
-        self._inputs[call_id] = tool_input
-
-    def add_result(self, call_id: str, output: str) -> None:
-        if call_id in self._inputs:
-            self._calls.append((self._inputs.pop(call_id), output))
-
-    def build(self) -> "Conversation":
-        # This loads pydantic, which an event that we ignore must not wait for.
-        from wrought_tui.loop.citations import Conversation, ToolCall
-
-        if not (self._prompts or self._replies or self._calls):
-            return Conversation()
-        calls = tuple(map(ToolCall._make, self._calls))
-        return Conversation(tuple(self._prompts), tuple(self._replies), calls)
+    prompts: list[str] = []
+    replies: dict[str | int, str] = {}
+    inputs: dict[str, str] = {}
+    calls: list[ToolCall] = []
+    for number, event in enumerate(events):
+        if event.kind == "prompt" and event.full.strip():
+            prompts.append(event.full)
+        elif event.kind == "words" and event.text.strip():
+            replies[event.call_id or number] = event.text
+        elif event.kind == "call":
+            inputs[event.call_id] = event.full
+        elif event.kind in ANSWERS and event.call_id in inputs:
+            calls.append(ToolCall(inputs.pop(event.call_id), event.full))
+    if not (prompts or replies or calls):
+        return Conversation()
+    return Conversation(tuple(prompts), tuple(replies.values()), tuple(dict.fromkeys(calls)))

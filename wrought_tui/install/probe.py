@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wrought_tui.clients.client import Client
 from wrought_tui.clients.fields import parse_object, rows, text
+from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.errors import UserError
 from wrought_tui.git.command import run_git
 from wrought_tui.install import hooks
@@ -60,7 +61,7 @@ def _run_hook(
 ) -> subprocess.CompletedProcess[str]:
     project = scratch / "project"
     event = {"hook_event_name": hooks.stop_event(client), "session_id": SESSION}
-    agents = ("CLAUDE", "CODEX", "GEMINI")
+    agents = tuple(map(str.upper, CLIENTS))
     environ = {name: value for name, value in os.environ.items() if not name.startswith(agents)}
     environ |= {
         "CLAUDE_PROJECT_DIR": str(project),

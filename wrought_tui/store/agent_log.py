@@ -8,7 +8,7 @@ from typing import get_args
 
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.fields import Fields, text
-from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
+from wrought_tui.clients.transcripts import build_conversation, read_entries
 from wrought_tui.evidence.secrets import Masker
 from wrought_tui.loop.citations import Conversation
 from wrought_tui.store.run_log import MAX_LOG_BYTES
@@ -59,13 +59,7 @@ def parse_entry(entry: Fields) -> list[AgentEvent]:
 
 
 def read_conversation(path: Path) -> Conversation:
-    builder = ConversationBuilder()
-    for entry in read_entries(str(path)):
-        for event in parse_entry(entry):
-            if event.kind == "words":
-                builder.add_reply(event.text)
-            elif event.kind == "call":
-                builder.add_call(event.call_id, event.text)
-            elif event.kind in ("result", "failure"):
-                builder.add_result(event.call_id, event.text)
-    return builder.build()
+    """The log's prompts are ours, and a denied call never ran. So neither is evidence."""
+    events = (event for entry in read_entries(str(path)) for event in parse_entry(entry))
+    kept = (event for event in events if event.kind not in ("prompt", "denial"))
+    return build_conversation(event._replace(full=event.text) for event in kept)

@@ -6,17 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.agent_events import ANSWERS, AgentEvent
 from wrought_tui.clients.fields import parse_object, text
 from wrought_tui.clients.lines import MAX_LINE_BYTES, Line, read_lines_before
-from wrought_tui.clients.readers import READERS
+from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.evidence.secrets import Masker
 from wrought_tui.store.agent_log import parse_entry
 from wrought_tui.system.files import open_without_waiting
 from wrought_tui.system.masking import MAX_MESSAGE
 from wrought_tui.text import clip, one_line, strip_controls
 
-_ANSWERS = ("result", "failure", "denial")
 _TOO_LONG = AgentEvent("note", f"An event of over {MAX_LINE_BYTES // 1_000_000} MB is left out.")
 _MOST_MASKED = 150_000
 """A longer text is cut before it is masked, further from the part that is kept than any secret."""
@@ -60,7 +59,7 @@ class Step(NamedTuple):
 class StepReader:
     def __init__(self, client: str | None, project: Path) -> None:
         """With no client, it reads a task's log."""
-        self._read_entry = parse_entry if client is None else READERS.get(client, lambda _: ())
+        self._read_entry = CLIENTS[client].read_entry if client in CLIENTS else parse_entry
         self._masker = Masker(os.environ)
         self._project = re.compile(rf"(?<![\w./:-]){re.escape(str(project))}/(?=[\w.])")
 
@@ -72,7 +71,7 @@ class StepReader:
         return [
             Step((line.start, number), at, event)
             for number, event in enumerate(map(self._sanitize, events))
-            if event.text or event.kind in ("call", *_ANSWERS)
+            if event.text or event.kind in ("call", *ANSWERS)
         ]
 
     def read_latest(self, path: Path, size: int) -> Step | None:
@@ -86,7 +85,7 @@ class StepReader:
             for line in read_lines_before(read, size, max(0, size - _TAIL_BYTES)):
                 steps = self.read_line(line)
                 found[:0] = steps
-                if begun := [step for step in steps if step.event.kind not in _ANSWERS]:
+                if begun := [step for step in steps if step.event.kind not in ANSWERS]:
                     return join_steps(found[steps.index(begun[-1]) :])[0]
         return None
 
@@ -94,7 +93,7 @@ class StepReader:
         said = self._masker.mask_text(strip_controls(clip(event.text, _MOST_MASKED)))
         tool = event.tool and self._masker.mask_text(strip_controls(event.tool[:_MOST_MASKED]))
         said = self._project.sub("", clip(said, MAX_MESSAGE))
-        return event._replace(text=said.rstrip().lstrip("\n"), tool=one_line(tool, 40))
+        return event._replace(text=said.rstrip().lstrip("\n"), tool=one_line(tool, 40), full="")
 
 
 def join_steps(steps: Iterable[Step]) -> list[Step]:
@@ -104,10 +103,10 @@ def join_steps(steps: Iterable[Step]) -> list[Step]:
     for step in steps:
         event = step.event
         earlier = joined[known[event.call_id]] if event.call_id in known else None
-        if earlier and event.kind in _ANSWERS:
+        if earlier and event.kind in ANSWERS:
             joined[known[event.call_id]] = earlier._replace(answer=event)
         elif not (earlier and event.call_id and (earlier.at, earlier.event) == (step.at, event)):
-            if event.kind in _ANSWERS:  # Its call is further back than we have read.
+            if event.kind in ANSWERS:  # Its call is further back than we have read.
                 step = step._replace(event=AgentEvent("call", ""), answer=event)
             if event.call_id or event.kind == "call":
                 known[event.call_id] = len(joined)

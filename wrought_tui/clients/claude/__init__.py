@@ -1,1 +1,1 @@
-"""This package supports Claude Code."""
+"""Claude Code."""

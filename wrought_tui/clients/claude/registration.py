@@ -1,4 +1,4 @@
-"""This module says how our hooks are registered with Claude Code, and what else is installed."""
+"""Where our hooks go in Claude Code's settings, and what else is installed there."""
 
 import os
 import re

@@ -6,9 +6,8 @@ import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from wrought_tui.clients.headless import DRIVERS
-from wrought_tui.clients.headless.driver import Driver, TurnRequest
-from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT
+from wrought_tui.clients.driver import Driver, TurnRequest
+from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT, find_driver
 from wrought_tui.config import Config, config_path
 from wrought_tui.errors import UserError
 from wrought_tui.git.as_user import LOCATION_VARIABLES
@@ -47,7 +46,7 @@ def complete_launch(given: Launch, config: Config) -> Launch:
         raise UserError(f"{config_path()}: `client` must be one of {', '.join(CLIENTS)}.")
     # A model or a flag in the config means nothing to another agent.
     is_configured = agent == config.agent and (agent or client == (config.client or DEFAULT_CLIENT))
-    if given.max_cost is not None and not DRIVERS[client].reports_cost:
+    if given.max_cost is not None and not find_driver(client).reports_cost:
         who = CLIENTS[client].title if client else "An agent that --agent names"
         raise UserError(f"{who} reports no cost, so --max-cost can't hold. Use --until.")
     variables, secrets = split_secrets({k: v for k, v in os.environ.items() if k not in _DROPPED})
@@ -74,4 +73,6 @@ def require_client(launch: Launch) -> None:
 
 
 def preview_driver(launch: Launch, spec: TaskSpec, scratch: Path) -> Driver:
-    return DRIVERS[launch.client](TurnRequest(launch, (spec.verifier, spec.regression), scratch))
+    return find_driver(launch.client)(
+        TurnRequest(launch, (spec.verifier, spec.regression), scratch)
+    )

@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 
 from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.driver import Outcome, TurnRequest
 from wrought_tui.clients.events import EventKind, HookEvent
-from wrought_tui.clients.headless import DRIVERS
-from wrought_tui.clients.headless.driver import Outcome, TurnRequest
+from wrought_tui.clients.registry import find_driver
 from wrought_tui.engine.stop import answer_event
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
@@ -122,7 +122,7 @@ class TaskLoop:
         launch, scripts = task.launch, (loop.verifier_command, loop.regression_command)
         budget = None if launch.max_cost is None else task.reserved_usd
         request = TurnRequest(launch, scripts, self._files.folder, task.conversation, budget)
-        driver, folder = DRIVERS[launch.client](request), self._loop_file.store.capsules(loop)
+        driver, folder = find_driver(launch.client)(request), self._loop_file.store.capsules(loop)
         log = AgentLog(capsules.confine(self._loop_file.store.root, folder) / capsules.AGENT_LOG)
         turn = Turn(self._files, task, driver, log)
 

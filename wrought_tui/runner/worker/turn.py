@@ -8,9 +8,8 @@ from contextlib import suppress
 from typing import IO
 
 from wrought_tui.clients.agent_events import AgentEvent
-from wrought_tui.clients.headless import DRIVERS
-from wrought_tui.clients.headless.driver import Driver, Outcome
-from wrought_tui.clients.registry import AGENT_VARIABLE
+from wrought_tui.clients.driver import Driver, Outcome
+from wrought_tui.clients.registry import AGENT_VARIABLE, CLIENTS, find_driver
 from wrought_tui.process.run import ProcessKilled, run_command
 from wrought_tui.process.strays import kill_strays
 from wrought_tui.process.supervisor import Command
@@ -132,5 +131,5 @@ def end_strays(files: TaskFiles) -> None:
         time.sleep(_SWEEP_SECONDS)
     task = files.read()
     # A later `run` may have named another client.
-    for driver in DRIVERS.values():
-        driver.remove_litter(locate_project(task))
+    for client in CLIENTS:
+        find_driver(client).remove_litter(locate_project(task))

@@ -1,12 +1,13 @@
-"""This module reads Codex's transcript, which Codex calls a rollout."""
+"""Codex's transcript, which it calls a rollout."""
 
 import html
 import re
 from collections.abc import Iterator
 
-from wrought_tui.clients.agent_events import AgentEvent, describe_input
-from wrought_tui.clients.codex import extract_typed_text
-from wrought_tui.clients.fields import Fields, content, parse_object, table, text
+from wrought_tui.clients.agent_events import AgentEvent, read_call
+from wrought_tui.clients.events import Tokens
+from wrought_tui.clients.fields import Fields, content, count, parse_object, table, text
+from wrought_tui.clients.transcripts import read_entries
 
 # A patch that goes through the shell has two headers.
 _HEADER = re.compile(r"(?:(?:Chunk ID|Wall time|Exit code): .*\n(?:.+\n){0,4}?Output:\n){1,2}")
@@ -15,6 +16,8 @@ _DENIED = (
     r"approval request failed|approval policy is|(?:Command|Tool call) blocked by|patch rejected"
     r"|.{0,80}(?:Rejected\(|rejected by user)"
 )
+# Codex records these as the user's messages.
+_INJECTED = ("<hook_prompt", "<environment_context", "<skill", "<turn_aborted", "# AGENTS.md")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)"
 
 
@@ -41,28 +44,52 @@ def _read_message(role: str, said: str) -> Iterator[AgentEvent]:
     elif role == "user" and said.startswith("<hook_prompt"):
         feedback = said.partition(">")[2].removesuffix("</hook_prompt>")
         yield AgentEvent("prompt", html.unescape(feedback))
-    elif (role == "user" and extract_typed_text(said)) or said.startswith("wrought-tui:"):
+    elif role == "user" and said and not said.lstrip().startswith(_INJECTED):
+        yield AgentEvent("prompt", said, full=said)
+    elif said.startswith("wrought-tui:"):
         yield AgentEvent("prompt", said)
 
 
 def _read_call(item: Fields) -> AgentEvent:
     given = text(item, "arguments") or text(item, "input")
-    given = describe_input(arguments) if (arguments := parse_object(given)) else given
-    tool, call_id = text(item, "name"), text(item, "call_id")
+    arguments = parse_object(given) or {"command": given}
+    call = read_call(text(item, "name"), arguments, text(item, "call_id"))
     # A patch comes through a tool of its own, or through the shell.
-    is_patch = tool == "apply_patch" or given.startswith("apply_patch")
-    if is_patch and (paths := re.findall(_PATCHED_FILE, given)):
-        return AgentEvent("call", ", ".join(paths), "Edit", call_id)
-    return AgentEvent("call", given, tool, call_id)
+    is_patch = call.tool == "apply_patch" or call.text.startswith("apply_patch")
+    if is_patch and (paths := re.findall(_PATCHED_FILE, call.text)):
+        return call._replace(text=", ".join(paths), tool="Edit")
+    return call
 
 
 def _read_result(said: str, call_id: str) -> AgentEvent:
     """A rollout has no status for a result, only the text that the model gets."""
     header = found[0] if (found := _HEADER.match(said)) else ""
-    result = AgentEvent("result", said[len(header) :], call_id=call_id)
+    result = AgentEvent("result", said[len(header) :], call_id=call_id, full=said)
     if not header and re.match(_DENIED, said):
         return result._replace(kind="denial")
     has_failed = re.search(_FAILED, header) or re.match(
         r"unsupported call|[\w ]{1,40} failed: ", said
     )
     return result._replace(kind="failure") if has_failed else result
+
+
+def count_tokens(transcript_path: str) -> Tokens | None:
+    total: Fields = {}
+    for entry in read_entries(transcript_path, containing=b"total_token_usage", tail=True):
+        total = table(table(table(entry, "payload"), "info"), "total_token_usage") or total
+    return Tokens(count(total, "input_tokens"), count(total, "output_tokens")) if total else None
+
+
+def find_reset(transcript_path: str) -> float | None:
+    """Return when the fullest usage window resets, which the stream says only in prose."""
+    limits: Fields = {}
+    for entry in read_entries(transcript_path, containing=b"resets_at", tail=True):
+        limits = table(table(entry, "payload"), "rate_limits") or limits
+    windows = [table(limits, name) for name in ("primary", "secondary")]
+    fullest = max(windows, key=lambda w: (_read_percent(w), count(w, "resets_at")))
+    return count(fullest, "resets_at") or None
+
+
+def _read_percent(window: Fields) -> float:
+    used = window.get("used_percent")
+    return min(used, 100) if isinstance(used, int | float) else 0

@@ -1,4 +1,4 @@
-"""This module drives `gemini`, which is headless when its stdin is no terminal."""
+"""`gemini`, which is headless when its stdin is no terminal."""
 
 import json
 import re
@@ -6,11 +6,11 @@ import time
 import uuid
 from collections.abc import Iterator
 
-from wrought_tui.clients.agent_events import AgentEvent, describe_input
+from wrought_tui.clients.agent_events import AgentEvent, read_call
+from wrought_tui.clients.allow_list import list_prefixes
+from wrought_tui.clients.driver import Driver, Ending, Outcome, classify_failure
 from wrought_tui.clients.fields import Fields, count, table, text
-from wrought_tui.clients.headless.allow_list import list_prefixes
-from wrought_tui.clients.headless.driver import Driver, Ending, Outcome, classify_failure
-from wrought_tui.clients.readers.gemini import OUTSIDE
+from wrought_tui.clients.gemini.transcript import OUTSIDE
 from wrought_tui.system.files import write_atomically
 from wrought_tui.task.state import Usage
 
@@ -62,8 +62,7 @@ class GeminiDriver(Driver):
         if kind == "init":
             self.conversation = text(event, "session_id")
         elif kind == "tool_use":
-            given = describe_input(table(event, "parameters"))
-            yield AgentEvent("call", given, text(event, "tool_name"), call_id)
+            yield read_call(text(event, "tool_name"), table(event, "parameters"), call_id)
         elif kind == "tool_result":
             result = AgentEvent("result", text(event, "output"), call_id=call_id)
             if event.get("status") != "success":
@@ -97,3 +96,6 @@ class GeminiDriver(Driver):
         if outcome.ending == "limit" and delay:
             return outcome._replace(resets_at=time.time() + int(delay[1][:12]) / 1000)
         return outcome
+
+
+DRIVER = GeminiDriver

@@ -1,4 +1,4 @@
-"""This module supports Gemini CLI, which sends a hook's feedback to the model as a prompt."""
+"""Gemini CLI's hooks. It sends a hook's feedback to the model as a prompt."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from wrought_tui.clients.client import Client, Environ
-from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
-from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
+from wrought_tui.clients.events import Caller, EventKind, HookEvent
+from wrought_tui.clients.fields import Fields, join_strings, table, text
+from wrought_tui.clients.gemini import transcript
+from wrought_tui.clients.gemini.transcript import FOOTER
 from wrought_tui.clients.registration import Setup
-from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 from wrought_tui.loop.effects import Answer
 
-FOOTER = "(From the wrought-tui hook, not from the user.)"
-"""This ends our feedback, so that we recognise it when it comes back as a prompt."""
 NOT_RUN = "This call was held back only to bring you that note. Make it again if it still fits."
 
 
@@ -57,6 +56,13 @@ class Gemini(Client):
     }
     resume_words = ("gemini", "--resume")
     setup = GeminiSetup()
+    read_entry = staticmethod(transcript.read_entry)
+    count_tokens = staticmethod(transcript.count_tokens)
+    variable_prefixes = (
+        *("GEMINI_CLI", "GEMINI_SESSION", "GEMINI_CWD"),
+        *("GEMINI_PROJECT_DIR", "GEMINI_PLANS_DIR"),
+    )
+    skill_tools = ("activate_skill",)
     project_variable = "GEMINI_PROJECT_DIR"
     reason_limit = 50_000
 
@@ -69,7 +75,11 @@ class Gemini(Client):
     def parse_extras(self, event: HookEvent, payload: Fields, environ: Environ) -> HookEvent:
         match event.kind:
             case EventKind.STOP:
-                return _add_last_reply(event, text(payload, "prompt_response"))
+                # The payload joins all the replies since the prompt.
+                replies = text(payload, "prompt_response")
+                reply, model = transcript.read_last_reply(event.transcript_path)
+                is_last = reply and replies.rstrip().endswith(reply)
+                return event._replace(text=reply if is_last else replies, model=model)
             case EventKind.PROMPT:
                 return event._replace(automated=FOOTER in event.text)
             case EventKind.ASKING:
@@ -88,49 +98,5 @@ class Gemini(Client):
     def caller(self, environ: Environ) -> Caller | None:
         return Caller(self.name, None, None) if environ.get("GEMINI_CLI") == "1" else None
 
-    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
-        for message in _read_messages(transcript_path):
-            said = content(message, "content")
-            if message.get("type") == "user":
-                builder.add_prompt(extract_typed_text(said))
-            elif message.get("type") == "gemini":
-                builder.add_reply(said)
-            for call in rows(message, "toolCalls"):
-                if call.get("name") != "activate_skill":
-                    builder.add_call(text(call, "id"), join_strings(call.get("args")))
-                    builder.add_result(text(call, "id"), _read_tool_output(call))
 
-    def count_tokens(self, transcript_path: str) -> Tokens | None:
-        messages = _read_messages(transcript_path, b'"tokens"')
-        used = [table(message, "tokens") for message in messages]
-        if not any(used):
-            return None
-        written = sum(count(u, "output") + count(u, "thoughts") for u in used)
-        return Tokens(sum(count(u, "input") for u in used), written)
-
-
-def _read_messages(path: str, containing: bytes = b"", *, tail: bool = False) -> list[Fields]:
-    """Return each message's last version. Gemini writes a message again each time it grows."""
-    found = read_entries(path, containing=containing, tail=tail)
-    return list({text(entry, "id"): entry for entry in found if "type" in entry}.values())
-
-
-def extract_typed_text(prompt: str) -> str:
-    if FOOTER in prompt or prompt.startswith("<session_context>"):
-        return ""
-    return prompt.partition("<hook_context>")[0].strip()
-
-
-def _read_tool_output(call: Fields) -> str:
-    responses = [table(part, "functionResponse").get("response") for part in rows(call, "result")]
-    output = join_strings(responses).partition("<hook_context>")[0]
-    return "" if FOOTER in output else output
-
-
-def _add_last_reply(event: HookEvent, all_replies: str) -> HookEvent:
-    """Take the last reply from the transcript, since the payload joins all since the prompt."""
-    messages = _read_messages(event.transcript_path, tail=True)
-    last = next((m for m in reversed(messages) if m.get("type") == "gemini"), {})
-    reply = content(last, "content").strip()
-    is_last = reply and all_replies.rstrip().endswith(reply)
-    return event._replace(text=reply if is_last else all_replies, model=text(last, "model"))
+CLIENT = Gemini()

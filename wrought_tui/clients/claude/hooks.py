@@ -1,18 +1,17 @@
-"""This module supports Claude Code: its hook events, its escalation and its transcript."""
+"""Claude Code's hook events, our answers to them, and its escalation."""
 
 import os
 from pathlib import Path
 from typing import Any, ClassVar
 
-from wrought_tui.clients.claude.registration import WAKE_SUMMARY, ClaudeSetup
+from wrought_tui.clients.claude import transcript
+from wrought_tui.clients.claude.registration import ClaudeSetup
 from wrought_tui.clients.client import Client, Environ, find_objects, last_line, session_id
-from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput, Tokens
-from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
-from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
+from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput
+from wrought_tui.clients.fields import Fields, count, join_strings, rows, table, text
 from wrought_tui.loop.effects import Answer, Background, RedlineReply
 from wrought_tui.text import clip, one_line
 
-OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
 FINISHED_TASK = ("completed", "failed", "killed")
 LIMITS = {
     "error_max_turns": "the pass reached its turn limit",
@@ -27,15 +26,6 @@ SESSION_VARIABLES = (
     "CLAUDE_PID",
     "CLAUDE_PROJECT_DIR",
 )
-INTERRUPTED = "[Request interrupted by user"
-NOT_TYPED = (
-    INTERRUPTED,
-    "<task-notification>",
-    "<system-reminder>",
-    "<local-command-",
-    "Stop hook feedback",
-)
-INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class ClaudeCode(Client):
@@ -54,6 +44,11 @@ class ClaudeCode(Client):
     }
     resume_words = ("claude", "--resume")
     setup: ClaudeSetup = ClaudeSetup()
+    read_entry = staticmethod(transcript.read_entry)
+    count_tokens = staticmethod(transcript.count_tokens)
+    was_interrupted = staticmethod(transcript.was_interrupted)
+    variable_prefixes = ("CLAUDECODE", "CLAUDE_")
+    skill_tools = ("Skill",)
     project_variable = "CLAUDE_PROJECT_DIR"
     can_wake = True
     suggested_model = "fable"
@@ -67,7 +62,7 @@ class ClaudeCode(Client):
         match event.kind:
             case EventKind.STOP:
                 return event._replace(background=_classify_background(payload))
-            case EventKind.PROMPT if event.text.startswith(OUR_WAKE_UP):
+            case EventKind.PROMPT if event.text.startswith(transcript.OUR_WAKE_UP):
                 # It tells us nothing, and the model is not called until this hook has ended.
                 return None
             case EventKind.PROMPT:
@@ -133,49 +128,10 @@ class ClaudeCode(Client):
             return reply._replace(text="", unreachable=one_line(cause))
         return reply if reply.text else reply._replace(no_answer="the reply was empty")
 
-    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
-        for entry in read_entries(transcript_path):
-            if entry.get("isMeta") or entry.get("isSidechain") or entry.get("isCompactSummary"):
-                continue
-            message = table(entry, "message")
-            if entry.get("type") == "user":
-                # The client may put a reminder of its own in the same message.
-                blocks = [text(block, "text") for block in rows(message, "content")]
-                for block_text in blocks or [text(message, "content")]:
-                    builder.add_prompt(extract_typed_text(block_text))
-            elif entry.get("type") == "assistant" and not entry.get("isApiErrorMessage"):
-                builder.add_reply(content(message, "content"))
-            elif (queued := table(entry, "attachment")).get("type") == "queued_command":
-                builder.add_prompt(extract_typed_text(content(queued, "prompt")))
-            for block in rows(message, "content"):
-                if block.get("type") == "tool_use" and block.get("name") != "Skill":
-                    builder.add_call(text(block, "id"), join_strings(block.get("input")))
-                elif block.get("type") == "tool_result":
-                    builder.add_result(text(block, "tool_use_id"), content(block, "content"))
-
-    def count_tokens(self, transcript_path: str) -> Tokens | None:
-        # Each block of a message is a line of its own, and repeats the message's usage.
-        usages: dict[str, Tokens] = {}
-        for path in (transcript_path, *_list_subagent_transcripts(transcript_path)):
-            for entry in read_entries(path, containing=b'"usage"'):
-                message = table(entry, "message")
-                if entry.get("type") == "assistant" and (usage := table(message, "usage")):
-                    read = sum(count(usage, key) for key in INPUT_COUNTS)
-                    usages[text(message, "id")] = Tokens(read, count(usage, "output_tokens"))
-        return Tokens(*map(sum, zip(*usages.values(), strict=True))) if usages else None
-
     def find_transcript(self, session_id: str) -> str:
         paths = (self.setup.own_folder(None) / "projects").glob("*")
         candidates = (folder / f"{session_id}.jsonl" for folder in paths)
         return str(next(filter(os.path.isfile, candidates), ""))
-
-    def was_interrupted(self, transcript_path: str) -> bool:
-        last: Fields = {}
-        for entry in read_entries(transcript_path, tail=True):
-            if entry.get("type") in ("user", "assistant"):
-                last = entry
-        said = content(table(last, "message"), "content")
-        return last.get("type") == "user" and said.startswith(INTERRUPTED)
 
     def has_skill(self, root: Path, name: str) -> bool:
         return super().has_skill(root, name) or any(
@@ -186,13 +142,6 @@ class ClaudeCode(Client):
 
     def has_cook_hook(self, root: Path) -> bool:
         return self.setup.has_cook_hook(root)
-
-
-def _list_subagent_transcripts(transcript_path: str) -> list[str]:
-    if not os.path.isfile(transcript_path):
-        return []
-    folder = Path(transcript_path).with_suffix("") / "subagents"
-    return [str(path) for path in folder.rglob("*.jsonl")]
 
 
 def _read_pid(environ: Environ) -> int | None:
@@ -219,12 +168,6 @@ def _parse_failure(event: HookEvent, error: str) -> HookEvent:
     return event._replace(text=one_line(event.text) or f"API error: {error or 'unknown'}")
 
 
-def extract_typed_text(prompt: str) -> str:
-    if prompt.startswith(("<command-message>", "<command-name>")):
-        return prompt.partition("<command-args>")[2].rpartition("</command-args>")[0]
-    return "" if prompt.startswith(NOT_TYPED) else prompt
-
-
 def _find_main_model(usage: Fields) -> str:
     """Return the model that wrote most. The client may switch models, and uses a small one too."""
     return max(usage, key=lambda model: count(table(usage, model), "outputTokens"), default="")
@@ -236,3 +179,6 @@ def _classify_background(payload: Fields) -> Background:
     if any(word in kind for kind in kinds for word in ("agent", "teammate", "workflow")):
         return "subagent"
     return "unknown" if kinds - {"shell", "monitor"} else "command" if kinds else ""
+
+
+CLIENT = ClaudeCode()

@@ -1,4 +1,4 @@
-"""This module supports Codex CLI, which rejects an answer that has an unexpected key."""
+"""Codex's hooks and escalation. It rejects an answer that has an unexpected key."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,18 +6,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from wrought_tui.clients.client import Client, Environ, find_objects, last_line, session_id
-from wrought_tui.clients.events import Caller, EventKind, HookEvent, Tokens
-from wrought_tui.clients.fields import (
-    Fields,
-    content,
-    count,
-    join_strings,
-    parse_object,
-    table,
-    text,
-)
+from wrought_tui.clients.codex import transcript
+from wrought_tui.clients.events import Caller, EventKind, HookEvent
+from wrought_tui.clients.fields import Fields, table, text
 from wrought_tui.clients.registration import Setup, find_main_checkout
-from wrought_tui.clients.transcripts import ConversationBuilder, read_entries
 from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import one_line
 
@@ -74,6 +66,10 @@ class Codex(Client):
     }
     resume_words = ("codex", "resume")
     setup = CodexSetup()
+    read_entry = staticmethod(transcript.read_entry)
+    count_tokens = staticmethod(transcript.count_tokens)
+    variable_prefixes = ("CODEX_",)
+    hides_parents = True
 
     def recognises(self, payload: Fields) -> bool:
         return "turn_id" in payload or "/rollout-" in text(payload, "transcript_path")
@@ -119,30 +115,6 @@ class Codex(Client):
             return RedlineReply(unreachable=one_line(error) or last_line(stdout, exit_code))
         return super().read_escalation(reply, 0)
 
-    def replay(self, transcript_path: str, builder: ConversationBuilder) -> None:
-        for entry in read_entries(transcript_path):
-            item = table(entry, "payload")
-            kind = text(item, "type")
-            if entry.get("type") != "response_item":
-                continue
-            if kind == "message" and item.get("role") == "user":
-                builder.add_prompt(extract_typed_text(content(item, "content")))
-            elif kind == "message" and item.get("role") == "assistant":
-                builder.add_reply(content(item, "content"))
-            elif kind in ("function_call", "custom_tool_call"):
-                given = text(item, "arguments") or text(item, "input")
-                builder.add_call(text(item, "call_id"), join_strings(parse_object(given)) or given)
-            elif kind in ("function_call_output", "custom_tool_call_output"):
-                builder.add_result(text(item, "call_id"), content(item, "output"))
-
-    def count_tokens(self, transcript_path: str) -> Tokens | None:
-        total: Fields = {}
-        for entry in read_entries(transcript_path, containing=b"total_token_usage", tail=True):
-            total = table(table(table(entry, "payload"), "info"), "total_token_usage") or total
-        if not total:
-            return None
-        return Tokens(count(total, "input_tokens"), count(total, "output_tokens"))
-
     def find_transcript(self, session_id: str) -> str:
         if not re.fullmatch(r"[\w-]+", session_id):
             return ""
@@ -150,7 +122,4 @@ class Codex(Client):
         return str(max(paths, default=""))
 
 
-def extract_typed_text(prompt: str) -> str:
-    """Drop the context, skills and hook feedback that Codex records as the user's messages."""
-    injected = ("<hook_prompt", "<environment_context", "<skill", "<turn_aborted", "# AGENTS.md")
-    return "" if prompt.lstrip().startswith(injected) else prompt
+CLIENT = Codex()

@@ -1,4 +1,4 @@
-"""This module drives `--agent CMD`: any program that reads a task and prints its last message."""
+"""`--agent CMD`: any program that reads a task and prints its last message."""
 
 import shlex
 import shutil
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.client import last_line
-from wrought_tui.clients.headless.driver import Driver, Outcome
+from wrought_tui.clients.driver import Driver, Outcome
 from wrought_tui.system.masking import MAX_MESSAGE
 
 _KEY_LINES = 200
@@ -49,3 +49,6 @@ class CommandDriver(Driver):
             )
             return Outcome("crash", cause)
         return Outcome("done", self._output.strip())
+
+
+DRIVER = CommandDriver

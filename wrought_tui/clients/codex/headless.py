@@ -1,13 +1,13 @@
-"""This module drives `codex exec`."""
+"""`codex exec`."""
 
 import re
 from collections.abc import Iterator
 
-from wrought_tui.clients.agent_events import AgentEvent, describe_input
-from wrought_tui.clients.codex import Codex
+from wrought_tui.clients.agent_events import AgentEvent, read_call
+from wrought_tui.clients.codex.hooks import CLIENT
+from wrought_tui.clients.codex.transcript import find_reset
+from wrought_tui.clients.driver import Driver, Outcome, classify_failure
 from wrought_tui.clients.fields import Fields, count, join_strings, rows, table, text
-from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
-from wrought_tui.clients.transcripts import read_entries
 from wrought_tui.task.state import Usage
 
 _SHELL_WRAPPER = r"""(?s)\S*sh -l?c (['"]?)(.*)\1"""
@@ -64,23 +64,8 @@ class CodexDriver(Driver):
         outcome = super().judge(exit_code, stderr)
         # A plain 429 passes long before any window resets.
         if outcome.ending == "limit" and "usage limit" in outcome.text:
-            return outcome._replace(resets_at=self._find_reset())
+            return outcome._replace(resets_at=find_reset(CLIENT.find_transcript(self.conversation)))
         return outcome
-
-    def _find_reset(self) -> float | None:
-        """The stream gives the time only in prose. The rollout file has it as a number."""
-        limits: Fields = {}
-        path = Codex().find_transcript(self.conversation)
-        for entry in read_entries(path, containing=b"resets_at", tail=True):
-            limits = table(table(entry, "payload"), "rate_limits") or limits
-        windows = [table(limits, name) for name in ("primary", "secondary")]
-        fullest = max(windows, key=lambda w: (_read_percent(w), count(w, "resets_at")))
-        return count(fullest, "resets_at") or None
-
-
-def _read_percent(window: Fields) -> float:
-    used = window.get("used_percent")
-    return min(used, 100) if isinstance(used, int | float) else 0
 
 
 def _read_call(item: Fields) -> AgentEvent:
@@ -91,8 +76,7 @@ def _read_call(item: Fields) -> AgentEvent:
     if kind == "file_change":
         paths = ", ".join(text(change, "path") for change in rows(item, "changes"))
         return AgentEvent("call", paths, "Edit", call_id)
-    given = describe_input(table(item, "arguments") or item)
-    return AgentEvent("call", given, text(item, "tool") or kind, call_id)
+    return read_call(text(item, "tool") or kind, table(item, "arguments") or item, call_id)
 
 
 def _read_result(item: Fields) -> AgentEvent:
@@ -104,3 +88,6 @@ def _read_result(item: Fields) -> AgentEvent:
     return result._replace(
         kind="denial" if never_ran or item["status"] == "declined" else "failure"
     )
+
+
+DRIVER = CodexDriver

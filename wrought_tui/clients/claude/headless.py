@@ -1,4 +1,4 @@
-"""This module drives `claude -p`."""
+"""`claude -p`."""
 
 import json
 import re
@@ -13,10 +13,10 @@ from functools import cache
 from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.clients.allow_list import list_prefixes
+from wrought_tui.clients.claude.transcript import read_message
+from wrought_tui.clients.driver import Driver, Outcome, classify_failure
 from wrought_tui.clients.fields import Fields, count, join_strings, table, text
-from wrought_tui.clients.headless.allow_list import list_prefixes
-from wrought_tui.clients.headless.driver import Driver, Outcome, classify_failure
-from wrought_tui.clients.readers.claude import read_message
 from wrought_tui.task.state import Usage
 
 _SANDBOX = {
@@ -119,3 +119,6 @@ def _has_sandbox() -> bool:
     # A host may forbid the namespaces that it needs.
     probe = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc"]
     return not subprocess.run([*probe, "true"], capture_output=True, check=False).returncode
+
+
+DRIVER = ClaudeDriver
