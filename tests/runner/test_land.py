@@ -209,3 +209,51 @@ def test_a_change_that_head_already_has_is_still_tested(night):
     night.write("broken.py", "")
     night.commit()
     assert "the verifier failed" in night.cli("land", code=1)
+
+
+def test_a_named_regression_test_that_newly_fails_blocks_the_landing(night):
+    night.write("test_all.py", "def test_old():\n    assert False\n")
+    night.add("vat", regression="pytest -q -p no:cacheprovider")
+    night.run()
+    night.write("test_new.py", "def test_new():\n    assert 'bad' in open('vat.py').read()\n")
+    night.commit()
+    before = describe_checkout(night)
+    output = night.cli("land", code=1)
+    assert ("test_new" in output, "test_old" in output) == (True, False)
+    assert (describe_checkout(night), night.task("vat")["state"]) == (before, "blocked")
+
+
+@pytest.mark.parametrize("fetched", [True, False])
+def test_a_pull_request_never_overwrites_the_commits_of_others(night, tmp_path, fetched):
+    night.add("vat")
+    night.run()
+    night.write("../bin/gh", GH).chmod(0o755)
+    night.git("init", "-q", "--bare", "../remote")
+    night.git("remote", "add", "origin", "../remote")
+    theirs = night.git("commit-tree", "-p", "HEAD", "-m", "Theirs", "HEAD^{tree}").strip()
+    night.git(
+        "push", "-q", "origin" if fetched else "../remote", f"{theirs}:refs/heads/wrought/vat"
+    )
+    env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    assert "could not push" in night.cli("land", "--pr", env=env, code=1)
+    assert night.git("-C", "../remote", "rev-parse", "wrought/vat").strip() == theirs
+
+
+@pytest.mark.parametrize("move", ["reset -q --hard HEAD~1", "checkout -q -b other"])
+def test_nothing_lands_if_the_checkout_moves_during_the_tests(night, move):
+    meddle = f"test ! -e {night.outside}/now || git -C {night.root} {move}"
+    night.add("vat", verifier=f"{meddle}; {check('vat')}")
+    night.commit()
+    night.run()
+    night.write("../now", "")
+    assert "moved while the tests ran" in night.cli("land", code=1)
+    assert "good" not in (night.root / "vat.py").read_text()
+
+
+def test_a_rewound_pass_is_not_landed_even_by_name(night):
+    night.add("vat")
+    night.run()
+    night.cli("rewind", 0, "--loop", "vat")
+    before = describe_checkout(night)
+    assert "rewind has taken its fix away" in night.cli("land", "vat", code=1)
+    assert describe_checkout(night) == before

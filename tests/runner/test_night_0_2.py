@@ -1,0 +1,88 @@
+"""A night that 0.2 was killed in, with a task in every state. Each task is named after its own.
+
+`night.tar.xz` holds its home folder, repository, list and agent, and `status.json` what it said.
+`published` was killed just after its fast-forward, and `landing` while its tests ran.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.engine.test_format_1 import known_part
+from tests.support import FIXTURES, Project
+from wrought_tui.store.tasks import find_tasks_folder
+from wrought_tui.system.paths import project_state_folder, state_folder, worktrees_folder
+
+RELEASE = FIXTURES / "night-0.2"
+CAPTURED_IN = "/tmp/fx"
+CAPTURED_AS = "shop-60fd7ff5"
+
+
+class OldNight(Project):
+    def __init__(self, folder, home):
+        with tarfile.open(RELEASE / "night.tar.xz") as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)
+            archive.extractall(folder)
+        super().__init__(folder / "shop", git=False)
+        self.folder, self.home = self.root.parent, home.resolve()
+        (self.folder / "home/.local").rename(home / ".local")
+        # These folders are named after a hash of a path, which is now another.
+        name = find_tasks_folder(self.root).name
+        for parent in (state_folder() / "tasks", worktrees_folder()):
+            (parent / CAPTURED_AS).rename(parent / name)
+        for worktree in (worktrees_folder() / name).iterdir():
+            was = f"{CAPTURED_IN}/home/{worktree.relative_to(self.home)}".replace(name, CAPTURED_AS)
+            if (old := project_state_folder(Path(was))).exists():
+                old.rename(project_state_folder(worktree))
+        for path in (*self.folder.rglob("*"), *home.rglob("*")):
+            if path.is_file() and CAPTURED_IN.encode() in path.read_bytes():
+                path.write_text(self.relocate(path.read_text()))
+
+    def relocate(self, text):
+        text = text.replace(CAPTURED_AS, find_tasks_folder(self.root).name)
+        text = text.replace(f"{CAPTURED_IN}/home", "\0").replace(CAPTURED_IN, str(self.folder))
+        return text.replace("\0", str(self.home))
+
+    def run(self, *flags, code=0):
+        agent = f"sh {self.folder}/agent.sh"
+        return self.cli("run", self.folder / "night.toml", "--agent", agent, *flags, code=code)
+
+    def tasks(self):
+        return {task["name"]: task for task in json.loads(self.cli("status", "--json"))["tasks"]}
+
+
+@pytest.fixture
+def old(tmp_path, home):
+    return OldNight(tmp_path, home)
+
+
+def test_status_says_what_it_said_then(old):
+    then = json.loads(old.relocate((RELEASE / "status.json").read_text()))["tasks"]
+    now = old.tasks()
+    assert list(now) == [task["name"] for task in then]
+    for task in then:
+        assert known_part(now[task["name"]], task) == task
+
+
+def test_the_night_goes_on_and_each_fix_lands_once(old):
+    start, before = old.git("rev-parse", "HEAD").strip(), old.tasks()
+    old.run(code=1)
+    loop = old.tasks()["working"]["loop"]
+    assert loop["loop_id"] == before["working"]["loop"]["loop_id"]
+    assert [row["result"] for row in loop["history"]] == ["fail", "pass"]
+
+    old.cli("land")
+    landed = old.git("log", "--format=%(trailers:key=Wrought-Task,valueonly)", f"{start}..")
+    assert sorted(landed.split()) == [
+        *("blocked", "landing", "obstructed", "preparing", "previewed", "queued", "ready"),
+        "working",
+    ]
+    assert {name: task["state"] for name, task in old.tasks().items() if task["needs_you"]} == {
+        **dict.fromkeys(("unproven", "exhausted", "redline", "asking"), "resting"),
+        "rejected": "blocked",
+    }
+    states = [old.tasks()[name]["state"] for name in ("published", "cancelled", "discarded")]
+    assert states == ["landed", "resting", "discarded"]
+    assert old.git("status", "--porcelain") == ""
