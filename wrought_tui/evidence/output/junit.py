@@ -1,13 +1,9 @@
-"""This module reads JUnit XML, which gives an exact result for each test."""
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, fromstring
 from xml.parsers import expat
-
-from junitparser import JUnitXml, JUnitXmlError
 
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.lines import Pattern
@@ -18,6 +14,7 @@ from wrought_tui.loop.results import TestReport, TestResult
 from wrought_tui.text import one_line, strip_controls
 
 _LONGEST_REASON = 4000
+_SUITES = ("testsuite", "testsuites")
 _FAILED = ("failure", "error")
 _FLAKY = ("flakyFailure", "flakyError")
 # Stack frames, the runner's own framing, and the id of a Rust thread.
@@ -35,7 +32,7 @@ class _Case(NamedTuple):
 
 
 class _RootReached(Exception):
-    """This ends the search for declarations, which all come before the root element."""
+    """Ends the search for declarations, which all come before the root element."""
 
 
 def read_junit(
@@ -92,11 +89,13 @@ def _clean(case: _Case, mask: Callable[[str], str]) -> _Case:
 def _read_file(file: str, data: bytes, printed: TestReport) -> list[_Case]:
     try:
         _refuse_entities(file, data)
-        # junitparser's iterators miss a test that is in no suite, as Node writes it.
-        root: Element = JUnitXml.fromstring(data)._elem
+        root = fromstring(data)
+        if root.tag not in _SUITES:
+            raise UserError(f"the file {file} is not JUnit XML")
+        if root.tag == "testsuite":  # Its name counts, unlike that of a list of suites.
+            suite, root = root, Element("testsuites")
+            root.append(suite)
         cases = list(_read_suite(root))
-    except JUnitXmlError:
-        raise UserError(f"the file {file} is not JUnit XML") from None
     except (SyntaxError, expat.ExpatError, ValueError, LookupError, RecursionError) as error:
         raise UserError(f"the JUnit file {file} is cut off or damaged ({error})") from None
     if "pytest" in printed.runner or root.find("testsuite[@name='pytest']") is not None:
@@ -116,7 +115,7 @@ def _refuse_entities(file: str, data: bytes) -> None:
     parser = expat.ParserCreate()
     parser.StartElementHandler = finish
     parser.EntityDeclHandler = refuse
-    # Expat would skip declarations that follow an unknown entity, where lxml reads them.
+    # Expat would skip the declarations that follow an unknown entity.
     parser.NotStandaloneHandler = lambda: 0
     with suppress(_RootReached):
         parser.Parse(data, True)
@@ -126,7 +125,7 @@ def _read_suite(suite: Element, titles: tuple[str, ...] = ()) -> Iterator[_Case]
     for child in suite:
         if child.tag == "testcase":
             yield _read_case(child, titles)
-        elif child.tag in ("testsuite", "testsuites"):
+        elif child.tag in _SUITES:
             yield from _read_suite(child, (*titles, child.get("name", "")))
         elif child.tag in _FAILED:
             yield _Case("", "failed", _read_reason(child))
