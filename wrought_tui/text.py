@@ -1,4 +1,4 @@
-"""This module shortens untrusted text and removes what a terminal would act on."""
+"""Untrusted text, shortened and rid of what a terminal would act on."""
 
 import re
 

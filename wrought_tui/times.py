@@ -1,4 +1,4 @@
-"""This module reads and writes the state file's ISO times, which models type in many ways."""
+"""The state file's ISO times, which models type in many ways."""
 
 from datetime import UTC, datetime
 

@@ -14,7 +14,7 @@ class AgentEvent(NamedTuple):
     text: str
     tool: str = ""
     call_id: str = ""
-    """This pairs an answer with its call. Words have one too if their client repeats them."""
+    """Pairs an answer with its call. Words have one too if their client repeats them."""
     full: str = ""
     """What citations are checked against: a typed prompt, or a tool's whole input or output."""
 

@@ -1,4 +1,4 @@
-"""This module finds the command prefixes that let an agent run its verifier, and little else."""
+"""The command prefixes that let an agent run its verifier, and little else."""
 
 import re
 from collections.abc import Iterable

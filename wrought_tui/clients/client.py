@@ -57,7 +57,7 @@ class Client(ABC):
     name: str
     title: str
     events: ClassVar[Mapping[str, EventKind]]
-    """These are the hook events that we register, under the client's names for them."""
+    """The hook events that we register, under the client's names for them."""
     resume_words: tuple[str, ...]
     setup: Setup
     read_entry: Callable[[Fields], Iterable[AgentEvent]]

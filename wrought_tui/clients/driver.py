@@ -34,7 +34,7 @@ class TurnRequest(NamedTuple):
 class Outcome(NamedTuple):
     ending: Ending
     text: str = ""
-    """This is the agent's last message, or the cause of the failure."""
+    """The agent's last message, or the cause of the failure."""
     resets_at: float | None = None
 
 
@@ -49,7 +49,7 @@ class Driver(ABC):
     def __init__(self, request: TurnRequest) -> None:
         self.request = request
         self.conversation = ""
-        """This is set once the client has named it."""
+        """Set once the client has named it."""
         self.usage: Usage | None = None
         self.outcome: Outcome | None = None
 

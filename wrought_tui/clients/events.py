@@ -1,4 +1,4 @@
-"""This module defines the events and answers that are the same for every client."""
+"""Hook events and answers, in the same form for every client."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -28,10 +28,10 @@ class HookEvent(NamedTuple):
     cwd: str = ""
     transcript_path: str = ""
     text: str = ""
-    """This is the agent's last message, the prompt, or one line on why the client waits."""
+    """The agent's last message, the prompt, or one line on why the client waits."""
     model: str = ""
     pid: int | None = None
-    """This is the client's process id, if the client gives it."""
+    """The client's process id, if the client gives it."""
     background: Background = ""
     automated: bool = False
     """No person typed this prompt: it is a wake-up or a hook's own feedback."""

@@ -1,4 +1,4 @@
-"""This module reads values from a client's JSON, and tolerates any shape."""
+"""Values from a client's JSON, which may have any shape."""
 
 import json
 from collections.abc import Mapping

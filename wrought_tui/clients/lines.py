@@ -1,4 +1,4 @@
-"""This module reads whole lines from any place in a file, forwards or backwards."""
+"""Whole lines from any place in a file, forwards or backwards."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -7,14 +7,14 @@ MAX_LINE_BYTES = 16_000_000
 _BLOCK_BYTES = 32_768
 
 Read = Callable[[int, int], bytes]
-"""This returns the bytes from one offset to another, or fewer if the file has shrunk."""
+"""Returns the bytes from one offset to another, or fewer if the file has shrunk."""
 
 
 class Line(NamedTuple):
     start: int
     end: int
     data: bytes | None
-    """This is None for a line that is too long to hold."""
+    """None for a line that is too long to hold."""
 
 
 def read_lines_after(read: Read, start: int, size: int) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""This module says where a client keeps hooks and skills, and what to write there."""
+"""Where a client keeps hooks and skills, and what to write there."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ class Setup:
     folder: str
     settings_name: str
     next_step: str
-    """This tells the user what is left to do after `init`."""
+    """What is left to do after `init`."""
     folder_variable = ""
     """This environment variable, if set, overrides the user's folder."""
     timeout_units_per_second = 1

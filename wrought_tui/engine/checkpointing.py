@@ -1,4 +1,4 @@
-"""This module takes a loop's checkpoints. Without git a loop runs on, and says so."""
+"""A loop's checkpoints. Without git a loop runs on, and says so."""
 
 import glob
 import threading

@@ -1,1 +1,1 @@
-"""This package turns text into test results, signatures and citations. It does no I/O."""
+"""From text to test results, signatures and citations, with no I/O."""

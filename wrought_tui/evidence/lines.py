@@ -1,4 +1,4 @@
-"""This module holds the tools that the parsers share for taking output apart."""
+"""The parsers' tools for taking text apart."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from itertools import pairwise
 
 
 class Pattern:
-    """This regex is compiled on first use, which saves each stop tens of milliseconds."""
+    """A regex that is compiled on first use, which saves each stop tens of milliseconds."""
 
     def __init__(self, source: str) -> None:
         self.source = source

@@ -1,1 +1,1 @@
-"""This package holds everything that runs git: queries, checkpoints, commits and worktrees."""
+"""Everything that runs git."""

@@ -1,4 +1,4 @@
-"""This module runs git and gh as the user would: with their identity, signing and hooks."""
+"""git and gh with the user's identity, signing and hooks."""
 
 import os
 import subprocess

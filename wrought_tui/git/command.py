@@ -1,4 +1,4 @@
-"""This module runs git so that the caller's environment and hooks can't change the answer."""
+"""git, run so that the caller's environment and hooks can't change the answer."""
 
 import os
 import subprocess

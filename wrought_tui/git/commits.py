@@ -1,4 +1,4 @@
-"""This module makes commits and moves refs under our own name, with no hooks and no signing."""
+"""Commits and refs under our own name, with no hooks and no signing."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""This module edits `.git/info/exclude`, the list of files that only this clone ignores."""
+"""`.git/info/exclude`: the files that only this clone ignores."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""This module asks git questions. Each has a default answer without git or a repository."""
+"""Each question has a default answer without git or a repository."""
 
 import hashlib
 import os

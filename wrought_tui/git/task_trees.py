@@ -1,4 +1,4 @@
-"""This module builds whole-repository trees from a worktree and from its checkpoints."""
+"""Whole-repository trees, from a worktree and from its checkpoints."""
 
 import os
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""This module tells the user's files from our own and from other tools' by-products."""
+"""Which files are the user's, and which are ours or other tools' by-products."""
 
 import os
 from collections import Counter
@@ -69,7 +69,7 @@ _PUBLIC_ENDS = (".example", ".sample", ".template", ".dist", ".pub")
 
 
 class IndexEntry(NamedTuple):
-    """This is a file as git's index knows it. An untracked one has no mode and no blob."""
+    """A file as git's index knows it. An untracked one has no mode and no blob."""
 
     mode: str = ""
     blob: str = ""

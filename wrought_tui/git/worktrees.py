@@ -1,5 +1,3 @@
-"""This module makes, fills and removes the tasks' worktrees."""
-
 import os
 import shutil
 import time

@@ -1,1 +1,1 @@
-"""This package registers the hooks and skills with a client, and checks that they work."""
+"""Registering the hooks and skills with a client, and checking that they work."""

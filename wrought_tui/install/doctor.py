@@ -1,5 +1,3 @@
-"""This module is `doctor`: it checks the registered hooks, and says how to mend each fault."""
-
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path

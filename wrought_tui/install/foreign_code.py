@@ -1,4 +1,4 @@
-"""This module finds installs through which a command would test another checkout's code."""
+"""Installs through which a command would test another checkout's code."""
 
 import functools
 import os

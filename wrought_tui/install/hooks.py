@@ -1,4 +1,4 @@
-"""This module makes, finds and removes our entries in a client's `hooks` table."""
+"""Our entries in a client's `hooks` table."""
 
 import json
 import os

@@ -1,5 +1,3 @@
-"""This module is `init`: it registers the hooks and skills with a client, or removes them."""
-
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator

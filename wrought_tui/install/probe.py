@@ -1,4 +1,4 @@
-"""This module runs a registered stop hook on a scratch loop, as its client would."""
+"""A registered stop hook, tried on a scratch loop as its client would run it."""
 
 import json
 import os

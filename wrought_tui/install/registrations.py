@@ -1,4 +1,4 @@
-"""This module finds the hooks in one client's settings and plugins, for `init` and `doctor`."""
+"""The hooks that one client's settings and plugins already hold."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ class Registration(NamedTuple):
     path: Path
     fields: Fields
     stop: Fields
-    """This is our entry for the stop event."""
+    """Our entry for the stop event."""
     plugin_folder: Path | None = None
 
 

@@ -1,4 +1,4 @@
-"""This module reads a client's settings file, and writes it back in its owner's style."""
+"""A client's settings file, written back in its owner's style."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/'
 class SettingsFile(NamedTuple):
     path: Path
     original: bytes | None
-    """This is None if the file does not exist."""
+    """None if the file does not exist."""
     fields: dict[str, Any]
 
     @classmethod

@@ -1,4 +1,4 @@
-"""This module copies our skills to a client, without touching anyone else's."""
+"""Our skills, copied to a client without touching anyone else's."""
 
 import re
 import shlex

@@ -1,4 +1,4 @@
-"""This module records what `init` found in the settings, so that `--remove` can put it back."""
+"""What `init` found in the settings, so that `--remove` can put it back."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ from wrought_tui.system import files, paths
 
 
 class SettingsEdit(BaseModel):
-    """This records what `init` did to one settings file."""
+    """What `init` did to one settings file."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -24,7 +24,7 @@ class SettingsEdit(BaseModel):
     variables: dict[str, str] = {}
     """We added these variables to `env`."""
     displaced: list[dict[str, Any]] = []
-    """These are the entries of wrought's stop hook, which ours replaced."""
+    """The entries of wrought's stop hook, which ours replaced."""
 
     def undo(self, now: SettingsFile, stop_event: str) -> None:
         """Restore the file byte for byte or, if others edited it since, remove only our part."""

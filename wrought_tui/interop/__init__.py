@@ -1,1 +1,1 @@
-"""This package handles files that other tools define: `.wrought`, trackers and cook markers."""
+"""Files that other tools define: `.wrought`, trackers and cook markers."""

@@ -1,4 +1,4 @@
-"""This module manages the cook markers in ~/.claude/cooking/, which other tools use too.
+"""The cook markers in ~/.claude/cooking/, which other tools use too.
 
 `active-<pid>` holds the client's start time as `ps` prints it, and `iter-<pid>` the cycle.
 Callers give only a pid whose marker they created or adopted.

@@ -1,4 +1,4 @@
-"""This module reads the project's own files: reports, plans and the lines that an agent cites."""
+"""The project's own files: reports, plans and the lines that an agent cites."""
 
 import os
 import re

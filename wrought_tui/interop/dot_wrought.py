@@ -1,4 +1,4 @@
-"""This module reads four keys from the `.wrought` file, which has one `key=value` per line."""
+"""`.wrought` has one `key=value` per line. Four of its keys concern us."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""These records say what a pass has shown. `guards/proof.py` draws the conclusions."""
+"""What a pass has shown. `guards/proof.py` draws the conclusions."""
 
 from enum import StrEnum
 from typing import Literal
@@ -35,12 +35,12 @@ class ProofReport(Record):
     tests: tuple[str, ...] = ()
     code: tuple[str, ...] = ()
     guessed: tuple[str, ...] = ()
-    """These files were swapped with the tests, but may be code."""
+    """Swapped with the tests, but may be code."""
     doubts: tuple[str, ...] = ()
     scan_doubts: tuple[str, ...] = ()
-    """These are for the operator only, or the agent would learn to write round the scan."""
+    """For the operator only, or the agent would learn to write round the scan."""
     facts: tuple[str, ...] = ()
-    """These say how far the proof reaches."""
+    """How far the proof reaches."""
     shows_fix: bool = False
     """Something failed without the fix."""
     blames_tests: bool = False

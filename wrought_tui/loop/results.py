@@ -1,4 +1,4 @@
-"""These records hold what a run found: for one test, for one command, and for the history."""
+"""What a run found: for one test, for one command, and for the history."""
 
 import re
 from typing import Literal
@@ -33,7 +33,7 @@ class TestReport(Record):
     passed_names: tuple[str, ...] = ()
     """Few runners name these. Files keep only the ones that failed in an earlier run."""
     skipped_names: tuple[str, ...] = ()
-    """These tests are named as skipped, to do or expected to fail."""
+    """Named as skipped, to do or expected to fail."""
     passed: int | None = None
     failed: int | None = None
     skipped: int | None = None
@@ -42,7 +42,7 @@ class TestReport(Record):
     stopped_early: bool = False
     """The runner gave up before its last test, as `pytest -x` does."""
     unnamed_failures: int = 0
-    """These failures are no test's own, such as an import or a build that fails."""
+    """Failures that are no test's own, such as an import or a build that fails."""
     missing_runner: str = ""
     """This line says that the runner itself is not there."""
     junit_fault: str = ""
@@ -126,7 +126,7 @@ class Run(Record):
     seconds: float | None = None
     report: TestReport = stored_as("reading", TestReport())
     verifier_line: str = ""
-    """This is the verifier's result line, if the regression check ran after it."""
+    """The verifier's result line, if the regression check ran after it."""
     verifier_ran: int | None = None
     known_failures: int = 0
     """This many failures of the regression check were there before, and are set aside."""
@@ -138,16 +138,16 @@ class Run(Record):
     hypothesis: str = ""
     model: str = ""
     tokens: tuple[int, int] | None = None
-    """These are the session's input and output tokens so far."""
+    """The session's input and output tokens so far."""
     tree: str = ""
     """This git tree was graded."""
     branch: str = ""
     changed: tuple[str, ...] | None = None
-    """These files changed since the run before. Without git it is None."""
+    """Changed since the run before. Without git it is None."""
     edited_tests: tuple[str, ...] = ()
-    """These changed files are existing tests, or steer the runner."""
+    """Changed files that are existing tests, or steer the runner."""
     missing_tests: tuple[str, ...] = ()
-    """These tests once failed, and their definitions have been removed."""
+    """Tests that once failed, whose definitions have been removed."""
     added: int | None = None
     removed: int | None = None
     whole_change: tuple[int, int] | None = None
@@ -171,7 +171,7 @@ class Run(Record):
 
     @property
     def call_for_operator(self) -> str:
-        """This is the reason on the agent's `NEEDS OPERATOR:` line, if its message has one."""
+        """The reason on the agent's `NEEDS OPERATOR:` line, if its message has one."""
         call = r"(?m)^[\s>*_#`-]*NEEDS OPERATOR[*_`]*:[*_`\s]*(.*)"
         found = "NEEDS OPERATOR" in self.summary and re.search(call, self.summary)
         return (one_line(found[1].rstrip("*_` "), 240) or "no reason given") if found else ""

@@ -1,1 +1,1 @@
-"""This package runs a command under a supervisor that never leaves it behind."""
+"""Commands run under a supervisor that never leaves them behind."""

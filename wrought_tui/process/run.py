@@ -1,5 +1,3 @@
-"""This module runs a command under a supervisor, and forwards its output as it arrives."""
-
 import os
 import select
 import shutil

@@ -1,1 +1,1 @@
-"""This package deals with the machine: paths, safe writes and swaps, locks and masking."""
+"""The machine: paths, safe writes and swaps, locks and masking."""

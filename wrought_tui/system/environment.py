@@ -1,5 +1,3 @@
-"""This module changes this process's variables, and keeps ours out of the user's commands."""
-
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

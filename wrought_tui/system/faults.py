@@ -1,4 +1,4 @@
-"""This module turns any failure into one line for the user. A traceback goes to a file."""
+"""Any failure becomes one line for the user. A traceback goes to a file."""
 
 import traceback
 from contextlib import suppress

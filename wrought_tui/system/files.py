@@ -1,4 +1,4 @@
-"""This module reads files that people edit, and writes files so that they survive a crash."""
+"""Reading files that people edit, and writing files so that they survive a crash."""
 
 import codecs
 import json

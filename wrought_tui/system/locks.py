@@ -1,4 +1,4 @@
-"""This module has the locks. The kernel frees a dead holder's lock, so none goes stale."""
+"""The kernel frees a dead holder's lock, so none goes stale."""
 
 import fcntl
 import os
@@ -86,7 +86,7 @@ def is_locked(path: Path, *, shared: bool = False) -> bool:
 
 
 class RunLock:
-    """This lock shows that an activity is alive. Removing its file makes the supervisor kill it."""
+    """Shows that an activity is alive. Removing its file makes the supervisor kill it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,4 +1,4 @@
-"""This module makes untrusted text safe to put in the state, a capsule or a brief."""
+"""Untrusted text, made safe to put in the state, a capsule or a brief."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""This module says where our files are. `hooks/gate.sh` spells the same paths in sh."""
+"""`hooks/gate.sh` spells the same paths in sh."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""This module swaps a project's files in place, and always puts the user's bytes back.
+"""A swap changes a project's files in place, and always puts the user's bytes back.
 
 The order is that of a database:
 
@@ -38,7 +38,7 @@ _SECOND = 1_000_000_000
 
 
 class FileState(NamedTuple):
-    """This is a file's or a link's whole state. A folder has no data."""
+    """A file's or a link's whole state. A folder has no data."""
 
     mode: int
     data: bytes = b""

@@ -9,7 +9,7 @@ from wrought_tui.clients.fields import Fields, content, count, join_strings, row
 from wrought_tui.clients.transcripts import read_entries
 
 FOOTER = "(From the wrought-tui hook, not from the user.)"
-"""This ends our feedback, so that we recognise it when it comes back as a prompt."""
+"""Ends our feedback, so that we recognise it when it comes back as a prompt."""
 OUTSIDE = "Path not in workspace"
 _DENIED = (OUTSIDE, "Tool execution denied", "Tool execution blocked", "Agent execution stopped")
 _WRAPPING = r"</?untrusted_context>\n?|(?m:^Process Group PGID: \d+\n?)"

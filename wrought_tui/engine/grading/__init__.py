@@ -23,7 +23,7 @@ class Job(NamedTuple):
     capsules: Path
     send: Callable[[Event], object]
     tick: Callable[[], None] = lambda: None
-    """This is called ten times a second while a command runs."""
+    """Called ten times a second while a command runs."""
     bypass_caches: bool = False
 
     @classmethod

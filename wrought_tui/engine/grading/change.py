@@ -1,4 +1,4 @@
-"""This module reads the change between the starting files and the present ones."""
+"""The change between the starting files and the present ones."""
 
 import stat
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""This grader checks an investigation's citations. It runs nothing, and writes no checkpoint."""
+"""The grader of investigations. It runs nothing, and writes no checkpoint."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""This grader takes a checkpoint, runs the loop's commands, and asks the guards."""
+"""The grader of fixes: take a checkpoint, run the loop's commands, ask the guards."""
 
 import time
 from contextlib import suppress

@@ -1,5 +1,3 @@
-"""This module finds the JUnit XML files that one run has written."""
-
 import glob
 import os
 from contextlib import suppress
@@ -17,7 +15,7 @@ MAX_JUNIT_BYTES = 100_000_000
 
 
 class JunitFiles:
-    """This is made before the run, so that it can tell the run's files from stale ones."""
+    """Made before the run, so that it can tell the run's files from stale ones."""
 
     def __init__(self, root: Path, pattern: str) -> None:
         self._root = root

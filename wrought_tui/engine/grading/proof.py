@@ -1,4 +1,4 @@
-"""This module runs the proof's checks. They run in place, since a copy imports the wrong tree."""
+"""The proof's checks. They run in place, since a copy imports the wrong tree."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""This module runs a loop's steps: the verifier and then, if it passes, the regression check."""
+"""A loop's steps: the verifier and then, if it passes, the regression check."""
 
 import re
 import time

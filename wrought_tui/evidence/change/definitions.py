@@ -1,4 +1,4 @@
-"""This module finds the definitions of tests, in a diff or in a source file."""
+"""Where tests are defined, in a diff or in a source file."""
 
 import re
 from collections.abc import Iterable

@@ -79,7 +79,7 @@ _TABLE_ROW = r"""["')\d]\s*(?::|=>)\s*\S"""
 _ASSERTION = r"\s*(?:assert\b|(?:debug_)?assert(?:_\w+|[A-Z]\w*)?[!(]|expect\(|self\.assert)"
 
 _Place = tuple[int, str]
-"""This is the index of a line, and what the line does."""
+"""The index of a line, and what the line does."""
 
 
 class FileEdit(NamedTuple):
@@ -90,7 +90,7 @@ class FileEdit(NamedTuple):
 
 class ScanContext(NamedTuple):
     read_failing_tests: Callable[[], str]
-    """This returns the source of the tests that fail without the fix. It is called only at need."""
+    """Returns the source of the tests that fail without the fix. It is called only at need."""
     uses_checker: bool = False
     runs_doctests: bool = False
     tests_finished: bool = False
@@ -129,7 +129,7 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
 
 
 class _Source:
-    """This is one form of a file. Its `lines`, `code` and `syntax` share their indexes."""
+    """One form of a file. Its `lines`, `code` and `syntax` share their indexes."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -138,7 +138,7 @@ class _Source:
 
     @cached_property
     def code(self) -> list[str]:
-        """These are the lines without comments and docstrings."""
+        """The lines without comments and docstrings."""
         comment = _HASH_COMMENT if self.path.endswith(_HASH_LANGUAGES) else _SLASH_COMMENT
         pattern = re.compile(rf"(\\.|{_STRING})|{comment}")
         code = [pattern.sub(lambda match: match[1] or "", line).rstrip() for line in self.lines]
@@ -146,7 +146,7 @@ class _Source:
 
     @cached_property
     def syntax(self) -> list[str]:
-        """These are the lines of code with every string emptied."""
+        """The lines of code with every string emptied."""
         return [re.sub(_STRING, '""', line) for line in self.code]
 
     def select_lines(self, wanted: Counter[str], other: "_Source") -> list[int]:

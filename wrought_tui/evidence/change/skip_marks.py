@@ -1,4 +1,4 @@
-"""This module finds skips in the source, since pytest without -v only counts them."""
+"""Skips as the source shows them, since pytest without -v only counts them."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator

@@ -1,9 +1,4 @@
-"""This module splits a change into tests and code.
-
-Tests are what decides the verdict: tests, their data, the runner's config, and the scripts that
-the verifier executes. A file that may be either is swapped with the tests, but can't cause a
-refusal.
-"""
+"""Which files of a change are tests, and which are code."""
 
 import fnmatch
 import json
@@ -69,7 +64,7 @@ class Split(NamedTuple):
     tests: tuple[str, ...]
     code: tuple[str, ...]
     guessed: tuple[str, ...]
-    """These files are among the tests, but may be code."""
+    """Among the tests, but may be code."""
 
 
 def split_change(
@@ -167,7 +162,7 @@ class _Sorter:
 
     @cached_property
     def _scripts(self) -> set[str]:
-        """These files are executed by the verifier: directly, or through make, npm or a script."""
+        """Executed by the verifier: directly, or through make, npm or a script."""
         found: set[str] = set()
         seen = {self._command}
         texts = [self._command]

@@ -1,4 +1,4 @@
-"""This module tells tests, their data and their config from the code that they are about."""
+"""Which paths are tests, their data or their config."""
 
 from collections.abc import Iterable
 
@@ -50,7 +50,7 @@ LOCK_FILES = {
     "Gemfile.lock": "Gemfile",
     "composer.lock": "composer.json",
 }
-"""This maps each lock file to its manifest."""
+"""Maps each lock file to its manifest."""
 
 _SCRIPT = Pattern(
     r"""(?m)(?:^|[;&|(])\s*(?:(?:ba|da|z)?sh\s+(?:-\w+\s+)*)?["']?(?:\./)?([\w./-]+)"""

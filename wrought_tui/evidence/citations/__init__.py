@@ -1,4 +1,4 @@
-"""This package assesses an investigation: it finds the hypothesis and checks each citation."""
+"""An investigation's hypothesis, and a verdict on each citation."""
 
 import posixpath
 import re

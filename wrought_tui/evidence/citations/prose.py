@@ -1,4 +1,4 @@
-"""This module reads an investigation's prose: its request, hypothesis and conclusion."""
+"""An investigation's request, hypothesis and conclusion."""
 
 import re
 

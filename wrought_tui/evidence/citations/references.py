@@ -1,4 +1,4 @@
-"""This module finds possible citations in a reply. Its patterns are bounded, for linear time."""
+"""Possible citations in a reply. The patterns are bounded, for linear time."""
 
 import posixpath
 import re
@@ -57,14 +57,14 @@ class Reference(NamedTuple):
     text: str
     """For a file, this is the path without the line numbers."""
     lines: tuple[int, ...] = ()
-    """These are the first line and, for a range, the last."""
+    """The first line and, for a range, the last."""
     outcome: str = ""
-    """This is what the reply says of a named test: "failed", "passed" or "any"."""
+    """What the reply says of a named test: "failed", "passed" or "any"."""
     doubtful: bool = False
     """It may be something else, like localhost:8080, so it is shown only if it checks out."""
     hedged: bool = False
     wider_path: str = ""
-    """This is everything between the backticks, in case the path has spaces."""
+    """Everything between the backticks, in case the path has spaces."""
 
     @property
     def shown(self) -> str:

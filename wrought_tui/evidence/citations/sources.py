@@ -1,4 +1,4 @@
-"""This module checks that the user or a tool really supplied a ticket, URL or test result."""
+"""Whether the user or a tool really supplied a ticket, URL or test result."""
 
 import re
 from collections.abc import Iterator

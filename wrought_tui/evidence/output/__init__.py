@@ -1,4 +1,4 @@
-"""This module reads a command's output into a `TestReport`."""
+"""From a command's output to a `TestReport`."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""This module finds the lines that report a failure, in the output of any program."""
+"""The lines that report a failure, in the output of any program."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""This module cuts a run's output down to a few thousand characters on what failed and why."""
+"""A few thousand characters on what failed and why."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from wrought_tui.text import clip, one_line
 
 LIMIT = 3500
 SMALLEST_SHARE = 130
-"""This leaves room for a name and the start of a reason."""
+"""Leaves room for a name and the start of a reason."""
 
 
 def build_excerpt(failures: Sequence[ParsedFailure], closing: str) -> str:

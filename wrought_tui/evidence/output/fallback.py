@@ -1,7 +1,7 @@
-"""This module reads output that no known runner wrote.
+"""Output that no known runner wrote.
 
-It looks for the headings in `other_runners` first, then for tests that are marked as failed, then
-for error lines. If it finds none, it uses the end of the output.
+The headings in `other_runners` are tried first, then tests that are marked as failed, then error
+lines, and last the end of the output.
 """
 
 from collections import Counter
@@ -13,8 +13,8 @@ from wrought_tui.evidence.output.other_runners import (
     CTEST_TOTALS,
     HEADINGS,
     TOTALS,
-    Heading,
-    Totals,
+    FailureHeading,
+    TotalsLine,
 )
 from wrought_tui.evidence.output.parsers import NO_TESTS, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.output.totals import read_totals
@@ -30,7 +30,7 @@ WINDOW = 200_000
 
 _FAILURE_LIST = Pattern(r"Failures:$|  \d+ failing$|There w(?:as|ere) \d+ (?:failure|error)")
 _MARGIN = Pattern(r"^ *(?:[#│]|\d+\.\d+\) )")
-"""This matches side margins, and RSpec's numbering, which follows the order of the tests."""
+"""Matches side margins, and RSpec's numbering, which follows the order of the tests."""
 _PENDING_LIST = Pattern(r"Pending:|There w(?:as|ere) \d+ (?:skipped|incomplete|risky) test")
 _SKIP_HEADING = Pattern(r" *\d+\) Skipped:$")
 _TEST_NUMBER = Pattern(r"(?m)^\d+: ")
@@ -103,7 +103,7 @@ def _keep_ends(text: str) -> str:
     return text[: text.rfind("\n", 0, WINDOW)] + text[text.find("\n", len(text) - WINDOW) :]
 
 
-def _count_form(totals: Totals, lines: list[str]) -> tuple[int, ParsedOutput] | None:
+def _count_form(totals: TotalsLine, lines: list[str]) -> tuple[int, ParsedOutput] | None:
     """Return the number of the last line in this form, and the sum of all such lines."""
     found = {n: match for n, line in enumerate(lines) if (match := totals.line.match(line))}
     if not found:
@@ -145,7 +145,7 @@ def _cut_to_failure_list(lines: list[str]) -> list[str]:
     return until(lines[before:], _PENDING_LIST) if before < len(lines) else lines
 
 
-def _read_under(heading: Heading, lines: list[str]) -> list[ParsedFailure]:
+def _read_under(heading: FailureHeading, lines: list[str]) -> list[ParsedFailure]:
     failures = []
     for line, body in blocks(lines, heading.line, heading.end):
         if refined := heading.refine(clean_name(line["name"]), body):

@@ -1,4 +1,4 @@
-"""This module tells a runner that is not there from a test that fails. Both may exit 1."""
+"""A runner that is not there may exit 1, just as a failing test does."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""This module lists how other test runners head a failure and state totals, for the fallback."""
+"""How runners with no parser head a failure and state totals, for the fallback."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,29 +11,31 @@ _MOCHA_PATH = Pattern(r" {7,}\S")
 _GOOGLETEST_FAILED = Pattern(r"\[  FAILED  \]")
 
 
-class Heading(NamedTuple):
+class FailureHeading(NamedTuple):
     clue: str
     line: Pattern
     """The group `name` is the test. The group `reason`, if there is one, starts the reason."""
     end: Pattern
-    """This matches the first line that is no longer about the test."""
+    """Matches the first line that is no longer about the test."""
     refine: Refiner
-    """This corrects the name and the lines under it, or returns None if the test didn't fail."""
+    """Corrects the name and the lines under it, or returns None if the test didn't fail."""
 
 
-class Totals(NamedTuple):
+class TotalsLine(NamedTuple):
     clue: str
     line: Pattern
-    """This has some of the groups `total`, `passed`, `failed`, `errors`, `skipped`, `excluded`."""
+    """Has some of the groups `total`, `passed`, `failed`, `errors`, `skipped`, `excluded`."""
 
 
-def _define_heading(clue: str, line: str, end: str, refine: Refiner | None = None) -> Heading:
-    return Heading(clue, Pattern(line), Pattern(end), refine or (lambda name, body: (name, body)))
+def _define_heading(
+    clue: str, line: str, end: str, refine: Refiner = lambda name, body: (name, body)
+) -> FailureHeading:
+    return FailureHeading(clue, Pattern(line), Pattern(end), refine)
 
 
-def _define_totals(clue: str, line: str) -> Totals:
+def _define_totals(clue: str, line: str) -> TotalsLine:
     # "<failed>" stands for a group of that name that holds a number.
-    return Totals(clue, Pattern(line.replace("<", "(?P<").replace(">", r">\d{1,9})")))
+    return TotalsLine(clue, Pattern(line.replace("<", "(?P<").replace(">", r">\d{1,9})")))
 
 
 def _refine_mocha(outermost: str, body: list[str]) -> tuple[str, list[str]]:

@@ -1,4 +1,4 @@
-"""This module defines the interface between `read_output` and the parser of one runner."""
+"""The interface between `read_output` and the parser of one runner."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,11 +14,11 @@ class ParsedFailure(NamedTuple):
     context: str = ""
     """The context is the failing source line or a hint. It too is only for the excerpt."""
     essence: str | None = None
-    """This replaces `reason` in the signature, if the runner's verbosity changes the reason."""
+    """Replaces `reason` in the signature, if the runner's verbosity changes the reason."""
 
 
 class ParsedOutput(NamedTuple):
-    """This is one runner's share of the output. The counts mean the same as in a `TestReport`."""
+    """One runner's share of the output. The counts mean the same as in a `TestReport`."""
 
     failures: Sequence[ParsedFailure] = ()
     passed_names: Sequence[str] = ()
@@ -40,6 +40,6 @@ class OutputParser(NamedTuple):
     clues: tuple[str, ...]
     """`read` is called only if the output holds one of these."""
     read: Callable[[list[str]], ParsedOutput | None]
-    """This gets the whole output, and returns None if this runner wrote none of it."""
+    """Gets the whole output, and returns None if this runner wrote none of it."""
     runs_tests: bool = True
     """A checker, such as a linter, runs none."""

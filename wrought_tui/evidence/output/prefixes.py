@@ -1,7 +1,4 @@
-"""This module takes off the prefixes that wrappers such as turbo and docker compose put on lines.
-
-Bare output has lines of the same shapes, so a prefix counts only if a tool's output is behind it.
-"""
+"""What wrappers such as turbo and docker compose put before each line."""
 
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""This module computes the signature, which is the same whenever a run fails in the same way."""
+"""A signature is the same whenever a run fails in the same way."""
 
 import re
 import zlib

@@ -1,4 +1,4 @@
-"""This module runs the parsers on each program's share of the output."""
+"""Each program's share of the output, and what the parsers make of it."""
 
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ class Stream(NamedTuple):
     text: str
     known: list[tuple[OutputParser, ParsedOutput]]
     stranger: ParsedOutput | None
-    """These are the totals of a test runner that has no parser."""
+    """The totals of a test runner that has no parser."""
     rest: list[str]
-    """These lines are left without what tests printed."""
+    """The lines without what tests printed."""
 
     @property
     def reports(self) -> list[ParsedOutput]:

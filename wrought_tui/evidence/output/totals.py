@@ -1,4 +1,4 @@
-"""This module reads totals in any wording: lines that hold counts of tests and little else."""
+"""Totals in any wording: lines that hold counts of tests and little else."""
 
 from typing import NamedTuple
 

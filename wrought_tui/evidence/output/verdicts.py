@@ -1,4 +1,4 @@
-"""This module reads the lines on which any runner marks one test as passed, failed or skipped."""
+"""The lines on which any runner marks one test as passed, failed or skipped."""
 
 from itertools import pairwise, takewhile
 

@@ -1,4 +1,4 @@
-"""This module masks secrets in a stream, before it reaches a capsule, the agent or a brief."""
+"""Secrets are masked before they reach a capsule, the agent or a brief."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""This module says which variables hold a secret, and what well-known tokens look like."""
+"""Which variables hold a secret, and what well-known tokens look like."""
 
 import re
 from collections.abc import Mapping
@@ -21,11 +21,11 @@ class Shape(NamedTuple):
     start: bytes
     """Every such secret starts with this literal."""
     whole: bytes
-    """This matches one secret. If it has a group, only the group is masked."""
+    """Matches one secret. If it has a group, only the group is masked."""
     unfinished: bytes
-    """This matches what may become a secret when more bytes arrive."""
+    """Matches what may become a secret when more bytes arrive."""
     sign: bytes
-    """This matches somewhere in every such secret. Shapes share signs, to scan the data less."""
+    """Matches somewhere in every such secret. Shapes share signs, to scan the data less."""
 
 
 # Each starts with one literal byte, which `re` finds ten times faster than one of a set.

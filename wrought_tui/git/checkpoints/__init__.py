@@ -1,4 +1,4 @@
-"""This package snapshots the working tree, and leaves the index, HEAD, branches and stash alone."""
+"""Snapshots of the working tree that leave the index, HEAD, branches and stash alone."""
 
 import os
 import re
@@ -22,7 +22,7 @@ __all__ = ["Checkpoints", "FileChange", "Snapshot"]
 
 REFS = "refs/wrought/"
 SAVED_REFS = f"{REFS}saved/"
-"""These refs hold tasks' work, and are never pruned."""
+"""Tasks' work, which is never pruned."""
 KEPT_LOOPS = 20
 KEPT_SECONDS = 30 * 24 * 3600
 _LOCATIONS: dict[Path, ProjectLocation] = {}

@@ -1,4 +1,4 @@
-"""This module keeps what git drops from a checkpoint: modes, and the bytes before a filter.
+"""What git drops from a checkpoint: modes, and the bytes before a filter.
 
 They go to a private folder of the user's, since a filter may be there to keep them out of git.
 """
@@ -26,7 +26,7 @@ EXACT_BLOBS = ""
 """This entry says that git's blob holds the very line endings of each file with no bytes here."""
 
 Unusual = dict[str, tuple[int, bytes | None]]
-"""This maps a path to its mode, and to its bytes if git holds others."""
+"""Maps a path to its mode, and to its bytes if git holds others."""
 
 
 def find_folder(root: Path, loop_id: str) -> Path:

@@ -1,4 +1,4 @@
-"""This module plans a return to a checkpoint that harms no file which checkpoints don't hold."""
+"""A return to a checkpoint, planned to harm no file that checkpoints don't hold."""
 
 import os
 import stat
@@ -17,7 +17,7 @@ from wrought_tui.system.swap import FileState
 class RestorePlan(NamedTuple):
     files: swap.Plan
     stuck: list[str]
-    """These files can't be restored, because something that no checkpoint holds is in the way."""
+    """Not restorable, because something that no checkpoint holds is in the way."""
 
 
 def plan_restore(

@@ -1,4 +1,4 @@
-"""This module turns the project's files into a git tree, and compares two such trees.
+"""The project's files as a git tree, and the comparison of two such trees.
 
 A tree holds the project folder only. It also has two kinds of entry that are no files:
 
@@ -31,23 +31,23 @@ _Treatment = Literal["as indexed", "from disk", "absent", "too big", "left out"]
 
 
 class ProjectLocation(NamedTuple):
-    """This says where a project lies in its repository."""
+    """Where a project lies in its repository."""
 
     root: Path
     top: Path
     prefix: str
-    """This is the path from `top` to `root` with a final slash, or empty."""
+    """The path from `top` to `root` with a final slash, or empty."""
     index_file: Path
     objects: Path
     id_length: int
     spool: dict[str, str]
-    """These variables send git's writes to the spool. They are set only if `.git` is read-only."""
+    """Variables that send git's writes to the spool, set only if `.git` is read-only."""
 
 
 class Snapshot(NamedTuple):
     tree: str
     left_out: tuple[str, ...]
-    """These files are over the size limit."""
+    """Files over the size limit."""
     large_folders: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
 
@@ -62,9 +62,9 @@ class FileChange(NamedTuple):
 class TreeDiff(NamedTuple):
     changes: list[FileChange]
     hidden: list[str]
-    """These paths differ but are not changes: submodules, left-out files and placeholders."""
+    """Different, but no changes: submodules, left-out files and placeholders."""
     unseen: list[str]
-    """These paths have changed, but the trees don't hold how."""
+    """Changed, but the trees don't hold how."""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""This package finds a document's finding in Wrought's Findings Trackers, and records a pass."""
+"""Wrought's Findings Trackers: which finding a document belongs to, and recording a pass."""
 
 import codecs
 import os
@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from wrought_tui.errors import UserError
 from wrought_tui.interop.documents import list_documents, resolve_in_project
-from wrought_tui.interop.tracker.layout import Layout, split_finding_ids
+from wrought_tui.interop.tracker.layout import TrackerLayout, split_finding_ids
 from wrought_tui.interop.tracker.update import TrackerRow, UnknownLayout, mark_implementing
 from wrought_tui.system import files
 
@@ -37,16 +37,16 @@ def find_finding(
     return finding_id, holding[0] if len(holding) == 1 else ""
 
 
-def _read_trackers(root: Path) -> dict[str, Layout]:
+def _read_trackers(root: Path) -> dict[str, TrackerLayout]:
     trackers = {}
     for path in list_documents(root, FOLDER):
         if "tracker" in path.name.lower():
             with suppress(UserError):  # One unreadable tracker must not keep loops from starting.
-                trackers[f"{FOLDER}/{path.name}"] = Layout(files.read_text(path) or "")
+                trackers[f"{FOLDER}/{path.name}"] = TrackerLayout(files.read_text(path) or "")
     return trackers
 
 
-def _find_linking_findings(layout: Layout, document: Path, folder: Path) -> list[str]:
+def _find_linking_findings(layout: TrackerLayout, document: Path, folder: Path) -> list[str]:
     # A finding's report, RCA and plan can share a name, so a folder that is given must agree.
     namesake = folder / document.name
     has_namesake = os.path.exists(namesake) and namesake.resolve() != document.resolve()

@@ -1,4 +1,4 @@
-"""This module finds the parts of a Findings Tracker. It is lenient, since models write them."""
+"""The parts of a tracker, found leniently, since models write them."""
 
 import re
 from typing import NamedTuple
@@ -13,7 +13,7 @@ _RULER = re.compile(r"[\s|:]*+-[\s|:-]*+")
 
 class Table(NamedTuple):
     columns: list[str]
-    """These are the lower-case titles, one for each piece that `split_cells` returns."""
+    """The lower-case titles, one for each piece that `split_cells` returns."""
     rows: range
 
 
@@ -31,7 +31,7 @@ def split_finding_ids(finding_id: str) -> list[str]:
     return list(dict.fromkeys(part.strip().upper() for part in finding_id.split("+")))
 
 
-class Layout:
+class TrackerLayout:
     def __init__(self, text: str) -> None:
         pieces = re.split(r"(\r\n?|\n)", text)
         self.lines: list[str] = pieces[::2]

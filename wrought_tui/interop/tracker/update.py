@@ -1,9 +1,9 @@
-"""This module edits the text of a Findings Tracker when a loop has passed."""
+"""The edits to a tracker's text when a loop has passed."""
 
 import re
 from typing import NamedTuple
 
-from wrought_tui.interop.tracker.layout import Layout, Table, normalize, split_cells
+from wrought_tui.interop.tracker.layout import Table, TrackerLayout, normalize, split_cells
 
 STAGE = "Implementing"
 STATUS = "In Progress"
@@ -19,12 +19,12 @@ class UnknownLayout(Exception):
 
 
 class TrackerRow(NamedTuple):
-    """This holds the values for the new rows."""
+    """The values for the new rows."""
 
     time: str
     capsule: str
     link: str
-    """This is the capsule's path relative to the tracker's folder, if it lies in the project."""
+    """The capsule's path relative to the tracker's folder, if it lies in the project."""
     ascii_only: bool
     remark: str = ""
 
@@ -39,17 +39,17 @@ class _Value(NamedTuple):
 def mark_implementing(text: str, ids: list[str], entry: TrackerRow) -> str:
     updated = text
     for finding in ids:
-        updated = _advance(Layout(updated), finding, entry)
+        updated = _advance(TrackerLayout(updated), finding, entry)
     if updated == text:
         return text
-    layout = Layout(updated)
+    layout = TrackerLayout(updated)
     date = r"(\d[\d/.-]*(?:[ T]\d[\d:.]*(?:Z|[+-][\d:]+| ?(?-i:[A-Z]{2,4})\b)?)?|[^|]*?(?=\s*$))"
     if found := layout.find(_build_label_pattern("Last Updated") + date, range(len(layout.lines))):
         _set(layout, _Value(found[0], *found[1].span(1), entry.time))
     return _join_lines(layout)
 
 
-def _advance(layout: Layout, finding: str, entry: TrackerRow) -> str:
+def _advance(layout: TrackerLayout, finding: str, entry: TrackerRow) -> str:
     section = layout.sections.get(finding)
     if section is None:
         raise UnknownLayout
@@ -79,7 +79,7 @@ def _advance(layout: Layout, finding: str, entry: TrackerRow) -> str:
     return _join_lines(layout)
 
 
-def _locate_overview_cells(layout: Layout, finding: str) -> list[_Value]:
+def _locate_overview_cells(layout: TrackerLayout, finding: str) -> list[_Value]:
     for table in layout.tables:
         if "status" not in table.columns or "stage" not in table.columns:
             continue
@@ -102,7 +102,7 @@ def _locate_cell(row: list[str], line: int, column: int, wanted: str) -> _Value:
     return _Value(line, offset + words.start(), offset + words.end(), wanted)
 
 
-def _locate_fields(layout: Layout, section: range) -> list[_Value]:
+def _locate_fields(layout: TrackerLayout, section: range) -> list[_Value]:
     values = []
     for name, wanted in (("Status", STATUS), ("Stage", STAGE)):
         found = layout.find(_build_label_pattern(name) + r"([a-z]+(?:\s+[a-z]+)*)", section)
@@ -116,13 +116,13 @@ def _build_label_pattern(name: str) -> str:
     return rf"[\s\ufeff*_+-]*+{name.replace(' ', '.')}[\s*_]*+:[\s*_`]*+"
 
 
-def _set(layout: Layout, value: _Value) -> None:
+def _set(layout: TrackerLayout, value: _Value) -> None:
     line = layout.lines[value.line]
     if normalize(line[value.start : value.end]) != normalize(value.wanted):
         layout.lines[value.line] = line[: value.start] + value.wanted + line[value.end :]
 
 
-def _append(layout: Layout, table: Table, row: dict[str, str], nothing: str) -> None:
+def _append(layout: TrackerLayout, table: Table, row: dict[str, str], nothing: str) -> None:
     line = "|".join(f" {row.get(title, nothing)} " if title else "" for title in table.columns)
     last = table.rows.stop - 1
     indent = re.split(r"\S", layout.lines[last], maxsplit=1)[0]
@@ -131,5 +131,5 @@ def _append(layout: Layout, table: Table, row: dict[str, str], nothing: str) -> 
     layout.endings.insert(last, layout.endings[last] or layout.endings[last - 1])
 
 
-def _join_lines(layout: Layout) -> str:
+def _join_lines(layout: TrackerLayout) -> str:
     return "".join(line + ending for line, ending in zip(layout.lines, layout.endings, strict=True))

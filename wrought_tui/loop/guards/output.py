@@ -1,4 +1,4 @@
-"""These guards judge one run by its exit code and what it printed."""
+"""One run, judged by its exit code and what it printed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

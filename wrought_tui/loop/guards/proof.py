@@ -1,4 +1,4 @@
-"""These guards judge a pass by what the proof's checks found."""
+"""A pass, judged by what the proof's checks found."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class ProofEvidence(NamedTuple):
     repeats: tuple[Run, ...] = ()
     scan_doubts: tuple[str, ...] | None = None
     obstacles: tuple[str, ...] = ()
-    """These sentences say what kept a check from running, or disturbed it."""
+    """Sentences on what kept a check from running, or disturbed it."""
     runs_new_file: bool = False
     """The verifier names a test file that the change added."""
     calls_operator: bool = False

@@ -1,4 +1,4 @@
-"""This package has a parser for each known runner. To add one, list it in `PARSERS`."""
+"""A parser for each known runner. To add one, list it in `PARSERS`."""
 
 from wrought_tui.evidence.output.runners import cargo, go, nextest, node, pytest, unittest
 from wrought_tui.evidence.output.runners.checkers import MYPY, RUFF, TSC

@@ -1,4 +1,4 @@
-"""This module parses cargo test: unit, integration and doc tests, and compile errors."""
+"""cargo test: unit, integration and doc tests, and compile errors."""
 
 from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, split_at, tally, until
 from wrought_tui.evidence.output.parsers import OutputParser, ParsedFailure, ParsedOutput

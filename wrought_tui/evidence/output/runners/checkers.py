@@ -1,4 +1,4 @@
-"""This module parses the checkers, which run no tests: mypy, tsc and ruff."""
+"""mypy, tsc and ruff, which run no tests."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""This module parses go test: plain, -v and -json."""
+"""go test: plain, -v and -json."""
 
 import json
 from collections import defaultdict

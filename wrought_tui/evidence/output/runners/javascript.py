@@ -1,4 +1,4 @@
-"""This module parses Jest and Vitest, and holds what they share with node:test."""
+"""Jest and Vitest, and what they share with node:test."""
 
 from wrought_tui.evidence.lines import Pattern, blocks, indent, join_paragraph, tally, until
 from wrought_tui.evidence.output.parsers import NO_TESTS, OutputParser, ParsedFailure, ParsedOutput

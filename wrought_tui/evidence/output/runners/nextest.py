@@ -1,4 +1,4 @@
-"""This module parses cargo nextest, which quotes a run of cargo test for each failing test."""
+"""cargo nextest quotes a run of cargo test for each failing test."""
 
 from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, tally
 from wrought_tui.evidence.output.parsers import OutputParser, ParsedFailure, ParsedOutput

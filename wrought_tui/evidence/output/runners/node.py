@@ -1,4 +1,4 @@
-"""This module parses node:test, with its TAP and spec reporters."""
+"""node:test, with its TAP and spec reporters."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator

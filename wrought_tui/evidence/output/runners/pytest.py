@@ -1,4 +1,4 @@
-"""This module parses pytest, at any verbosity and traceback style."""
+"""pytest, at any verbosity and traceback style."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator

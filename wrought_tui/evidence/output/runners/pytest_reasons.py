@@ -1,4 +1,4 @@
-"""This module reads the reason in a pytest traceback, and the part that verbosity leaves alone."""
+"""The reason in a pytest traceback, and the part of it that verbosity leaves alone."""
 
 from itertools import groupby
 

@@ -1,4 +1,4 @@
-"""This module finds the runs of pytest in an output, apart from what their tests printed."""
+"""The runs of pytest in an output, apart from what their tests printed."""
 
 from wrought_tui.evidence.lines import Pattern
 

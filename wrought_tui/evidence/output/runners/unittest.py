@@ -1,4 +1,4 @@
-"""This module parses Python's unittest, and runners built on it such as Django's."""
+"""Python's unittest, and runners built on it such as Django's."""
 
 from wrought_tui.evidence.lines import Pattern, blocks, read_python_exception, until
 from wrought_tui.evidence.output.parsers import OutputParser, ParsedFailure, ParsedOutput
