@@ -1,13 +1,13 @@
 import re
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
-from textual.app import App
-
-from wrought_tui.dashboard import actions
-from wrought_tui.dashboard.dialogs.redline import RedlineDialog
+from wrought_tui.dashboard.input import actions
+from wrought_tui.dashboard.input.dialogs.base import Dialog
+from wrought_tui.dashboard.input.dialogs.common import Confirm, TextDialog
+from wrought_tui.dashboard.input.dialogs.redline import RedlineDialog
+from wrought_tui.dashboard.keymap import USUAL_KEYS, name_keys
 from wrought_tui.dashboard.screen import MainScreen
 
 DOCS = Path(__file__).parents[2] / "docs/keys.md"
@@ -18,7 +18,7 @@ def key_table():
     rows = ["| Where | Keys | Does | Name |", "|---|---|---|---|"]
     for title, group in actions.GROUPS.items():
         for n, key in enumerate(group):
-            spellings = " ".join(f"`{spelling}`" for spelling in key.key_names)
+            spellings = " ".join(f"`{spelling}`" for spelling in name_keys(key.name))
             rows.append(f"| {'' if n else title} | {spellings} | {key.help} | `{key.name}` |")
     return "\n".join(rows) + "\n"
 
@@ -31,10 +31,11 @@ def test_the_docs_list_the_keys_as_they_are(request):
 
 def test_keys_and_names_pair_up():
     for group in actions.SCOPES:
-        keys = {(key, a.name) for a in group for key in a.keys.split(",")}
+        keys = {(key, a.name) for a in group for key in USUAL_KEYS[a.name].split(",")}
         assert len(keys) == len(dict(keys))
-    meanings = {(a.name, a.keys, a.handler) for group in actions.GROUPS.values() for a in group}
-    assert len(meanings) == len({name for name, *_ in meanings})
+    # Two panes may word an action differently, but it is the same action.
+    meanings = {(a.name, a.handler.__code__) for group in actions.GROUPS.values() for a in group}
+    assert sorted(name for name, _ in meanings) == sorted(USUAL_KEYS)
 
 
 def test_every_binding_has_its_actions_name():
@@ -43,13 +44,10 @@ def test_every_binding_has_its_actions_name():
 
 
 def test_every_handler_exists():
-    for action in (*actions.ACTIONS.values(), *actions.REDLINE_DIALOG):
-        module, _, name = action.handler.partition("(")[0].rpartition(".")
-        if module in ("", "app"):
-            screen = RedlineDialog if action in actions.REDLINE_DIALOG else MainScreen
-            assert hasattr(App if module else screen, f"action_{name}"), action
-        else:
-            assert hasattr(import_module(f"wrought_tui.dashboard.handlers.{module}"), name), action
+    assert all(a.handler is not actions.CLOSE_DIALOG.handler for a in actions.ACTIONS.values())
+    for dialog in (Dialog, Confirm, TextDialog, RedlineDialog):
+        for binding in dialog.BINDINGS:
+            assert hasattr(dialog, f"action_{binding.action.partition('(')[0]}"), binding
 
 
 def test_opening_loads_no_dialog_control_or_heavy_widget():

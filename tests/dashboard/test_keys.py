@@ -3,7 +3,7 @@ import pytest
 from tests.dashboard import scenes
 from tests.dashboard.driving import watching
 from wrought_tui.config import config_path, read_config, save_theme
-from wrought_tui.dashboard.keys import build_keymap
+from wrought_tui.dashboard.input.keys import build_keymap
 from wrought_tui.errors import UserError
 from wrought_tui.system.files import write_atomically
 

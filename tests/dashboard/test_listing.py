@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from tests.dashboard.night_scene import morning
-from wrought_tui.dashboard.feed.board import LoopEntry, sort_by_urgency
-from wrought_tui.dashboard.feed.tasks import TaskReader
-from wrought_tui.dashboard.listing import Heading, Listing, calls_for_overview
+from wrought_tui.dashboard.model.feed.board import LoopEntry, sort_by_urgency
+from wrought_tui.dashboard.model.feed.tasks import TaskReader
+from wrought_tui.dashboard.model.listing import Heading, Listing, calls_for_overview
 
 
 @pytest.fixture

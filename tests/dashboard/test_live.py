@@ -8,7 +8,7 @@ import pytest
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from tests.support import FIXTURES, Project
-from wrought_tui.dashboard.feed import feed, file_changes
+from wrought_tui.dashboard.model.feed import feed, file_changes
 from wrought_tui.loop import events
 
 
@@ -103,7 +103,7 @@ async def test_updates_move_neither_selection_nor_focus(tmp_path):
         await ui.sees("Third time.", "1 other needs you")
         assert ui.main.board.entries[0].project == api.root
         assert (ui.main.selection.entry.project, ui.main.selection.item.label) == (shop.root, "1")
-        assert ui.main.pane == "Iterations"
+        assert ui.main.panes.focus_name == "Iterations"
 
         await ui.press("G")
         shop.attempt("Fourth time.", scenes.ROUNDS)

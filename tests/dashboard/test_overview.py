@@ -146,7 +146,7 @@ async def test_keys_that_come_with_enter_do_not_join_the_text(tmp_path):
             await ui.press(opener)
             for key in (*text, "enter", "p"):
                 ui.app.post_message(Key(key, key if len(key) == 1 else "\r"))
-            await until(lambda: ui.main.pane == "Loops" and ui.app.screen is ui.main)
+            await until(lambda: ui.main.panes.focus_name == "Loops" and ui.app.screen is ui.main)
         await ui.sees("Loops /api ")
     assert scene.project.state["outbox"][-1]["text"].endswith("note")
 

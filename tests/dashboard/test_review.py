@@ -10,8 +10,8 @@ from tests.dashboard import scenes
 from tests.dashboard.driving import Driver, until, watching
 from tests.runner.night import Night
 from wrought_tui.dashboard.app import Dashboard
-from wrought_tui.dashboard.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.log.colours import READABLE, measure_contrast
+from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.review import source, syntax
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.themes import load_themes
@@ -152,7 +152,7 @@ async def test_keys_and_clicks_step_through_files_and_hunks(tmp_path):
         await until(lambda: rows(ui)[0].split() == ["code", "tax.py"])
         await ui.pilot.click("FileList", (10, 0))
         await ui.sees("file 1 of 3")
-        assert (rows(ui)[0].split(), ui.main.pane) == (["code", "basket.py"], "Diff")
+        assert (rows(ui)[0].split(), ui.main.panes.focus_name) == (["code", "basket.py"], "Diff")
 
 
 async def test_one_key_goes_from_a_doubt_to_its_line_and_on_to_the_next(tmp_path):
@@ -295,7 +295,7 @@ async def test_all_tabs_fit_and_one_that_the_next_loop_lacks_gives_way(tmp_path)
         await ui.sees(" 1 Summary  2 Log  3 Diff  4 Tests  5 Redline  6 Proof  7 Agent ")
         await ui.press("J")
         await ui.sees(" 4 Tests  6 Proof ")
-        assert (ui.main.detail.tab, ui.main.pane) == ("Summary", "Summary")
+        assert (ui.main.detail.tab, ui.main.panes.focus_name) == ("Summary", "Summary")
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)], ids=["80x24", "200x50"])

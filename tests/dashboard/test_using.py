@@ -27,7 +27,7 @@ async def test_search_takes_every_key_and_escape_backs_out_by_steps(tmp_path):
         await ui.type("qacp")
         await ui.press("enter")
         await ui.sees("/qacp: no match")
-        assert (ui.main.pane, ui.app.toasts) == ("Log", [])
+        assert (ui.main.panes.focus_name, ui.app.toasts) == ("Log", [])
         await ui.press("/")
         await ui.type("assert")
         await ui.press("enter", "n", "N", "z")
@@ -39,7 +39,7 @@ async def test_search_takes_every_key_and_escape_backs_out_by_steps(tmp_path):
         await ui.sees("Iterations")
         for pane in ("Iterations", "Loops", "Loops"):
             await ui.press("escape")
-            assert ui.main.pane == pane
+            assert ui.main.panes.focus_name == pane
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 28)])
@@ -135,7 +135,7 @@ async def test_e_steps_through_the_failures_from_any_pane(tmp_path):
     async with watching(scenes.running(tmp_path).root, size=(80, 24)) as ui:
         await ui.press("[", "2", "g", "escape", "e", "e")
         await ui.sees("_ test_free_shipping _")
-        assert ui.main.pane == "Log"
+        assert ui.main.panes.focus_name == "Log"
 
 
 async def test_doubts_about_the_test_are_not_pushed_out_by_a_long_failure(tmp_path):

@@ -14,7 +14,7 @@ import pytest
 from tests.engine.test_format_1 import known_part
 from tests.support import FIXTURES, Project
 from wrought_tui.config import config_path, read_config
-from wrought_tui.dashboard.keys import build_keymap
+from wrought_tui.dashboard.input.keys import build_keymap
 from wrought_tui.runner import by_products
 from wrought_tui.runner.worker.prompts import Prompts
 from wrought_tui.store.agent_log import read_conversation

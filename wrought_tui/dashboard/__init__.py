@@ -1,4 +1,4 @@
-"""The dashboard is a Textual app. `actions.py` binds its keys, and `screen.py` lays it out."""
+"""A Textual app: `model/` reads the files, `panes.py` shows them, and `input/` acts on keys."""
 
 import gc
 

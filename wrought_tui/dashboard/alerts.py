@@ -7,7 +7,7 @@ from typing import Any
 from textual.app import App
 from textual.notifications import SeverityLevel
 
-from wrought_tui.dashboard.feed.board import Board, EntryKey, LoopEntry
+from wrought_tui.dashboard.model.feed.board import Board, EntryKey, LoopEntry
 from wrought_tui.dashboard.styles import get_status_style, shorten_home
 from wrought_tui.text import one_line
 from wrought_tui.times import sort_key

@@ -11,9 +11,9 @@ from textual.filter import LineFilter, NoColor
 from textual.message import Message
 
 from wrought_tui.dashboard.alerts import NAME, Alerts, show_toast
-from wrought_tui.dashboard.context import DashboardOptions
-from wrought_tui.dashboard.feed.feed import Feed
-from wrought_tui.dashboard.keys import install_keys
+from wrought_tui.dashboard.input.context import DashboardOptions
+from wrought_tui.dashboard.input.keys import install_keys
+from wrought_tui.dashboard.model.feed.feed import Feed
 from wrought_tui.dashboard.screen import MainScreen
 from wrought_tui.dashboard.themes import install_themes
 

@@ -1,9 +1,13 @@
 """The panes are laid out in one of two ways: as the overview, or around one loop."""
 
-from textual.containers import Container, Vertical
+from collections.abc import Callable
 
-from wrought_tui.dashboard.context import DashboardOptions
-from wrought_tui.dashboard.feed.board import Board
+from textual.containers import Container, Vertical
+from textual.widget import Widget
+
+from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.keymap import Hints
+from wrought_tui.dashboard.model.feed.board import Board
 from wrought_tui.dashboard.preview import build_preview
 from wrought_tui.dashboard.styles import line
 from wrought_tui.dashboard.tabs.about import build_about
@@ -19,8 +23,9 @@ _SHORTEST_PREVIEW, _ROOM_FOR_SUMMARY, _USUAL_PREVIEW = 4, 7, 12
 
 
 class Panes(Container):
-    def __init__(self, options: DashboardOptions) -> None:
-        self.loops, self.iterations, self.detail = Loops(options.clock), Iterations(), Detail()
+    def __init__(self, clock: Callable[[], float], redraw: Callable[[], None]) -> None:
+        self._redraw = redraw
+        self.loops, self.iterations, self.detail = Loops(clock), Iterations(), Detail()
         self._about, self._preview = Page(id="about"), Page(id="preview")
         self._about.can_focus = self._preview.can_focus = self._preview.auto_links = False
         self._about.border_title = "About"
@@ -28,9 +33,56 @@ class Panes(Container):
         # The likeliest layout, so that the first frame need not style every pane twice.
         likeliest = "-wide" if self.app.size.width >= _WIDE else ""
         super().__init__(side, self.iterations, self.detail, classes=likeliest)
-        self.is_zoomed = False
+        self.in_overview = self.is_zoomed = False
 
-    def show_overview(self, board: Board, height: int, *, can_act: bool) -> None:
+    @property
+    def current(self) -> Widget:
+        """Return the list in the overview, and else the visible tab."""
+        return self.loops if self.in_overview else self.detail.current
+
+    @property
+    def focus_name(self) -> str:
+        return (self.screen.focused and self.screen.focused.id) or ""
+
+    def switch(self, *, overview: bool) -> None:
+        """Show the overview, or the selected loop."""
+        self.in_overview = overview
+        self.is_zoomed &= not overview
+        self._redraw()
+        has_runs = self.iterations.selection.view and not overview
+        self.screen.set_focus(self.iterations if has_runs else self.current)
+
+    def leave_overview(self) -> None:
+        if self.in_overview and self.loops.selected:
+            self.switch(overview=False)
+
+    def step_run(self, by: int) -> None:
+        self.leave_overview()
+        self.iterations.move_to(self.iterations.cursor + by)
+
+    def show_tab(self, name: str) -> None:
+        self.leave_overview()
+        if why := "No row is selected." if self.in_overview else self.detail.explain_hidden(name):
+            show_toast(self.app, why)
+            return
+        self.detail.switch(name)
+        self.screen.set_focus(self.current)
+        self._redraw()
+
+    def show_check(self, folder: str) -> None:
+        self.leave_overview()
+        self.detail.switch("Log")
+        self.detail.chosen_check = folder
+        self.show_tab("Log")
+
+    def toggle_zoom(self) -> None:
+        self.leave_overview()
+        if not self.in_overview:
+            self.is_zoomed = not self.is_zoomed
+            self.screen.set_focus(self.current)
+            self._redraw()
+
+    def show_overview(self, board: Board, height: int, steps: Hints) -> None:
         """The list gets the lines that it needs, but a wide terminal always has a preview."""
         entry = self.loops.selected
         self.iterations.show(entry, hold=False)
@@ -45,7 +97,7 @@ class Panes(Container):
             selection, brief = self.iterations.selection, lines < _ROOM_FOR_SUMMARY
             self._preview.styles.height = lines
             self._preview.border_title = line(entry.row.name if entry else "")
-            self._preview.show(build_preview(selection, latest, can_act=can_act, brief=brief))
+            self._preview.show(build_preview(selection, latest, steps, brief=brief))
 
     def show_loop(self, board: Board) -> None:
         entry = self.loops.selected

@@ -1,15 +1,15 @@
 """The preview shows the overview's selected row in full, with the keys that move it on."""
 
-from wrought_tui.dashboard.hints import list_next_steps
+from wrought_tui.dashboard.keymap import Hints
+from wrought_tui.dashboard.model.timeline import Selection
 from wrought_tui.dashboard.styles import MUTED, line, shorten_home
 from wrought_tui.dashboard.tabs.proof import describe_checks
 from wrought_tui.dashboard.tabs.summary import build_summary
-from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.dashboard.widgets.footer import format_hints
 from wrought_tui.dashboard.widgets.page import Block, paragraphs
 
 
-def build_preview(selection: Selection, latest: str, *, can_act: bool, brief: bool) -> list[Block]:
+def build_preview(selection: Selection, latest: str, steps: Hints, *, brief: bool) -> list[Block]:
     entry = selection.entry
     if entry is None:
         return []
@@ -22,7 +22,7 @@ def build_preview(selection: Selection, latest: str, *, can_act: bool, brief: bo
     lead = {
         "Why": None if is_said else line(shorten_home(entry.row.why)),
         "Now": line(latest, MUTED),
-        "Next": format_hints(list_next_steps(entry)) if can_act else None,
+        "Next": format_hints(steps),
     }
     blocks = [Block(text, label) for label, text in lead.items() if text]
     return paragraphs(blocks, summary, describe_checks(selection) if summary else [])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual.content import Content
 from textual.style import Style
 
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import clip, one_line, strip_controls
 from wrought_tui.times import format_duration
@@ -17,6 +17,8 @@ MUTED = "$text-muted"
 KEY = "bold $accent"
 GOOD, BAD, DOUBT, BUSY = "$success", "$error", "$warning", "$primary"
 VERIFYING = "$secondary"
+CHECK_COLOURS = {"held": GOOD, "failed": BAD, "skipped": MUTED, "unknown": DOUBT}
+CHECK_COLOURS |= {"running": VERIFYING, "waiting": MUTED}
 _LONGEST_PROSE = 20_000
 
 

@@ -9,7 +9,7 @@ from textual.color import Color
 from textual.theme import Theme
 
 from wrought_tui.config import config_path, parse_toml, read_config
-from wrought_tui.dashboard.actions import name_key
+from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.errors import UserError
 from wrought_tui.system.files import read_text
 from wrought_tui.system.paths import config_folder, shipped_folder

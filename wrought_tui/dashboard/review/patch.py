@@ -9,7 +9,7 @@ from enum import IntEnum
 from itertools import accumulate
 from typing import NamedTuple
 
-from wrought_tui.dashboard.changes import ChangedFile, select_tests
+from wrought_tui.dashboard.model.changes import ChangedFile, select_tests
 from wrought_tui.loop.proof import ProofReport
 
 _NOTE_WIDTH = 64

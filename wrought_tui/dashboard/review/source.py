@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.dashboard import changes, proofs
-from wrought_tui.dashboard.feed.file_changes import read_stamp
+from wrought_tui.dashboard.model import changes, proofs
+from wrought_tui.dashboard.model.feed.file_changes import read_stamp
+from wrought_tui.dashboard.model.timeline import Selection
 from wrought_tui.dashboard.review.patch import Patch, lay_out
-from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.errors import UserError
 from wrought_tui.loop.proof import ProofReport
 from wrought_tui.store import capsules

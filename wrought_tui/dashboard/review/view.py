@@ -11,15 +11,15 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.worker import WorkType
 
-from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.alerts import show_toast
+from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.log import drawing
 from wrought_tui.dashboard.log.ansi import LogLine
 from wrought_tui.dashboard.log.view import LogView
+from wrought_tui.dashboard.model.timeline import Selection
 from wrought_tui.dashboard.review.painter import Painter
 from wrought_tui.dashboard.review.patch import Kind, Patch
 from wrought_tui.dashboard.review.source import Reading, Source, choose_source, read_source
-from wrought_tui.dashboard.timeline import Selection
 from wrought_tui.system.faults import explain_error
 
 _ROOM_FOR_BOTH_NUMBERS = 100
@@ -76,13 +76,13 @@ class DiffView(LogView):
         if number < len(self.patch.files):
             self._go_to_row(self.patch.file_rows[number])
 
-    def action_go_to_file(self, direction: int) -> None:
+    def go_to_file(self, direction: int) -> None:
         self._when_loaded(lambda: self._step(self.patch.file_rows, direction, "file"))
 
-    def action_go_to_hunk(self, direction: int) -> None:
+    def go_to_hunk(self, direction: int) -> None:
         self._when_loaded(lambda: self._step(self.patch.hunk_rows, direction, "hunk"))
 
-    def action_go_to_doubt(self) -> None:
+    def go_to_doubt(self) -> None:
         if self._source.doubts:
             self.since_start = True  # The line may be an earlier run's work.
             self.select(self._selection)

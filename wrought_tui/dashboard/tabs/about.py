@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import line, shorten_home
 from wrought_tui.dashboard.widgets.page import Block
 from wrought_tui.loop.state import Loop

@@ -12,7 +12,7 @@ from textual.timer import Timer
 from textual.visual import Visual
 from textual.widget import Widget
 
-from wrought_tui.dashboard.actions import name_key
+from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.log.file import LogFile
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.styles import MUTED, line, shorten_home

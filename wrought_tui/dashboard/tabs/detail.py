@@ -7,9 +7,10 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
 
-from wrought_tui.dashboard import proofs
-from wrought_tui.dashboard.actions import ACTIONS, TABS, name_key
+from wrought_tui.dashboard.keymap import TABS, format_command, name_key
 from wrought_tui.dashboard.log.view import LogView
+from wrought_tui.dashboard.model import proofs
+from wrought_tui.dashboard.model.timeline import Selection, TimelineItem
 from wrought_tui.dashboard.review.pane import Review
 from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
 from wrought_tui.dashboard.tabs.agent import AgentView
@@ -18,7 +19,6 @@ from wrought_tui.dashboard.tabs.hidden import explain_hidden
 from wrought_tui.dashboard.tabs.proof import build_proof
 from wrought_tui.dashboard.tabs.redline import build_redline
 from wrought_tui.dashboard.tabs.summary import build_summary
-from wrought_tui.dashboard.timeline import Selection, TimelineItem
 from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.loop.proof import Proof
 from wrought_tui.store import capsules
@@ -197,12 +197,12 @@ class Detail(Container):
         for name in TABS:
             if self.explain_hidden(name):
                 continue
-            action = ACTIONS[f"show_{name.lower()}"]
+            action = f"show_{name.lower()}"
             word = view.loop.preset.grading.items if name == "Tests" and view else name
-            label = Content.assemble((f" {action.key_name} ", KEY), (f"{word} ", MUTED))
+            label = Content.assemble((f" {name_key(action)} ", KEY), (f"{word} ", MUTED))
             if name == self.tab:
                 label = Content.styled(label.plain, "bold reverse")
-            labels.append(link(label, action.command))
+            labels.append(link(label, format_command(action)))
         title = Content("").join(labels)
         where = _KINDS.get(item.kind, f"{item.kind} {item.label.lstrip('r')}") if item else ""
         tab, mode = self.current, ""

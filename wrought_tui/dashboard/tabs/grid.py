@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.message import Message
 from textual.worker import WorkType
 
-from wrought_tui.dashboard.actions import name_key
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.keymap import name_key
+from wrought_tui.dashboard.model.feed.board import LoopEntry
+from wrought_tui.dashboard.model.timeline import Selection, TimelineItem, read_run
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, fit, line
 from wrought_tui.dashboard.tabs import histories
 from wrought_tui.dashboard.tabs.histories import History
-from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
 from wrought_tui.dashboard.widgets.cells import keep_end
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.views.status import LoopView

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from textual.content import Content
 
-from wrought_tui.dashboard import proofs
-from wrought_tui.dashboard.actions import name_key
-from wrought_tui.dashboard.proofs import CheckRow
+from wrought_tui.dashboard import styles
+from wrought_tui.dashboard.keymap import name_key
+from wrought_tui.dashboard.model import proofs
+from wrought_tui.dashboard.model.proofs import CheckRow
+from wrought_tui.dashboard.model.timeline import Selection, TimelineItem
 from wrought_tui.dashboard.styles import BAD, DOUBT, MUTED, PROOF_STYLES, VERIFYING, line, link
-from wrought_tui.dashboard.timeline import Selection, TimelineItem
 from wrought_tui.dashboard.widgets.page import Block, paragraphs
 from wrought_tui.loop.messages.to_operator import RUNNING_STEP
 from wrought_tui.loop.proof import Proof, ProofReport
@@ -89,10 +90,10 @@ def _explain_missing_proof(item: TimelineItem | None) -> str:
 
 
 def _describe_check(row: CheckRow) -> Block:
-    text = _show(row.detail, MUTED if row.colour == MUTED else "")
+    text = _show(row.detail, MUTED if row.state in ("skipped", "waiting") else "")
     if row.folder:
         text = link(text, f"show_check('{row.folder}')")
-    return Block(text, f"{row.glyph} {row.title}", row.colour)
+    return Block(text, row.label, styles.CHECK_COLOURS[row.state])
 
 
 def _list_files(report: ProofReport) -> list[Block]:

@@ -1,6 +1,6 @@
 """The Redline tab shows the evidence, the brief, the candidate and the outcome."""
 
-from wrought_tui.dashboard.actions import name_key
+from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.styles import DOUBT, MUTED, PROOF_STYLES, join_with_dots, line, prose
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.loop.phases import Phase, Redline, Status

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from textual.content import Content
 
-from wrought_tui.dashboard import changes, proofs, styles
-from wrought_tui.dashboard.actions import name_key
-from wrought_tui.dashboard.changes import ChangedFile
+from wrought_tui.dashboard import styles
+from wrought_tui.dashboard.keymap import name_key
+from wrought_tui.dashboard.model import changes, proofs
+from wrought_tui.dashboard.model.changes import ChangedFile
+from wrought_tui.dashboard.model.timeline import Selection, TimelineItem, read_run
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, KEY, MUTED, join_with_dots, line, prose
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.tabs.proof import describe_doubts
-from wrought_tui.dashboard.timeline import Selection, TimelineItem, read_run
 from wrought_tui.dashboard.widgets.cells import ROLE_STYLES, draw_counts
 from wrought_tui.dashboard.widgets.iterations import draw_line_counts, get_result_style
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from wrought_tui.dashboard import styles
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, GOOD, MUTED, fit, justify, line
 from wrought_tui.system.masking import mask
 from wrought_tui.times import parse_time

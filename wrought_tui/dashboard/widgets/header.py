@@ -1,20 +1,21 @@
 """The header says whether a loop needs the operator, and why it stopped."""
 
+from collections.abc import Callable
+
 from textual.content import Content
 from textual.widget import Widget
 
-from wrought_tui.dashboard import proofs, styles
-from wrought_tui.dashboard.actions import ACTIONS
-from wrought_tui.dashboard.context import DashboardOptions
-from wrought_tui.dashboard.feed.board import Board, LoopEntry
-from wrought_tui.dashboard.hints import list_next_steps
+from wrought_tui.dashboard import styles
+from wrought_tui.dashboard.keymap import Hints, format_command
+from wrought_tui.dashboard.model import proofs
+from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.styles import BAD, BUSY, DOUBT, MUTED, join_with_dots, justify, line
 from wrought_tui.dashboard.widgets.footer import format_hints
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import pluralize
 from wrought_tui.times import format_duration, parse_time
-from wrought_tui.views.overview import Group
+from wrought_tui.views.overview import PROOF_STANDINGS, Group
 from wrought_tui.views.status import LoopView
 
 _LONGEST_GAUGE = 10
@@ -25,24 +26,24 @@ _Phrase = tuple[str, str]
 class Header(Widget):
     ALLOW_SELECT = False
 
-    def __init__(self, options: DashboardOptions) -> None:
+    def __init__(self, clock: Callable[[], float]) -> None:
         super().__init__()
         self.auto_links = False
-        self._options = options
+        self._clock = clock
         self._board = Board()
         self._entry: LoopEntry | None = None
-        self._can_act = False
+        self._steps: Hints = {}
         self._content = Content()
         self._times: list[_Phrase] = []
 
-    def show(self, board: Board, entry: LoopEntry | None, *, can_act: bool) -> None:
-        self._board, self._entry, self._can_act = board, entry, can_act
+    def show(self, board: Board, entry: LoopEntry | None, steps: Hints) -> None:
+        self._board, self._entry, self._steps = board, entry, steps
         self._redraw()
 
     def tick(self) -> None:
         """Redraw only if a displayed time has changed, so that an idle dashboard stays idle."""
         view = self._entry.view if self._entry else None
-        if view and (times := _format_times(view.loop, self._options.clock())) != self._times:
+        if view and (times := _format_times(view.loop, self._clock())) != self._times:
             self._times = times
             self._redraw()
 
@@ -72,7 +73,7 @@ class Header(Widget):
         name_parts = styles.split_name(loop)
         name = join_with_dots(name, _join(" ", line(name_parts[0]), line(name_parts[1], MUTED)))
         count = Content(f"{loop.current_iteration}/{loop.max_iterations}")
-        times = (line(*phrase) for phrase in _format_times(loop, self._options.clock()))
+        times = (line(*phrase) for phrase in _format_times(loop, self._clock()))
         gauge = _draw_gauge(loop, style.colour, width)
         state = Content.assemble(state, "  ", gauge, " ", join_with_dots(count, *times))
         preset = "" if loop.preset.name in name_parts else loop.preset.name
@@ -84,7 +85,7 @@ class Header(Widget):
         entry = self._entry
         if entry is None:
             return line("No loop matches the filter." if self._board.complete else "", MUTED)
-        hints = format_hints(list_next_steps(entry)) if self._can_act else None
+        hints = format_hints(self._steps)
         if entry.view is None:
             note = line(styles.shorten_home(entry.row.why), limit=2 * width)
             return _join("  ", note, hints, self._draw_other_loops())
@@ -130,9 +131,9 @@ def _is_open(entry: LoopEntry) -> bool:
 
 def _draw_status(entry: LoopEntry) -> Content:
     glyph, word, colour = styles.get_status_style(entry)
-    if word == styles.PROOF_STYLES[Proof.UNPROVEN].word:
+    if entry.row.standing == PROOF_STANDINGS[Proof.UNPROVEN]:
         return Content.styled(f" {glyph} {word} ", f"bold reverse {colour}")
-    passed = "passed, " if word == Proof.UNCHECKED else ""
+    passed = "passed, " if entry.row.standing == PROOF_STANDINGS[Proof.UNCHECKED] else ""
     return line(f"{glyph} {passed}{word}".upper(), f"bold {colour}")
 
 
@@ -140,13 +141,13 @@ def _draw_checks(loop: Loop) -> Content | None:
     rows = proofs.list_running_checks(loop)
     if not rows or loop.pause_requested:
         return None
-    checks = (line(f"{row.glyph} {row.title}", row.colour) for row in rows)
-    return styles.link(_join("  ", line("Proving:"), *checks), ACTIONS["show_proof"].command)
+    checks = (line(row.label, styles.CHECK_COLOURS[row.state]) for row in rows)
+    return styles.link(_join("  ", line("Proving:"), *checks), format_command("show_proof"))
 
 
 def _draw_doubts(loop: Loop) -> Content | None:
     words = line(f"? {pluralize(len(loop.doubts), 'doubt')}", DOUBT)
-    return styles.link(words, ACTIONS["show_proof"].command) if loop.doubts else None
+    return styles.link(words, format_command("show_proof")) if loop.doubts else None
 
 
 def _draw_gauge(loop: Loop, colour: str, width: int) -> Content:
@@ -183,4 +184,4 @@ def _parse_timestamp(text: str) -> float | None:
 def _draw_warnings(view: LoopView) -> Content | None:
     count = sum(text not in view.loop.doubts for text in view.warnings) - bool(view.stale)
     words = line(f"! {pluralize(count, 'warning')}", DOUBT)
-    return styles.link(words, ACTIONS["show_summary"].command) if count else None
+    return styles.link(words, format_command("show_summary")) if count else None

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from wrought_tui.dashboard import proofs, styles
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard import styles
+from wrought_tui.dashboard.model import proofs
+from wrought_tui.dashboard.model.feed.board import LoopEntry
+from wrought_tui.dashboard.model.timeline import Selection, TimelineItem, build_timeline, read_run
 from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, StatusStyle, fit, line
-from wrought_tui.dashboard.timeline import Selection, TimelineItem, build_timeline, read_run
 from wrought_tui.dashboard.widgets.cells import draw_counts
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.loop.citations import CITATIONS_NEEDED
@@ -126,7 +127,7 @@ class Iterations(Rows):
         row = item.row
         if row is None:
             checks = proofs.list_running_checks(view.loop)
-            marks = Content(" ").join(line(check.glyph, check.colour) for check in checks)
+            marks = Content(" ").join(line(c.glyph, styles.CHECK_COLOURS[c.state]) for c in checks)
             return cells | {"failing": marks}
         if row.result == "cancelled":
             return cells

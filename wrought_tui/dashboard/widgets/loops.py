@@ -6,9 +6,9 @@ from collections.abc import Callable
 from textual import events
 from textual.content import Content
 
-from wrought_tui.dashboard.actions import name_key
-from wrought_tui.dashboard.feed.board import Board, LoopEntry
-from wrought_tui.dashboard.listing import Heading, Listing
+from wrought_tui.dashboard.keymap import name_key
+from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
+from wrought_tui.dashboard.model.listing import Heading, Listing
 from wrought_tui.dashboard.styles import GROUP_COLOURS, KEY, MUTED, join_with_dots, justify, line
 from wrought_tui.dashboard.widgets.columns import Columns
 from wrought_tui.dashboard.widgets.rows import Rows

@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import GROUP_COLOURS, MUTED, line
 from wrought_tui.text import pluralize
 from wrought_tui.times import format_clock

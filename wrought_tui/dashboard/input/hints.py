@@ -1,22 +1,28 @@
-"""This module chooses the keys to suggest for a loop, in the header, the preview and the footer."""
+"""The keys to suggest for a loop, in the header, the preview and the footer."""
 
-from wrought_tui.dashboard.actions import ACTIONS, ANYWHERE, CONTROLS, PANES, Action
-from wrought_tui.dashboard.availability import choose_extend_label, choose_pause_label
-from wrought_tui.dashboard.context import DashboardOptions
-from wrought_tui.dashboard.feed.board import LoopEntry
+from itertools import islice
+
+from wrought_tui.dashboard.input.actions import ACTIONS, ANYWHERE, CONTROLS, PANES
+from wrought_tui.dashboard.input.availability import (
+    PauseMeaning,
+    choose_extend_label,
+    find_pause_meaning,
+)
+from wrought_tui.dashboard.input.context import DashboardOptions
+from wrought_tui.dashboard.keymap import Hints
+from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
 
 _MOST_CONTROLS = 3
 
 
-def list_next_steps(entry: LoopEntry) -> list[Action]:
+def list_next_steps(entry: LoopEntry) -> Hints:
     """Return the actions that move on a loop or a task that is waiting."""
-    steps = _name_next_steps(entry) if entry.is_current else {}
-    return [ACTIONS[name]._replace(label=label) for name, label in steps.items()]
+    return _name_next_steps(entry) if entry.is_current else {}
 
 
-def _name_next_steps(entry: LoopEntry) -> dict[str, str]:
+def _name_next_steps(entry: LoopEntry) -> Hints:
     found, loop = entry.task, entry.view and entry.view.loop
     discard = {"discard": "discard"} if found else {}
     if found and found.is_landing:
@@ -26,7 +32,8 @@ def _name_next_steps(entry: LoopEntry) -> dict[str, str]:
     if found and found.is_ready:
         return {"land": "land", "show_diff": "review"}
     if not loop:
-        return {"pause": "resume"} | discard if choose_pause_label(entry) == "Resume" else {}
+        is_halted = find_pause_meaning(entry) is PauseMeaning.RESUME
+        return {"pause": "resume"} | discard if is_halted else {}
     if loop.rewound:
         return {"rewind": "undo the rewind"} | discard
     if loop.untrusted:
@@ -48,29 +55,29 @@ def _name_next_steps(entry: LoopEntry) -> dict[str, str]:
     return {} if loop.active else discard
 
 
-def list_controls(options: DashboardOptions, entry: LoopEntry) -> list[Action]:
+def list_controls(options: DashboardOptions, entry: LoopEntry) -> Hints:
     """Return the likeliest of the controls that apply now."""
-    labels = {"pause": choose_pause_label(entry), "extend": choose_extend_label(entry)}
+    labels = {"pause": find_pause_meaning(entry).value, "extend": choose_extend_label(entry)}
     likely = _name_next_steps(entry)
     available = [a for a in CONTROLS if not a.why_unavailable(options, entry)]
     if not (entry.view and entry.view.loop.active):
         available = [action for action in available if action.name in likely] or available
     available.sort(key=lambda action: action.name not in likely)
-    return [a._replace(label=labels.get(a.name, a.label)) for a in available[:_MOST_CONTROLS]]
+    return {a.name: labels.get(a.name, a.label) for a in available[:_MOST_CONTROLS]}
 
 
-def choose_overview_keys(controls: list[Action], *, can_land: bool) -> list[Action]:
-    open_loop, search, *_ = PANES["Loops"]
-    land_all = [ACTIONS["land_all"]] if can_land else []
-    return [open_loop, *controls[:2], *land_all, search, *controls[2:]]
+def choose_overview_keys(controls: Hints, *, can_land: bool) -> Hints:
+    land_all = {"land_all": ACTIONS["land_all"].label} if can_land else {}
+    likeliest = dict(islice(controls.items(), 2))
+    return {"open": "Open"} | likeliest | land_all | {"search": "Filter"} | controls
 
 
 def choose_loop_keys(
-    entry: LoopEntry | None, controls: list[Action], pane: str, *, several: bool
-) -> list[Action]:
-    back = [ACTIONS["back"]._replace(label="Overview")] if several else []
+    entry: LoopEntry | None, controls: Hints, pane: str, *, several: bool
+) -> Hints:
+    hints = ({"back": "Overview"} if several else {}) | controls
     if not (entry and entry.view):
-        return [*back, *controls]
+        return hints
     doubt = [ACTIONS["go_to_doubt"]] if entry.view.loop.doubts else []
     others = [action for action in (*PANES.get(pane, ()), *ANYWHERE) if action.footer]
-    return [*back, *controls, *doubt, *others]
+    return hints | {action.name: action.label for action in (*doubt, *others)}

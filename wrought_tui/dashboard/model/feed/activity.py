@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from wrought_tui.dashboard.feed.board import EntryKey, LoopEntry
+from wrought_tui.dashboard.model.feed.board import EntryKey, LoopEntry
 from wrought_tui.loop.phases import Status
 from wrought_tui.views.activity import describe_latest
 from wrought_tui.views.overview import STATUS_STANDINGS

@@ -1,15 +1,16 @@
 """These handlers concern the dashboard itself: its help, command palette and theme."""
 
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from textual.command import CommandPalette, Hit, Hits, Provider
 from textual.content import Content
 
 from wrought_tui.config import save_theme
-from wrought_tui.dashboard.actions import ACTIONS, GROUPS, MOVING
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.context import ActionContext
-from wrought_tui.dashboard.dialogs.common import Choice, Picker, TextDialog
+from wrought_tui.dashboard.input.context import Action, ActionContext
+from wrought_tui.dashboard.input.dialogs.common import Choice, Picker, TextDialog
+from wrought_tui.dashboard.keymap import format_command, name_key, name_keys
 from wrought_tui.dashboard.styles import KEY, MUTED, fit, line
 from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
 from wrought_tui.errors import UserError
@@ -26,35 +27,34 @@ _LEGEND = {
 }
 
 
-def show_help(context: ActionContext) -> TextDialog:
-    groups = [
-        [heading(title), *(Block(line(a.help), " ".join(a.key_names), KEY) for a in GROUPS[title])]
-        for title in sorted(GROUPS, key=lambda title: title != context.pane)
-    ]
+def show_help(context: ActionContext, groups: Mapping[str, Iterable[Action]]) -> TextDialog:
+    def describe(action: Action) -> Block:
+        return Block(line(action.help), " ".join(name_keys(action.name)), KEY)
+
+    titles = sorted(groups, key=lambda title: title != context.panes.focus_name)
+    keys = ([heading(title), *map(describe, groups[title])] for title in titles)
     legend = [heading("Signs"), *(Block(Content(text), sign) for sign, text in _LEGEND.items())]
-    return TextDialog("Keys", paragraphs(*groups, legend))
+    return TextDialog("Keys", paragraphs(*keys, legend))
 
 
-class ActionProvider(Provider):
-    """An ActionProvider searches the help too, so that "resume" finds Pause."""
+def find_action(actions: Iterable[Action]) -> CommandPalette:
+    offered = [action for action in actions if action.name not in ("open", "find_action")]
 
-    def discover(self) -> Hits:
-        return self.search("")
+    class ActionProvider(Provider):
+        def discover(self) -> Hits:
+            return self.search("")
 
-    async def search(self, query: str) -> Hits:
-        words = query.casefold().replace("-", " ").split()
-        for action in ACTIONS.values():
-            if action in MOVING or action.name in ("open", "find_action"):
-                continue
-            title = f"{action.label} ({action.key_name})"
-            if all(word in f"{title} {action.help}".casefold() for word in words):
-                in_title = all(word in title.casefold() for word in words)
-                row = fit(title, 20) + line(action.help, MUTED)
-                run = partial(self.screen.run_action, action.command)
-                yield Hit(1 if in_title else 0.5, row, run, text=title)
+        async def search(self, query: str) -> Hits:
+            """Search the help too, so that "resume" finds Pause."""
+            words = query.casefold().replace("-", " ").split()
+            for action in offered:
+                title = f"{action.label} ({name_key(action.name)})"
+                if all(word in f"{title} {action.help}".casefold() for word in words):
+                    in_title = all(word in title.casefold() for word in words)
+                    row = fit(title, 20) + line(action.help, MUTED)
+                    run = partial(self.screen.run_action, format_command(action.name))
+                    yield Hit(1 if in_title else 0.5, row, run, text=title)
 
-
-def find_action(context: ActionContext) -> CommandPalette:
     return CommandPalette([ActionProvider], placeholder="Type to find an action")
 
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from wrought_tui.dashboard.feed.board import LoopEntry
-from wrought_tui.dashboard.feed.file_changes import ChangeDetector
+from wrought_tui.dashboard.model.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector
 from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
 from wrought_tui.store.layout import Store, investigations_folder

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from wrought_tui.dashboard.feed.board import LoopEntry
-from wrought_tui.dashboard.feed.file_changes import read_stamp
+from wrought_tui.dashboard.model.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.file_changes import read_stamp
 from wrought_tui.loop.results import Iteration, Run
 from wrought_tui.loop.rules.on_redline import RERUNS
 from wrought_tui.loop.state import MAX_ITERATIONS

@@ -1,4 +1,4 @@
-"""This module checks the user's `[keys]` table, and hands it to Textual's keymap."""
+"""The user's `[keys]` table, checked and handed to Textual's keymap."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,8 @@ from textual.app import App
 from textual.keys import Keys, key_to_character
 
 from wrought_tui.config import config_path, read_config
-from wrought_tui.dashboard.actions import CLOSE_DIALOG, EVERY_ACTION, KEY_NAMES, KEYMAP, SCOPES
+from wrought_tui.dashboard.input.actions import CLOSE_DIALOG, SCOPES
+from wrought_tui.dashboard.keymap import KEY_NAMES, USER_KEYS, USUAL_KEYS
 from wrought_tui.errors import UserError
 from wrought_tui.text import one_line
 
@@ -19,17 +20,17 @@ _NAMED_KEYS = {key.value for key in Keys if not key.value.startswith("<")}
 
 def install_keys(app: App[Any]) -> list[str]:
     """Apply the user's keys, and return any error. Half a table could swap two controls."""
-    KEYMAP.clear()
+    USER_KEYS.clear()
     try:
         table = read_config().keys
     except UserError:
         return []  # The themes report a broken file.
     try:
-        KEYMAP.update(build_keymap(table))
+        USER_KEYS.update(build_keymap(table))
     except UserError as error:
         return [f"{config_path()}: [keys]: {error} Until then, the usual keys apply."]
-    if KEYMAP:
-        app.set_keymap(KEYMAP)
+    if USER_KEYS:
+        app.set_keymap(USER_KEYS)
     return []
 
 
@@ -40,7 +41,7 @@ def build_keymap(table: Mapping[str, object]) -> dict[str, str]:
         if CLOSE_DIALOG in scope:
             owners |= dict.fromkeys(("enter", "space", "tab"), "a dialog's buttons")
         for action in scope:
-            for key in keymap.get(action.name, action.keys).split(","):
+            for key in keymap.get(action.name, USUAL_KEYS[action.name]).split(","):
                 if (owner := owners.setdefault(key, action.name)) != action.name:
                     raise UserError(
                         f"`{owner}` and `{action.name}` both have the key {key}. "
@@ -50,10 +51,10 @@ def build_keymap(table: Mapping[str, object]) -> dict[str, str]:
 
 
 def _parse_keys(name: str, value: object) -> list[str]:
-    if name not in EVERY_ACTION:
+    if name not in USUAL_KEYS:
         from difflib import get_close_matches
 
-        close = get_close_matches(name.lower(), EVERY_ACTION, 1)
+        close = get_close_matches(name.lower(), USUAL_KEYS, 1)
         remedy = f"Did you mean `{close[0]}`?" if close else "docs/keys.md lists the names."
         raise UserError(f"there is no action `{one_line(name, 40)}`. {remedy}")
     if isinstance(value, str):

@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
-from wrought_tui.dashboard.feed.activity import LatestActions
-from wrought_tui.dashboard.feed.board import Board, LoopEntry, sort_by_urgency
-from wrought_tui.dashboard.feed.file_changes import ChangeDetector, FolderWatcher
-from wrought_tui.dashboard.feed.project import ProjectReader
-from wrought_tui.dashboard.feed.tasks import TaskReader
+from wrought_tui.dashboard.model.feed.activity import LatestActions
+from wrought_tui.dashboard.model.feed.board import Board, LoopEntry, sort_by_urgency
+from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector, FolderWatcher
+from wrought_tui.dashboard.model.feed.project import ProjectReader
+from wrought_tui.dashboard.model.feed.tasks import TaskReader
 from wrought_tui.errors import UserError
 from wrought_tui.store import caches
 from wrought_tui.store.layout import Store

@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.availability import choose_pause_label
-from wrought_tui.dashboard.context import ActionContext
-from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
-from wrought_tui.dashboard.dialogs.common import Choice, Confirm, Form, FormField, Picker
-from wrought_tui.dashboard.dialogs.redline import RedlineDialog
-from wrought_tui.dashboard.handlers import tasks
-from wrought_tui.dashboard.handlers.proof import parse_iterations, send_back
+from wrought_tui.dashboard.input.availability import PauseMeaning, find_pause_meaning
+from wrought_tui.dashboard.input.context import ActionContext
+from wrought_tui.dashboard.input.dialogs.base import Dialog, add_toast
+from wrought_tui.dashboard.input.dialogs.common import Choice, Confirm, Form, FormField, Picker
+from wrought_tui.dashboard.input.dialogs.redline import RedlineDialog
+from wrought_tui.dashboard.input.handlers.proof import parse_iterations, send_back
+from wrought_tui.dashboard.input.handlers.tasks import cancel_before_loop, redo
+from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.engine import controls, workers
 from wrought_tui.engine.redline import client_of
 from wrought_tui.engine.rewind import rewind_to
@@ -40,7 +40,7 @@ def approve(context: ActionContext) -> Dialog:
 
 def cancel(context: ActionContext) -> Dialog:
     if context.entry.view is None:
-        return tasks.cancel_before_loop(context)
+        return cancel_before_loop(context)
     text = (
         f"Cancel {context.view.loop.label}?\n\nWhatever runs for it is killed, and the agent is "
         "let go. Files stay as they are. A cancelled loop can't be reopened."
@@ -57,13 +57,15 @@ def decline(context: ActionContext) -> Dialog:
 
 
 def pause_or_resume(context: ActionContext) -> Dialog | None:
-    entry, label = context.entry, choose_pause_label(context.entry)
-    if label == "Adopt":
+    entry, meaning = context.entry, find_pause_meaning(context.entry)
+    if meaning is PauseMeaning.ADOPT:
         return _adopt(context)
     if entry.task and not entry.view:
         work = add_toast(context, partial(workers.restart, entry.task.files), "It goes on.")
     else:
-        work = _prepare(context, controls.resume if label == "Resume" else controls.pause)
+        work = _prepare(
+            context, controls.pause if meaning is PauseMeaning.PAUSE else controls.resume
+        )
     _run_without_asking(context, work)
     return None
 
@@ -123,7 +125,7 @@ def extend(context: ActionContext) -> Dialog:
 
     loop = context.view.loop
     if context.view.task and context.view.task.failed_landing:
-        return tasks.redo(context)
+        return redo(context)
     if loop.proof is Proof.UNPROVEN:
         return send_back(context)
     text = f"{loop.current_iteration} of {loop.max_iterations} iterations are spent."

@@ -11,11 +11,11 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Checkbox, Input, Static
 
-from wrought_tui.dashboard.actions import REDLINE_DIALOG, bind_in_dialog, name_key
-from wrought_tui.dashboard.background import BackgroundCommand
-from wrought_tui.dashboard.context import ActionContext
-from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton, add_toast
-from wrought_tui.dashboard.dialogs.common import Confirm, TextDialog
+from wrought_tui.dashboard.input.background import BackgroundCommand
+from wrought_tui.dashboard.input.context import ActionContext
+from wrought_tui.dashboard.input.dialogs.base import Dialog, KeyButton, add_toast
+from wrought_tui.dashboard.input.dialogs.common import Confirm, TextDialog
+from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import GOOD, KEY, MUTED
 from wrought_tui.dashboard.tabs.redline import build_evidence
 from wrought_tui.dashboard.tabs.summary import build_excerpt
@@ -31,6 +31,16 @@ from wrought_tui.views.redline_evidence import TEST_CHECKS
 from wrought_tui.views.status import LoopView
 
 _Handler = Callable[[ActionContext], Dialog]
+_BUTTONS = {
+    "redline_approve": ("Approve", "approve"),
+    "redline_decline": ("Decline", "decline"),
+    "redline_brief": ("Brief", "show_brief"),
+    "redline_rerun": ("Rerun", "rerun"),
+    "redline_fix_oracle": ("Fix test", "fix_oracle"),
+    "redline_manual": ("Manual", "approve_manually"),
+}
+_COMMANDS = {f"redline_tick_{n + 1}": f"tick({n})" for n in range(len(TEST_CHECKS))}
+_COMMANDS |= {"redline_model": "name_model"} | {name: run for name, (_, run) in _BUTTONS.items()}
 
 
 class NumberedCheckbox(Checkbox):
@@ -47,7 +57,7 @@ class NumberedCheckbox(Checkbox):
 
 
 class RedlineDialog(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog(REDLINE_DIALOG, priority=True)
+    BINDINGS: ClassVar[list[BindingType]] = bind_keys(_COMMANDS, priority=True)
     AUTO_FOCUS = "Checkbox"
     view: LoopView
 
@@ -62,9 +72,7 @@ class RedlineDialog(Dialog):
             for number, claim in enumerate(TEST_CHECKS, 1)
         ]
         self._model = LineInput(model, placeholder="a stronger model", compact=True, max_length=100)
-        self._buttons = [
-            KeyButton(a.key_name, a.label, a.handler) for a in REDLINE_DIALOG if a.footer
-        ]
+        self._buttons = [KeyButton(name_key(name), *button) for name, button in _BUTTONS.items()]
         self.show_keys(scrolls="scroll the evidence")
 
     def on_mount(self) -> None:

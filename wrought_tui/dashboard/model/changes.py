@@ -5,8 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.dashboard import proofs
-from wrought_tui.dashboard.timeline import Selection
+from wrought_tui.dashboard.model import proofs
+from wrought_tui.dashboard.model.timeline import Selection
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.change.test_files import select_test_files
 from wrought_tui.git.checkpoints import Checkpoints, FileChange

@@ -11,15 +11,15 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from wrought_tui.dashboard.actions import name_key
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.context import ActionContext
-from wrought_tui.dashboard.dialogs.common import Choice, Picker
+from wrought_tui.dashboard.input.context import ActionContext
+from wrought_tui.dashboard.input.dialogs.common import Choice, Picker
+from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.log.view import LogView
+from wrought_tui.dashboard.model.timeline import Selection, read_run
 from wrought_tui.dashboard.styles import shorten_home
 from wrought_tui.dashboard.tabs.about import build_resume_command
 from wrought_tui.dashboard.tabs.proof import format_proof
-from wrought_tui.dashboard.timeline import Selection, read_run
 from wrought_tui.interop.documents import resolve_in_project
 from wrought_tui.store import capsules
 from wrought_tui.system.masking import mask
@@ -27,7 +27,7 @@ from wrought_tui.text import strip_controls
 
 
 def _list_files(context: ActionContext) -> dict[str, Path]:
-    selection, tab = context.selection, context.tab
+    selection, tab = context.selection, context.panes.current
     view, item = selection.view, selection.item
     if view is None:
         return {}
@@ -52,7 +52,7 @@ def _shorten_paths(text: str, selection: Selection) -> str:
 
 
 def copy(context: ActionContext) -> Picker:
-    app, selection, tab, view = context.app, context.selection, context.tab, context.view
+    app, selection, tab, view = context.app, context.selection, context.panes.current, context.view
     run = read_run(view, selection.item) if selection.item else None
     files = _list_files(context)
     texts = {

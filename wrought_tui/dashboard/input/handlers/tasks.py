@@ -7,11 +7,11 @@ from pathlib import Path
 from threading import Thread
 
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.background import BackgroundCommand
-from wrought_tui.dashboard.context import ActionContext
-from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
-from wrought_tui.dashboard.dialogs.common import Confirm, Form, FormField
-from wrought_tui.dashboard.handlers.proof import parse_iterations
+from wrought_tui.dashboard.input.background import BackgroundCommand
+from wrought_tui.dashboard.input.context import ActionContext
+from wrought_tui.dashboard.input.dialogs.base import Dialog, add_toast
+from wrought_tui.dashboard.input.dialogs.common import Confirm, Form, FormField
+from wrought_tui.dashboard.input.handlers.proof import parse_iterations
 from wrought_tui.engine import controls, workers
 from wrought_tui.errors import UserError
 from wrought_tui.git.queries import current_branch

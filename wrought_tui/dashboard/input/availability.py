@@ -1,18 +1,24 @@
-"""Each check names what an action needs. It returns why the action is unavailable, or ""."""
+"""What actions need. Each requirement returns why its action is unavailable, or ""."""
 
 import os
-from collections.abc import Callable
+from enum import StrEnum
 from functools import partial
 
-from wrought_tui.dashboard.context import DashboardOptions
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.input.context import DashboardOptions, Requirement
+from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
 from wrought_tui.views.tasks import explain_not_ready
 
-Check = Callable[[DashboardOptions, LoopEntry | None], str]
+
+class PauseMeaning(StrEnum):
+    """What the pause key would do now. The value is its label."""
+
+    PAUSE = "Pause"
+    RESUME = "Resume"
+    ADOPT = "Adopt"
 
 
 def describe_restriction(options: DashboardOptions) -> str:
@@ -24,26 +30,22 @@ def describe_restriction(options: DashboardOptions) -> str:
     return "agent's shell: cancel only" if find_caller(os.environ) else ""
 
 
-def choose_pause_label(entry: LoopEntry) -> str:
+def find_pause_meaning(entry: LoopEntry) -> PauseMeaning:
     found, loop = entry.task, entry.view and entry.view.loop
     if found and (found.needs_operator or found.task.cancelled):
-        return "Resume"
+        return PauseMeaning.RESUME
     if not loop:
-        return "Pause"
+        return PauseMeaning.PAUSE
     if loop.untrusted:
-        return "Adopt"
+        return PauseMeaning.ADOPT
     halted = loop.phase is Phase.PAUSED or loop.pause_requested or loop.alert == "waiting"
-    return "Resume" if halted else "Pause"
+    return PauseMeaning.RESUME if halted else PauseMeaning.PAUSE
 
 
 def choose_extend_label(entry: LoopEntry) -> str:
     if entry.task and entry.task.task.failed_landing:
         return "Redo"
     return "Send back" if entry.view and entry.view.loop.proof is Proof.UNPROVEN else "Extend"
-
-
-def nothing(options: DashboardOptions, entry: LoopEntry | None) -> str:
-    return ""
 
 
 def write_access(options: DashboardOptions, entry: LoopEntry | None) -> str:
@@ -63,7 +65,7 @@ def loop_to_read(options: DashboardOptions, entry: LoopEntry | None) -> str:
     return "" if entry and entry.view else "There is no loop here to read."
 
 
-def rules_to_accept(event: events.Event) -> Check:
+def rules_to_accept(event: events.Event) -> Requirement:
     return partial(_ask_rules, event)
 
 
@@ -77,7 +79,7 @@ def loop_to_cancel(options: DashboardOptions, entry: LoopEntry | None) -> str:
 
 
 def loop_to_pause_or_resume(options: DashboardOptions, entry: LoopEntry | None) -> str:
-    pauses = not entry or choose_pause_label(entry) == "Pause"
+    pauses = not entry or find_pause_meaning(entry) is PauseMeaning.PAUSE
     if entry and entry.is_current and not (entry.view or pauses):
         return operator(options, entry)
     return _ask_rules(events.Pause() if pauses else events.Resume(adopt=True), options, entry)

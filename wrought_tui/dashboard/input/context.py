@@ -1,14 +1,15 @@
-"""These records tell an action how the dashboard was opened and what is selected."""
+"""An action, and what it is told: how the dashboard was opened, and what is selected."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from textual.app import App
-from textual.widget import Widget
+from textual.screen import Screen
 
-from wrought_tui.dashboard.feed.board import Board, LoopEntry
-from wrought_tui.dashboard.timeline import Selection
+from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
+from wrought_tui.dashboard.model.timeline import Selection
+from wrought_tui.dashboard.panes import Panes
 from wrought_tui.views.status import LoopView
 
 
@@ -24,8 +25,7 @@ class ActionContext(NamedTuple):
     options: DashboardOptions
     board: Board
     selection: Selection
-    pane: str
-    tab: Widget
+    panes: Panes
     reload: Callable[[], None]
 
     @property
@@ -40,3 +40,17 @@ class ActionContext(NamedTuple):
 
     def with_view(self, view: LoopView) -> Self:
         return self._replace(selection=Selection(replace(self.entry, view=view)))
+
+
+Requirement = Callable[[DashboardOptions, LoopEntry | None], str]
+"""Returns why an action is unavailable, or ""."""
+
+
+class Action(NamedTuple):
+    name: str
+    label: str
+    help: str
+    handler: Callable[[ActionContext], Screen[Any] | Awaitable[None] | None] = lambda _: None
+    """A screen that it returns is opened. A dialog handles its own actions, which have none."""
+    why_unavailable: Requirement = lambda *_: ""
+    footer: bool = False

@@ -1,10 +1,9 @@
-"""This module finds a run's proof, whether it is over or still under way."""
+"""A run's proof, whether it is over or still under way."""
 
 import re
 from typing import NamedTuple
 
-from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, VERIFYING
-from wrought_tui.dashboard.timeline import TimelineItem, read_run
+from wrought_tui.dashboard.model.timeline import TimelineItem, read_run
 from wrought_tui.loop.guards.proof import name_folder
 from wrought_tui.loop.messages.to_operator import CHECK_MARKS
 from wrought_tui.loop.proof import CHECK_TITLES, Check, Proof
@@ -12,16 +11,24 @@ from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import MAX_REPEATS, Loop
 from wrought_tui.views.status import LoopView
 
-_COLOURS = {"held": GOOD, "failed": BAD, "skipped": MUTED, "unknown": DOUBT}
+_MARKS = {"running": "◐", "waiting": "○"} | CHECK_MARKS
 
 
 class CheckRow(NamedTuple):
-    glyph: str
+    state: str
+    """The check's result, or else "running" or "waiting"."""
     title: str
-    colour: str
     detail: str
     folder: str = ""
     """The check's log is in this folder, within the run's capsule."""
+
+    @property
+    def glyph(self) -> str:
+        return _MARKS[self.state]
+
+    @property
+    def label(self) -> str:
+        return f"{self.glyph} {self.title}"
 
 
 def is_proving(loop: Loop) -> bool:
@@ -78,11 +85,11 @@ def list_running_checks(loop: Loop) -> list[CheckRow]:
     rows = []
     for name, title in CHECK_TITLES.items():
         if name == loop.activity.step:
-            rows.append(CheckRow("◐", title, VERIFYING, "running", find_running_folder(loop)))
+            rows.append(CheckRow("running", title, "running", find_running_folder(loop)))
         elif name in done:
             rows.append(_make_row(done[name]))
         else:
-            rows.append(CheckRow("○", title, MUTED, "to come"))
+            rows.append(CheckRow("waiting", title, "to come"))
     return rows
 
 
@@ -101,8 +108,7 @@ def find_running_folder(loop: Loop) -> str:
 def _make_row(check: Check) -> CheckRow:
     # The folder's name comes from a file that the agent can write.
     folder = check.folder if re.fullmatch(r"[a-z0-9-]{1,40}", check.folder) else ""
-    mark, colour = CHECK_MARKS[check.result], _COLOURS[check.result]
-    return CheckRow(mark, CHECK_TITLES[check.name], colour, _explain_result(check), folder)
+    return CheckRow(check.result, CHECK_TITLES[check.name], _explain_result(check), folder)
 
 
 def _explain_result(check: Check) -> str:

@@ -10,8 +10,8 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
-from wrought_tui.dashboard.actions import ANSWERS, EVERY_ACTION, bind_in_dialog, name_key
-from wrought_tui.dashboard.dialogs.base import Dialog, KeyButton
+from wrought_tui.dashboard.input.dialogs.base import Dialog, KeyButton
+from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import MUTED, fit, line, prose
 from wrought_tui.dashboard.widgets.line_input import LineInput
 from wrought_tui.dashboard.widgets.page import Block, Page
@@ -22,7 +22,9 @@ _Work = Callable[..., object]
 
 
 class Confirm(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog(ANSWERS)
+    BINDINGS: ClassVar[list[BindingType]] = bind_keys(
+        {"dialog_yes": "confirm", "dialog_no": "close"}
+    )
     AUTO_FOCUS = "#close"
 
     def __init__(self, title: str, view: LoopView | None, text: str, work: _Work) -> None:
@@ -153,9 +155,7 @@ class Picker(Dialog):
 
 
 class TextDialog(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog(
-        EVERY_ACTION[opener]._replace(handler="close") for opener in ("help", "redline_brief")
-    )
+    BINDINGS: ClassVar[list[BindingType]] = bind_keys({"help": "close", "redline_brief": "close"})
     AUTO_FOCUS = "Page"
 
     def __init__(self, title: str, blocks: list[Block]) -> None:

@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from wrought_tui.dashboard.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.views.overview import Group
 
 

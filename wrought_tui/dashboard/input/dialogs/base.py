@@ -12,9 +12,10 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
-from wrought_tui.dashboard.actions import CLOSE_DIALOG, SCROLLING, bind_in_dialog, name_key
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.context import ActionContext
+from wrought_tui.dashboard.input.context import ActionContext
+from wrought_tui.dashboard.input.navigation import SCROLLS, scroll
+from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import KEY, line, shorten_home
 from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.state import Loop
@@ -66,7 +67,9 @@ def _get_progress(loop: Loop) -> object:
 class Dialog(ModalScreen[bool]):
     """A Dialog returns True if its work was done. With a `view`, it acts only on that loop."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bind_in_dialog((*SCROLLING, CLOSE_DIALOG))
+    BINDINGS: ClassVar[list[BindingType]] = bind_keys(
+        {name: f"move('{name}')" for name in SCROLLS} | {"dialog_close": "close"}
+    )
 
     def __init__(self, title: str, view: LoopView | None = None, text: str = "") -> None:
         super().__init__()
@@ -82,7 +85,7 @@ class Dialog(ModalScreen[bool]):
 
     def show_keys(self, scrolls: str = "") -> None:
         moves = f"{name_key('down')} {name_key('up')} {scrolls} · " if scrolls else ""
-        self._frame.border_subtitle = line(f"{moves}{CLOSE_DIALOG.key_name} closes")
+        self._frame.border_subtitle = line(f"{moves}{name_key('dialog_close')} closes")
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
@@ -152,6 +155,6 @@ class Dialog(ModalScreen[bool]):
     def action_close(self) -> None:
         self.close(done=False)
 
-    async def action_move(self, how: str) -> None:
+    async def action_move(self, action: str) -> None:
         for scrolled in self.query("Page, OptionList"):
-            await scrolled.run_action(how)
+            await scroll(scrolled, action)

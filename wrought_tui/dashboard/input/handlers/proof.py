@@ -3,10 +3,10 @@
 from functools import partial
 
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.context import ActionContext
-from wrought_tui.dashboard.dialogs.base import Dialog, add_toast
-from wrought_tui.dashboard.dialogs.common import Choice, Confirm, Form, FormField, Picker
-from wrought_tui.dashboard.proofs import list_check_rows
+from wrought_tui.dashboard.input.context import ActionContext
+from wrought_tui.dashboard.input.dialogs.base import Dialog, add_toast
+from wrought_tui.dashboard.input.dialogs.common import Choice, Confirm, Form, FormField, Picker
+from wrought_tui.dashboard.model.proofs import list_check_rows
 from wrought_tui.engine import controls
 from wrought_tui.errors import UserError
 from wrought_tui.loop.state import Loop
@@ -44,18 +44,11 @@ def parse_iterations(count: str) -> int:
 
 
 def choose_check(context: ActionContext) -> Picker | None:
-    item, screen = context.selection.item, context.app.screen
+    item, show = context.selection.item, context.panes.show_check
     rows = [row for row in list_check_rows(context.view, item) if row.folder] if item else []
     if not rows:
         show_toast(context.app, "No check has run for this run, so there is no output.", "warning")
         return None
-    choices = [
-        Choice(
-            f"{row.glyph} {row.title}",
-            mask(row.detail),
-            partial(screen.run_action, f"show_check('{row.folder}')"),
-        )
-        for row in rows
-    ]
-    telling = next((n for n, row in enumerate(rows) if row.glyph in "◐✗?"), 0)
+    choices = [Choice(row.label, mask(row.detail), partial(show, row.folder)) for row in rows]
+    telling = next((n for n, row in enumerate(rows) if row.state not in ("held", "skipped")), 0)
     return Picker("Show output", choices).select(telling)

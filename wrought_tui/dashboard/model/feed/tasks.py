@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from wrought_tui.dashboard.feed.board import LoopEntry, identify_task
-from wrought_tui.dashboard.feed.file_changes import ChangeDetector
+from wrought_tui.dashboard.model.feed.board import LoopEntry, identify_task
+from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder, locate_loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.locks import is_locked

@@ -1,1 +1,0 @@
-"""Handlers carry out the actions that open a dialog or change a loop."""

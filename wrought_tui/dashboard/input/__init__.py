@@ -1,0 +1,1 @@
+"""What the keys do. Start at the table in `actions.py`."""

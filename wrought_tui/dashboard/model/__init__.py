@@ -1,0 +1,1 @@
+"""What the dashboard knows, with no widget in it."""
