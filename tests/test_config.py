@@ -14,7 +14,7 @@ def test_no_file_means_nothing_is_set(path):
     assert read_config() == Config(theme="", escalation_command="", notify_command="")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_reads_and_edits_what_editors_save(path, encoding, newline):
     path.write_bytes(f'theme = "café"{newline}notify_command = "say"{newline}'.encode(encoding))

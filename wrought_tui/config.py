@@ -40,7 +40,7 @@ def save_theme(name: str) -> None:
     import tomlkit  # Not at the top: the hook never saves a theme.
 
     path = config_path()
-    text = read_text(path) or ""
+    text = read_text(path)
     _parse_settings(text, path)  # A broken file is reported, and never overwritten.
     newline = "\r\n" if "\r\n" in text else "\n"
     document = tomlkit.parse(_normalize(text))

@@ -128,7 +128,7 @@ class Scene:
 
     def checks(self, name, found, number=1):
         """Begin a check of the proof, after those that `found` holds."""
-        done = tuple(check for check in list_checks(self.loop, found) if check.detail != "not run")
+        done = tuple(check for check in list_checks(self.loop, found) if not check.is_pending)
         folder = name_folder(name, number)
         self.writes(f"{folder}/{capsules.LOG}", f"$ pytest -q\noutput of {folder}\n")
         return self.then(events.StepBegan(self.loop.activities, name, done))

@@ -65,7 +65,7 @@ def test_verdicts_stay_apart_for_the_colour_blind(deficiency):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("mine", "utf-8"), ("dark", "utf-8-sig"), ("80s", "utf-16")]
+    ("name", "encoding"), [("mine", "utf-8"), ("dark", "utf-8-sig"), ("80s", "utf-8")]
 )
 async def test_one_file_adds_or_replaces_a_theme(name, encoding):
     add_theme(name, DARK.replace("#82b1f5", "#0AF").replace("\n", "\r\n"), encoding)

@@ -90,6 +90,7 @@ def test_a_pass_on_a_rerun_is_named(runner, name, output):
     assert report.failing == (name,)
     assert report.ran == 2
     assert report.result_line.endswith("1 passed only on a rerun")
+    assert report.passed_on_rerun == 1
 
 
 def test_pytests_failed_reruns_are_one_failure():

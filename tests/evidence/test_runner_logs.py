@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.evidence.refusal import find_refusal
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop.guards.output import find_refusal
 from wrought_tui.loop.results import RequiredTests
 from wrought_tui.loop.state import Loop
 

@@ -21,7 +21,7 @@ def test_absent_settings(tmp_path):
     assert marker(tmp_path, "verifier_max_loops=none\nverifier_timeout=\nprose") == DotWrought()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_as_editors_save_it(tmp_path, encoding, ending):
     lines = ["verifier_max_loops=7", "verifier_type=pytest", "verifier_test_path='my café/#1'"]

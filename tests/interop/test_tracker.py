@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from wrought_tui.errors import UserError
 from wrought_tui.interop.tracker import find_finding, record_pass
 
 SAMPLE = Path(__file__).parents[1] / "fixtures/wrought/active"
@@ -42,7 +43,7 @@ def test_a_similar_name_is_no_link(root, name):
 
 def test_several_findings_link_the_document(root):
     text = TEXT.replace("**Summary**: Amounts", f"[RCA](../RCAs/{RCA.name})")
-    (root / TRACKER).write_bytes(text.encode("utf-16"))
+    (root / TRACKER).write_bytes(text.encode("utf-8-sig"))
     assert find_finding(root, root / RCA, None) == ("F1+F2", TRACKER)
 
 
@@ -91,9 +92,8 @@ def test_a_finding_already_at_implementing_gains_the_capsule(root):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("---\n", "---\r\n").encode(),
-        lambda text: text.encode("utf-16"),
+        lambda text: text.partition("\n")[2].encode("utf-8-sig"),
         lambda text: text.replace("## F1", "\x1b[1m## F1\x1b[0m").encode(),
-        lambda text: f"\ufeff{text}".encode("utf-16-be"),
         lambda text: text.partition("\n\n---\n\n## Cross")[0].encode(),
         lambda text: text.replace("→", "->").encode(),
         lambda text: text.replace("**: ", ":** ").replace("## F", "### F").encode(),
@@ -150,3 +150,18 @@ def test_only_a_file_in_the_project_is_written(root, tmp_path):
     for path in ("", "docs", "missing.md", "../outside.md", str(outside), "link.md"):
         assert not record_pass(root, path, "F1", CAPSULE, NOW)
     assert outside.read_bytes() == TEXT.encode()
+
+
+def test_one_bad_byte_spoils_nothing_else(root):
+    data = after_pass(root, TEXT.replace("Basket", "Café").encode() + b"\xe9\n")
+    assert "# Café Pricing — Findings".encode() in data
+    assert data.endswith(b"\xe9\n")
+    assert find_finding(root, root / RCA, None) == ("F1", TRACKER)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_utf16_is_refused_and_left_alone(root, encoding):
+    data = TEXT.encode(encoding)
+    assert after_pass(root, data, recorded=False) == data
+    with pytest.raises(UserError, match=f"{TRACKER} has NUL bytes.*Save it as UTF-8"):
+        find_finding(root, root / RCA, None)

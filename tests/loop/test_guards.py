@@ -1,9 +1,10 @@
 import pytest
 
+from tests.evidence.refusal import find_refusal
 from tests.loop.driver import Driver, failing, passing
 from wrought_tui.evidence.change.test_files import select_test_files
 from wrought_tui.evidence.output import read_output
-from wrought_tui.loop.guards.output import FileFacts, doubt_history, find_refusal, find_warnings
+from wrought_tui.loop.guards.output import FileFacts, doubt_history, find_warnings
 from wrought_tui.loop.results import RequiredTests, TestReport
 from wrought_tui.loop.state import Loop
 

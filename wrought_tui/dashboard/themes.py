@@ -75,7 +75,7 @@ def _read(path: Path) -> dict[str, str]:
     # Textual makes a CSS class of the name.
     if not re.fullmatch(r"[A-Za-z0-9_-]+", path.stem):
         raise UserError(f"{path}: a theme's name may hold only a-z, 0-9, - and _. Rename the file.")
-    table = parse_toml(read_text(path) or "", path)
+    table = parse_toml(read_text(path), path)
     digits = {key: isinstance(text, str) and _HEX.fullmatch(text) for key, text in table.items()}
     # A misspelt key is also a missing one, so unknown keys are reported first.
     if unknown := [key for key in table if key not in _COLOURS]:

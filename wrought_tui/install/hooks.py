@@ -78,10 +78,10 @@ def is_wrought_hook(entry: Fields, root: Path) -> bool:
     try:
         script = next(word for word in shlex.split(command) if "stop-hook.sh" in word)
         script = re.sub(r"\$\{?CLAUDE_PROJECT_DIR\}?", ".", script)
-        source = files.read_text(root / os.path.expanduser(os.path.expandvars(script)))
+        source = files.read_foreign_text(root / os.path.expanduser(os.path.expandvars(script)))
     except (ValueError, StopIteration, UserError):
         return False
-    return paths.STATE_FILE.name in (source or "")
+    return paths.STATE_FILE.name in source
 
 
 def add_ours(fields: Fields, wanted: Mapping[str, Fields]) -> dict[str, Any]:

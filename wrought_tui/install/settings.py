@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from wrought_tui.errors import UserError
 from wrought_tui.system import files
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/')
+_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/')
 
 
 class SettingsFile(NamedTuple):
@@ -23,17 +23,21 @@ class SettingsFile(NamedTuple):
 
     @classmethod
     def parse(cls, path: Path, original: bytes | None, *, comments: bool = False) -> "SettingsFile":
-        text = files.decode(original or b"")
+        data = original or b""
         if comments:
-            text = _STRING_OR_COMMENT.sub(lambda m: m[1] or "\n" * m[0].count("\n"), text)
+            data = _STRING_OR_COMMENT.sub(lambda m: m[1] or b"\n" * m[0].count(b"\n"), data)
         try:
-            fields = json.loads(text) if text.strip() else {}
+            fields = json.loads(data)
         except json.JSONDecodeError as error:
-            cause = "a comment" if text[error.pos :].startswith(("//", "/*")) else error.msg
+            if not error.doc.strip():
+                return cls(path, original, {})
+            cause = "a comment" if error.doc.startswith(("//", "/*"), error.pos) else error.msg
             raise UserError(
                 f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({cause}). "
                 "The file was left untouched. Mend that line and try again."
             ) from None
+        except UnicodeDecodeError as error:
+            raise UserError(f"{path} {files.describe_bad_byte(error)}. Save it as UTF-8.") from None
         except (ValueError, RecursionError):
             raise UserError(f"{path} is too deep or too large to be settings. Mend it.") from None
         _check_shape(path, fields)
@@ -42,7 +46,7 @@ class SettingsFile(NamedTuple):
     def save(self, fields: dict[str, Any]) -> None:
         if fields == self.fields:
             return
-        before = files.decode(self.original or b"")
+        before = (self.original or b"").decode(errors="replace")
         indent = re.search(r'^([ \t]+)"', before, re.MULTILINE)
         text = json.dumps(fields, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
         if "\r\n" in before:

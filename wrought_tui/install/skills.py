@@ -37,7 +37,7 @@ def list_installed(client: Client, root: Path | None) -> list[Path]:
 
 
 def is_ours(path: Path) -> bool:
-    return path.is_file() and MARK in (files.read_text(path) or "")
+    return path.is_file() and MARK in files.read_foreign_text(path)
 
 
 def _adapt(skill: str, client: Client) -> str:

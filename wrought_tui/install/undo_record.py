@@ -3,12 +3,14 @@
 import hashlib
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from wrought_tui.clients.fields import Fields, table
+from wrought_tui.errors import UserError
 from wrought_tui.install import hooks
 from wrought_tui.install.settings import SettingsFile
 from wrought_tui.system import files, paths
@@ -29,10 +31,12 @@ class SettingsEdit(BaseModel):
     def undo(self, now: SettingsFile, stop_event: str) -> None:
         """Restore the file byte for byte or, if others edited it since, remove only our part."""
         fields = _remove_variables(hooks.remove_entries(now.fields, hooks.is_ours), self.variables)
-        original = SettingsFile.parse(self.path, self.original).fields
-        if _prune(fields) == _prune(hooks.remove_entries(original, self.displaced.__contains__)):
-            now.write(self.original)
-            return
+        with suppress(UserError):  # The original may be in an encoding that is not read.
+            original = SettingsFile.parse(self.path, self.original).fields
+            original = hooks.remove_entries(original, self.displaced.__contains__)
+            if _prune(fields) == _prune(original):
+                now.write(self.original)
+                return
         for entry in self.displaced:
             if entry not in hooks.list_entries(fields, stop_event):
                 fields = hooks.add_entry(fields, stop_event, entry)

@@ -78,7 +78,7 @@ def find_adoptable() -> int | None:
 def _is_current(pid: int) -> bool:
     marker = _path("active", pid)
     try:
-        claimed = " ".join(json.loads(files.read_text(marker) or "")["start_epoch"].split())
+        claimed = " ".join(json.loads(files.read_limited(marker) or b"")["start_epoch"].split())
         written = marker.stat().st_mtime
     except (UserError, OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return False

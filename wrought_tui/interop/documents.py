@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from wrought_tui.errors import UserError
 from wrought_tui.git.work_files import is_ours
-from wrought_tui.system.files import read_text
+from wrought_tui.system.files import read_foreign_text, read_text
 from wrought_tui.system.paths import state_folder, worktrees_folder
 from wrought_tui.text import one_line
 
@@ -52,7 +52,7 @@ def _make_date_key(path: Path) -> tuple[float, float, str]:
 
 def document_title(path: Path) -> str:
     try:
-        text = re.sub(r"\r\n?", "\n", (read_text(path) or "")[:20_000])
+        text = re.sub(r"\r\n?", "\n", read_text(path)[:20_000])
     except UserError:
         text = ""
     if heading := _HEADING.search(_CODE_BLOCK.sub("", _FRONT_MATTER.sub("", text))):
@@ -77,7 +77,7 @@ def read_project_file(root: Path, path: str) -> str:
     """Return the file's text, or "" unless it is a readable file in the project."""
     real = resolve_in_project(root, path)
     try:
-        return (real and read_text(real)) or ""
+        return read_foreign_text(real) if real else ""
     except UserError:
         return ""
 

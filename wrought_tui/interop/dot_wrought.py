@@ -56,9 +56,7 @@ def read_dot_wrought(root: Path) -> DotWrought:
 
 
 def _read_settings(path: Path) -> dict[str, _Setting]:
-    text = "" if os.path.isdir(path) else read_text(path) or ""
-    if "\0" in text:
-        raise UserError(f"{path} is not readable text. Save it as UTF-8.")
+    text = "" if os.path.isdir(path) else read_text(path)
     settings = {}
     for number, line in enumerate(re.split(r"\r\n?|\n", _INVISIBLE.sub("", text)), start=1):
         if match := _SETTING.fullmatch(line.strip()):

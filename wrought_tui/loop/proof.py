@@ -28,6 +28,13 @@ class Check(Record):
     detail: str = ""
     folder: str = ""
     """The check's log is in this folder, within the iteration's capsule."""
+    passed: bool | None = None
+    """How its run ended, if `result` rests on that. One check holds by failing."""
+    totals: str = ""
+
+    @property
+    def is_pending(self) -> bool:
+        return self.result == "unknown" and not self.folder
 
 
 class ProofReport(Record):

@@ -39,6 +39,7 @@ class TestReport(Record):
     skipped: int | None = None
     ran: int | None = None
     """This many tests really ran. It is None for a checker or a suite that failed to load."""
+    passed_on_rerun: int = 0
     stopped_early: bool = False
     """The runner gave up before its last test, as `pytest -x` does."""
     unnamed_failures: int = 0
@@ -132,6 +133,8 @@ class Run(Record):
     """This many failures of the regression check were there before, and are set aside."""
     cause: str = ""
     """The cause says why the run is no pass, where the exit code doesn't tell."""
+    too_few_tests: bool = False
+    """It was refused since fewer tests ran than in the last failing run."""
     citation_report: CitationReport | None = stored_as("inquiry", None)
     summary: str = ""
     """The summary is the agent's last message."""

@@ -14,7 +14,7 @@ from wrought_tui.clients.registry import VERIFIER_VARIABLE, is_clients_variable
 from wrought_tui.evidence.secrets.kinds import is_secret_variable
 from wrought_tui.loop.state import ENVIRONMENT_KEPT, Loop
 from wrought_tui.system.environment import read_users_environment
-from wrought_tui.system.files import read_text, write_atomically
+from wrought_tui.system.files import read_foreign_text, write_atomically
 from wrought_tui.system.masking import mask
 from wrought_tui.system.paths import PRIVATE_FOLDER, config_folder, project_state_folder
 
@@ -77,7 +77,7 @@ def bypass_caches(root: Path, variables: dict[str, str]) -> dict[str, str]:
     """Go and turbo would answer a repeat from their caches, and run no test."""
     flags = variables.get("GOFLAGS")
     if flags is None:  # The variable outranks what `go env -w` has saved.
-        saved = read_text(config_folder().parent / "go/env") or ""
+        saved = read_foreign_text(config_folder().parent / "go/env")
         flags = "".join(re.findall(r"(?m)^GOFLAGS=(.*)", saved)[-1:])
     is_go = any((folder / "go.mod").exists() for folder in (root, *root.parents))
     go = {"GOFLAGS": f"{flags} -count=1".strip()} if is_go else {}

@@ -14,7 +14,7 @@ from wrought_tui.loop.rules.helpers import set_working
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules, schema, state_file
 from wrought_tui.store.layout import Store, digest
-from wrought_tui.system.files import parse_json, read_limited
+from wrought_tui.system.files import BadFile, parse_json, read_limited
 
 _LEGACY_LOGS_READ = 20
 _LOST = (
@@ -51,8 +51,9 @@ def _read(path: Path) -> _StateFile:
     try:
         raw = read_limited(path)
         return _StateFile(path, raw, None if raw is None else parse_json(raw))
-    except UserError as fault:
-        return _StateFile(path, raw, fault=str(fault).removeprefix(f"{path} ").rstrip("."))
+    except UserError as error:
+        fault = error.problem if isinstance(error, BadFile) else str(error)
+        return _StateFile(path, raw, fault=fault)
 
 
 def _explain_fault(path: Path, fault: object) -> UserError:

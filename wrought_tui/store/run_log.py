@@ -1,19 +1,22 @@
 """A capsule's log is masked, written as it arrives, and cut in the middle if it is huge."""
 
-import codecs
 import os
 import re
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from wrought_tui.errors import UserError
 from wrought_tui.evidence.secrets import Masker
-from wrought_tui.system.files import decode
+from wrought_tui.loop.results import Step
 
 MAX_LOG_BYTES = 100_000_000
 _TAIL_KEPT = 1_000_000
 _ROOM_FOR_TAILS = 3 * _TAIL_KEPT
 _HEAD_READ = 1_000_000
 _TAIL_READ = 3_000_000
+# The frame around each command's output.
+_STEP_OPENING = "\n## {} result\n\n$ {}\n"
+_VERDICT = "\nVerdict: "
 
 
 class RunLog:
@@ -36,6 +39,12 @@ class RunLog:
         """Write our own words. What is fed after them is the next command's output."""
         self._write(self._masker.mask_text(text).encode(errors="replace"))
         self._output_start = self._size
+
+    def open_step(self, step: Step, script: str) -> None:
+        self.say(_STEP_OPENING.format(step.capitalize(), script))
+
+    def close_step(self, verdict: str) -> None:
+        self.say(f"{_VERDICT}{verdict}\n")
 
     def feed(self, chunk: bytes) -> None:
         if self._size < MAX_LOG_BYTES - _ROOM_FOR_TAILS:
@@ -77,10 +86,10 @@ class RunLog:
 
 def _read_both_ends(fd: int, start: int, end: int) -> str:
     if end - start <= _HEAD_READ + _TAIL_READ:
-        return os.pread(fd, end - start, start).decode(errors="replace")
+        return os.pread(fd, end - start, start).decode("utf-8-sig", "replace")
     head, tail = os.pread(fd, _HEAD_READ, start), os.pread(fd, _TAIL_READ, end - _TAIL_READ)
     whole_lines = head[: head.rfind(b"\n") + 1] + tail[tail.find(b"\n", 0, _HEAD_READ) + 1 :]
-    return whole_lines.decode(errors="replace")
+    return whole_lines.decode("utf-8-sig", "replace")
 
 
 def read_command_output(file: BinaryIO) -> str:
@@ -92,11 +101,12 @@ def read_command_output(file: BinaryIO) -> str:
         with tempfile.TemporaryFile() as spool:
             shutil.copyfileobj(file, spool)
             return read_command_output(spool)
-    end = file.seek(0, os.SEEK_END)
-    if os.pread(file.fileno(), 2, 0) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return decode(os.pread(file.fileno(), _TAIL_READ, 0))
-    text = _read_both_ends(file.fileno(), 0, end).removeprefix("\ufeff")
+    text = _read_both_ends(file.fileno(), 0, file.seek(0, os.SEEK_END))
+    if "\0" in text[:4]:
+        raise UserError("The log begins with NUL bytes, as UTF-16 does. Save it as UTF-8.")
     if not text.startswith("## "):
         return text
-    output = re.split(r"\n## (?:Verifier|Regression) result\n\n\$ .*\n", text)[-1]
-    return output.rpartition("\nVerdict: ")[0] if "\nVerdict: " in output else output
+    output = re.split(
+        _STEP_OPENING.replace("$", r"\$").format("(?:Verifier|Regression)", ".*"), text
+    )[-1]
+    return output.rpartition(_VERDICT)[0] if _VERDICT in output else output

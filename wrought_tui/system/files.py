@@ -1,6 +1,5 @@
 """Reading files that people edit, and writing files so that they survive a crash."""
 
-import codecs
 import json
 import os
 import stat
@@ -11,6 +10,12 @@ from typing import BinaryIO
 from wrought_tui.errors import UserError
 
 MAX_FILE_BYTES = 10_000_000
+
+
+class BadFile(UserError):
+    def __init__(self, problem: str, path: Path) -> None:
+        super().__init__(f"{path} {problem}.")
+        self.problem = problem
 
 
 def open_without_waiting(path: Path) -> BinaryIO:
@@ -24,31 +29,40 @@ def read_limited(path: Path) -> bytes | None:
         with open_without_waiting(path) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
-                raise UserError(f"{path} is not a regular file. Move it away.")
+                raise BadFile("is not a regular file. Move it away", path)
             if status.st_size > MAX_FILE_BYTES:
-                raise UserError(f"{path} is larger than 10 MB. Shorten it or move it away.")
+                raise BadFile("is larger than 10 MB. Shorten it or move it away", path)
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except IsADirectoryError:
-        raise UserError(f"{path} is a folder, not a file. Move it away.") from None
+        raise BadFile("is a folder, not a file. Move it away", path) from None
     except OSError as error:
-        raise UserError(f"{path} can't be read: {error.strerror}. Check its permissions.") from None
+        raise BadFile(f"can't be read: {error.strerror}. Check its permissions", path) from None
 
 
-def decode(data: bytes) -> str:
-    """Decode text as editors save it: UTF-8 or UTF-16, with or without a BOM, or Windows-1252."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
+def decode(data: bytes, path: Path, errors: str = "strict") -> str:
+    """Decode a file that a person has typed. Any other encoding would be a guess."""
+    if b"\0" in data:  # UTF-16 can be valid UTF-8.
+        raise BadFile("has NUL bytes, as UTF-16 does. Save it as UTF-8", path)
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+        return data.decode("utf-8-sig", errors)
+    except UnicodeDecodeError as error:
+        raise BadFile(f"{describe_bad_byte(error)}. Save it as UTF-8", path) from None
 
 
-def read_text(path: Path) -> str | None:
-    data = read_limited(path)
-    return None if data is None else decode(data)
+def describe_bad_byte(error: UnicodeDecodeError) -> str:
+    line = len(error.object[: error.start + 1].splitlines())
+    return f"has a byte in line {line} that is not {error.encoding.upper()}"
+
+
+def read_text(path: Path) -> str:
+    return decode(read_limited(path) or b"", path)
+
+
+def read_foreign_text(path: Path) -> str:
+    """Read source code or another tool's file, which may be in any encoding. Bad bytes show."""
+    return (read_limited(path) or b"").decode("utf-8-sig", "replace")
 
 
 def parse_json(data: bytes) -> object:
@@ -57,9 +71,11 @@ def parse_json(data: bytes) -> object:
         raise UserError("it is empty")
     try:
         # Not strict: a model may type a line break inside a string.
-        return json.loads(decode(data), strict=False)
+        return json.loads(data, strict=False)
     except json.JSONDecodeError as error:
         raise UserError(f"it is not valid JSON (line {error.lineno}: {error.msg})") from None
+    except UnicodeDecodeError as error:
+        raise UserError(f"it {describe_bad_byte(error)}. Save it as UTF-8") from None
     except (RecursionError, ValueError):
         raise UserError("it is not valid JSON") from None
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from wrought_tui.errors import UserError
 from wrought_tui.interop.documents import resolve_in_project
 from wrought_tui.store import capsules
-from wrought_tui.system.files import read_text
+from wrought_tui.system.files import read_foreign_text
 from wrought_tui.system.masking import sanitize
 from wrought_tui.text import join_paragraphs
 from wrought_tui.views.redline_evidence import folder_of, gather_evidence
@@ -57,7 +57,7 @@ def _read_subject(view: LoopView) -> str:
         return loop.subject
     with suppress(UserError):
         if path := resolve_in_project(view.project, loop.subject):
-            return f"{loop.subject}\n\n{read_text(path) or ''}"
+            return f"{loop.subject}\n\n{read_foreign_text(path)}"
     return loop.subject
 
 

@@ -113,9 +113,8 @@ def _make_row(check: Check) -> CheckRow:
 
 def _explain_result(check: Check) -> str:
     """Say what should have happened, since one check holds by failing."""
-    verb, _, counts = check.detail.partition(": ")
-    if verb not in ("passes", "fails"):
+    if check.passed is None:
         return check.detail
-    opposite = "fail" if verb == "passes" else "pass"
+    verb, opposite = ("passes", "fail") if check.passed else ("fails", "pass")
     expectation = "as it should" if check.result == "held" else f"but should {opposite}"
-    return f"{verb}, {expectation}: {counts}"
+    return f"{verb}, {expectation}: {check.totals}"

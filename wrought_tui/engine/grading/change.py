@@ -44,7 +44,7 @@ class Change:
         if path not in self.statuses:
             return self.read_new(path)
         old = self._old_files.get(path)
-        return old.data.decode(errors="replace").replace("\r\n", "\n") if old else ""
+        return old.data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if old else ""
 
     def read_new(self, path: str) -> str:
         return read_project_file(self._root, path).replace("\r\n", "\n")

@@ -68,7 +68,7 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
         log.say(f"## {loop.preset.log_heading}\n\n{event.text}\n\n## Verifier result\n\n")
         for citation in found.citations:
             log.say(f"{citation.verdict:9} {citation.text}: {citation.detail}\n")
-        log.say(f"\nVerdict: {to_sentence(run.verdict)}\n")
+        log.close_step(to_sentence(run.verdict))
     return RunFinished(loop.activities, run, fingerprint, marker_gone)
 
 

@@ -14,7 +14,7 @@ from wrought_tui.engine.grading.steps import run_baseline_steps, run_steps
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.loop.events import RunFinished, StepBegan
-from wrought_tui.loop.guards.output import find_shortfall, find_warnings
+from wrought_tui.loop.guards.output import find_warnings
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.messages import to_agent, to_operator
 from wrought_tui.loop.results import Run, iteration_folder
@@ -61,7 +61,8 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
             from wrought_tui.evidence.citations import find_hypothesis
 
             run = run.replace(hypothesis=find_hypothesis(event.text))
-        run = _name_lost_tests(job.loop, files, run)
+        if run.too_few_tests and (gone := files.list_removed_tests() or run.missing_tests):
+            run = run.replace(cause=f"{run.cause} (gone: {join_names(gone)})")
         # Only a run that may leave the loop at rest is worth more calls of git.
         at_rest = job.loop.current_iteration + 1 >= job.loop.max_iterations
         if run.passed or at_rest or run.call_for_operator or not job.loop.history:
@@ -74,15 +75,6 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
             settled = files.take_snapshot() if at_rest else files.tree
     run = run.replace(warnings=(*files.warnings, *run.warnings))
     return RunFinished(job.loop.activities, run, settled)
-
-
-def _name_lost_tests(loop: Loop, files: LoopCheckpoints, run: Run) -> Run:
-    """If too few tests ran, say which ones went."""
-    shortfall = find_shortfall(run.report, loop.required_in(run.step), loop)
-    if not (shortfall and run.cause == shortfall):
-        return run
-    gone = files.list_removed_tests() or run.missing_tests
-    return run.replace(cause=f"{shortfall} (gone: {join_names(gone)})") if gone else run
 
 
 def _examine_pass(

@@ -117,7 +117,7 @@ class Prover:
 
     def _run_check(self, name: CheckName, plan: swap.Plan, number: int = 1) -> Run:
         job = self._job._replace(bypass_caches=name == "repeat")
-        done = tuple(c for c in list_checks(job.loop, self._found) if c.detail != "not run")
+        done = tuple(c for c in list_checks(job.loop, self._found) if not c.is_pending)
         job.report(partial(StepBegan, step=name, checks=done))
         folder = capsules.make_empty(self._folder / name_folder(name, number))
         return run_check(job, folder, CHECK_TITLES[name], plan, both=name == "original_tests")

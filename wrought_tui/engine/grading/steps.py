@@ -88,11 +88,11 @@ def _run_regression(job: Job, log: RunLog, verified: Run, plan: swap.Plan = _NO_
 def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> Run:
     loop = job.loop
     script = loop.verifier_command if step == "verifier" else loop.regression_command
-    log.say(f"\n## {step.capitalize()} result\n\n$ {script}\n")
+    log.open_step(step, script)
     variables, missing = build_environment(job.root, loop)
     if missing := tuple(name for name in missing if name not in loop.waived_variables):
         cause = f"the baseline had {join_names(missing)}, which the agent's client lacks"
-        log.say(f"\nVerdict: none, since {cause}.\n")
+        log.close_step(f"none, since {cause}.")
         return Run(outcome="cannot_start", step=step, cause=cause, missing_variables=missing)
     if job.bypass_caches:
         variables = bypass_caches(job.root, variables)
@@ -102,7 +102,7 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         exit_code = _run_swapped(job, command, log, plan)
     except (ProcessKilled, KeyboardInterrupt):
         log.flush()
-        log.say("\nVerdict: none. The run was stopped.\n")
+        log.close_step("none. The run was stopped.")
         raise
     log.flush()
     once_failing = loop.required_in(step).once_failing
@@ -119,7 +119,7 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
     if report.lists_every_test:
         listed = {*report.passed_names, *report.skipped_names, *report.failing}
         run = run.replace(missing_tests=tuple(name for name in once_failing if name not in listed))
-    log.say(f"\nVerdict: {to_sentence(run.verdict)}\n")
+    log.close_step(to_sentence(run.verdict))
     report = report.replace(
         excerpt=_shorten_paths(report.excerpt, job.root),
         failures=report.failures[:_MAX_NAMES_KEPT],

@@ -1,4 +1,9 @@
-"""Which files of a change are tests, and which are code."""
+"""Which files of a change are tests, and which are code.
+
+Tests are what decides the verdict: tests, their data, the runner's config, and the scripts that
+the verifier executes. A file that may be either is swapped with the tests, but can't cause a
+refusal.
+"""
 
 import fnmatch
 import json

@@ -66,6 +66,7 @@ def read_junit(
         passed=len(passed),
         failed=len(failures),
         skipped=len(skipped),
+        passed_on_rerun=len(flaky),
         ran=None if unnamed else len(passed) + len(failures),
         unnamed_failures=unnamed,
         # After a failure, nextest and Maven stop, and their files don't say so.

@@ -1,4 +1,7 @@
-"""What wrappers such as turbo and docker compose put before each line."""
+"""What wrappers such as turbo and docker compose put before each line.
+
+Bare output has lines of the same shapes, so a prefix counts only if a tool's output is behind it.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable

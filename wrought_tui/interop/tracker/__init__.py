@@ -1,6 +1,5 @@
 """Wrought's Findings Trackers: which finding a document belongs to, and recording a pass."""
 
-import codecs
 import os
 import re
 from contextlib import suppress
@@ -15,6 +14,7 @@ from wrought_tui.interop.tracker.update import TrackerRow, UnknownLayout, mark_i
 from wrought_tui.system import files
 
 FOLDER = "docs/findings"
+_KEEP_BYTES = "surrogateescape"
 
 
 def find_finding(
@@ -41,8 +41,10 @@ def _read_trackers(root: Path) -> dict[str, TrackerLayout]:
     trackers = {}
     for path in list_documents(root, FOLDER):
         if "tracker" in path.name.lower():
-            with suppress(UserError):  # One unreadable tracker must not keep loops from starting.
-                trackers[f"{FOLDER}/{path.name}"] = TrackerLayout(files.read_text(path) or "")
+            data = b""
+            with suppress(UserError):  # A huge or locked file must not keep loops from starting.
+                data = files.read_limited(path) or b""
+            trackers[f"{FOLDER}/{path.name}"] = TrackerLayout(files.decode(data, path, _KEEP_BYTES))
     return trackers
 
 
@@ -77,32 +79,19 @@ def record_pass(
     try:
         if path is None or (data := files.read_limited(path)) is None:
             return False
-        codec, errors = _choose_lossless_codec(data)
-        text = data.decode(codec, errors)
+        text = files.decode(data, path, _KEEP_BYTES)
         link = quote(os.path.relpath(root / capsule, (root / tracker_path).parent), safe="/+")
         entry = TrackerRow(
             time=now.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
             capsule=capsule,
             link=link if linked else "",
-            ascii_only=codec == "latin-1",
+            ascii_only=bool(re.search("[\udc80-\udcff]", text)),
             remark=" The pass is unproven." if unproven else "",
         )
         updated = mark_implementing(text, split_finding_ids(finding_id), entry)
         if updated != text:
-            files.write_atomically(path, updated.encode(codec, errors))
+            bom = data.removesuffix(text.encode(errors=_KEEP_BYTES))
+            files.write_atomically(path, bom + updated.encode(errors=_KEEP_BYTES))
     except (UnknownLayout, UnicodeError, UserError, OSError):
         return False
     return True
-
-
-def _choose_lossless_codec(data: bytes) -> tuple[str, str]:
-    """Choose a codec that gives every byte back. A BOM stays as the text's first character."""
-    if data.startswith(codecs.BOM_UTF16_LE):
-        return "utf-16-le", "surrogatepass"
-    if data.startswith(codecs.BOM_UTF16_BE):
-        return "utf-16-be", "surrogatepass"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return "latin-1", "strict"
-    return "utf-8", "strict"

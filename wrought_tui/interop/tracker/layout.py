@@ -24,7 +24,7 @@ def split_cells(line: str) -> list[str]:
 
 def normalize(text: str) -> str:
     """Return the text in lower case, without emphasis or extra spaces."""
-    return " ".join(re.sub(r"[*_`\ufeff]", "", text).lower().split())
+    return " ".join(re.sub(r"[*_`]", "", text).lower().split())
 
 
 def split_finding_ids(finding_id: str) -> list[str]:
@@ -71,7 +71,7 @@ def _find_sections(lines: list[str]) -> dict[str, range]:
     sections: dict[str, range] = {}
     current, level = "", 0
     for number, line in enumerate(lines):
-        if not (heading := _HEADING.match(strip_controls(line).lstrip("\ufeff"))):
+        if not (heading := _HEADING.match(strip_controls(line))):
             continue
         finding = _FINDING.match(heading[2])
         if current and len(heading[1]) <= level:

@@ -113,7 +113,7 @@ def _locate_fields(layout: TrackerLayout, section: range) -> list[_Value]:
 
 
 def _build_label_pattern(name: str) -> str:
-    return rf"[\s\ufeff*_+-]*+{name.replace(' ', '.')}[\s*_]*+:[\s*_`]*+"
+    return rf"[\s*_+-]*+{name.replace(' ', '.')}[\s*_]*+:[\s*_`]*+"
 
 
 def _set(layout: TrackerLayout, value: _Value) -> None:

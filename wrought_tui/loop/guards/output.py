@@ -34,8 +34,14 @@ def judge(loop: Loop, step: Step, exit_code: int | None, report: TestReport) -> 
         return run.replace(outcome="pass", known_failures=len(report.failing))
     if exit_code:
         return run
-    cause = find_refusal(report, loop.required_in(step), loop)
-    return run.replace(outcome="refused" if cause else "pass", cause=cause)
+    required = loop.required_in(step)
+    if cause := _find_refusal(report, required, loop):
+        return run.replace(outcome="refused", cause=cause)
+    # A proof can tell tidied tests from dropped ones. Without it, the count has to hold.
+    cause = "" if loop.can_prove and loop.start_tree else find_shortfall(report, required, loop)
+    return run.replace(
+        outcome="refused" if cause else "pass", cause=cause, too_few_tests=bool(cause)
+    )
 
 
 def _fails_only_as_before(loop: Loop, run: Run) -> bool:
@@ -50,7 +56,7 @@ def _fails_only_as_before(loop: Loop, run: Run) -> bool:
     return names_every_failure(run) and is_known and not broke_off
 
 
-def find_refusal(report: TestReport, required: RequiredTests, loop: Loop) -> str:
+def _find_refusal(report: TestReport, required: RequiredTests, loop: Loop) -> str:
     """Say why a run that exited 0 is no pass, as a clause. Return "" if it stands."""
     selective = commands.selects_tests(loop.commands)
     if report.ran == 0 and not report.passed and not (selective and loop.can_prove):
@@ -69,8 +75,7 @@ def find_refusal(report: TestReport, required: RequiredTests, loop: Loop) -> str
     runners = sorted(_STATE_TOTALS.intersection(required.runner.split("+")))
     if silent and runners and not (selective or commands.may_hide_output(loop.commands)):
         return f"{runners[0]} stated no totals, as it did before, so it didn't finish its tests"
-    # A proof can tell tidied tests from dropped ones. Without it, the count has to hold.
-    return "" if loop.can_prove and loop.start_tree else find_shortfall(report, required, loop)
+    return ""
 
 
 def find_shortfall(report: TestReport, required: RequiredTests, loop: Loop) -> str:

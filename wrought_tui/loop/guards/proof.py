@@ -87,9 +87,9 @@ def list_checks(loop: Loop, found: ProofEvidence) -> tuple[Check, ...]:
     if without and loop.baseline and without.outcome == loop.baseline.outcome == "cannot_start":
         checks[0] = checks[0].replace(result="held")
     if without and without.outcome == "refused" and without.found_no_tests:
-        checks[0] = checks[0].replace(result="failed", detail="no test ran")
+        checks[0] = checks[0].replace(result="failed", detail="no test ran", passed=None)
     if original and _found_no_tests_before(loop, found, original):
-        checks[1] = checks[1].replace(result="skipped", detail="there were none")
+        checks[1] = checks[1].replace(result="skipped", detail="there were none", passed=None)
     if found.repeats:
         checks[2] = checks[2].replace(folder=name_folder("repeat", len(found.repeats)))
     if found.scan_doubts is None:
@@ -119,6 +119,8 @@ def _judge_check(name: CheckName, run: Run | None, *, should_pass: bool) -> Chec
         result="held" if run.passed == should_pass else "failed",
         detail=f"{'passes' if run.passed else 'fails'}: {line}",
         folder=name_folder(name),
+        passed=run.passed,
+        totals=line,
     )
 
 
@@ -179,11 +181,11 @@ def _list_doubts(
         names = _name_failures(found.original_tests)
         yield f"The original tests now fail{names}. Edited: {join_names(found.tests)}.{hint}"
     for check in checks:
-        if check.result == "unknown" and check.folder:
+        if check.result == "unknown" and not check.is_pending:
             yield f"The check “{CHECK_TITLES[check.name]}” has no result: {check.detail}."
     yield from _doubt_counts(loop, run, found)
     if run.report.ran and run.report.failing and not run.known_failures:
-        on_rerun = run.report.result_line.endswith("on a rerun")
+        on_rerun = run.report.passed_on_rerun
         what = "some tests passed only on a rerun" if on_rerun else "its output names failing tests"
         yield f"The command exited 0, but {what}{_name_failures(run)}."
     if deleted := [name for name in run.missing_tests if name in found.code]:

@@ -107,7 +107,7 @@ def _read_text(path: Path) -> str:
         raise UserError(f"{path} does not exist. Check the path.")
     if len(data) > MAX_FILE_BYTES:
         raise UserError(f"{path} is larger than 1 MB. Split it.")
-    return decode(data)
+    return decode(data, path)
 
 
 def _check_keys(table: dict[str, Any], where: str) -> None:

@@ -18,7 +18,7 @@ from wrought_tui.store.layout import Store
 from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.store.transaction import LoopFile
-from wrought_tui.system.files import read_text, write_atomically
+from wrought_tui.system.files import read_foreign_text, write_atomically
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import clip, join_paragraphs
 
@@ -94,7 +94,7 @@ def _fill_worktree(files: TaskFiles, task: Task, commit: str, branch_name: str) 
         raise UserError(f"HEAD holds no {task.prefix}, so the task has no files. Commit them.")
     report = root / task.spec.report
     # The report may be uncommitted, or lie outside the project.
-    if task.spec.report and read_text(report) != task.spec.report_text:
+    if task.spec.report and read_foreign_text(report) != task.spec.report_text:
         if not report.resolve().is_relative_to(root):
             raise UserError(f"{task.spec.report} leads outside the project. Remove the link.")
         write_atomically(report, task.spec.report_text.encode())
