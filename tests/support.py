@@ -1,4 +1,7 @@
-"""A scratch project, driven through the real executables."""
+"""A scratch project, driven through the CLI and the hook.
+
+The `spawn` methods start the real executables. The others fork, which is five times as fast.
+"""
 
 import json
 import os
@@ -17,6 +20,9 @@ BIN = Path(sys.executable).parent
 GATE = shipped_folder("hooks") / "gate.sh"
 FIXTURES = Path(__file__).parent / "fixtures"
 AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "A"}
+_PRINT_ARGUMENTS = Path(__file__).with_name("print_arguments.sh")
+# Python reads these as it starts, so a fork would not obey them.
+_START_UP_VARIABLES = ("PYTHON", "LANG", "LC_")
 
 
 def wait_for(condition, what="the condition", seconds=60):
@@ -35,10 +41,18 @@ def alive(pid):
 
 
 def answer_of(process):
-    """What a hook printed: one JSON object, or {} for nothing."""
+    """What a spawned hook printed: one JSON object, or {} for nothing."""
+    return _read_answer(_finish(process))
+
+
+def _finish(process):
     out, err = process.communicate(timeout=120)
-    assert (process.returncode, err) == (0, "")
-    return json.loads(out) if out else {}
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def _read_answer(done):
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout) if done.stdout else {}
 
 
 class Project:
@@ -91,42 +105,53 @@ class Project:
     def cli(self, *arguments, env=None, code=0):
         """Its stdout and stderr together."""
         env = {**os.environ, **(env or {})}
-        exit_code, out, err = forked.run_cli(list(map(str, arguments)), self.root, env)
-        assert exit_code == code, out + err
-        assert "Traceback" not in err
-        assert "a bug in wrought-tui" not in err
-        return out + err
+        done = forked.run(["wrought-tui", *map(str, arguments)], self.root, env)
+        assert done.returncode == code, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        assert "a bug in wrought-tui" not in done.stderr
+        return done.stdout + done.stderr
 
     def start(self, verifier, *arguments, preset="test-fix", baseline=False, env=None):
         flags = () if baseline else ("--no-baseline",)
         return self.cli("start", preset, *arguments, "--verifier", verifier, *flags, env=env)
 
-    def spawn_hook(self, event="Stop", *, session="A", argv=None, env=None, cwd=None, **fields):
+    def _write_event(self, event, cwd, session="A", **fields):
+        common = {"hook_event_name": event, "session_id": session, "model": "everyday"}
+        return json.dumps({**common, "cwd": str(cwd or self.root), **fields})
+
+    def spawn_hook(self, event="Stop", *, argv=None, env=None, cwd=None, **fields):
         """A stop goes through the sh gate, and any other event straight to the hook."""
-        payload = {
-            "hook_event_name": event,
-            "session_id": session,
-            "cwd": str(cwd or self.root),
-            "model": "everyday",
-            **fields,
-        }
         argv = argv or [GATE if event == "Stop" else BIN / "wrought-tui-hook"]
         reader, writer = os.pipe()
         env = {"CLAUDE_PROJECT_DIR": str(self.root), **(env or {})}
         process = self.spawn(argv, env=env, stdin=reader, cwd=cwd)
         with open(writer, "w") as stdin:
-            json.dump(payload, stdin)
+            stdin.write(self._write_event(event, cwd, **fields))
         os.close(reader)
         return process
+
+    def _run_hook(self, event, *, argv=None, env=None, cwd=None, **fields):
+        """As `spawn_hook`, to its end. The real gate still decides whether a stop gets through."""
+        if argv or any(name.startswith(_START_UP_VARIABLES) for name in env or ()):
+            return _finish(self.spawn_hook(event, argv=argv, env=env, cwd=cwd, **fields))
+        env = {**os.environ, "CLAUDE_PROJECT_DIR": str(self.root), **(env or {})}
+        arguments = []
+        if event == "Stop":
+            gate = _finish(self.spawn([GATE, "stop", "", "", _PRINT_ARGUMENTS], env=env, cwd=cwd))
+            if "wrought_tui.hook" not in (words := gate.stdout.split("\0")):
+                return gate
+            arguments = words[words.index("wrought_tui.hook") + 1 : -1]
+        stdin = self._write_event(event, cwd, **fields)
+        return forked.run(["wrought-tui-hook", *arguments], cwd or self.root, env, stdin)
 
     def spawn_stop(self, message="Done.", **fields):
         return self.spawn_hook(last_assistant_message=message, **fields)
 
     def stop(self, message="Done.", **fields):
-        return answer_of(self.spawn_stop(message, **fields))
+        return self.hook("Stop", last_assistant_message=message, **fields)
 
     def hook(self, event, **fields):
-        return answer_of(self.spawn_hook(event, **fields))
+        return _read_answer(self._run_hook(event, **fields))
 
     def prompt(self, text="go on", **fields):
         """What joins the prompt."""
@@ -135,10 +160,9 @@ class Project:
 
     def wake(self, **fields):
         """What wakes the session, or ""."""
-        process = self.spawn_hook("FileChanged", **fields)
-        _, err = process.communicate(timeout=120)
-        assert process.returncode == (2 if err else 0)
-        return err
+        done = self._run_hook("FileChanged", **fields)
+        assert done.returncode == (2 if done.stderr else 0)
+        return done.stderr
 
     def reach_redline(self, verifier="echo 'error: 904 != 905'; test -e fixed", *arguments):
         self.start(verifier, "--max-iterations", 2, *arguments)

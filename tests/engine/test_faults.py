@@ -99,7 +99,7 @@ def test_kill_9_at_random_points_loses_and_doubles_nothing(project, rounds):
     rng = random.Random(1)
     project.stop()
     began = time.monotonic()
-    project.stop()
+    answer_of(project.spawn_stop())
     whole_stop = time.monotonic() - began
     history = project.status()["history"]
     for _ in range(rounds):
