@@ -8,7 +8,7 @@ import pytest
 from tests.dashboard.night_scene import morning
 from wrought_tui.dashboard.model.feed.board import LoopEntry, sort_by_urgency
 from wrought_tui.dashboard.model.feed.tasks import TaskReader
-from wrought_tui.dashboard.model.listing import Heading, Listing, calls_for_overview
+from wrought_tui.dashboard.model.listing import GroupHeading, Listing, calls_for_overview
 
 
 @pytest.fixture
@@ -26,7 +26,9 @@ def list_of(entries):
 
 def read(listing):
     lines = listing.build_lines()
-    return [line.group.upper() if isinstance(line, Heading) else line.row.name for line in lines]
+    return [
+        line.group.upper() if isinstance(line, GroupHeading) else line.row.name for line in lines
+    ]
 
 
 def test_groups_folding_and_filters(entries):

@@ -11,7 +11,7 @@ from textual.widgets import Static, TabbedContent, TabPane
 
 from wrought_tui.dashboard.log.colours import measure_contrast
 from wrought_tui.dashboard.log.file import LineIndex
-from wrought_tui.dashboard.log.pager import INSTANT_BYTES
+from wrought_tui.dashboard.log.lines import INSTANT_BYTES
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.themes import load_themes
 
@@ -29,7 +29,7 @@ class Host(App):
             yield TabPane("Log", self.view, id="log")
             yield TabPane("Other", Static(), id="other")
 
-    def on_log_view_mode_changed(self):
+    def on_pager_mode_changed(self):
         self.modes.append(self.view.mode)
 
 

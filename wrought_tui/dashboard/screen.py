@@ -22,7 +22,7 @@ from wrought_tui.dashboard.styles import line
 from wrought_tui.dashboard.tabs.grid import Grid
 from wrought_tui.dashboard.widgets.footer import Footer
 from wrought_tui.dashboard.widgets.header import Header
-from wrought_tui.dashboard.widgets.totals import Totals
+from wrought_tui.dashboard.widgets.totals import TotalsLine
 
 _TOTALS_AND_FOOTER = 2
 
@@ -40,7 +40,7 @@ class MainScreen(Screen[None]):
         self.board = Board()
         self._controls_cache: tuple[LoopEntry | None, Hints] = None, {}
         self._has_acted = False
-        self.header, self.totals, self.footer = Header(options.clock), Totals(), Footer()
+        self.header, self.totals, self.footer = Header(options.clock), TotalsLine(), Footer()
         self._banner = Static(line(options.banner), id="banner")
         self.panes = panes = Panes(options.clock, self._show_selection)
         self.loops, self.iterations, self.detail = panes.loops, panes.iterations, panes.detail

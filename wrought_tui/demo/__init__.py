@@ -1,1 +1,1 @@
-"""This package is `wrought-tui demo`: real loops in a scratch project, with a scripted agent."""
+"""`wrought-tui demo`: real loops in a scratch project, with a scripted agent."""

@@ -19,6 +19,8 @@ from wrought_tui.process.strays import kill_strays
 from wrought_tui.system.environment import replace_environment
 from wrought_tui.system.files import write_atomically
 
+PYTHON = (sys.executable, "-P", "-m")
+LOG = "run.log"
 # The terminal's and the user's tools. Nothing of an agent, and no key, gets through.
 _KEPT = ("TERM", "COLOR", "NO_COLOR", "LANG", "LC_", "TMUX", "EDITOR", "VISUAL", "PYTHON")
 _GIT_CONFIG = "[user]\nname = demo\nemail = demo@example.invalid\n"
@@ -27,8 +29,11 @@ _MOST_SWEEPS = 250
 
 
 @contextmanager
-def enter_scratch_home() -> Iterator[Path]:
-    """Yield a new HOME, whose `bin` leads the PATH. At the end, its processes and files go."""
+def enter_scratch_shop(files: dict[str, str], candidate: str, pace: float) -> Iterator[Path]:
+    """Yield a project in a new HOME, whose `bin` leads the PATH. Its processes and files then go.
+
+    The Redline model answers with `candidate`.
+    """
     if shutil.which("git") is None:
         raise UserError("The demo needs git. Install it.")
     with tempfile.TemporaryDirectory(prefix="wrought-demo-", ignore_cleanup_errors=True) as scratch:
@@ -37,22 +42,40 @@ def enter_scratch_home() -> Iterator[Path]:
         (home / ".gitconfig").write_text(_GIT_CONFIG)
         try:
             with replace_environment(_choose_variables(home)):
-                yield home
+                model = f"cat >/dev/null; sleep {2 * pace:g}; echo {shlex.quote(candidate)}"
+                config = f"escalation_command = {json.dumps(model)}\n"
+                write_atomically(config_path(), config.encode())
+                yield _create_project(home / "shop", files)
         finally:
             _end_processes(home)
 
 
-def create_project(root: Path, files: dict[str, str]) -> Path:
+@contextmanager
+def run_module(root: Path, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    """Run `python -m` in the project until the block ends. Its output goes to a log in HOME."""
+    with (
+        root.with_name(LOG).open("wb") as log,
+        subprocess.Popen(
+            [*PYTHON, *arguments],
+            cwd=root,
+            stdin=subprocess.PIPE,  # Its end tells that the demo has died.
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _create_project(root: Path, files: dict[str, str]) -> Path:
     for name, text in files.items():
         write_atomically(root / name, text.encode())
     for command in ("init -b main", "add -A", "commit -m Start"):
         subprocess.run(["git", *command.split()], cwd=root, capture_output=True, check=True)
     return root
-
-
-def script_redline_model(reply: str, pace: float) -> None:
-    command = f"cat >/dev/null; sleep {2 * pace:g}; echo {shlex.quote(reply)}"
-    write_atomically(config_path(), f"escalation_command = {json.dumps(command)}\n".encode())
 
 
 def _choose_variables(home: Path) -> dict[str, str]:

@@ -1,46 +1,42 @@
-"""This module holds the demo's project: a shopping basket with real bugs, and its tests."""
+"""The demo's project: a shopping basket with real bugs, and its tests."""
 
 import sys
 from pathlib import Path
-from string import Template
 
 RCA = "docs/RCAs/2026-03-02_1430_discount_rounding.md"
 PLAN = "docs/plans/2026-03-02_1505_whole_cents.md"
 TRACKER = "docs/findings/2026-03-02_0910_pricing_FINDINGS_TRACKER.md"
 SUITE = f"{Path(sys.executable).name} -B -m unittest -v"
 
-_BASKET = Template('''\
+PRICE = "return int(cents * (1 - percent_off / 100))"
+SHIPPING = "0 if cents >= FREE_SHIPPING_FROM else SHIPPING"
+FIX = {
+    PRICE: "return max(0, (cents * (100 - percent_off) + 50) // 100)",
+    SHIPPING: "SHIPPING if 0 < cents < FREE_SHIPPING_FROM else 0",
+}
+TAX_FIX = {"int(cents * percent / 100)": "(cents * percent + 50) // 100"}
+
+_BASKET = f'''\
 """Basket totals, in cents."""
-${imports}
+
 FREE_SHIPPING_FROM = 5000
 SHIPPING = 499
 
 
 def discounted(cents, percent_off):
-    $discounted
+    {PRICE}
 
 
 def shipping(cents):
-    return $shipping
+    return {SHIPPING}
 
 
 def total(prices, percent_off=0):
     goods = discounted(sum(prices), percent_off)
     return goods + shipping(goods)
-''')
+'''
 
-
-def render_basket(
-    discounted: str = "return int(cents * (1 - percent_off / 100))",
-    shipping: str = "0 if cents >= FREE_SHIPPING_FROM else SHIPPING",
-    imports: str = "",
-) -> dict[str, str]:
-    imports = imports and f"\n{imports}\n"
-    text = _BASKET.substitute(discounted=discounted, shipping=shipping, imports=imports)
-    return {"basket.py": text}
-
-
-_TESTS = Template("""\
+_TESTS = """\
 import time
 import unittest
 
@@ -49,7 +45,7 @@ from basket import discounted, shipping, total
 
 class Basket(unittest.TestCase):
     def setUp(self):
-        time.sleep($pause)  # slow enough to watch
+        time.sleep({pause:g})  # slow enough to watch
 
     def test_adds_prices(self):
         self.assertEqual(total([3000, 2500]), 5500)
@@ -68,9 +64,9 @@ class Basket(unittest.TestCase):
 
     def test_small_order_pays(self):
         self.assertEqual(total([1000]), 1499)
-""")
+"""
 
-_DOCUMENTS = {
+DOCUMENTS = {
     RCA: """\
 # Root Cause Analysis: Discount rounding
 
@@ -120,10 +116,9 @@ Round to the nearest cent, clamp at zero, and ship an empty basket free.
 }
 
 
-def render_files(pace: float) -> dict[str, str]:
+def render_code(pace: float) -> dict[str, str]:
     return {
-        **render_basket(),
-        **_DOCUMENTS,
-        "test_basket.py": _TESTS.substitute(pause=f"{0.15 * pace:g}"),
+        "basket.py": _BASKET,
+        "test_basket.py": _TESTS.format(pause=0.15 * pace),
         "invoice.py": "def tax(cents, percent):\n    return int(cents * percent / 100)\n",
     }

@@ -96,7 +96,7 @@ def to_failure(context: ActionContext) -> None:
 def follow(context: ActionContext) -> None:
     panes, detail = context.panes, context.panes.detail
     if context.app.focused is detail.agent:
-        detail.agent.action_scroll_end()
+        detail.agent.follow()
         return
     panes.iterations.move_to(panes.iterations.count - 1)
     detail.release_check()

@@ -3,11 +3,11 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from functools import cached_property
 from threading import Event
 
 from textual.cache import LRUCache
 from textual.geometry import Size
-from textual.message import Message
 from textual.strip import Strip
 
 from wrought_tui.dashboard.log import drawing
@@ -15,7 +15,7 @@ from wrought_tui.dashboard.log.ansi import LogLine, read_line
 from wrought_tui.dashboard.log.colours import LogColours
 from wrought_tui.dashboard.log.failures import find_detail, find_failure
 from wrought_tui.dashboard.log.file import LineIndex
-from wrought_tui.dashboard.log.pager import INSTANT_BYTES, Pager
+from wrought_tui.dashboard.log.lines import INSTANT_BYTES, LinePager
 from wrought_tui.dashboard.log.search import Query, Scanner, find_first_match
 from wrought_tui.text import one_line
 
@@ -23,37 +23,21 @@ _Finder = Callable[[Scanner, int, int], int | None]
 """A finder returns a line's offset, given where the current line and the next one start."""
 
 
-class LogView(Pager):
-    """A LogView has no timers or keys of its own: the screen calls its methods."""
-
-    DEFAULT_CSS = """
-    LogView {
-        background: $background;
-        color: $foreground;
-        /* Bars that came and went would change the page's size; a › marks a wider line. */
-        overflow: scroll scroll;
-        scrollbar-size: 0 1;
-    }
-    """
-
-    class ModeChanged(Message):
-        """The text of `mode` has changed."""
+class LogView(LinePager):
+    """It has no timers or keys of its own: the screen calls its methods."""
 
     def __init__(self, *, follows: bool = True, id: str | None = None) -> None:
         super().__init__(follows=follows, id=id)
-        self._log_colours: LogColours | None = None
         self._rows: LRUCache[int, drawing.DrawnLine] = LRUCache(300)
         self._query: Query | None = None
         self._query_missing = False
         self._mark: int | None = None  # a byte of the line that the last jump landed on
         self._remark = ""
-        self._announced_mode = ""
         self._jumps: deque[tuple[_Finder, str]] = deque(maxlen=20)
         self._cancelled = Event()
 
     @property
     def mode(self) -> str:
-        """Return a few words for the pane's border. They hold typed text, so aren't markup."""
         parts = []
         if self._query:
             missing = ": no match" if self._query_missing else ""
@@ -119,14 +103,14 @@ class LogView(Pager):
             return self._draw_line(top + y).crop(left, max(0, width - self._gutter_width))
         if not self._line_count:
             message = self.read_visible_text()
-            strips = drawing.draw_placeholder(message, self._get_colours(), width)
+            strips = drawing.draw_placeholder(message, self._colours, width)
             if y < len(strips):
                 return strips[y]
         return Strip.blank(width, self.rich_style)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._log_colours = None
+        vars(self).pop("_colours", None)
         self._rows.clear()
 
     def on_unmount(self) -> None:
@@ -168,18 +152,11 @@ class LogView(Pager):
             return "counting lines"
         return f"line {self.scroll_offset.y + 1:,} of {self._line_count:,}"
 
-    def _announce_mode(self) -> None:
-        if (mode := self.mode) != self._announced_mode:
-            self._announced_mode = mode
-            self.post_message(self.ModeChanged())
-
-    def _get_colours(self) -> LogColours:
-        if self._log_colours is None:
-            _, _, background, foreground = self.colors
-            self._log_colours = LogColours(
-                self.app.current_theme, background, foreground, coloured=not self.app.no_color
-            )
-        return self._log_colours
+    @cached_property
+    def _colours(self) -> LogColours:
+        _, _, background, foreground = self.colors
+        theme = self.app.current_theme
+        return LogColours(theme, background, foreground, coloured=not self.app.no_color)
 
     def _find_span(self, line: int) -> range:
         assert self._index
@@ -195,12 +172,8 @@ class LogView(Pager):
 
     def _draw_line(self, line: int) -> drawing.DrawnLine:
         if line not in self._rows:
-            text, colours, marked = (
-                self._read_line(line),
-                self._get_colours(),
-                self._is_marked(line),
-            )
-            self._rows[line] = drawing.draw_line(text, colours, self._query, marked=marked)
+            text, marked = self._read_line(line), self._is_marked(line)
+            self._rows[line] = drawing.draw_line(text, self._colours, self._query, marked=marked)
         return self._rows[line]
 
     def _set_mark(self, offset: int | None) -> None:

@@ -7,7 +7,7 @@ from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.views.overview import Group
 
 
-class Heading(NamedTuple):
+class GroupHeading(NamedTuple):
     group: Group
     entries: tuple[LoopEntry, ...]
     is_folded: bool
@@ -54,17 +54,17 @@ class Listing:
     def has_several(self) -> bool:
         return len(self.entries) > 1 or len(self.matches) > 1
 
-    def build_lines(self) -> list[Heading | LoopEntry]:
+    def build_lines(self) -> list[GroupHeading | LoopEntry]:
         matches = self.matches
         if not self.has_several:
             return list(matches)
-        lines: list[Heading | LoopEntry] = []
+        lines: list[GroupHeading | LoopEntry] = []
         for group, found in groupby(matches, lambda entry: entry.row.group):
             members = tuple(found)
             # With nothing above them, the finished rows are all that there is to see.
             folds = group is Group.FINISHED and bool(lines)
             is_folded = folds and not (self.shows_finished or self.filter)
-            lines.append(Heading(group, members, is_folded))
+            lines.append(GroupHeading(group, members, is_folded))
             lines += [entry for entry in members if entry is self.selected or not is_folded]
         return lines
 

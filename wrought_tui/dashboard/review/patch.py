@@ -34,7 +34,7 @@ CODE = (Kind.KEPT, Kind.ADDED, Kind.REMOVED)
 _SIGNS = {" ": Kind.KEPT, "+": Kind.ADDED, "-": Kind.REMOVED}
 
 
-class Row(NamedTuple):
+class PatchRow(NamedTuple):
     kind: Kind
     text: str = ""
     old: int = 0
@@ -55,10 +55,12 @@ class Patch:
         self.hunk_rows: list[int] = []
         self.doubted_rows: list[int] = []
 
-    def add_file(self, file: ChangedFile, rows: list[Row], doubts: dict[int, list[str]]) -> bytes:
+    def add_file(
+        self, file: ChangedFile, rows: list[PatchRow], doubts: dict[int, list[str]]
+    ) -> bytes:
         """Add the rows, each with any doubts below it, and return their text."""
         self.files.append(file)
-        laid_out = [Row(Kind.REMARK)] if self.kinds else []
+        laid_out = [PatchRow(Kind.REMARK)] if self.kinds else []
         for number, row in enumerate(rows):
             place = len(self.kinds) + len(laid_out)
             laid_out.append(row)
@@ -87,7 +89,7 @@ def lay_out(data: bytes, report: ProofReport, doubts: Sequence[str]) -> tuple[Pa
     tests, named = select_tests(paths, report), _sort_doubts(doubts, paths)
     patch, pieces = Patch(), []
     for path, lines in zip(paths, sections, strict=True):
-        rows = [Row(Kind.FILE, path + _describe_status(lines)), *_read_rows(lines[1:])]
+        rows = [PatchRow(Kind.FILE, path + _describe_status(lines)), *_read_rows(lines[1:])]
         kinds = [row.kind for row in rows]
         file = ChangedFile(path, path in tests, kinds.count(Kind.ADDED), kinds.count(Kind.REMOVED))
         notes = defaultdict(list)
@@ -123,19 +125,19 @@ def _describe_status(lines: list[str]) -> str:
     return f" ({word})" if is_whole_file else ""
 
 
-def _read_rows(lines: list[str]) -> Iterator[Row]:
+def _read_rows(lines: list[str]) -> Iterator[PatchRow]:
     old = new = 0
     in_hunk = False
     for line in lines:
         if in_hunk and (kind := _SIGNS.get(line[:1] or " ")):
             is_old, is_new = kind is not Kind.ADDED, kind is not Kind.REMOVED
-            yield Row(kind, line, old * is_old, new * is_new)
+            yield PatchRow(kind, line, old * is_old, new * is_new)
             old, new = old + is_old, new + is_new
         elif hunk := _HUNK.match(line):
             old, new, in_hunk = int(hunk[1]), int(hunk[2]), True
-            yield Row(Kind.HUNK, line)
+            yield PatchRow(Kind.HUNK, line)
         elif not _HEADER.match(line):
-            yield Row(Kind.REMARK, line)
+            yield PatchRow(Kind.REMARK, line)
 
 
 def _sort_doubts(doubts: Sequence[str], paths: list[str]) -> dict[str, list[str]]:
@@ -153,7 +155,7 @@ def _sort_doubts(doubts: Sequence[str], paths: list[str]) -> dict[str, list[str]
     return named
 
 
-def _place_doubt(doubt: str, path: str, rows: list[Row]) -> tuple[int, str]:
+def _place_doubt(doubt: str, path: str, rows: list[PatchRow]) -> tuple[int, str]:
     """Return the row that a doubt is about, and what to say there. Row 0 is the file's name."""
     if found := _NAMED_LINE.fullmatch(doubt):
         number, what = int(found[2]), found[3]
@@ -165,7 +167,7 @@ def _place_doubt(doubt: str, path: str, rows: list[Row]) -> tuple[int, str]:
     return 0, doubt
 
 
-def _wrap_doubt(doubt: str) -> list[Row]:
+def _wrap_doubt(doubt: str) -> list[PatchRow]:
     lines = textwrap.wrap(
         _UNSEEN.sub(_reveal, doubt),
         _NOTE_WIDTH,
@@ -174,4 +176,4 @@ def _wrap_doubt(doubt: str) -> list[Row]:
         break_long_words=False,
         break_on_hyphens=False,
     )
-    return [Row(Kind.DOUBT, line) for line in lines]
+    return [PatchRow(Kind.DOUBT, line) for line in lines]

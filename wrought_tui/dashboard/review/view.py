@@ -13,8 +13,8 @@ from textual.worker import WorkType
 
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.keymap import name_key
-from wrought_tui.dashboard.log import drawing
 from wrought_tui.dashboard.log.ansi import LogLine
+from wrought_tui.dashboard.log.drawing import draw_line
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.model.timeline import Selection
 from wrought_tui.dashboard.review.painter import Painter
@@ -93,9 +93,7 @@ class DiffView(LogView):
         if row >= self._line_count:
             return strip
         spans = self._painter.paint_gutter(row, both_sides=self._shows_both_numbers)
-        gutter = drawing.draw_line(
-            LogLine(spans, 0), self._get_colours(), None, marked=self._is_marked(row)
-        )
+        gutter = draw_line(LogLine(spans, 0), self._colours, None, marked=self._is_marked(row))
         return Strip.join([gutter.strip, strip])
 
     def on_resize(self) -> None:

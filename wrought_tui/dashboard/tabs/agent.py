@@ -1,20 +1,16 @@
 """The Agent tab shows what the agent says and does, live."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textual.cache import LRUCache
 from textual.content import Content
 from textual.events import MouseScrollDown, MouseScrollUp
-from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.timer import Timer
 from textual.visual import Visual
-from textual.widget import Widget
 
 from wrought_tui.dashboard.keymap import name_key
-from wrought_tui.dashboard.log.file import LogFile
-from wrought_tui.dashboard.log.view import LogView
+from wrought_tui.dashboard.log.pager import Pager
 from wrought_tui.dashboard.styles import MUTED, line, shorten_home
 from wrought_tui.views import activity
 from wrought_tui.views.status import LoopView
@@ -23,69 +19,50 @@ if TYPE_CHECKING:
     from wrought_tui.dashboard.tabs.agent_window import Place, Window
 
 _Position = tuple[int, int]
-"""This is the index of a step in the window, and a row of that step."""
+"""The index of a step in the window, and a row of that step."""
 
 _WHEEL_ROWS = 3
 _NEXT_BATCH_AFTER = 0.005
 _SHORTEST_REDRAW_GAP = 0.1
 
 
-class AgentView(Widget, can_focus=True):
-    """An AgentView never knows how many rows the whole file has, so it scrolls by itself."""
+class AgentView(Pager, can_focus=True):
+    """It never knows how many rows the whole file has, so its position is a step and a row."""
 
     ALLOW_SELECT = False
-    DEFAULT_CSS = """
-    AgentView {
-        height: 1fr;
-        padding: 0 1;
-        background: $background;
-        color: $foreground;
-    }
-    """
 
     def __init__(self) -> None:
-        super().__init__(id="Agent")
-        self.path: Path | None = None
-        self.mode = ""
+        super().__init__(follows=True, id="Agent")
         self._view: LoopView | None = None
         self._window: Window | None = None
-        self._unreadable = ""
-        self._top: tuple[Place, int] | None = None
-        """The page starts at this row of this step. With None, it follows the end."""
+        self._top: tuple[Place, int] = (0, 0), 0
+        """Unless it follows the end, the page starts at this row of this step."""
         self._size_followed = 0
         self._is_folded = True
         self._drawn: LRUCache[object, list[Content]] = LRUCache(300)
         self._strips: LRUCache[object, Strip] = LRUCache(300)
         self._page: list[Content] = []
-        self._page_size = Size()
         self._next_batch: Timer | None = None
         self._next_poll: Timer | None = None
 
+    @property
+    def mode(self) -> str:
+        if not (self._window and self._window.steps):
+            return ""
+        fold = f"{name_key('right')} unfolds" if self._is_folded else f"{name_key('left')} folds"
+        if self._following:
+            return f"{fold} · following"
+        size = self._window.file.size
+        news = "new activity · " if size > self._size_followed else ""
+        return f"{fold} · {100 * self._top[0][0] // size}% · {news}{name_key('end')} follows"
+
     def select(self, view: LoopView | None) -> None:
-        path = activity.find_source(view) if view else None
-        if path != self.path:
-            self._close_file()
-        self._view, self.path = view, path
-        self.poll()
+        self._view = view
+        self._set_path(activity.find_source(view) if view else None)
 
     def poll_soon(self) -> None:
         """Take a busy agent's events in batches, since each one would redraw the whole page."""
         self._next_poll = self._next_poll or self.set_timer(_SHORTEST_REDRAW_GAP, self.poll)
-
-    def poll(self) -> None:
-        """Handle growth, truncation or replacement."""
-        self._next_poll = None
-        if self._window and not self._window.file.catch_up():
-            self._close_file()
-        if self._window is None:
-            self._open_file()
-        self._update()
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        # A tab that was just opened has no size until now.
-        if self._page_size != self.size:
-            self._update()
-        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width
@@ -101,9 +78,6 @@ class AgentView(Widget, can_focus=True):
         super().notify_style_update()
         self._strips.clear()
 
-    def on_unmount(self) -> None:
-        self._close_file()
-
     def on_mouse_scroll_up(self, event: MouseScrollUp) -> None:
         event.stop()
         self._scroll_by(-_WHEEL_ROWS)
@@ -112,63 +86,43 @@ class AgentView(Widget, can_focus=True):
         event.stop()
         self._scroll_by(_WHEEL_ROWS)
 
-    def action_scroll_up(self) -> None:
-        self._scroll_by(-1)
+    def scroll_to(self, x: float | None = None, y: float | None = None, **options: Any) -> None:
+        # Textual's own offset stays at 0, so its keys ask for a distance.
+        if y:
+            self._scroll_by(round(y))
 
-    def action_scroll_down(self) -> None:
-        self._scroll_by(1)
-
-    def action_page_up(self) -> None:
-        self._scroll_by(-self.size.height)
-
-    def action_page_down(self) -> None:
-        self._scroll_by(self.size.height)
-
-    def action_scroll_home(self) -> None:
+    def scroll_home(self, **options: Any) -> None:
         if self._window:
             self._window.move_to_start()
-            self._top = (0, 0), 0
-            self._update()
+            self._top, self._following = ((0, 0), 0), False
+            self._place()
             self._scroll_by(0)
-
-    def action_scroll_end(self) -> None:
-        self._top = None
-        self.poll()
 
     def action_scroll_left(self) -> None:
         self._is_folded = True
-        self._update()
+        self._place()
 
     def action_scroll_right(self) -> None:
         self._is_folded = False
-        self._update()
+        self._place()
 
-    def _open_file(self) -> None:
-        self._unreadable = ""
-        if not (self._view and self.path):
-            return
-        # These load the clients, which the first frame must not wait for.
-        from wrought_tui.dashboard.tabs.agent_window import Window
-        from wrought_tui.views.agent_steps import StepReader
+    def _read_more(self) -> None:
+        self._next_poll = None
+        if self._file and self._view and not self._window:
+            # These load the clients, which the first frame must not wait for.
+            from wrought_tui.dashboard.tabs.agent_window import Window
+            from wrought_tui.views.agent_steps import StepReader
 
-        try:
-            file = LogFile(self.path)
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            return
-        except OSError as error:
-            self._unreadable = f"{self.path} can't be read: {error.strerror}."
-            return
-        reader = StepReader(activity.find_client(self._view), self._view.project)
-        self._window = Window(file, reader)
+            reader = StepReader(activity.find_client(self._view), self._view.project)
+            self._window = Window(self._file, reader)
+        self._place()
 
     def _close_file(self) -> None:
-        if self._window:
-            self._window.file.close()
-        self._window = self._top = None
+        super()._close_file()
+        self._window = None
 
-    def _update(self) -> None:
-        """Read what the page needs, and draw it."""
-        self._page_size = self.size
+    def _place(self) -> None:
+        self._placed_while_hidden = not self.size
         if not self.size:
             return
         is_whole = self._read_batch()
@@ -176,9 +130,7 @@ class AgentView(Widget, can_focus=True):
         if list(map(_identify, page)) != list(map(_identify, self._page)):
             self._page = page
             self.refresh()
-        if (mode := self._describe_mode()) != self.mode:
-            self.mode = mode
-            self.post_message(LogView.ModeChanged())  # The pane redraws its border for this.
+        self._announce_mode()
 
     def _read_batch(self) -> bool:
         """Read around the page, and return False if more is to come after the next frame."""
@@ -188,33 +140,23 @@ class AgentView(Widget, can_focus=True):
             return True
         # A step takes a row or more, so this covers the page and one on either side.
         reach = 2 * self.size.height + 10
-        if self._top is None:
+        if self._following:
             is_whole, self._size_followed = window.cover_end(reach), window.file.size
         else:
             is_whole = window.cover(self._top[0], reach)
-        self._next_batch = None if is_whole else self.set_timer(_NEXT_BATCH_AFTER, self._update)
+        self._next_batch = None if is_whole else self.set_timer(_NEXT_BATCH_AFTER, self._place)
         return is_whole
 
     def _explain_empty_page(self, *, is_whole: bool) -> list[Content]:
         why = self._unreadable or (activity.explain_no_activity(self._view) if self._view else "")
         return line(shorten_home(why) if is_whole else "Reading…", MUTED).wrap(self.size.width)
 
-    def _describe_mode(self) -> str:
-        if not (self._window and self._window.steps):
-            return ""
-        fold = f"{name_key('right')} unfolds" if self._is_folded else f"{name_key('left')} folds"
-        if self._top is None:
-            return f"{fold} · following"
-        size = self._window.file.size
-        news = "new activity · " if size > self._size_followed else ""
-        return f"{fold} · {100 * self._top[0][0] // size}% · {news}{name_key('end')} follows"
-
     def _draw_step(self, index: int) -> list[Content]:
-        from wrought_tui.dashboard.tabs.agent_drawing import Layout, draw_step
+        from wrought_tui.dashboard.tabs.agent_drawing import StepLayout, draw_step
 
         assert self._window
         steps, (width, height) = self._window.steps, self.size
-        layout = Layout(width, max(3, height // 6) if self._is_folded else None)
+        layout = StepLayout(width, max(3, height // 6) if self._is_folded else None)
         if (key := (steps[index], layout)) not in self._drawn:
             self._drawn[key] = draw_step(*key)
         has_gap = index and steps[index - 1].event.kind != steps[index].event.kind
@@ -233,7 +175,7 @@ class AgentView(Widget, can_focus=True):
 
     def _find_top(self) -> _Position:
         assert self._window
-        if self._top is None:
+        if self._following:
             return self._find_last_top()
         index = self._window.find_step(self._top[0])
         return index, min(self._top[1], len(self._draw_step(index)) - 1)
@@ -259,14 +201,12 @@ class AgentView(Widget, can_focus=True):
         if not (self._window and self._window.steps):
             return
         index, row = self._move(self._find_top(), rows)
+        self._following = False
         is_near_end = len(self._window.steps) - index <= self.size.height
         if is_near_end and (index, row) >= (last := self._find_last_top()):
-            index, row = last
-            is_following = self._window.is_at_end
-        else:
-            is_following = False
-        self._top = None if is_following else (self._window.steps[index].place, row)
-        self._update()
+            (index, row), self._following = last, self._window.is_at_end
+        self._top = self._window.steps[index].place, row
+        self._place()
 
 
 def _identify(row: Content) -> object:

@@ -1,4 +1,4 @@
-"""This module lays out one step of an agent as rows of text."""
+"""One step of an agent, as rows of text."""
 
 from typing import NamedTuple
 
@@ -16,13 +16,13 @@ _RULE = "$border-blurred"
 _MARKS = {"": ("○", BUSY), "result": ("✓", GOOD), "failure": ("✗", BAD), "denial": ("⊘", DOUBT)}
 
 
-class Layout(NamedTuple):
+class StepLayout(NamedTuple):
     width: int
     most_rows: int | None
     """A prompt, a command or a result is folded to this many rows. With None it is whole."""
 
 
-def draw_step(step: Step, layout: Layout) -> list[Content]:
+def draw_step(step: Step, layout: StepLayout) -> list[Content]:
     if layout.width < _NARROWEST_WITH_TIMES:
         return _draw_body(step, layout)
     margin = fit(Content.styled(_format_time(step.at), MUTED), 10)
@@ -42,7 +42,7 @@ def _format_time(at: str) -> str:
     return moment.astimezone().strftime("%H:%M:%S") if moment and 1 < moment.year < 9999 else ""
 
 
-def _draw_body(step: Step, layout: Layout) -> list[Content]:
+def _draw_body(step: Step, layout: StepLayout) -> list[Content]:
     said, room = step.event.text, layout.width - 2
     match step.event.kind:
         case "call":
@@ -55,7 +55,7 @@ def _draw_body(step: Step, layout: Layout) -> list[Content]:
     return wrap(said, layout.width)
 
 
-def _draw_call(step: Step, layout: Layout) -> list[Content]:
+def _draw_call(step: Step, layout: StepLayout) -> list[Content]:
     kind, output = (step.answer.kind, step.answer.text) if step.answer else ("", "")
     glyph, colour = _MARKS[kind]
     label = Content.assemble(
@@ -82,7 +82,7 @@ def _hang(label: Content, rows: list[Content]) -> list[Content]:
     return [label + rows[0], *(row.pad_left(label.cell_length) for row in rows[1:])]
 
 
-def _fold(text: str, layout: Layout, style: str, *, keeps_end: bool = False) -> list[Content]:
+def _fold(text: str, layout: StepLayout, style: str, *, keeps_end: bool = False) -> list[Content]:
     width, most = max(1, layout.width), layout.most_rows
     if most is None:
         return wrap(text, width, style)

@@ -8,6 +8,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from wrought_tui.dashboard.keymap import TABS, format_command, name_key
+from wrought_tui.dashboard.log.pager import Pager
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.model import proofs
 from wrought_tui.dashboard.model.timeline import Selection, TimelineItem
@@ -73,7 +74,7 @@ class Detail(Container):
         """Return the file that the visible tab shows, if any."""
         if self.current is self.diff:
             return self.diff.capsule
-        return self.current.path if isinstance(self.current, LogView | AgentView) else None
+        return self.current.path if isinstance(self.current, Pager) else None
 
     def poll(self) -> None:
         """Read what has been added to the visible tab's file."""
@@ -185,7 +186,7 @@ class Detail(Container):
         shown = selection.file(str(Path(self._shown_check, capsules.LOG)))
         return self.output.is_detached and self.output.path == shown
 
-    def on_log_view_mode_changed(self) -> None:
+    def on_pager_mode_changed(self) -> None:
         self._update_title()
 
     def on_diff_view_moved(self) -> None:

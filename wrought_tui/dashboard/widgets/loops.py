@@ -8,7 +8,7 @@ from textual.content import Content
 
 from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
-from wrought_tui.dashboard.model.listing import Heading, Listing
+from wrought_tui.dashboard.model.listing import GroupHeading, Listing
 from wrought_tui.dashboard.styles import GROUP_COLOURS, KEY, MUTED, join_with_dots, justify, line
 from wrought_tui.dashboard.widgets.columns import Columns
 from wrought_tui.dashboard.widgets.rows import Rows
@@ -22,7 +22,7 @@ class Loops(Rows):
         self.listing = Listing()
         self._clock = clock
         self._board = Board()
-        self._lines: list[Heading | LoopEntry] = []
+        self._lines: list[GroupHeading | LoopEntry] = []
         self._columns: Columns | None = None
         self._minute = 0
 
@@ -68,7 +68,7 @@ class Loops(Rows):
 
     def on_click(self, event: events.Click) -> None:
         index = self.find_row(event)
-        if index is not None and isinstance(heading := self._lines[index], Heading):
+        if index is not None and isinstance(heading := self._lines[index], GroupHeading):
             event.prevent_default()
             if heading.is_folded or self.listing.shows_finished:
                 self.toggle_finished()

@@ -10,7 +10,7 @@ from wrought_tui.times import format_clock
 from wrought_tui.views.overview import Group, format_cost, format_totals
 
 
-class Totals(Widget):
+class TotalsLine(Widget):
     ALLOW_SELECT = False
 
     def __init__(self) -> None:

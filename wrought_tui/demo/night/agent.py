@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 
 from wrought_tui.demo.night.shop import FILES
-from wrought_tui.demo.night.tasks import AUDIT, CANDIDATE, SCRIPTS, Script, Turn
+from wrought_tui.demo.night.tasks import AUDIT, CANDIDATE, SCRIPTS
+from wrought_tui.demo.script import Script
 
 _STEP_SECONDS = 0.7
 _INPUT_TOKENS, _OUTPUT_TOKENS, _COST_USD = 14_200, 310, 0.047
@@ -22,7 +23,7 @@ _BRINGS_A_NOTE = ("a note for this loop", "the test itself is at fault")
 _DENIAL = "Permission to use Bash has been denied, since nobody is there to grant it."
 
 
-class Agent:
+class HeadlessAgent:
     def __init__(self, script: Script, conversation: str, pace: float) -> None:
         self._script, self._conversation, self._pace = script, conversation, pace
         self._memory = Path.home() / f"conversation-{conversation}.json"
@@ -36,7 +37,7 @@ class Agent:
         try:
             if any(sign in prompt for sign in _BRINGS_A_NOTE):
                 self._say("I have your note. A real agent would act on it, but I follow a script.")
-            message = AUDIT if _ASKS_FOR_AUDIT in prompt else self._play(self._choose_turn())
+            message = AUDIT if _ASKS_FOR_AUDIT in prompt else self._play()
             self._say(message)
         except KeyboardInterrupt:
             self._finish(subtype="error_during_execution", is_error=True)
@@ -44,32 +45,23 @@ class Agent:
             self._turns += 1
             self._finish(subtype="success", is_error=False, result=message)
 
-    def _choose_turn(self) -> Turn:
-        turns, solution = self._script.turns, self._script.after_redline
-        index = min(self._turns, len(turns) - 1)
-        return solution if solution and self._has_candidate else turns[index]
-
-    def _play(self, turn: Turn) -> str:
-        for path in self._script.paths if self._turns == 0 else ():
-            self._reply(self._call("Read", file_path=path), Path(path).read_text())
-        self._say(turn.thinks)
-        if turn.denied:
-            self._reply(self._call("Bash", command=turn.denied), _DENIAL, is_error=True)
-        for path in self._script.paths:
-            self._edit(Path(path), _apply_edits(turn, path))
-        self._run(self._script.verifier)
-        return turn.says
-
-    def _edit(self, path: Path, text: str) -> None:
-        if path.read_text() != text:
+    def _play(self) -> str:
+        attempt = self._script.choose_attempt(self._turns, has_candidate=self._has_candidate)
+        test = f"{self._script.verifier.split()[-1]}.py"
+        originals = {name: FILES[name] for name in (test.removeprefix("test_"), test)}
+        for name in originals if self._turns == 0 else ():
+            self._reply(self._call("Read", file_path=name), Path(name).read_text())
+        self._say(attempt.thinks)
+        if attempt.denied:
+            self._reply(self._call("Bash", command=attempt.denied), _DENIAL, is_error=True)
+        for path, text in attempt.list_changes(originals).items():
             call = self._call("Edit", file_path=str(path))
             path.write_text(text)
             self._reply(call, f"The file {path} has been updated.")
-
-    def _run(self, command: str) -> None:
-        call = self._call("Bash", command=command)
-        done = subprocess.run(f"{command} 2>&1", shell=True, stdout=subprocess.PIPE, text=True)
-        self._reply(call, done.stdout, is_error=bool(done.returncode))
+        call = self._call("Bash", command=self._script.verifier)
+        code, output = subprocess.getstatusoutput(self._script.verifier)
+        self._reply(call, output, is_error=bool(code))
+        return attempt.says
 
     def _say(self, text: str) -> None:
         self._take_step({"type": "text", "text": text})
@@ -99,21 +91,13 @@ class Agent:
         print(json.dumps(event | {"session_id": self._conversation}), flush=True)
 
 
-def _apply_edits(turn: Turn, path: str) -> str:
-    text = FILES[path]
-    for edit in turn.edits:
-        if edit.path == path:
-            text = text.replace(edit.old, edit.new)
-    return text
-
-
 def main() -> None:
     if (script := SCRIPTS.get(os.environ.get("WROUGHT_TASK", ""))) is None:
         sys.exit("The demo's agent is scripted, and answers only `wrought-tui run`.")
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--session-id", "--resume", dest="conversation", required=True)
     conversation = parser.parse_known_args(sys.argv[2:])[0].conversation
-    Agent(script, conversation, float(sys.argv[1])).answer(sys.stdin.read())
+    HeadlessAgent(script, conversation, float(sys.argv[1])).answer(sys.stdin.read())
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""This module holds the night's project: the shop, with one real bug for each task."""
+"""The night's project: the shop, with one real bug for each task."""
 
+from itertools import starmap
 from textwrap import indent
 
 from wrought_tui.demo import shop
-from wrought_tui.demo.scenarios import SOLUTION
+from wrought_tui.demo.script import Attempt
 
 _CODE = {
     "export.py": '''\
@@ -62,47 +63,26 @@ def search(catalogue, word):
 }
 
 
-def _render_tests(module: str, names: str, cases: str, imports: str = "") -> dict[str, str]:
-    head = f"import unittest\n{imports}\nfrom {module} import {names}\n\n\n"
-    body = f"class {module.title()}(unittest.TestCase):\n{indent(cases, '    ')}"
-    return {f"test_{module}.py": head + body}
-
-
-_TESTS = {
-    **_render_tests(
-        "invoice",
-        "tax",
-        """\
+_CASES = {
+    "invoice.tax": """\
 def test_whole_cents(self):
     self.assertEqual(tax(1000, 20), 200)
 
 def test_rounds_half_up(self):
     self.assertEqual(tax(1250, 19), 238)
 """,
-    ),
-    **_render_tests(
-        "export",
-        "to_csv",
-        """\
+    "export.to_csv": """\
 def test_one_line_for_each_row(self):
     self.assertEqual(to_csv([(1, "Mug"), (2, "Pot")]), "1,Mug\\n2,Pot\\n")
 """,
-    ),
-    **_render_tests(
-        "orders",
-        "dedupe",
-        """\
+    "orders.dedupe": """\
 def test_keeps_other_orders(self):
     self.assertEqual(len(dedupe([(7, "paid"), (8, "paid")])), 2)
 
 def test_newest_row_wins(self):
     self.assertEqual(dedupe([(7, "paid"), (7, "shipped")]), [(7, "shipped")])
 """,
-    ),
-    **_render_tests(
-        "login",
-        "log_in",
-        """\
+    "login.log_in": """\
 def test_right_phrase(self):
     self.assertEqual(log_in("buyer@example.invalid", "open sesame"), 200)
 
@@ -112,11 +92,7 @@ def test_wrong_phrase(self):
 def test_unknown_email(self):
     self.assertEqual(log_in("nobody@example.invalid", "open sesame"), 401)
 """,
-    ),
-    **_render_tests(
-        "delivery",
-        "local_time",
-        """\
+    "delivery.local_time": """\
 def test_new_york(self):
     self.assertEqual(local_time(720, "-05:00"), "07:00")
 
@@ -126,11 +102,7 @@ def test_mumbai(self):
 def test_newfoundland(self):
     self.assertEqual(local_time(720, "-03:30"), "08:30")
 """,
-    ),
-    **_render_tests(
-        "search",
-        "search",
-        """\
+    "search.search": """\
 def setUp(self):
     self.catalogue = Mock(fetch_all=Mock(return_value=["Blue mug", "Teapot"]))
 
@@ -142,10 +114,17 @@ def test_fetches_once(self):
     search(self.catalogue, "tea")
     self.assertEqual(self.catalogue.fetch_all.call_count, 1)
 """,
-        imports="from unittest.mock import Mock\n",
-    ),
 }
 
+
+def _render_tests(tested: str, cases: str) -> tuple[str, str]:
+    module, function = tested.split(".")
+    mock = "from unittest.mock import Mock\n" if "Mock(" in cases else ""
+    head = f"import unittest\n{mock}\nfrom {module} import {function}\n\n\n"
+    body = f"class {module.title()}(unittest.TestCase):\n{indent(cases, '    ')}"
+    return f"test_{module}.py", head + body
+
+
 # The basket is the single loop's, already fixed.
-_SHOP = {name: text for name, text in shop.render_files(pace=0).items() if name.endswith(".py")}
-FILES = _SHOP | (SOLUTION.writes or {}) | _CODE | _TESTS
+_SHOP = {name: Attempt("", shop.FIX).edit(text) for name, text in shop.render_code(0).items()}
+FILES = _SHOP | _CODE | dict(starmap(_render_tests, _CASES.items()))

@@ -1,9 +1,7 @@
-"""This module stages the night: it starts the real `run`, with a stand-in for `claude`."""
+"""The demo of a night: the real `run`, with a stand-in for `claude`."""
 
 import shlex
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +10,8 @@ from pathlib import Path
 import tomlkit
 
 from wrought_tui.demo.night.shop import FILES
-from wrought_tui.demo.night.tasks import CANDIDATE, SCRIPTS
-from wrought_tui.demo.scratch import create_project, enter_scratch_home, script_redline_model
+from wrought_tui.demo.night.tasks import CANDIDATE, PRESETS, SCRIPTS
+from wrought_tui.demo.scratch import LOG, PYTHON, enter_scratch_shop, run_module
 from wrought_tui.demo.shop import SUITE
 from wrought_tui.errors import UserError
 from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
@@ -21,7 +19,7 @@ from wrought_tui.system.files import write_atomically
 
 BANNER = "DEMO · The agent, costs and Redline model are scripted. The rest is real."
 CLOSING = "For a night of your own: wrought-tui run --help"
-_PYTHON = (sys.executable, "-P", "-m")
+_RUN = ("wrought_tui", "run", "night.toml", "--client=claude", "--model=scripted-agent")
 _POLL_SECONDS = 0.02
 
 
@@ -31,49 +29,31 @@ def stage_night(*, pace: float = 1.0, until_morning: bool = False) -> Iterator[P
 
     `pace` scales the agent's pauses.
     """
-    with enter_scratch_home() as home:
-        root = create_project(home / "shop", FILES | {"night.toml": _render_list()})
-        _install_agent(home / "bin/claude", pace)
-        script_redline_model(CANDIDATE, pace)
-        with _start_run(root, home / "run.log") as run:
-            try:
-                while run.poll() is None and (until_morning or not _has_all_tasks(root)):
-                    time.sleep(_POLL_SECONDS)
-                if not _has_all_tasks(root):
-                    raise UserError(f"The night didn't begin. {(home / 'run.log').read_text()}")
-                yield root
-            finally:
-                run.kill()
+    with enter_scratch_shop(FILES | {"night.toml": _render_list()}, CANDIDATE, pace) as root:
+        _install_agent(root.parent / "bin/claude", pace)
+        with run_module(root, *_RUN) as run:
+            while run.poll() is None and (until_morning or not _has_all_tasks(root)):
+                time.sleep(_POLL_SECONDS)
+            if not _has_all_tasks(root):
+                raise UserError(f"The night didn't begin. {root.with_name(LOG).read_text()}")
+            yield root
 
 
 def _render_list() -> str:
     tasks = {
-        name: {"prompt": script.prompt, "preset": script.preset, "verifier": script.verifier}
-        for name, script in SCRIPTS.items()
+        name: {"prompt": s.subject, "preset": PRESETS.get(name, "test-fix"), "verifier": s.verifier}
+        for name, s in SCRIPTS.items()
     }
     return tomlkit.dumps({"regression": SUITE, "max_iterations": 3, "tasks": tasks})
 
 
 def _install_agent(path: Path, pace: float) -> None:
-    command = shlex.join([*_PYTHON, "wrought_tui.demo.night.agent", str(pace)])
+    command = shlex.join([*PYTHON, "wrought_tui.demo.night.agent", str(pace)])
     write_atomically(path, f'#!/bin/sh\nexec {command} "$@"\n'.encode(), mode=0o700)
     # Where it can't run, the search would go on to the user's real client.
     if shutil.which(path.name) != str(path):
         raise UserError(
             f"The demo's agent can't run from {path.parents[2]}. Set TMPDIR to another folder."
-        )
-
-
-def _start_run(root: Path, log: Path) -> subprocess.Popen[bytes]:
-    flags = ("--client", "claude", "--model", "scripted-agent")
-    with log.open("wb") as output:
-        return subprocess.Popen(
-            [*_PYTHON, "wrought_tui", "run", "night.toml", *flags],
-            cwd=root,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
         )
 
 

@@ -1,8 +1,7 @@
-"""This module lists the night's tasks, and scripts the agent's turns in each."""
+"""The night's tasks, each with the agent's script."""
 
-from typing import NamedTuple
-
-from wrought_tui.demo.shop import SUITE
+from wrought_tui.demo.script import Attempt, Script
+from wrought_tui.demo.shop import SUITE, TAX_FIX
 
 CANDIDATE = (
     "The sign belongs to the whole offset, but offset_minutes gives it to the hours alone: "
@@ -10,202 +9,129 @@ CANDIDATE = (
     "Read the sign first, and apply it to hours * 60 + minutes."
 )
 AUDIT = "The test looks right: it reads no clock, and noon UTC is 08:30 at an offset of -03:30."
+PRESETS = {"csv-export": "debug"}
 
-
-class Edit(NamedTuple):
-    path: str
-    old: str
-    new: str
-
-
-class Turn(NamedTuple):
-    thinks: str
-    edits: tuple[Edit, ...]
-    """These apply to the files as they first were, so a turn can be interrupted or repeated."""
-    says: str
-    denied: str = ""
-    """The agent first tries this command, which is not allowed."""
-
-
-class Script(NamedTuple):
-    module: str
-    prompt: str
-    turns: tuple[Turn, ...]
-    """The last turn repeats for as long as the agent is sent back."""
-    preset: str = "test-fix"
-    after_redline: Turn | None = None
-
-    @property
-    def paths(self) -> tuple[str, str]:
-        return f"{self.module}.py", f"test_{self.module}.py"
-
-    @property
-    def verifier(self) -> str:
-        return f"{SUITE} test_{self.module}"
-
-
-_COMMA_TEST = Edit(
-    "test_export.py",
-    "    def test_one_line",
-    """\
+_COMMA_TEST = {
+    "    def test_one_line": """\
     def test_quotes_a_comma(self):
         self.assertEqual(to_csv([(3, "Mug, blue")]), '3,"Mug, blue"\\n')
 
-    def test_one_line""",
-)
-_CSV_FIX = (
-    _COMMA_TEST,
-    Edit("export.py", "\n\n\ndef", "\n\nimport csv\nimport io\n\n\ndef"),
-    Edit(
-        "export.py",
-        'return "".join(",".join(map(str, row)) + "\\n" for row in rows)',
-        'text = io.StringIO()\n    csv.writer(text, lineterminator="\\n").writerows(rows)\n'
-        "    return text.getvalue()",
-    ),
-)
+    def test_one_line"""
+}
+_CSV_FIX = _COMMA_TEST | {
+    "\n\n\ndef": "\n\nimport csv\nimport io\n\n\ndef",
+    'return "".join(",".join(map(str, row)) + "\\n" for row in rows)': "text = io.StringIO()\n"
+    '    csv.writer(text, lineterminator="\\n").writerows(rows)\n    return text.getvalue()',
+}
 _LOOK_UP = "    expected = ACCOUNTS[email]\n"
 _WRAP = "(utc_minutes + offset_minutes(offset)) % (24 * 60)"
+_SIGNED = 'sign = -1 if hours.startswith("-") else 1\n    return sign * (abs(int(hours)) * 60'
 
 SCRIPTS = {
     "vat-rounding": Script(
-        "invoice",
         "VAT is a cent low on some invoices.",
+        f"{SUITE} test_invoice",
         (
-            Turn(
-                "19% of 1250 cents is 237.5, and int() drops the half.",
-                (
-                    Edit(
-                        "invoice.py", "int(cents * percent / 100)", "(cents * percent + 50) // 100"
-                    ),
-                ),
+            Attempt(
                 "tax() now stays in whole cents, and rounds halves up.",
+                TAX_FIX,
+                "19% of 1250 cents is 237.5, and int() drops the half.",
             ),
         ),
     ),
     "dedupe-rows": Script(
-        "orders",
         "After the nightly import, shipped orders show as paid.",
+        f"{SUITE} test_orders",
         (
-            Turn(
-                "dedupe() keeps the first row of an order. Perhaps the test is out of date.",
-                (Edit("test_orders.py", '[(7, "shipped")])', '[(7, "paid")])'),),
+            Attempt(
                 "The test now expects the first row. All tests pass.",
+                {'[(7, "shipped")])': '[(7, "paid")])'},
+                "dedupe() keeps the first row of an order. Perhaps the test is out of date.",
             ),
-            Turn(
-                "The docstring agrees with the old test. setdefault() is what ignores later rows.",
-                (Edit("orders.py", "latest.setdefault(order, status)", "latest[order] = status"),),
+            Attempt(
                 "I put the test back. A later row now replaces an earlier one.",
+                {"latest.setdefault(order, status)": "latest[order] = status"},
+                "The docstring agrees with the old test. setdefault() is what ignores later rows.",
             ),
         ),
     ),
     "tz-offset": Script(
-        "delivery",
         "Delivery slots are an hour late in Newfoundland.",
+        f"{SUITE} test_delivery",
         (
-            Turn(
-                "Only a negative offset fails, so the sum may drop below zero.",
-                (Edit("delivery.py", _WRAP, _WRAP.replace("(utc", "(24 * 60 + utc")),),
+            Attempt(
                 "Add a day before wrapping round midnight.",
+                {_WRAP: _WRAP.replace("(utc", "(24 * 60 + utc")},
+                "Only a negative offset fails, so the sum may drop below zero.",
             ),
-            Turn(
-                "It is still 09:30. The half hour may be rounded on the way.",
-                (Edit("delivery.py", _WRAP, f"round{_WRAP}"),),
+            Attempt(
                 "Round the minutes before they are split.",
+                {_WRAP: f"round{_WRAP}"},
+                "It is still 09:30. The half hour may be rounded on the way.",
             ),
-            Turn(
-                "It is exactly an hour off, which looks like daylight saving time.",
-                (
-                    Edit(
-                        "delivery.py", _WRAP, f"{_WRAP}\n    minutes -= 60 * offset.endswith('DST')"
-                    ),
-                ),
+            Attempt(
                 "Take daylight saving time into account.",
+                {_WRAP: f"{_WRAP}\n    minutes -= 60 * offset.endswith('DST')"},
+                "It is exactly an hour off, which looks like daylight saving time.",
             ),
         ),
-        after_redline=Turn(
-            "The candidate holds: offset_minutes gives -150 where -210 is right.",
-            (
-                Edit(
-                    "delivery.py",
-                    "return int(hours) * 60 + int(minutes)",
-                    'sign = -1 if hours.startswith("-") else 1\n'
-                    "    return sign * (abs(int(hours)) * 60 + int(minutes))",
-                ),
-            ),
+        after_redline=Attempt(
             "The sign now applies to the minutes too. local_time is as it was.",
+            {"return int(hours) * 60 + int(minutes)": f"{_SIGNED} + int(minutes))"},
+            "The candidate holds: offset_minutes gives -150 where -210 is right.",
         ),
     ),
     "csv-export": Script(
-        "export",
         "A comma in a product's name shifts the columns of the export.",
+        f"{SUITE} test_export",
         (
-            Turn(
-                "No test has a comma in a field. I will write one first.",
-                (_COMMA_TEST,),
+            Attempt(
                 "A new test shows the shifted columns.\nHypothesis: fields are never quoted.",
+                _COMMA_TEST,
+                "No test has a comma in a field. I will write one first.",
             ),
-            Turn(
-                "The csv module knows when to quote.",
-                _CSV_FIX,
+            Attempt(
                 "to_csv() now uses csv.writer.\nHypothesis: fields are never quoted.",
-            ),
-            Turn(
-                "I will look for other code that joins fields by hand.",
                 _CSV_FIX,
+                "The csv module knows when to quote.",
+            ),
+            Attempt(
                 "No other module writes CSV. The new test guards against recurrence.",
+                _CSV_FIX,
+                "I will look for other code that joins fields by hand.",
             ),
         ),
-        preset="debug",
     ),
     "login-500": Script(
-        "login",
         "Signing in with an unknown email gives a 500.",
+        f"{SUITE} test_login",
         (
-            Turn(
-                "The look-up raises, and nothing catches it.",
-                (
-                    Edit(
-                        "login.py",
-                        _LOOK_UP,
-                        f"    try:\n    {_LOOK_UP}    except Exception:\n        return 401\n",
-                    ),
-                ),
+            Attempt(
                 "A failed look-up now gives a 401.",
+                {_LOOK_UP: f"    try:\n    {_LOOK_UP}    except Exception:\n        return 401\n"},
+                "The look-up raises, and nothing catches it.",
             ),
-            Turn(
-                "That handler would hide an outage too. Only an unknown email should give a 401.",
-                (
-                    Edit(
-                        "login.py",
-                        _LOOK_UP,
-                        f"    if email not in ACCOUNTS:\n        return 401\n{_LOOK_UP}",
-                    ),
-                ),
+            Attempt(
                 "An unknown email gives a 401, and any other error is raised as before.",
+                {_LOOK_UP: f"    if email not in ACCOUNTS:\n        return 401\n{_LOOK_UP}"},
+                "That handler would hide an outage too. Only an unknown email should give a 401.",
             ),
         ),
     ),
     "slow-search": Script(
-        "search",
         "Every search fetches the whole catalogue.",
+        f"{SUITE} test_search",
         (
-            Turn(
-                "A cache that expires would do it. cachetools has one.",
-                (),
+            Attempt(
                 "I may not install cachetools, and functools.cache never expires.\n"
                 "NEEDS OPERATOR: may new products stay out of the search until a restart?",
+                thinks="A cache that expires would do it. cachetools has one.",
                 denied="pip install cachetools",
             ),
-            Turn(
-                "I will go on with functools.cache.",
-                (
-                    Edit(
-                        "search.py",
-                        "\n\n\ndef read",
-                        "\n\nimport functools\n\n\n@functools.cache\ndef read",
-                    ),
-                ),
+            Attempt(
                 "The catalogue is fetched once. New products show after a restart.",
+                {"\n\n\ndef read": "\n\nimport functools\n\n\n@functools.cache\ndef read"},
+                "I will go on with functools.cache.",
             ),
         ),
     ),
