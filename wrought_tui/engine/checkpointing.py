@@ -2,7 +2,8 @@
 
 import glob
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from wrought_tui.evidence.change.definitions import find_missing_tests, find_rem
 from wrought_tui.evidence.change.test_files import find_test_edits
 from wrought_tui.git import queries
 from wrought_tui.git.checkpoints import Checkpoints, FileChange, Snapshot
+from wrought_tui.git.checkpoints.spool import SPOOL
 from wrought_tui.loop.guards.output import FileFacts
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
@@ -67,11 +69,14 @@ class LoopCheckpoints:
         if self.checkpoints is None:
             self.warnings.append(explain_no_git(self._root))
             return ""
+        was_spooled = (self._root / SPOOL).exists()
         try:
             tree, big_files, large_folders, _ = self._latest = self.checkpoints.snapshot()
         except UserError as problem:
             self.warnings.append(f"A checkpoint is missing. {problem}")
             return ""
+        if was_spooled and self._loop.loop_id:  # `start` could write no ref in its sandbox.
+            self.keep_tree(self._loop.start_tree, "start")
         if big_files:
             self.warnings.append(f"Over 5 MB, so in no checkpoint: {join_names(big_files)}.")
         if large_folders:
@@ -82,13 +87,25 @@ class LoopCheckpoints:
         return tree
 
     def keep(self, name: str, *, prune: bool = False) -> None:
+        """Keep `tree`, with all that a rewind to it needs."""
         if not (self.checkpoints and self.tree):
             return
-        try:
+        with self._warn_of_loss():
             self.checkpoints.keep(self.tree, self._loop.loop_id, name)
             self.checkpoints.keep_unusual(self._first, self._loop.loop_id, name)
             if prune:
                 self.checkpoints.prune()
+
+    def keep_tree(self, tree: str, name: str = "") -> None:
+        """By default the ref is named after the tree, so that no later run takes it over."""
+        if self.checkpoints and tree:
+            with self._warn_of_loss():
+                self.checkpoints.keep(tree, self._loop.loop_id, name or f"tree-{tree[:12]}")
+
+    @contextmanager
+    def _warn_of_loss(self) -> Iterator[None]:
+        try:
+            yield
         except UserError as problem:
             self.warnings.append(f"Git may discard a checkpoint. {problem}")
 
@@ -210,10 +227,12 @@ class LoopCheckpoints:
 
 def find_edits_to_fix(root: Path, loop: Loop) -> list[str]:
     """Return the files of a passed loop's fix that have changed since it was verified."""
-    files = LoopCheckpoints(root, loop)
-    if not (files.checkpoints and files.tree and loop.settled_tree):
-        raise UserError(" ".join(files.warnings) or "The verified files were not recorded.")
-    fix = files.checkpoints.changes(find_old_tree(root, loop), loop.settled_tree)
-    return sorted(
-        {change.path for change in fix} & set(files.changed_since(loop.settled_tree) or ())
-    )
+    checkpoints = Checkpoints.open(root)
+    if not (checkpoints and loop.settled_tree):
+        raise UserError(
+            "The verified files were not recorded." if checkpoints else explain_no_git(root)
+        )
+    fix = checkpoints.list_changed_paths(find_old_tree(root, loop), loop.settled_tree).keys()
+    # The engine itself writes the tracker after a pass.
+    work = fix - {loop.tracker_path, *list_reports(root, loop)}
+    return checkpoints.list_edits(loop.settled_tree, work)

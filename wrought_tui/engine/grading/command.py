@@ -73,6 +73,12 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
             run = run.replace(reproduces=_reproduces(job, files, run, began))
             # What the verifier itself wrote must not count as an edit.
             settled = files.take_snapshot() if at_rest else files.tree
+        if settled != files.tree:
+            files.keep_tree(settled)
+        if (
+            run.passed or run.reproduces
+        ):  # It may be no iteration, and leave its number to the next.
+            files.keep_tree(files.tree)
     run = run.replace(warnings=(*files.warnings, *run.warnings))
     return RunFinished(job.loop.activities, run, settled)
 

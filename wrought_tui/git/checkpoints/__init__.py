@@ -5,7 +5,7 @@ import re
 import subprocess
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -50,7 +50,7 @@ class Checkpoints:
         top = (root / way_up).resolve()
         prefix = f"{root.relative_to(top)}/" if way_up else ""
         id_length = 64 if object_format == "sha256" else 40
-        variables = spool.redirect_writes(root, root / objects)
+        variables = spool.find_variables(root, root / objects)
         place = ProjectLocation(
             root, top, prefix, root / index, root / objects, id_length, variables
         )
@@ -59,8 +59,14 @@ class Checkpoints:
         return cls(place)
 
     def snapshot(self) -> Snapshot:
-        if not self._place.spool:
-            spool.import_objects(self._place.root)
+        if os.access(self._place.objects, os.W_OK):
+            spool.import_objects(self.root)
+        else:
+            with suppress(OSError):
+                (self.root / spool.SPOOL).mkdir(parents=True, exist_ok=True)
+        self._place = self._place._replace(
+            spool=spool.find_variables(self.root, self._place.objects)
+        )
         snapshot = trees.write_tree(self._place)
         return snapshot._replace(
             left_out=tuple(map(_escape_path, snapshot.left_out)),
@@ -111,6 +117,10 @@ class Checkpoints:
         """Map each changed path, as the file system spells it, to A, M or D."""
         changes = self._compare(old_tree, new_tree).changes
         return {change.path: change.status for change in changes if not is_never_work(change.path)}
+
+    def list_edits(self, tree: str, paths: Collection[str]) -> list[str]:
+        """Return the paths whose files differ from the tree's. This writes no object."""
+        return trees.list_edits(self._place, tree, paths)
 
     def read_files(self, tree: str, paths: list[str]) -> dict[str, FileState]:
         """Return a tree's files as a checkout would write them, with git's filters applied."""

@@ -13,13 +13,9 @@ from wrought_tui.system.paths import PRIVATE_FOLDER
 SPOOL = PRIVATE_FOLDER / "spool"
 
 
-def redirect_writes(root: Path, objects: Path) -> dict[str, str]:
-    """Return the variables that make git write to the spool, or {} if `objects` is writable."""
-    if os.access(objects, os.W_OK):
-        return {}
-    try:
-        (root / SPOOL).mkdir(parents=True, exist_ok=True)
-    except OSError:
+def find_variables(root: Path, objects: Path) -> dict[str, str]:
+    """Return what makes git use the spool, or {} if there is none or `objects` is writable."""
+    if os.access(objects, os.W_OK) or not os.path.isdir(root / SPOOL):
         return {}
     return {
         "GIT_OBJECT_DIRECTORY": str(root / SPOOL),

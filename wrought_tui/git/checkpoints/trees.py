@@ -12,7 +12,7 @@ import shutil
 import stat
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -123,6 +123,18 @@ def write_tree(place: ProjectLocation) -> Snapshot:
         tree = run_git(place.top, *command, variables=variables)
     held = (*paths_by["as indexed"], *paths_by["from disk"])
     return Snapshot(tree.decode().strip(), tuple(sorted(paths_by["too big"])), tuple(large), held)
+
+
+def list_edits(place: ProjectLocation, tree: str, paths: Collection[str]) -> list[str]:
+    listing = run_git(place.top, "ls-tree", "-rz", tree, variables=place.spool)
+    records = (record.partition("\t") for record in split_records(listing))
+    held = {path: f"{facts}\t{place.prefix}{path}" for facts, _, path in records if path in paths}
+    with scratch_index() as variables:
+        variables |= place.spool
+        _update_index(place, variables, list(held.values()), "--index-info")
+        edited = run_git(place.root, "ls-files", "-z", "--modified", variables=variables)
+    others = work_files.list_files(place.root).keys() & (set(paths) - held.keys())
+    return sorted([*split_records(edited), *(p for p in others if os.path.lexists(place.root / p))])
 
 
 def _digest_the_rest(
