@@ -11,7 +11,7 @@ demo: $(READY)  ## The dashboard on a real loop; PRESET=debug picks another, PRE
 	@$(if $(filter night,$(PRESET)),,echo "From this checkout, that is: make demo PRESET=night")
 
 test: $(READY)  ## The main suite, which needs no npm
-	$(PYTEST) -n auto
+	$(PYTEST) -n auto --dist worksteal
 
 test-cases: $(READY)  ## Shortcuts and honest fixes, each through a real loop
 	$(PYTEST) -n auto -m cases tests/proof

@@ -25,6 +25,12 @@ def pytest_addoption(parser):
     parser.addoption("--rounds", type=int, default=10, help="kills in the random fault tests")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests spend half their time waiting."""
+    return (os.cpu_count() or 1) + 1
+
+
 def is_in_a_project(folder):
     folder = Path(folder).resolve()
     places = (folder, *folder.parents)
@@ -66,9 +72,15 @@ def fork_server():
     forked.start_server()
 
 
+@pytest.fixture(scope="session")
+def sandboxes(tmp_path_factory):
+    """A folder of their own, since `mktemp` lists the one that it is in at every call."""
+    return tmp_path_factory.mktemp("own")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    folder, temp = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("temp")
+def home(sandboxes, monkeypatch):
+    folder, temp = (Path(tempfile.mkdtemp(prefix=name, dir=sandboxes)) for name in "ht")
     for name in list(os.environ):
         if not name.startswith(KEPT_VARIABLES):
             monkeypatch.delenv(name)
@@ -79,6 +91,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     # Loading this suite's plugins would be most of the time of a pytest that a test runs.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    # This one collects garbage five times at the exit, which is a fifth of the rest.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:unraisableexception")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     return folder
 

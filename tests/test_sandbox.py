@@ -11,7 +11,8 @@ from wrought_tui.system.paths import find_project
 
 def test_a_test_sees_no_pytest_variable_and_no_project(tmp_path, tmp_path_factory):
     variables = [name for name in os.environ if name.startswith("PYTEST_")]
-    assert variables == ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
+    assert variables == ["PYTEST_DISABLE_PLUGIN_AUTOLOAD", "PYTEST_ADDOPTS"]
+    assert os.environ["PYTEST_ADDOPTS"] == "-p no:unraisableexception"
     assert find_project(tmp_path) == tmp_path.resolve()
     assert tempfile.gettempdir() == os.environ["TMPDIR"]
     assert Path(tempfile.gettempdir()).is_relative_to(tmp_path_factory.getbasetemp())
