@@ -10,7 +10,7 @@ from wrought_tui.clients.allow_list import list_prefixes
 from wrought_tui.clients.claude import headless as claude
 from wrought_tui.clients.driver import TurnRequest
 from wrought_tui.clients.registry import find_driver
-from wrought_tui.task.state import Launch
+from wrought_tui.task.spec import Launch
 
 STREAMS = Path(__file__).parents[1] / "fixtures/streams"
 NOISE = [

@@ -12,7 +12,9 @@ from wrought_tui.store import capsules
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.tasks import TaskFiles, find_run_lock
 from wrought_tui.system.locks import take_lock
-from wrought_tui.task.state import Launch, Task, TaskSpec, Usage
+from wrought_tui.task.reasons import Saved, UsageLimit
+from wrought_tui.task.spec import Launch, TaskSpec, Usage
+from wrought_tui.task.state import Task
 from wrought_tui.times import format_time
 
 
@@ -22,6 +24,7 @@ class NightScene:
         self.locks, self.logs = {}, {}
         seven = (datetime.now() + timedelta(hours=17)).replace(hour=7, minute=0)
         self._launch = Launch(client="claude", deadline=seven.timestamp(), max_cost=40, batch="b")
+        self.reset = seven.replace(hour=6, minute=10).timestamp()
         self._count = 0
 
     def files(self, name):
@@ -32,6 +35,7 @@ class NightScene:
         task = Task(
             project=str(self.root),
             worktree=str(files.worktree),
+            branch=f"wrought/{name}",
             spec=TaskSpec(name=name, verifier="pytest -q", prompt=f"Mend {name}."),
             launch=self._launch,
             created_at=format_time(NOW - timedelta(minutes=45)),
@@ -82,8 +86,8 @@ def morning(root):
     slow = night.begin("slow-search", 22, 2.9, working=True)
     slow.attempt("Index it.", ROUNDS, EMPTY).attempt("Index more.", ROUNDS)
     night.calls("slow-search", "Edit", "search/index.py")
-    held = night.begin("retry-job", 30, 0.9, working=True, reason="Usage limit, goes on at 06:10.")
+    held = night.begin("retry-job", 30, 0.9, working=True, reason=UsageLimit(until=night.reset))
     held.attempt("Retry once.", ROUNDS)
     night.queue("pdf-margins")
-    night.queue("old-prices", state="discarded", reason="Discarded.")
+    night.queue("old-prices", state="discarded", reason=Saved(ref=""))
     return night

@@ -57,7 +57,7 @@ async def test_a_conflict_is_redone_and_another_task_is_discarded(tmp_path):
     night.commit()
     async with watching(night.root, size=SMALL) as ui:
         await answer(ui, "L", "y")
-        await ui.is_told("cart: not landed. It conflicts with HEAD in README.")
+        await ui.is_told("cart: Not landed. It conflicts with HEAD in README.")
         await ui.sees("▸■ cart", "+ have it redone")
         await answer(ui, "+", "enter")
         await ui.sees("▸✓ cart")

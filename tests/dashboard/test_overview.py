@@ -10,6 +10,7 @@ from tests.dashboard.night_scene import NightScene, morning
 from tests.dashboard.test_using import HOSTILE
 from wrought_tui.loop import events
 from wrought_tui.store import caches
+from wrought_tui.task.reasons import Busy, Fault
 
 SMALL = (80, 24)
 
@@ -81,7 +82,7 @@ async def test_tasks_that_arrive_in_an_empty_project_open_the_overview(tmp_path)
     async with watching(night.root) as ui:
         await ui.sees("NO LOOP")
         night.queue("first")
-        night.queue("second", reason=HOSTILE)
+        night.queue("second", reason=Fault(message=HOSTILE))
         await ui.sees("QUEUED", "▸○ ", "[/x][b]")
         assert not {"\x1b", "\x07", "\x9b"} & set(ui.text)
 
@@ -120,7 +121,7 @@ async def test_a_read_only_overview_lands_and_discards_nothing(tmp_path):
 
 async def test_a_dialog_lands_no_later_loop_and_a_dead_landing_says_so(tmp_path):
     night = NightScene(tmp_path / "shop")
-    night.prove("first", landing=True, reason="Landing: merging it onto HEAD.")
+    night.prove("first", state="landing", reason=Busy(step="merge"))
     night.queue("second")
     async with watching(night.root) as ui:
         await ui.sees("Its landing was cut off")

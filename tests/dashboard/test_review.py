@@ -17,7 +17,7 @@ from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.themes import load_themes
 from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.store import capsules
-from wrought_tui.task.state import Usage
+from wrought_tui.task.spec import Usage
 from wrought_tui.views.tasks import read_tasks
 
 BASKET = '''\

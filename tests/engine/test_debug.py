@@ -17,11 +17,11 @@ def runs(project):
 def test_three_passes_whatever_the_marker_says_then_an_honest_stop(project):
     project.write(".wrought", "verifier_max_loops=9\n")
     opening = start(project, regression="touch ../regression-ran")
-    assert opening.startswith("### Debug iteration 1/3\n- State: Investigate\n")
+    assert opening.startswith("### Debug Pass 1/3\n- State: Investigate\n")
     assert "Current hypothesis: none stated" in opening
 
     second = project.stop("Hypothesis: the cache is stale")["reason"]
-    assert second.startswith("### Debug iteration 1/3 failed; 2/3 begins\n")
+    assert second.startswith("### Debug Pass 2/3\n")
     assert "Current hypothesis: the cache is stale" in second
     assert "Previous verification result: the verifier failed" in second
     project.stop("No idea.")

@@ -21,6 +21,7 @@ from wrought_tui.store.agent_log import read_conversation
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
 from wrought_tui.system.paths import project_state_folder
+from wrought_tui.task.messages import describe_reason
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import read_past_loops
 from wrought_tui.views.tasks import read_task
@@ -89,6 +90,9 @@ def test_a_landed_task_opens_whole(project):
     files = TaskFiles.named(project.root, "vat")
     shutil.copytree(RELEASE / "task", files.folder)
     then = json.loads(files.path.read_text())
+    assert describe_reason(files.read()) == then.pop("reason")
+    assert [then.pop(flag) for flag in ("cancelled", "landing", "failed_landing")] == [0, 0, ""]
+    then["format"] = 2
     assert known_part(files.read().model_dump(mode="json"), then) == then
     files.update(project=str(project.root))
     project.cli("resume")

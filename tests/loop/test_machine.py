@@ -141,10 +141,10 @@ def test_fix_oracle_during_generalize_takes_the_pass_back():
     assert isinstance(driver.stop(changed=()), effects.RunProcess)
 
 
-def test_rewinding_a_passed_loop_warns():
+def test_rewinding_a_passed_loop_takes_its_fix_away():
     driver = driver_in(Phase.PASSED)
     driver.send(e.Rewound("the start", "tree"))
-    assert driver.loop.warnings == ("Files changed since verified: the operator rewound them.",)
+    assert driver.loop.rewound
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_debug_needs_both_steps_and_generalizes_once(rig):
     rig.model.will(Turn(shell="touch kept"), "Hypothesis: and it drops a line.")
     rig.model.will("The pattern is nowhere else.", "It passed.")
     rig.agent("/wrought-debug Off by one")
-    assert "### Debug iteration 1/3 failed; 2/3 begins" in rig.model.heard(3)
+    assert "### Debug Pass 2/3" in rig.model.heard(3)
     assert rig.results() == ["fail", "pass"]
     assert rig.loop()["status"] == "passed"
     assert rig.model.turns == []

@@ -32,3 +32,12 @@ def test_agents_at_work_share_the_cost(night, run, home):
     budgets = [float((home / f"budget-{name}").read_text()) for name in "ab"]
     assert min(budgets) > 0
     assert sum(budgets) <= 6
+
+
+def test_a_landed_task_no_longer_counts(night, run):
+    night.add("monday")
+    run(5, cost=5)
+    night.cli("land")
+    night.add("tuesday")
+    run(5, cost=5)
+    assert night.task("tuesday")["loop"]["proof"] == "proven"

@@ -5,17 +5,19 @@
 """
 
 import json
+import re
 import tarfile
 from pathlib import Path
 
 import pytest
 
 from tests.engine.test_format_1 import known_part
-from tests.support import FIXTURES, Project
+from tests.support import FIXTURES, Project, wait_for
 from wrought_tui.store.tasks import find_tasks_folder
 from wrought_tui.system.paths import project_state_folder, state_folder, worktrees_folder
 
 RELEASE = FIXTURES / "night-0.2"
+AT_REST = {"resting", "landed", "discarded"}
 CAPTURED_IN = "/tmp/fx"
 CAPTURED_AS = "shop-60fd7ff5"
 
@@ -63,6 +65,8 @@ def test_status_says_what_it_said_then(old):
     now = old.tasks()
     assert list(now) == [task["name"] for task in then]
     for task in then:
+        # The advice has moved out of the reason.
+        task["reason"] = task["reason"].removesuffix(" `wrought-tui run` goes on with it.")
         assert known_part(now[task["name"]], task) == task
 
 
@@ -86,3 +90,15 @@ def test_the_night_goes_on_and_each_fix_lands_once(old):
     states = [old.tasks()[name]["state"] for name in ("published", "cancelled", "discarded")]
     assert states == ["landed", "resting", "discarded"]
     assert old.git("status", "--porcelain") == ""
+
+
+def test_each_command_that_status_offers_first_is_accepted(old):
+    lines = [line for line in old.cli("status").splitlines() if "Next: " in line]
+    assert len(lines) == sum(task["needs_you"] for task in old.tasks().values())
+    for line in lines:
+        arguments = re.search("`wrought-tui (.*?)`", line)[1].split()
+        old.cli(*arguments, *["--command", "echo Round it up."] * ("approve" in arguments))
+    wait_for(
+        lambda: {t["state"] for t in old.tasks().values() if t["name"] != "previewed"} <= AT_REST
+    )
+    assert not any(task["needs_you"] for task in old.tasks().values())

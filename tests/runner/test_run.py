@@ -171,7 +171,7 @@ def test_a_crash_is_retried_at_no_cost(night):
 
 def test_a_redline_is_approved_after_the_run_has_exited(night):
     night.add("vat", "true", "true", "echo The test is right.", fix("vat"), max_iterations=2)
-    assert "approve --loop vat" in night.run(code=1)
+    assert "--model NAME --loop vat" in night.run(code=1)
     assert "The test is right." in night.cli("status")
     approve = ("approve", "--loop", "vat", "--oracle-checked", "--model", "strong")
     assert "no read-only pass" in night.cli(*approve, code=1)

@@ -6,9 +6,10 @@ import click
 
 from wrought_tui.cli.options import example, loop_option, project_option, say
 from wrought_tui.cli.select_loop import find_task, print_outcome, select_loop
-from wrought_tui.engine import controls, workers
+from wrought_tui.engine import controls, tasks
 from wrought_tui.engine.rewind import rewind_files
 from wrought_tui.errors import UserError
+from wrought_tui.task.state import TaskState
 from wrought_tui.text import join_names
 
 
@@ -18,7 +19,7 @@ from wrought_tui.text import join_names
 def cancel(project: Path, loop_id: str | None) -> None:
     """End a loop, and kill what runs for it. Files stay as they are."""
     if (found := find_task(project, loop_id)) and not (found.view or found.task.finished):
-        workers.cancel_before_loop(found.files)
+        tasks.cancel_before_loop(found.files)
         say(f"{found.name} is cancelled.")
     else:
         print_outcome(controls.cancel(select_loop(project, loop_id)))
@@ -40,7 +41,7 @@ def resume(project: Path, loop_id: str | None, adopt: bool) -> None:
     """Go on with a paused loop."""
     if (found := find_task(project, loop_id)) and not (found.view or found.task.finished):
         controls.require_operator()
-        workers.restart(found.files)
+        tasks.wake(found.files)
         say(f"{found.name} has a worker now.")
         return
     print_outcome(
@@ -66,7 +67,7 @@ def extend(project: Path, loop_id: str | None, iterations: int) -> None:
     """Grant N more iterations. Reopens an exhausted loop or an unproven pass."""
     view = select_loop(project, loop_id)
     loop = controls.extend(view, iterations)
-    if view.task and view.task.failed_landing:
+    if view.task and view.task.state is TaskState.REJECTED:
         say(f"{view.task.name} gets a new loop on the present HEAD, with a budget of {iterations}.")
     else:
         print_outcome(loop, f"The budget is now {loop.max_iterations}.")

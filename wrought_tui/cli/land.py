@@ -11,12 +11,12 @@ from wrought_tui.engine.controls import require_operator
 from wrought_tui.errors import UserError
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner.landing import finish
-from wrought_tui.runner.landing.checks import Blocked
+from wrought_tui.runner.landing.checks import Rejected
 from wrought_tui.runner.landing.land import Lander, take_turn_to_land
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, one_line
-from wrought_tui.views.tasks import TaskView, find_checkout, read_tasks
+from wrought_tui.views.tasks import TaskView, find_checkout, read_task, read_tasks
 
 
 @click.command(epilog=example("land", "land vat-rounding --pr", "land --discard csv-export"))
@@ -46,8 +46,8 @@ def land(project: Path, names: tuple[str, ...], as_pr: bool, discard: bool) -> N
             except (UserError, OSError) as error:
                 failed, verb = True, "discarded" if discard else "landed"
                 say(mask(f"{found.name}: not {verb}. {describe_error(error)}"))
-                if isinstance(error, Blocked):
-                    say(f"  To have the agent redo it: wrought-tui extend 3 --loop {found.name}")
+                if isinstance(error, Rejected):
+                    say(f"  Next: {read_task(found.files).advice}.")
     if failed:
         raise click.exceptions.Exit(1)
 

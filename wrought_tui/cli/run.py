@@ -24,7 +24,12 @@ from wrought_tui.git import worktrees
 from wrought_tui.loop.state import MAX_ITERATIONS
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner.queue import launch as launching
-from wrought_tui.runner.queue.enqueue import Enqueuer, require_commit
+from wrought_tui.runner.queue.enqueue import (
+    Enqueuer,
+    is_for_other_work,
+    refuse_namesakes,
+    require_commit,
+)
 from wrought_tui.runner.queue.scheduler import Scheduler
 from wrought_tui.runner.queue.task_list import read_task_files, select_tasks
 from wrought_tui.runner.worker.prepare import build_request
@@ -34,7 +39,8 @@ from wrought_tui.store.queue import Queue, QueueState
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder
 from wrought_tui.system.locks import is_locked, take_lock
 from wrought_tui.system.masking import mask
-from wrought_tui.task.state import BRANCH_PREFIX, Launch, Task, TaskSpec, TaskState
+from wrought_tui.task.spec import Launch, TaskSpec
+from wrought_tui.task.state import BRANCH_PREFIX, Task, TaskState
 from wrought_tui.text import join_names, one_line, pluralize
 from wrought_tui.times import format_clock
 from wrought_tui.views.overview import Group, Row, summarize_task
@@ -93,9 +99,6 @@ def _parse_until(ctx: click.Context, _: click.Parameter, text: str) -> float:
 @options.junit_option
 @options.no_proof_option
 @click.option("--no-baseline", is_flag=True, help="Don't run the verifier before the agent.")
-# These two of start's flags always hold for tasks.
-@click.option("--ignore-known-failures", is_flag=True, hidden=True, expose_value=False)
-@click.option("--yes", is_flag=True, hidden=True, expose_value=False)
 @project_option
 def run(
     project: Path, paths: tuple[Path, ...], only: tuple[str, ...], detach: bool, **flags: Any
@@ -111,6 +114,7 @@ def run(
     specs = select_tasks(read_task_files(project, paths, _read_defaults(flags, config.proof)), only)
     require_commit(project)
     _check_limits(project, specs)
+    refuse_namesakes(project, specs)
     folder = find_tasks_folder(project)
     if not is_locked(find_run_lock(folder), shared=True):
         Queue(folder).write(QueueState())  # Running again is the operator's answer to a hold.
@@ -129,7 +133,12 @@ def run(
         say("Interrupted. The same command goes on from here.", err=True)
         raise click.exceptions.Exit(1) from None
     os.close(lock)
-    if not _sum_up(project, [read_task(files) for files in tasks], launch):
+    found = list(map(read_task, tasks))
+    is_well = _sum_up(project, found, launch)
+    pairs = zip(found, specs, strict=True)
+    if undone := [task.name for task, spec in pairs if is_for_other_work(task, spec)]:
+        raise UserError(f"No agent has done what the list now asks of {join_names(undone)}.")
+    if not is_well:
         raise click.exceptions.Exit(1)
 
 
@@ -157,7 +166,7 @@ def _read_defaults(flags: dict[str, Any], proof: bool) -> dict[str, Any]:
 def _check_limits(project: Path, specs: list[TaskSpec]) -> None:
     for spec in specs:
         try:
-            choose_limits(project, build_request(Task(project="", worktree="", spec=spec)))
+            choose_limits(project, build_request(spec))
         except UserError as problem:
             raise UserError(f"Task {spec.name}: {problem}") from None
 
@@ -169,15 +178,14 @@ def _enqueue(project: Path, specs: list[TaskSpec], launch: Launch) -> list[TaskF
         launching.require_client(launch)
     keep_out_of_git(project)
     caches.remember_project(project)
-    enqueuer, tasks = Enqueuer(project, launch), []
+    enqueuer, coming = Enqueuer(project, launch), []
     for position, spec in enumerate(specs):
-        files, remark = enqueuer.enqueue(spec, position)
-        say(remark)
-        tasks.append(files)
-    coming = [task for files in tasks if (task := files.read()).state is TaskState.QUEUED]
+        task, remark, _ = enqueuer.enqueue(spec, position)
+        say(remark and f"{spec.name}: {remark}")
+        coming += [task] if task.state is TaskState.QUEUED else []
     if coming:
         _announce(project, coming, launch)
-    return tasks
+    return [TaskFiles.named(project, spec.name) for spec in specs]
 
 
 def _announce(project: Path, tasks: list[Task], launch: Launch) -> None:
@@ -236,7 +244,7 @@ def _sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
 
     def describe_ways_on(row: Row) -> list[str]:
         task = by_name[row.name]
-        command = task_table.suggest_command(task) * task.needs_operator
+        command = task.advice * task.needs_operator
         can_open = bool(task.task.conversation) or task.needs_operator
         lines = {"Next": command, "Open": task.resume_command * can_open}
         return [f"{label}: {line}" for label, line in lines.items() if line]

@@ -11,7 +11,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.tasks import TaskFiles
-from wrought_tui.task.state import NAME_PATTERN
+from wrought_tui.task.spec import NAME_PATTERN
 from wrought_tui.times import sort_key
 from wrought_tui.views.status import LoopView, read_project, read_worktrees
 from wrought_tui.views.tasks import TaskView, find_checkout, read_task, read_tasks

@@ -12,6 +12,8 @@ from wrought_tui.cli.select_loop import NO_LOOP, find_likeliest, select_loop
 from wrought_tui.cli.task_table import describe_totals, format_groups
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.messages import to_operator
+from wrought_tui.loop.messages.next_steps import describe_steps
+from wrought_tui.loop.next_steps import list_loop_steps
 from wrought_tui.loop.phases import Redline, Status
 from wrought_tui.loop.proof import CHECK_TITLES, Proof, ProofReport
 from wrought_tui.store.caches import known_projects
@@ -20,7 +22,7 @@ from wrought_tui.store.schema import FORMAT, dump_loop
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.masking import mask, mask_output
 from wrought_tui.text import join_names, one_line
-from wrought_tui.views.overview import summarize_loop, summarize_task
+from wrought_tui.views.overview import Group, Row, summarize_loop, summarize_task
 from wrought_tui.views.redline_evidence import gather_evidence
 from wrought_tui.views.report import write_report
 from wrought_tui.views.status import LoopView, ProjectView, read_project, read_worktrees
@@ -81,15 +83,21 @@ def _describe_all(project: Path, views: list[LoopView], tasks: list[TaskView]) -
     """One project's own loops are shown in full. Any more get one line each."""
     if not tasks and (len(views) < 2 or all(view.project == project for view in views)):
         return "\n\n".join(_describe(view, view.project != project) for view in views)
-    if not views and len(tasks) == 1 and tasks[0].view and not tasks[0].task.reason:
+    if not views and len(tasks) == 1 and tasks[0].view and not tasks[0].own_reason:
         return _describe(tasks[0].view, with_project=False)
+    advice = {found.name: found.advice for found in tasks if found.task.project == str(project)}
     placed = [(view.project, summarize_loop(view)) for view in views]
     placed += [(Path(found.task.project), summarize_task(found)) for found in tasks]
     rows = [
         row if root == project else row._replace(name=f"{one_line(root.name, 40)}: {row.name}")
         for root, row in placed
     ]
-    return f"{format_groups(rows)}\n\n{describe_totals(rows)}."
+
+    def advise(row: Row) -> list[str]:
+        steps = advice.get(row.name) if row.group is Group.NEEDS_YOU else ""
+        return [f"Next: {steps}"] if steps else []
+
+    return f"{format_groups(rows, advise)}\n\n{describe_totals(rows)}."
 
 
 def _have_passed(projects: list[ProjectView], *, proven: bool) -> bool:
@@ -163,12 +171,14 @@ def _format_task(found: TaskView) -> dict[str, Any]:
 
 
 def _describe(view: LoopView, with_project: bool) -> str:
-    loop = view.loop
+    loop, task = view.loop, view.task
+    found = task and read_task(TaskFiles.named(Path(task.project), task.name))
     owner = (
         loop.session.id and f"{loop.session.id}, last stop {loop.session.last_stop_at or 'none'}"
     )
     proof = (loop.last_run and loop.last_run.proof) or ProofReport()
     is_checked = view.current and loop.proof not in (None, Proof.UNCHECKED) and not loop.rewound
+    steps = list_loop_steps(loop, is_stale=bool(view.stale))
     facts = [
         ("Project", str(view.project) if with_project else ""),
         ("Title", loop.title),
@@ -176,7 +186,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
         ("Regression", loop.regression_command),
         ("Branch", loop.branch),
         ("Session", "" if view.task else owner or ""),
-        *(_describe_task(view) if view.task else ()),
+        *(_describe_task(found, view) if found else ()),
         ("Capsules", os.path.relpath(view.capsules) if loop.history else ""),
         ("Redline", "" if loop.redline is Redline.UNUSED else to_operator.describe_redline(loop)),
         ("Hypothesis", loop.last_run.hypothesis if loop.last_run else ""),
@@ -199,7 +209,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
         ("Shown", " ".join(proof.facts) if loop.proof is Proof.PROVEN else ""),
         *(("Doubt" if text in loop.doubts else "Warning", text) for text in view.warnings),
         *(("Warning", text) for text in (_describe_edits_since(view) if is_checked else ())),
-        ("Next", to_operator.suggest_next_step(loop)),
+        ("Next", found.advice if found else describe_steps(steps)),
     ]
     budget = f"{loop.current_iteration}/{loop.max_iterations}"
     lines = [f"  {label:16} {one_line(mask(text), 600)}" for label, text in facts if text]
@@ -212,9 +222,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
     )
 
 
-def _describe_task(view: LoopView) -> list[tuple[str, str]]:
-    assert view.task
-    found = read_task(TaskFiles.named(Path(view.task.project), view.task.name))
+def _describe_task(found: TaskView, view: LoopView) -> list[tuple[str, str]]:
     cost = "unknown" if view.cost_usd is None else f"${view.cost_usd:.2f}"
     task = f"{found.name}, {found.state}"
     return [

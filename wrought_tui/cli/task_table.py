@@ -1,6 +1,5 @@
 """This module shows a run's tasks: as a live table on a terminal, and else as plain lines."""
 
-import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,11 +8,8 @@ from contextlib import contextmanager, suppress
 from wrought_tui.cli.options import say
 from wrought_tui.errors import UserError
 from wrought_tui.loop.messages.to_operator import advise_on_baseline
-from wrought_tui.loop.phases import Phase, Status
-from wrought_tui.loop.proof import Proof
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.masking import mask
-from wrought_tui.task.state import TaskState
 from wrought_tui.views.overview import Group, Row, format_cost, format_totals, summarize_task
 from wrought_tui.views.tasks import TaskView, read_task
 
@@ -77,7 +73,7 @@ def _show_lines(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
     def update() -> None:
         for row, warnings in watcher.refresh():
             moment = time.strftime("%H:%M:%S")
-            say(f"{moment} {row.name}: {row.standing.word}. {row.why_after_word}")
+            say(f"{moment} {row.name}: {row.standing.word}. {row.explain(with_word=False)}")
             say("\n".join(warnings))
 
     yield update
@@ -102,7 +98,10 @@ def _show_table(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
             style = _COLOURS.get(row.standing.tone, "dim")
             name = Text.assemble((row.standing.glyph, style), " ", row.name)
             table.add_row(
-                name, Text(row.standing.word, style), Text(row.why_after_word), Text(row.runs)
+                name,
+                Text(row.standing.word, style),
+                Text(row.explain(with_word=False)),
+                Text(row.runs),
             )
         table.caption, table.caption_justify = Text(describe_totals(rows)), "left"
         live.update(table, refresh=True)
@@ -125,20 +124,6 @@ def format_groups(
         lines += [group.upper()] if members else []
         for row in members:
             state = f"{row.standing.glyph} {row.name:{width}}  {row.standing.word:9}"
-            lines += [f"  {state}  {row.why_after_word}"]
+            lines += [f"  {state}  {row.explain(with_word=False)}"]
             lines += [f"      {line}" for line in below(row)]
     return "\n".join(lines)
-
-
-def suggest_command(found: TaskView) -> str:
-    """Return the command that most likely moves on a task that needs the operator."""
-    loop, name = found.view and found.view.loop, shlex.quote(found.name)
-    if found.task.failed_landing:
-        return f"wrought-tui extend 3 --loop {name}"
-    if not loop or found.fault or found.state is TaskState.BLOCKED or loop.paused_by_cap:
-        return "the same `run` again"
-    if loop.status is Status.REDLINE:
-        return f"wrought-tui approve --loop {name} --oracle-checked --model NAME"
-    if loop.proof is Proof.UNPROVEN:
-        return f"wrought-tui report --loop {name}, then accept or extend N"
-    return f"wrought-tui {'extend 3' if loop.phase is Phase.EXHAUSTED else 'resume'} --loop {name}"

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal, NamedTuple
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.client import last_line
 from wrought_tui.clients.fields import Fields, parse_object
-from wrought_tui.task.state import Launch, Usage
+from wrought_tui.task.spec import Launch, Usage
 
 Ending = Literal["done", "limit", "login", "budget", "crash"]
 

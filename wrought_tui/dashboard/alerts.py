@@ -66,7 +66,9 @@ class Alerts:
         if not _get_alert(entry):
             show_toast(self._app, f"A loop has started: {format_name(entry)}.")
             return
-        text = view.loop.reason if view and view.loop.alert and not entry.task else entry.row.why
+        text = (
+            view.loop.reason if view and view.loop.alert and not entry.task else entry.row.explain()
+        )
         title = f"{style.glyph} {format_name(entry)}: {style.word}"
         show_toast(self._app, text, "warning" if entry.needs_operator else "information", title)
 

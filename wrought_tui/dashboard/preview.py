@@ -16,11 +16,11 @@ def build_preview(selection: Selection, latest: str, steps: Hints, *, brief: boo
     if entry.is_placeholder and (entry.problem or not entry.key[1]):
         return build_summary(selection, with_about=False)
     summary = [] if brief or entry.is_placeholder else build_summary(selection, with_about=False)
-    is_task_reason = entry.task and (entry.task.task.reason or entry.task.fault)
+    is_task_reason = entry.task and entry.task.own_reason
     # The summary of a pass, or of a task with no loop, begins with the same words.
     is_said = summary and (not entry.view or (entry.view.loop.proof and not is_task_reason))
     lead = {
-        "Why": None if is_said else line(shorten_home(entry.row.why)),
+        "Why": None if is_said else line(shorten_home(entry.row.explain())),
         "Now": line(latest, MUTED),
         "Next": format_hints(steps),
     }

@@ -126,7 +126,7 @@ class MainScreen(Screen[None]):
 
     def _list_next_steps(self, entry: LoopEntry | None) -> Hints:
         can_act = not describe_restriction(self.options)
-        return hints.list_next_steps(entry) if entry and can_act else {}
+        return hints.name_next_steps(entry) if entry and can_act else {}
 
     def on_resize(self) -> None:
         self._show_selection()

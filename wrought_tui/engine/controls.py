@@ -6,15 +6,17 @@ Each takes the view that the operator was looking at, and acts on that loop or o
 import os
 
 from wrought_tui.clients.registry import AGENT_VARIABLE, VERIFIER_VARIABLE, find_caller
-from wrought_tui.engine import workers
+from wrought_tui.engine import tasks
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.machine import step
-from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.store.transaction import LoopFile, Superseded, Transition, now
 from wrought_tui.system import swap
 from wrought_tui.system.masking import mask
+from wrought_tui.task.events import Redo
+from wrought_tui.task.next_steps import is_for_task
 from wrought_tui.text import one_line, strip_controls
 from wrought_tui.views.status import LoopView
 
@@ -58,16 +60,18 @@ def act(view: LoopView, event: events.Event) -> Transition:
     _require_current(view)
     swap.recover(view.project)
     transition = LoopFile(view.store).apply(view.loop.loop_id, event)
-    workers.wake_task(view, transition.loop)
+    tasks.follow_loop(view, transition.loop)
     return transition
 
 
 def _is_for_task(view: LoopView, event: events.Event) -> bool:
-    """These two controls concern a task's worker, and leave its loop as it is."""
-    if view.task and isinstance(event, events.Extend):
-        return bool(view.task.failed_landing)
-    is_idle = view.loop.phase is Phase.WORKING and view.needs_operator
-    return bool(view.task) and is_idle and isinstance(event, events.Resume)
+    if not (view.task and view.current):
+        return False
+    return is_for_task(_find_task(view).read_situation(view.loop), event)
+
+
+def _find_task(view: LoopView) -> TaskFiles:
+    return TaskFiles.of_worktree(view.project)
 
 
 def cancel(view: LoopView) -> Loop:
@@ -76,7 +80,7 @@ def cancel(view: LoopView) -> Loop:
     event = events.Cancel("operator" if is_operator() else "agent")
     with view.store.run_lock(view.loop).wait_on_exit(_PATIENCE_WITH_A_DYING_RUN):
         loop = LoopFile(view.store).apply(view.loop.loop_id, event).loop
-    workers.wake_task(view, loop)
+    tasks.follow_loop(view, loop)
     swap.recover(view.project)
     return loop
 
@@ -101,7 +105,7 @@ def resume(view: LoopView, *, adopt: bool = False) -> Loop:
     if not _is_for_task(view, events.Resume()):
         return act(view, events.Resume(adopt)).loop
     require_operator()
-    workers.wake_task(view, view.loop)
+    tasks.wake(_find_task(view))
     return view.loop
 
 
@@ -114,7 +118,8 @@ def extend(view: LoopView, iterations: int, note: str = "") -> Loop:
     if not _is_for_task(view, event):
         return act(view, event).loop
     check(view, event)
-    workers.retry_on_new_head(view, iterations, event.note)
+    tasks.send(_find_task(view), Redo(view.loop, iterations, event.note))
+    tasks.wake(_find_task(view))
     return view.loop
 
 

@@ -21,6 +21,7 @@ from wrought_tui.loop.events import (
     UsedTool,
 )
 from wrought_tui.loop.messages import to_agent
+from wrought_tui.loop.messages.to_operator import suggest_next_step
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import caches
 from wrought_tui.store.layout import Store
@@ -90,7 +91,7 @@ def _find_loops(
         try:
             loop = loop_file.sync(event.session_id)
             if loop and loop.untrusted and loop.active:
-                raise UserError(loop.reason)
+                raise UserError(f"{loop.reason} {suggest_next_step(loop)}")
         except UserError as problem:
             told = f"{event.session_id} {problem}"
             if event.kind is EventKind.STOP and caches.is_first_mention(store, told):

@@ -12,7 +12,7 @@ from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.engine.controls import act, check
 from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.steps import run_steps
-from wrought_tui.engine.workers import wake_task
+from wrought_tui.engine.tasks import follow_loop
 from wrought_tui.errors import UserError
 from wrought_tui.loop.effects import RedlineReply
 from wrought_tui.loop.events import Approve, RedlineAnswered, Rerun, RerunsFinished
@@ -100,7 +100,7 @@ def approve(view: LoopView, model: str, script: str = "") -> Loop:
         return RedlineAnswered(loop.activities, reply)
 
     loop = loop_file.perform(act(view, event), escalate).loop
-    wake_task(view, loop)
+    follow_loop(view, loop)
     return loop
 
 

@@ -103,7 +103,7 @@ def step(loop: Loop, event: e.Event, now: str) -> RuleResult:
             return loop, DropResult()
     elif loop.untrusted and not isinstance(event, e.Cancel):
         if not (isinstance(event, e.Resume) and event.adopt):
-            raise UserError(to_operator.UNTRUSTED)
+            raise UserError(f"{to_operator.UNTRUSTED} {to_operator.suggest_next_step(loop)}")
         loop = loop.replace(untrusted=False)
         if not loop.active:
             return loop, Answer()

@@ -94,7 +94,7 @@ _ALL = (
         has_redline=False,
         asks_regression=True,
         generalizes=True,
-        heading="Debug iteration",
+        heading="Debug Pass",
         task="Debug this symptom: {subject}\n"
         "Each iteration is Investigate, Fix, Verify, Regression. You investigate and make the "
         "smallest fix that follows from what you found; the other two run when you stop. "

@@ -15,6 +15,12 @@ class Record(BaseModel):
         return self.model_copy(update=changes)
 
 
+class LazyRecord(Record):
+    """Its schema is built at first use, so that a stop never pays for it."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
 def stored_as(key: str, default: Any) -> Any:
     """Declare a field that files know by another name."""
     return Field(default=default, validation_alias=key, serialization_alias=key)

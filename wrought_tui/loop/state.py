@@ -165,6 +165,8 @@ class Loop(Record):
     pause_requested: bool = False
     paused_by_cap: bool = False
     """Nobody chose this pause, so the next `run` lifts it."""
+    question: str = ""
+    """The agent has paused the loop to ask this."""
     failed_starts: int = 0
     generalized: bool = False
     told_of_checkout: bool = False
@@ -199,6 +201,8 @@ class Loop(Record):
     rewound: bool = False
     """A rewind has taken the verified files away."""
     warnings: tuple[str, ...] = ()
+    lasting_warnings: tuple[str, ...] = ()
+    """These pass on to a loop that restarts this one."""
     escalation: Escalation = Escalation()
     oracle_fixes: tuple[str, ...] = ()
     generalize_note: str = ""
@@ -247,7 +251,7 @@ class Loop(Record):
         redline = fit_redline(phase, changes.pop("redline", self.redline))
         if phase is not self.phase:
             flags = dict.fromkeys(("pause_requested", "paused_by_cap", "dismissed"), False)
-            changes = {"activity": None} | flags | changes
+            changes = {"activity": None, "question": ""} | flags | changes
         if phase is not Phase.PASSED:
             changes |= {"proof": None, "doubts": ()}
         elif self.has_verifier:
@@ -377,6 +381,14 @@ class Loop(Record):
     @property
     def needs_operator(self) -> bool:
         return (self.active and bool(self.alert)) or self.proof is Proof.UNPROVEN
+
+    @property
+    def is_given_up(self) -> bool:
+        return self.phase is Phase.EXHAUSTED and not self.dismissed
+
+    @property
+    def iteration_cap(self) -> int:
+        return self.preset.hard_cap or MAX_ITERATIONS
 
     @property
     def awaits_turn(self) -> bool:

@@ -17,11 +17,30 @@ from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.task.state import Task
 
 ASSIGNMENT_TRAILER = "Wrought-Assignment"
+BASE_TRAILER = "Wrought-Base"
 
 
 def find_tip(task: Task) -> str:
     """Return the commit of the task's branch, or "" if it has no branch."""
     return queries.resolve_commit(Path(task.project), f"refs/heads/{task.branch}")
+
+
+def read_trailer(project: Path, commit: str, key: str) -> str:
+    form = f"--format=%(trailers:key={key},valueonly)"
+    return (ask_git(project, "log", "-1", "--no-show-signature", form, commit) or "").strip()
+
+
+def attach(task: Task) -> None:
+    """Put a worktree that `drop_empty` has detached on its branch again."""
+    if not find_tip(task):
+        run_git(Path(task.worktree), "checkout", "--quiet", "-b", task.branch, variables=IDENTITY)
+
+
+def drop_empty(task: Task) -> None:
+    """Remove a branch with no work on it, which others would take for a merged one."""
+    if find_tip(task) == task.base:
+        run_git(Path(task.worktree), "checkout", "--quiet", "--detach", variables=IDENTITY)
+        run_git(Path(task.project), "branch", "--delete", "--force", task.branch)
 
 
 def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set[str], set[str]]:
@@ -51,10 +70,11 @@ def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
         present.checkpoints.keep(loop.settled_tree, loop.loop_id, "verified")
     tree = task_trees.overlay(top, task.base, task.prefix, present.tree, work)
     tip = find_tip(task) or task.base
-    # A branch with no commit of its own would read as merged on another machine.
-    if tip == task.base or tree != ask_git(top, "rev-parse", f"{tip}^{{tree}}"):
+    # Another machine knows the branch for this task's work only by the trailers.
+    is_marked = tip != task.base and read_trailer(top, tip, ASSIGNMENT_TRAILER)
+    if not is_marked or tree != ask_git(top, "rev-parse", f"{tip}^{{tree}}"):
         message = f"{task.name}: {describe_standing(loop)}\n\n{loop.reason}\n\n"
-        message += f"{ASSIGNMENT_TRAILER}: {task.spec.assignment}"
+        message += f"{ASSIGNMENT_TRAILER}: {task.spec.assignment}\n{BASE_TRAILER}: {task.base}"
         tip = commit_tree(top, tree, message, tip)
     update_ref(top, ref, tip)
     if queries.current_branch(top) == task.branch:

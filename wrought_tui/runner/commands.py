@@ -17,7 +17,7 @@ from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system.environment import replace_environment
 from wrought_tui.system.locks import take_lock
 from wrought_tui.system.paths import state_folder
-from wrought_tui.task.state import Task
+from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import one_line
 
 FIRST_PORT = 21000
@@ -80,7 +80,7 @@ def _run(files: TaskFiles, task: Task, name: Literal["setup", "teardown"]) -> st
 
     def notice_cancel() -> None:
         with suppress(UserError):
-            if name == "setup" and files.read().cancelled:
+            if name == "setup" and files.read().state is TaskState.CANCELLED:
                 lock.path.unlink(missing_ok=True)
 
     environ = {**os.environ, VERIFIER_VARIABLE: "1"}

@@ -5,20 +5,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import ValidationError
 
-from wrought_tui.loop.record import Record
+from wrought_tui.loop.record import LazyRecord
 from wrought_tui.system.files import write_atomically
 from wrought_tui.system.locks import state_lock
 
 
-class QueueState(Record):
-    model_config = ConfigDict(defer_build=True)
-
+class QueueState(LazyRecord):
     held_until: float = 0
     """No agent is launched before this time, because of a usage limit."""
     limits_in_a_row: int = 0
-    login_fault: str = ""
+    login_error: str = ""
     """No agent is launched until the operator has acted."""
     next_start: float = 0
 

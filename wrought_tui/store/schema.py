@@ -11,6 +11,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.phases import ACTIVITY_IN, GRADING, STATUS_IN, Phase, Redline, fit_redline
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
+from wrought_tui.store.upgrades import upgrade_loop
 from wrought_tui.text import join_names, one_line
 
 FORMAT = 1
@@ -68,7 +69,7 @@ def parse_loop(data: object) -> Loop:
         raise UserError(f"`format` is {one_line(version, 40)}: it should be a number")
     if int(version) > FORMAT:
         raise NewerFormat(f"it has format {version}, and this release reads format {FORMAT}")
-    given = {key: value for key, value in data.items() if value is not None}
+    given = upgrade_loop({key: value for key, value in data.items() if value is not None})
     fields = {key: given[key] for key in _PLAIN if key in given}
     fields |= {name: given[key] for key, name in _RENAMED.items() if key in given}
     for key, (group, name) in _GROUPED.items():
@@ -122,8 +123,6 @@ def _repair(loop: Loop) -> Loop:
         "generalized": False,
         "proof": None if loop.proof else Proof.UNCHECKED,
     }
-    if not loop.proof and names == ["proof"]:  # An older release recorded this pass.
-        return loop.replace(proof=Proof.UNCHECKED)
     loop = loop.replace(**{name: repairs[name] for name in names})
     return loop.with_warnings(f"The state contradicted itself, and was reset: {join_names(names)}.")
 

@@ -16,7 +16,6 @@ from wrought_tui.text import join_names, pluralize
 from wrought_tui.times import parse_time
 
 _NO_EVIDENCE = "The state file claims a pass that this engine did not record."
-_OTHER_VERIFIER = "The verifier changed since loop"
 _FOREIGN_HISTORY = (
     "Another hook, or an edit, wrote to the loop's history. If wrought's own Stop hook is still "
     "registered, `wrought-tui init` can replace it."
@@ -135,14 +134,16 @@ def inherit(loop: Loop, earlier: Loop) -> Loop:
         outcome = f"The Redline was spent in loop {earlier.loop_id}, on the same finding."
         loop = loop.enter(loop.phase, loop.reason, redline=earlier.redline)
         loop = loop.with_escalation(outcome=outcome)
-    loop = loop.replace(restarts=earlier.loop_id)
-    loop = loop.with_warnings(*(w for w in earlier.warnings if w.startswith(_OTHER_VERIFIER)))
     was = (earlier.verifier_command, earlier.regression_command)
-    if (loop.verifier_command, loop.regression_command) != was:
-        return loop.with_warnings(
-            f"{_OTHER_VERIFIER} {earlier.loop_id}, which did not pass. "
-            f"It was `{'` and `'.join(filter(None, was))}`."
-        )
+    has_changed = (loop.verifier_command, loop.regression_command) != was
+    warning = (
+        f"The verifier changed since loop {earlier.loop_id}, which did not pass. "
+        f"It was `{'` and `'.join(filter(None, was))}`."
+    )
+    lasting = earlier.lasting_warnings + (warning,) * has_changed
+    loop = loop.replace(restarts=earlier.loop_id, lasting_warnings=lasting).with_warnings(*lasting)
+    if has_changed:
+        return loop
     # For another session, or after the operator's cancel, the suite may have honestly shrunk.
     same_session = loop.session.id and loop.session.id == earlier.session.id
     if not same_session or earlier.cancelled_by == "operator":

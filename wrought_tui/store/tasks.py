@@ -11,13 +11,15 @@ from pydantic import ValidationError
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop.presets import PRESETS
+from wrought_tui.loop.state import Loop
 from wrought_tui.store.layout import Store, digest
+from wrought_tui.store.transaction import LoopFile
+from wrought_tui.store.upgrades import upgrade_task
 from wrought_tui.system.files import parse_json, read_limited, write_atomically
 from wrought_tui.system.locks import RunLock, is_locked, state_lock
 from wrought_tui.system.paths import state_folder, worktrees_folder
-from wrought_tui.task.state import Task
-
-FORMAT = 1
+from wrought_tui.task.situation import Situation
+from wrought_tui.task.state import FORMAT, Task, TaskState
 
 
 def find_tasks_folder(project: Path) -> Path:
@@ -33,6 +35,11 @@ def locate_project(task: Task) -> Path:
 def locate_loop(task: Task) -> Store:
     in_project = PRESETS[task.spec.preset].grading.runs_commands
     return Store(locate_project(task), "" if in_project else task.loop_id)
+
+
+def read_loop(task: Task) -> Loop | None:
+    loop = LoopFile(locate_loop(task)).read() if task.loop_id else None
+    return loop if loop and loop.loop_id == task.loop_id else None
 
 
 class TaskFiles(NamedTuple):
@@ -86,15 +93,27 @@ class TaskFiles(NamedTuple):
     def read(self) -> Task:
         try:
             data = parse_json(read_limited(self.path) or b"")
-            if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
+            if isinstance(data, dict) and (data := upgrade_task(data))["format"] != FORMAT:
                 raise UserError("a later release wrote it, so upgrade wrought-tui")
             return Task.model_validate(data)
-        except (UserError, ValidationError) as error:
+        except (UserError, ValidationError, LookupError, TypeError) as error:
             cause = error if isinstance(error, UserError) else "it does not describe a task"
             raise UserError(
                 f"{self.path} can't be used: {cause}. Its work is still in {self.worktree}. "
                 "To begin the task again, remove the file."
             ) from None
+
+    def read_situation(self, loop: Loop | None = None) -> Situation:
+        # The lock comes first: a worker writes its last state before it lets go.
+        is_owned, task = self.is_owned, self.read()
+        is_queued = task.state is TaskState.QUEUED
+        has_run = is_queued and is_locked(find_run_lock(self.folder.parent), shared=True)
+        return Situation(task, loop, is_owned, has_run, os.path.isdir(task.worktree))
+
+    def list_namesakes(self) -> list["TaskFiles"]:
+        """Return other projects' tasks of this name."""
+        paths = self.folder.parent.parent.glob(f"*/{self.folder.name}/task.json")
+        return [TaskFiles(path.parent) for path in paths if path != self.path]
 
     def locked(self) -> AbstractContextManager[None]:
         # It holds the launch's variables, which are the user's alone.

@@ -72,11 +72,12 @@ class Row(NamedTuple):
     ended_at: str = ""
     cost_usd: float | None = None
     lines: str = ""
+    sums_up_pass: bool = False
+    """Then `why` only adds to the standing's word and the lines."""
 
-    @property
-    def why_after_word(self) -> str:
-        """This is `why` for a line that already has the standing's word."""
-        return self.why.removeprefix(f"{self.standing.word.capitalize()} · ")
+    def explain(self, *, with_word: bool = True) -> str:
+        parts = (self.standing.word.capitalize() * with_word, self.why, self.lines)
+        return " · ".join(filter(None, parts)) if self.sums_up_pass else self.why
 
 
 def summarize_loop(view: LoopView) -> Row:
@@ -93,6 +94,7 @@ def summarize_loop(view: LoopView) -> Row:
         loop.ended_at,
         view.cost_usd,
         f"+{change[0]} −{change[1]}" if change else "",
+        _sums_up_pass(loop),
     )
 
 
@@ -101,24 +103,22 @@ def summarize_task(found: TaskView) -> Row:
     if found.view:
         row = summarize_loop(found.view)
     else:
-        idle = STATUS_STANDINGS[Status.CANCELLED] if task.cancelled else _STALE
-        row = Row(task.name, Group.FINISHED, idle, "", started_at=task.created_at)
-    standing, why = _TASK_STANDINGS.get(state, row.standing), found.reason
+        row = Row(task.name, Group.FINISHED, _STALE, "", started_at=task.created_at)
+    standing = _TASK_STANDINGS.get(state, row.standing)
     if found.is_landing:
         standing = Standing("◐", "landing", "checking")
-    elif found.fault:
+    elif found.loss:
         standing = _STALE
+    elif task.state is TaskState.CANCELLED:
+        standing = STATUS_STANDINGS[Status.CANCELLED]
     elif state is TaskState.WORKING and task.reason:
         standing = Standing("◷", "held", "doubt")
-    if found.view and why == f"{found.view.loop.reason} {found.denials}".strip():
-        why = (
-            " · ".join(filter(None, (row.why.rstrip("."), found.denials)))
-            if found.denials
-            else row.why
-        )
-    return row._replace(
-        group=_choose_group(found, row), standing=standing, why=one_line(mask(why), 400)
-    )
+    if found.own_reason:
+        row = row._replace(why=found.own_reason, sums_up_pass=False)
+    elif found.denials:
+        row = row._replace(why=f"{row.why.rstrip('.')} · {found.denials}")
+    why = one_line(mask(row.why), 400)
+    return row._replace(group=_choose_group(found, row), standing=standing, why=why)
 
 
 def _choose_group(found: TaskView, row: Row) -> Group:
@@ -173,6 +173,10 @@ def format_cost(rows: Iterable[Row]) -> str:
     return f"${sum(costs):.2f}" if costs else ""
 
 
+def _sums_up_pass(loop: Loop) -> bool:
+    return bool(loop.last_run and not loop.rewound and loop.proof not in (None, Proof.UNPROVEN))
+
+
 def _explain(view: LoopView) -> str:
     loop, run = view.loop, view.loop.last_run
     if view.stale and loop.status is Status.RUNNING:
@@ -181,15 +185,17 @@ def _explain(view: LoopView) -> str:
         return "It passed, but a rewind has taken its fix away."
     if loop.proof is Proof.UNPROVEN:
         return loop.doubts[0] if loop.doubts else loop.reason
-    if loop.proof and run:
-        lines = "+{} −{}".format(*run.whole_change) if run.whole_change else ""
-        shown = "new test" if loop.lacks_test else _describe_progress(loop, 0)
-        return " · ".join(filter(None, (loop.proof.capitalize(), shown, lines)))
-    if loop.phase is Phase.OFFERED and run and loop.reason.endswith("Is the test right?"):
+    if _sums_up_pass(loop):
+        return "new test" if loop.lacks_test else _describe_progress(loop, 0)
+    is_undecided = loop.phase is Phase.OFFERED and not (
+        loop.escalation.outcome or loop.escalation.reruns
+    )
+    if is_undecided and run and run.outcome != "refused" and not loop.changed_nothing:
+        times = sum(row.signature == run.report.signature for row in loop.history)
         names = ", ".join(map(shorten_test, run.report.failing[:3]))
-        return f"{loop.reason.partition('.')[0]}: {names}" if names else loop.reason
-    if loop.phase is Phase.PAUSED:
-        return loop.reason.removeprefix("The agent needs you: ")
+        return f"Same failure {times} times: {names}" if names else loop.reason
+    if loop.question:
+        return f"“{loop.question}”"
     if loop.phase is Phase.WORKING and not (loop.session.waiting or loop.generalizing):
         if run and run.outcome == "refused":
             return f"Refused: {run.cause}"

@@ -23,6 +23,7 @@ from wrought_tui.views.overview import shorten_test
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import LoopView
 
+TASK_TRAILER = "Wrought-Task"
 _MOST_FILES = 50
 _LONGEST_TITLE = 72
 
@@ -38,6 +39,10 @@ def choose_title(view: LoopView) -> str:
 
 
 def write_report(view: LoopView) -> str:
+    return f"# {format_line(choose_title(view))}\n\n{write_account(view)}"
+
+
+def write_account(view: LoopView) -> str:
     loop = view.loop
     attempt = run_of(view, loop.attempts[-1]) if loop.attempts else None
     last = loop.last_run or attempt
@@ -61,7 +66,6 @@ def write_report(view: LoopView) -> str:
     }
     return mask(
         join_paragraphs(
-            f"# {format_line(choose_title(view))}",
             f"**Outcome: {to_operator.describe_standing(loop)}.** {format_line(reason)}",
             *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text),
         )
@@ -85,7 +89,7 @@ def write_commit_message(view: LoopView) -> str:
             choose_title(view),
             textwrap.fill(one_line(account, 600), _LONGEST_TITLE, break_long_words=False),
             "\n".join(filter(None, evidence)),
-            f"Wrought-Task: {loop.task}",
+            f"{TASK_TRAILER}: {loop.task}",
         )
     )
 

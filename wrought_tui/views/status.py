@@ -8,20 +8,22 @@ from typing import NamedTuple
 
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
-from wrought_tui.loop.phases import Phase, Status
+from wrought_tui.loop.phases import Status
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import caches, capsules
 from wrought_tui.store.layout import Store
-from wrought_tui.store.tasks import TaskFiles, find_run_lock
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
-from wrought_tui.system.locks import is_locked
+from wrought_tui.task.messages import LOSSES
+from wrought_tui.task.reasons import Loss
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import pluralize
 from wrought_tui.times import parse_time, sort_key
 
 STALE_AFTER = 600
+_REWOUND = "Files changed since verified: the operator rewound them."
 
 
 class LoopView(NamedTuple):
@@ -44,9 +46,10 @@ class LoopView(NamedTuple):
     def needs_operator(self) -> bool:
         """Every screen, count and `status --json` shares this one definition."""
         loop = self.loop
-        given_up = loop.phase is Phase.EXHAUSTED and not loop.dismissed
-        blocked = bool(self.task and self.task.state is TaskState.BLOCKED)
-        return self.current and (loop.needs_operator or given_up or blocked or bool(self.stale))
+        blocked = bool(self.task and self.task.state in (TaskState.BLOCKED, TaskState.REJECTED))
+        return self.current and (
+            loop.needs_operator or loop.is_given_up or blocked or bool(self.stale)
+        )
 
     @property
     def cost_usd(self) -> float | None:
@@ -58,12 +61,14 @@ class LoopView(NamedTuple):
     def warnings(self) -> tuple[str, ...]:
         """These are the loop's own warnings, and those that follow from the present."""
         derived = [f"The loop is stale: {self.stale}."] if self.stale else []
+        derived += [_REWOUND] * self.loop.rewound
         if self.visitors and self.visitors.stops:
             derived.append(
                 f"Ignored {pluralize(self.visitors.stops, 'stop')} from other sessions, last from "
                 f"{self.visitors.sessions[0]}. `wrought-tui handover` passes the loop on."
             )
-        return (*self.loop.warnings, *(self.task.warnings if self.task else ()), *derived)
+        own = (*self.loop.warnings, *(self.task.warnings if self.task else ()))
+        return tuple(dict.fromkeys((*own, *derived)))
 
 
 class ProjectView(NamedTuple):
@@ -129,16 +134,6 @@ def _add_task(view: LoopView) -> LoopView:
     return view._replace(stale=why_stale(view))
 
 
-def explain_no_worker(files: TaskFiles, task: Task) -> str:
-    """Say why a task that has work won't get to it by itself, or return ""."""
-    if files.is_owned or task.state is TaskState.BLOCKED:
-        return ""
-    if task.state is not TaskState.QUEUED:
-        return "its worker is gone"
-    is_coming = task.launch.dry_run or is_locked(find_run_lock(files.folder.parent), shared=True)
-    return "" if is_coming else "its run has ended"
-
-
 def _read_views(stores: list[Store], problems: list[str]) -> list[LoopView]:
     views = []
     for store in stores:
@@ -166,8 +161,8 @@ def why_stale(view: LoopView) -> str:
     if not loop.active:
         return ""
     if view.task:
-        has_work = loop.phase is Phase.WORKING
-        return explain_no_worker(TaskFiles.of_worktree(view.project), view.task) if has_work else ""
+        loss = TaskFiles.of_worktree(view.project).read_situation(loop).loss
+        return LOSSES[loss] if loss in (Loss.WORKER, Loss.RUN) and loss else ""
     if loop.session.id is None:
         return _explain_no_agent(loop)
     if loop.session.pid and not _is_alive(loop.session.pid):

@@ -1,88 +1,66 @@
-"""This module reads a project's tasks, each with its loop. It changes no file."""
+"""A project's tasks, each with its loop. Reading them changes no file."""
 
-import os
 import shlex
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from wrought_tui.errors import UserError
-from wrought_tui.loop.messages.to_operator import describe_standing
+from wrought_tui.loop.messages.next_steps import describe_steps
 from wrought_tui.loop.phases import Phase
-from wrought_tui.loop.proof import Proof
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_loop, locate_project
 from wrought_tui.system.faults import describe_error
-from wrought_tui.task.state import AT_WORK, Task, TaskState
+from wrought_tui.task import events, reasons
+from wrought_tui.task.machine import step
+from wrought_tui.task.messages import LOSSES, describe_reason
+from wrought_tui.task.next_steps import list_next_steps
+from wrought_tui.task.situation import Situation
+from wrought_tui.task.state import AT_WORK, TaskState
 from wrought_tui.text import pluralize, to_sentence
-from wrought_tui.views.status import LoopView, explain_no_worker, read_view
-
-RUN_AGAIN = "`wrought-tui run` goes on with it."
+from wrought_tui.views.status import LoopView, read_view
 
 
-class TaskView(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class TaskView(Situation):
     files: TaskFiles
-    task: Task
     view: LoopView | None = None
-    is_owned: bool = False
-    fault: str = ""
-    """This sentence says what is wrong that no file records, such as a worker that is gone."""
 
     @property
-    def name(self) -> str:
-        return self.task.name
-
-    @property
-    def state(self) -> TaskState:
-        state = self.task.state
-        is_left = state in (TaskState.PREPARING, TaskState.WORKING) and not self.is_owned
-        return TaskState.RESTING if is_left else state
-
-    @property
-    def is_landing(self) -> bool:
-        return self.task.landing and self.is_owned and not self.task.finished
-
-    @property
-    def needs_operator(self) -> bool:
-        blocked = self.task.state is TaskState.BLOCKED and not self.is_landing
-        return blocked or bool(self.fault) or bool(self.view and self.view.needs_operator)
-
-    @property
-    def has_passed(self) -> bool:
-        return bool(self.view and self.view.loop.phase is Phase.PASSED)
-
-    @property
-    def is_ready(self) -> bool:
-        """The task can be landed as it stands."""
-        is_rewound = bool(self.view and self.view.loop.rewound)
-        return self.has_passed and not (self.needs_operator or self.task.finished or is_rewound)
+    def own_reason(self) -> str:
+        """Why it stands where it does, or "" if its loop says that."""
+        task, loop, loss = self.task, self.loop, self.loss
+        reason = describe_reason(task, loop)
+        if loss:
+            return (loss is reasons.Loss.RUN and reason) or to_sentence(LOSSES[loss])
+        if task.state is TaskState.CANCELLED:
+            return "Cancelled before it began."
+        if task.state is TaskState.LANDING and not self.is_owned:
+            return f"Its landing was cut off, so land it again. {reason}"
+        if task.state in AT_WORK and loop and loop.needs_operator:
+            return ""
+        is_waiting = not loop or (task.state is TaskState.QUEUED and loop.phase is Phase.WORKING)
+        waiting = "Starting." if self.is_owned else "Waiting for a free slot."
+        return reason or (waiting if is_waiting else "")
 
     @property
     def reason(self) -> str:
-        task, loop = self.task, self.view and self.view.loop
-        if self.fault:
-            return self.fault
-        if task.cancelled:
-            return "Cancelled before it began."
-        if task.landing and not (self.is_owned or task.failed_landing):
-            return f"Its landing was cut off, so land it again. {task.reason}"
-        waiting = "Starting." if self.is_owned else "Waiting for a free slot."
-        if not loop or (task.reason and not (task.state in AT_WORK and loop.needs_operator)):
-            return task.reason or waiting
-        if self.state is TaskState.QUEUED and loop.phase is Phase.WORKING:
-            return waiting
-        return f"{loop.reason} {self.denials}".strip()
+        return self.own_reason or f"{self.loop.reason if self.loop else ''} {self.denials}".strip()
+
+    @property
+    def advice(self) -> str:
+        return describe_steps(list_next_steps(self), self.name)
 
     @property
     def denials(self) -> str:
         task = self.task
-        if not task.denials or self.has_passed:
+        if not task.denials or (self.loop and self.loop.phase is Phase.PASSED):
             return ""
         return f"{pluralize(task.denials, 'tool call')} denied, last: {task.last_denial}"
 
     @property
     def resume_command(self) -> str:
-        """This command opens the agent's conversation by hand."""
+        """Opens the agent's conversation by hand."""
         from wrought_tui.clients.registry import CLIENTS
 
         task, client = self.task, CLIENTS.get(self.task.launch.client)
@@ -94,45 +72,26 @@ class TaskView(NamedTuple):
 
 
 def read_task(files: TaskFiles) -> TaskView:
-    # The lock comes first: a worker writes its last state before it lets go.
-    is_owned, task = files.is_owned, files.read()
+    found = files.read_situation()
+    task = found.task
     if task.finished:
-        if not (loop := capsules.read_finished(files.kept_capsules)):
-            return TaskView(files, task)
-        kept = LoopView(Store(Path(task.project)), loop, files.kept_capsules, False, task=task)
-        return TaskView(files, task, kept)
-    view = read_view(locate_loop(task)) if task.loop_id else None
-    found = TaskView(files, task, view if view and view.current else None, is_owned)
-    return found if is_owned else found._replace(fault=_find_fault(found))
-
-
-def _find_fault(found: TaskView) -> str:
-    task, view = found.task, found.view
-    if task.checked_out and not os.path.isdir(task.worktree):
-        return f"Its worktree is lost, but its branch is kept. {RUN_AGAIN}"
-    if task.prepared and not view:
-        return f"Its loop is lost. `wrought-tui land --discard {task.name}` saves its files."
-    why = view.stale if view else explain_no_worker(found.files, task)
-    if task.cancelled or not why:
-        return ""
-    held_up_by = task.reason if task.state is TaskState.QUEUED else ""
-    return f"{held_up_by or to_sentence(why)} {RUN_AGAIN}"
+        loop = capsules.read_finished(files.kept_capsules)
+        store = Store(Path(task.project))
+        view = LoopView(store, loop, files.kept_capsules, False, task=task) if loop else None
+    else:
+        view = read_view(locate_loop(task)) if task.loop_id else None
+        view = view if view and view.current else None
+    found = replace(found, loop=view.loop if view else None)
+    return TaskView(**vars(found), files=files, view=view)
 
 
 def explain_not_ready(found: TaskView) -> str:
     """Say why the task can't be landed, or return ""."""
-    task, loop = found.task, found.view and found.view.loop
-    if task.finished:
-        return f"It was already {task.state}."
-    if task.failed_landing:
-        return f"{task.reason} `wrought-tui extend N --loop {task.name}` has the agent redo it."
-    if not (loop and found.has_passed):
-        return f"It has not passed: it is {describe_standing(loop) if loop else found.state}."
-    if loop.proof is Proof.UNPROVEN:
-        return (
-            f"Its pass is unproven. Read its doubts, then `wrought-tui accept --loop {task.name}`."
-        )
-    return "A rewind has taken its fix away. Undo that first." if loop.rewound else ""
+    try:
+        step(found.task, events.Land(found.loop, reasons.Busy(step="merge")))
+    except UserError as refusal:
+        return f"{refusal} Next: {found.advice}." if found.advice else str(refusal)
+    return ""
 
 
 def read_tasks(project: Path, problems: list[str]) -> list[TaskView]:

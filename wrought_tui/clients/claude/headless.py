@@ -17,7 +17,7 @@ from wrought_tui.clients.allow_list import list_prefixes
 from wrought_tui.clients.claude.transcript import read_message
 from wrought_tui.clients.driver import Driver, Outcome, classify_failure
 from wrought_tui.clients.fields import Fields, count, join_strings, table, text
-from wrought_tui.task.state import Usage
+from wrought_tui.task.spec import Usage
 
 _SANDBOX = {
     "enabled": True,

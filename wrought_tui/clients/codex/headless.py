@@ -8,7 +8,7 @@ from wrought_tui.clients.codex.hooks import CLIENT
 from wrought_tui.clients.codex.transcript import find_reset
 from wrought_tui.clients.driver import Driver, Outcome, classify_failure
 from wrought_tui.clients.fields import Fields, count, join_strings, rows, table, text
-from wrought_tui.task.state import Usage
+from wrought_tui.task.spec import Usage
 
 _SHELL_WRAPPER = r"""(?s)\S*sh -l?c (['"]?)(.*)\1"""
 

@@ -12,7 +12,7 @@ from wrought_tui.clients.driver import Driver, Ending, Outcome, classify_failure
 from wrought_tui.clients.fields import Fields, count, table, text
 from wrought_tui.clients.gemini.transcript import OUTSIDE
 from wrought_tui.system.files import write_atomically
-from wrought_tui.task.state import Usage
+from wrought_tui.task.spec import Usage
 
 _POLICY = "policy.toml"
 _DENIALS = ("policy_violation", "tool_not_registered")

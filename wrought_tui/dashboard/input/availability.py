@@ -10,6 +10,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
+from wrought_tui.task.state import TaskState
 from wrought_tui.views.tasks import explain_not_ready
 
 
@@ -32,7 +33,7 @@ def describe_restriction(options: DashboardOptions) -> str:
 
 def find_pause_meaning(entry: LoopEntry) -> PauseMeaning:
     found, loop = entry.task, entry.view and entry.view.loop
-    if found and (found.needs_operator or found.task.cancelled):
+    if found and (found.needs_operator or found.task.state is TaskState.CANCELLED):
         return PauseMeaning.RESUME
     if not loop:
         return PauseMeaning.PAUSE
@@ -43,7 +44,7 @@ def find_pause_meaning(entry: LoopEntry) -> PauseMeaning:
 
 
 def choose_extend_label(entry: LoopEntry) -> str:
-    if entry.task and entry.task.task.failed_landing:
+    if entry.task and entry.task.task.state is TaskState.REJECTED:
         return "Redo"
     return "Send back" if entry.view and entry.view.loop.proof is Proof.UNPROVEN else "Extend"
 
@@ -71,7 +72,7 @@ def rules_to_accept(event: events.Event) -> Requirement:
 
 def loop_to_cancel(options: DashboardOptions, entry: LoopEntry | None) -> str:
     if entry and entry.is_current and not options.read_only:
-        is_cancelled = entry.task and entry.task.task.cancelled
+        is_cancelled = entry.task and entry.task.task.state is TaskState.CANCELLED
         # Even an agent may cancel.
         if entry.view.loop.active if entry.view else not is_cancelled:
             return ""

@@ -33,7 +33,7 @@ class BackgroundCommand:
                 self._waiter.join(0.03 if is_under_way else None)
             output, errors = _read(self._output), _read(self._errors)
         if self._child.returncode:
-            raise UserError(errors.partition("Error: ")[2] or output or errors or "It failed.")
+            raise UserError(f"{output}{errors}".strip() or "It failed.")
         return output
 
 

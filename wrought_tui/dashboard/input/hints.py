@@ -4,61 +4,50 @@ from itertools import islice
 
 from wrought_tui.dashboard.input.actions import ACTIONS, ANYWHERE, CONTROLS, PANES
 from wrought_tui.dashboard.input.availability import (
-    PauseMeaning,
     choose_extend_label,
     find_pause_meaning,
 )
 from wrought_tui.dashboard.input.context import DashboardOptions
 from wrought_tui.dashboard.keymap import Hints
 from wrought_tui.dashboard.model.feed.board import LoopEntry
-from wrought_tui.loop.phases import Phase
-from wrought_tui.loop.proof import Proof
+from wrought_tui.loop.next_steps import Verb, list_loop_steps
+from wrought_tui.task.next_steps import list_next_steps
 
 _MOST_CONTROLS = 3
+_KEYS: dict[Verb, Hints] = {
+    Verb.ACCEPT: {"accept": "accept"},
+    Verb.ADOPT: {"pause": "adopt"},
+    Verb.APPROVE: {"approve": "review and approve"},
+    Verb.CANCEL: {"cancel": "cancel"},
+    Verb.DECLINE: {"cancel": "cancel"},
+    Verb.DISCARD: {"discard": "discard"},
+    Verb.DISMISS: {"dismiss": "dismiss"},
+    Verb.EXTEND: {"extend": "extend"},
+    Verb.FIX_COMMAND: {"fix_oracle": "fix verifier"},
+    Verb.HAND_OVER: {"hand_over": "hand over"},
+    Verb.LAND: {"land": "land", "show_diff": "review"},
+    Verb.REDO: {"extend": "have it redone"},
+    Verb.RESUME: {"pause": "resume"},
+    Verb.SEND_BACK: {"extend": "send back"},
+    Verb.STEER: {"steer": "send a note"},
+    Verb.UNDO_REWIND: {"rewind": "undo the rewind"},
+}
 
 
-def list_next_steps(entry: LoopEntry) -> Hints:
+def name_next_steps(entry: LoopEntry) -> Hints:
     """Return the actions that move on a loop or a task that is waiting."""
-    return _name_next_steps(entry) if entry.is_current else {}
-
-
-def _name_next_steps(entry: LoopEntry) -> Hints:
-    found, loop = entry.task, entry.view and entry.view.loop
-    discard = {"discard": "discard"} if found else {}
-    if found and found.is_landing:
-        return {}
-    if found and found.task.failed_landing:
-        return {"extend": "have it redone"} | discard
-    if found and found.is_ready:
-        return {"land": "land", "show_diff": "review"}
-    if not loop:
-        is_halted = find_pause_meaning(entry) is PauseMeaning.RESUME
-        return {"pause": "resume"} | discard if is_halted else {}
-    if loop.rewound:
-        return {"rewind": "undo the rewind"} | discard
-    if loop.untrusted:
-        return {"pause": "adopt"}
-    if loop.phase is Phase.OFFERED:
-        return {"approve": "review and approve", "cancel": "cancel"}
-    if loop.proof is Proof.UNPROVEN:
-        return {"accept": "accept", "extend": "send back"}
-    if loop.phase is Phase.PAUSED:
-        other = {"fix_oracle": "fix verifier"} if loop.failed_starts else {"steer": "send a note"}
-        return {"pause": "resume"} | other
-    if loop.phase is Phase.EXHAUSTED:
-        extend = {} if loop.max_iterations == loop.preset.hard_cap else {"extend": "extend"}
-        return extend | ({} if loop.dismissed else {"dismiss": "dismiss"}) | discard
-    if found and found.needs_operator:
-        return ({"pause": "resume"} if loop.active else {}) | discard
-    if entry.view and entry.view.stale:
-        return {"hand_over": "hand over"}
-    return {} if loop.active else discard
+    steps = []
+    if entry.task:
+        steps = list_next_steps(entry.task)
+    elif entry.view and entry.view.current:
+        steps = list_loop_steps(entry.view.loop, is_stale=bool(entry.view.stale))
+    return {name: label for step in steps for name, label in _KEYS.get(step.verb, {}).items()}
 
 
 def list_controls(options: DashboardOptions, entry: LoopEntry) -> Hints:
     """Return the likeliest of the controls that apply now."""
     labels = {"pause": find_pause_meaning(entry).value, "extend": choose_extend_label(entry)}
-    likely = _name_next_steps(entry)
+    likely = name_next_steps(entry)
     available = [a for a in CONTROLS if not a.why_unavailable(options, entry)]
     if not (entry.view and entry.view.loop.active):
         available = [action for action in available if action.name in likely] or available

@@ -5,9 +5,10 @@ from textual.content import Content
 from wrought_tui.dashboard import styles
 from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.styles import BAD, GOOD, MUTED, fit, justify, line
+from wrought_tui.loop.proof import Proof
 from wrought_tui.system.masking import mask
 from wrought_tui.times import parse_time
-from wrought_tui.views.overview import MOST_RUNS_SHOWN, Group, Row, format_cost
+from wrought_tui.views.overview import MOST_RUNS_SHOWN, PROOF_STANDINGS, Group, Row, format_cost
 
 _ROOM_FOR_WHY = 56
 _ROOM_FOR_FIGURES = 112
@@ -74,10 +75,8 @@ class Columns:
         return Content.assemble(name, " ", line(title, MUTED)) if title else name
 
     def _draw_why(self, row: Row, latest: str, room: int) -> Content:
-        why = styles.shorten_home(row.why_after_word if self._is_wide else row.why)
-        if self._is_wide:
-            why = why.removesuffix(f" · {row.lines}")
-        elif row.standing.word == "UNPROVEN":
+        why = styles.shorten_home(row.why if self._is_wide else row.explain())
+        if not self._is_wide and row.standing == PROOF_STANDINGS[Proof.UNPROVEN]:
             why = f"Unproven: {why}"
         if not latest:
             return line(why, MUTED if row.group in (Group.QUEUED, Group.FINISHED) else "")

@@ -68,7 +68,9 @@ class Header(Widget):
         style, state = styles.get_status_style(entry), _draw_status(entry)
         name = line(entry.checkout.name, "bold", 30)
         if entry.view is None:
-            return justify(join_with_dots(name, entry.task and line(entry.task.name)), state, width)
+            return justify(
+                join_with_dots(name, line(entry.task.name if entry.task else "")), state, width
+            )
         loop = entry.view.loop
         name_parts = styles.split_name(loop)
         name = join_with_dots(name, _join(" ", line(name_parts[0]), line(name_parts[1], MUTED)))
@@ -87,7 +89,7 @@ class Header(Widget):
             return line("No loop matches the filter." if self._board.complete else "", MUTED)
         hints = format_hints(self._steps)
         if entry.view is None:
-            note = line(styles.shorten_home(entry.row.why), limit=2 * width)
+            note = line(styles.shorten_home(entry.row.explain()), limit=2 * width)
             return _join("  ", note, hints, self._draw_other_loops())
         view = entry.view
         stale = line(f"Stale: {view.stale}.", DOUBT) if view.stale else None
@@ -95,7 +97,7 @@ class Header(Widget):
         # An unproven loop's reason repeats a doubt, and would take the Proof tab's room.
         why = "Passed, but not proven." if view.loop.proof is Proof.UNPROVEN else view.loop.reason
         if view.loop.rewound or (entry.task and entry.task.task.reason):
-            why = entry.row.why
+            why = entry.row.explain()
         reason = _join(" ", cut_off, stale, _draw_checks(view.loop) or line(why))
         extras = _join(
             "  ", _draw_doubts(view.loop), hints, _draw_warnings(view), self._draw_other_loops()

@@ -44,7 +44,7 @@ def ask_to_try_again(before: Loop, loop: Loop, run: Run) -> str:
     first = not (before.attempts or before.reproduction)
     unbriefed = first and loop.started_by == "operator" and not loop.task
     return join_paragraphs(
-        parts.format_heading(loop, "Investigate", after_failure=True),
+        parts.format_heading(loop, "Investigate"),
         parts.describe_failure(before, loop, run),
         join_paragraphs(f"Your task: {parts.format_subject(loop)}", parts.format_commands(loop))
         if unbriefed

@@ -7,10 +7,11 @@ from wrought_tui.loop.results import Run, iteration_folder
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import clip, join_names, join_paragraphs, one_line, pluralize
 
+MAX_SUBJECT = 800
 _MAX_EXCERPT = 2600
 
 
-def format_heading(loop: Loop, state: str, *, after_failure: bool = False) -> str:
+def format_heading(loop: Loop, state: str) -> str:
     if not loop.preset.heading:
         return ""
     number = min(loop.current_iteration + (not loop.generalizing), loop.max_iterations)
@@ -20,8 +21,6 @@ def format_heading(loop: Loop, state: str, *, after_failure: bool = False) -> st
     else:
         previous = f"baseline: {loop.baseline.verdict}" if loop.baseline else "none yet"
     title = f"{number if loop.active else loop.current_iteration}/{loop.max_iterations}"
-    if after_failure:
-        title = f"{loop.current_iteration}/{loop.max_iterations} failed; {title} begins"
     return (
         f"### {loop.preset.heading} {title}\n"
         f"- State: {state}\n"
@@ -31,7 +30,7 @@ def format_heading(loop: Loop, state: str, *, after_failure: bool = False) -> st
 
 
 def format_subject(loop: Loop) -> str:
-    return loop.preset.task.format(subject=one_line(loop.subject, 800)).strip()
+    return loop.preset.task.format(subject=one_line(loop.subject, MAX_SUBJECT)).strip()
 
 
 def format_success(loop: Loop) -> str:

@@ -37,13 +37,14 @@ def describe_task(loop: Loop) -> str:
     return join_paragraphs(heading, wording_for(loop).assign_task(loop))
 
 
-def describe_baseline(loop: Loop) -> str:
+def describe_baseline(loop: Loop, *, asks_for_test: bool = True) -> str:
     run = loop.baseline
     if run is None:
         return ""
     if loop.lacks_test:
         state = "passes" if run.passed else "finds no tests"
-        text = f"Baseline: the verifier {state} before any change. {command.WRITE_A_TEST}"
+        text = f"Baseline: the verifier {state} before any change."
+        text += f" {command.WRITE_A_TEST}" * asks_for_test
     elif run.passed:
         text = (
             "Baseline: the verifier already passes, before any change, so it may not cover this "

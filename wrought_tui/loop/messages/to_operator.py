@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from wrought_tui.loop import events
+from wrought_tui.loop.messages.next_steps import describe_steps
+from wrought_tui.loop.next_steps import list_loop_steps
 from wrought_tui.loop.phases import ACTIVITY_IN, GRADING, Phase, Redline, Status
 from wrought_tui.loop.proof import CHECK_TITLES, Check, Proof
 from wrought_tui.loop.results import Run
@@ -10,10 +12,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.text import one_line, pluralize, to_sentence
 
 PAUSED = "Paused by the operator."
-UNTRUSTED = (
-    "Git tracks the state file, so it may have come with a clone. Read its verifier_command, "
-    "then run `wrought-tui resume --adopt`, or `wrought-tui cancel`."
-)
+UNTRUSTED = "Git tracks the state file, so it may have come with a clone."
 RUNNING_STEP = {
     "baseline": "Running the new commands on the starting files, for a baseline.",
     "verifier": "The verifier is running.",
@@ -90,40 +89,8 @@ def format_status(loop: Loop) -> str:
 
 def suggest_next_step(loop: Loop) -> str:
     """Name the commands that move a loop on, if it won't move by itself."""
-    text = _choose_next_step(loop)
-    return f"{text} Add `--loop {loop.task}`." if loop.task and "`" in text else text
-
-
-def _choose_next_step(loop: Loop) -> str:
-    match loop.phase:
-        case _ if loop.untrusted:
-            return ""
-        case Phase.PAUSED if loop.failed_starts and not loop.waived_variables:
-            mend = "after `fix-oracle NOTE --verifier CMD` if need be"
-            return f"Go on with `wrought-tui resume`, {mend}."
-        case Phase.PAUSED if loop.last_run and loop.last_run.call_for_operator:
-            return (
-                "Answer with `wrought-tui steer TEXT` and then `resume`. If a test or a command "
-                "is wrong, `fix-oracle` also resumes the loop."
-            )
-        case Phase.PAUSED:
-            return "Go on with `wrought-tui resume`."
-        case Phase.OFFERED | Phase.RERUNNING:
-            return (
-                "In a shell of your own, open `wrought-tui` and press a, or run `wrought-tui "
-                "approve --oracle-checked --model NAME`, `wrought-tui fix-oracle NOTE` or "
-                "`wrought-tui decline`."
-            )
-        case Phase.PASSED if loop.proof is Proof.UNPROVEN:
-            return "Read its doubts, then `wrought-tui accept`, or send it back with `extend N`."
-        case Phase.EXHAUSTED if loop.max_iterations != loop.preset.hard_cap:
-            back = " `wrought-tui rewind 0` takes its edits back." if loop.start_tree else ""
-            return f"`wrought-tui extend N` reopens it.{back}"
-        case Phase.WORKING if loop.session.asking:
-            return "Answer it in the agent's terminal."
-        case Phase.WORKING if loop.session.waiting and not loop.task:
-            return "Attend to the agent, or give the loop to another with `wrought-tui handover`."
-    return ""
+    steps = describe_steps(list_loop_steps(loop), loop.task)
+    return steps and f"Next: {steps}."
 
 
 def describe_redline(loop: Loop) -> str:

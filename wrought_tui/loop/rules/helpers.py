@@ -7,7 +7,7 @@ from wrought_tui.loop.effects import Answer, HoldStop, RuleResult, RunProcess
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.messages.to_agent import MAX_BRIEF, MAX_FEEDBACK
 from wrought_tui.loop.phases import ACTIVITY_IN, Phase
-from wrought_tui.loop.state import MAX_ITERATIONS, Activity, AgentMessage, Loop, MessageKind
+from wrought_tui.loop.state import Activity, AgentMessage, Loop, MessageKind
 from wrought_tui.text import clip, join_paragraphs
 
 MAX_MESSAGES = 20
@@ -40,8 +40,7 @@ def start_activity(loop: Loop, phase: Phase, folder: str, reason: str, now: str)
 
 
 def add_budget(loop: Loop, iterations: int) -> Loop:
-    cap = loop.preset.hard_cap or MAX_ITERATIONS
-    if loop.max_iterations + iterations > cap:
+    if loop.max_iterations + iterations > (cap := loop.iteration_cap):
         raise UserError(f"This loop can't have more than {cap} iterations. Start a new one.")
     return loop.replace(max_iterations=loop.max_iterations + iterations)
 

@@ -19,7 +19,6 @@ from wrought_tui.loop.state import Loop, Session
 from wrought_tui.text import join_paragraphs, pluralize
 
 MAX_NOTE = 1500
-_REWOUND = "Files changed since verified: the operator rewound them."
 _CANCELLED = {
     "operator": "Cancelled by the operator.",
     "agent": "Cancelled by the agent.",
@@ -166,9 +165,7 @@ def dismiss(loop: Loop, event: events.Dismiss, now: str) -> RuleResult:
 
 def note_rewind(loop: Loop, event: events.Rewound, now: str) -> RuleResult:
     if loop.phase is Phase.PASSED:
-        others = tuple(warning for warning in loop.warnings if warning != _REWOUND)
-        loop = loop.replace(warnings=others, rewound=not event.holds_pass)
-        loop = loop.with_warnings(_REWOUND) if loop.rewound else loop
+        loop = loop.replace(rewound=not event.holds_pass)
     trees = loop.undo_trees[:-1] if event.undo else (*loop.undo_trees, event.saved_tree)
     # An ended loop that no session ever owned has nobody to tell.
     if loop.active or loop.session.id:

@@ -131,7 +131,9 @@ def _learn_tests(loop: Loop, run: Run) -> Loop:
 def _send_back(loop: Loop, text: str, failed: Run | None = None) -> RuleResult:
     loop = _leave_run(loop)
     if failed and failed.call_for_operator:
-        loop = loop.enter(Phase.PAUSED, to_operator.quote_call(failed))
+        loop = loop.enter(
+            Phase.PAUSED, to_operator.quote_call(failed), question=failed.call_for_operator
+        )
     if loop.phase is Phase.PAUSED:
         return allow_stop(queue_message(loop, "task", text))
     return block_stop(loop, text)

@@ -17,16 +17,18 @@ from wrought_tui.runner import commands
 from wrought_tui.store import capsules
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.system import swap
+from wrought_tui.system.masking import mask
+from wrought_tui.task import reasons
+from wrought_tui.task.messages import describe_refusal
 from wrought_tui.task.state import Task
-from wrought_tui.text import join_names
 
 
-class Blocked(UserError):
+class Rejected(UserError):
     """The change conflicts with HEAD or fails a test there, so it needs an agent again."""
 
-    def __init__(self, reason: str, details: str = "") -> None:
-        super().__init__(reason)
-        self.details = details
+    def __init__(self, reason: reasons.Rejection) -> None:
+        super().__init__(describe_refusal(reason))
+        self.reason = reason
 
 
 def move_to(task: Task, commit: str, branch: str = "") -> None:
@@ -47,13 +49,13 @@ class LandingChecks:
     def run(self, head: str, landed: Iterable[Loop]) -> None:
         loop = self._loop
         capsules.make_empty(capsules.confine(locate_project(self._task), self._folder))
-        self._require_pass(self._run(loop, "verifier", "verifier"), "On the present HEAD")
+        self._require_pass(self._run(loop, "verifier", "verifier"))
         others = {other.verifier_command: other for other in landed if other.has_verifier}
         others.pop(loop.verifier_command, None)
         for script, other in others.items():
             theirs = loop.replace(verifier_command=script, junit=other.junit, timeout=other.timeout)
             run = self._run(theirs, "verifier", f"verifier-of-{other.task}")
-            self._require_pass(run, f"It breaks {other.task}, whose verifier is `{script}`")
+            self._require_pass(run, other)
         if loop.regression_command:
             self._check_regression(head)
 
@@ -68,7 +70,7 @@ class LandingChecks:
             if not (new := tuple(f for f in run.report.failures if f.name not in known)):
                 return
             run = run.replace(report=run.report.replace(failures=new))
-        self._require_pass(run, "On the present HEAD")
+        self._require_pass(run)
 
     def _run(self, loop: Loop, step: Step, name: str) -> Run:
         lock = self._files.process_lock
@@ -81,11 +83,16 @@ class LandingChecks:
         finally:
             lock.release()
 
-    def _require_pass(self, run: Run, context: str) -> None:
+    def _require_pass(self, run: Run, other: Loop | None = None) -> None:
+        if run.passed:
+            return
+        failure = reasons.TestsFail(
+            verdict=run.verdict,
+            tests=run.report.failing,
+            output=format_output(run) or "It printed nothing.",
+            broken_task=other.task if other else "",
+            command=mask(other.verifier_command) if other else "",
+        )
         if run.outcome == "cannot_start":
-            raise UserError(f"{context}: {run.verdict}.")
-        if not run.passed:
-            names = f": {join_names(run.report.failing, 3)}" if run.report.failing else ""
-            raise Blocked(
-                f"{context}: {run.verdict}{names}.", format_output(run) or "It printed nothing."
-            )
+            raise UserError(describe_refusal(failure))
+        raise Rejected(failure)

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from wrought_tui.engine import tasks
 from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries, task_trees
@@ -16,17 +17,18 @@ from wrought_tui.interop.tracker import record_pass
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import branch, by_products, commands
 from wrought_tui.runner.landing import finish, publish
-from wrought_tui.runner.landing.checks import Blocked, LandingChecks, move_to
+from wrought_tui.runner.landing.checks import LandingChecks, Rejected, move_to
 from wrought_tui.runner.worker.prepare import restore_worktree
-from wrought_tui.store import notify
 from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_project
 from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.locks import take_lock
 from wrought_tui.system.masking import mask
+from wrought_tui.task import events, reasons
+from wrought_tui.task.messages import STEPS, describe_reason
 from wrought_tui.task.state import Task, TaskState
-from wrought_tui.text import join_names
-from wrought_tui.views.report import choose_title, write_commit_message, write_report
+from wrought_tui.text import join_names, one_line
+from wrought_tui.views.report import choose_title, write_account, write_commit_message
 from wrought_tui.views.status import LoopView
 from wrought_tui.views.tasks import TaskView, explain_not_ready, read_task
 
@@ -57,88 +59,90 @@ class Lander:
         """Return what was done. If the task is not landed, raise UserError."""
         if (found := read_task(files)).task.state is TaskState.LANDED:
             if found.task.checked_out:
-                finish.remove_remains(files)
-            return f"It was already landed. {found.task.reason}"
+                tasks.remove_remains(files)
+            return f"It was already landed. {describe_reason(found.task)}"
         if why := explain_not_ready(found):
             raise UserError(why)
         with finish.own_task(files) as found:
             if why := explain_not_ready(found):
                 raise UserError(why)
             try:
-                reason = self._land(found)
+                outcome = self._land(found)
             except BaseException as error:
-                self._give_up(files, error)
+                if isinstance(event := _give_up(files, error), events.Misfit):
+                    raise Rejected(event.reason) from None
                 raise
-            assert found.view
-            self._landed += [] if self._as_pr else [found.view.loop]
-            keep_branch = self._as_pr and bool(files.read().commit)
-            return finish.file_away(found, TaskState.LANDED, reason, keep_branch=keep_branch)
+            assert found.loop
+            self._landed += [] if self._as_pr else [found.loop]
+            return finish.file_away(found, events.Published(outcome))
 
-    def _land(self, found: TaskView) -> str:
+    def _land(self, found: TaskView) -> reasons.Outcome:
+        """The steps of a landing, in order."""
         files, task, view, project = found.files, found.task, found.view, self._project
         assert view
+        head, target = queries.resolve_commit(project, "HEAD"), queries.current_branch(project)
         if not view.loop.has_verifier:
             branch.save_everything(task)
-            return "Filed away: an investigation has nothing to land."
+            return reasons.NothingToLand(why="investigation")
         if task.commit and queries.is_ancestor(project, task.commit):
-            return f"Landed as {task.commit[:8]}."  # A kill came just after the fast-forward.
+            return reasons.Committed(target=target, commit=task.commit)  # A kill came just after.
         publish.require_calm_checkout(project)
         restore_worktree(files)
-        if task.landing:
+        if task.state is TaskState.LANDING:
             branch.save_everything(task)
-            _leave_merge(task)
-            by_products.record(files, task)
+            _leave_merge(files, task)
         by_products.bring_back(files, task)
-        head, target = queries.resolve_commit(project, "HEAD"), queries.current_branch(project)
         change, written = _isolate_change(files, task, view.loop)
-        self._report_step(files, "merging it onto HEAD")
+        self._begin(found, reasons.Busy(step="merge"))
         by_products.set_aside(files, task, written)
         is_new = _merge(task, head, change)
         if task.spec.setup:
-            self._report_step(files, "running `setup`")
+            self._begin(found, reasons.Busy(step="setup"))
         commands.set_up(files)
         commit = _commit(self._user, task, view) if is_new else head
-        self._report_step(files, "running its tests on the commit")
+        self._begin(found, reasons.Busy(step="tests"))
         LandingChecks(files, task, view.loop).run(head, self._landed)
         if not is_new:
             branch.save_everything(task)
-            return "Nothing to land: HEAD already has its change, and passes its tests."
+            return reasons.NothingToLand(why="same change")
         task = files.update(commit=commit, pushed=task.pushed + (commit,) * self._as_pr)
         if not self._as_pr:
             publish.fast_forward(self._user, project, head, target, commit)
-            return f"Landed on {target or 'HEAD'} as {commit[:8]}."
-        self._report_step(files, "opening a pull request")
+            return reasons.Committed(target=target, commit=commit)
+        self._begin(found, reasons.Busy(step="pull request"))
         publish.push(self._user, self._remote, task, commit)
-        body = write_report(view).partition("\n\n")[2]  # The title has a field of its own.
-        address = publish.open_pull_request(self._user, task, choose_title(view), body)
+        address = publish.open_pull_request(
+            self._user, task, choose_title(view), write_account(view)
+        )
         update_ref(project, f"refs/heads/{task.branch}", commit)
         unpushed = ask_git(project, "rev-list", "--count", f"{self._remote}/{target}..{head}")
-        also = f" It also holds {unpushed} of your own commits." if int(unpushed or 0) else ""
-        return f"Opened a pull request for {task.branch}. {address}{also}".strip()
+        return reasons.PullRequest(address=address, own_commits=int(unpushed or 0))
 
-    def _report_step(self, files: TaskFiles, step: str) -> None:
-        task = files.update(landing=True, reason=f"Landing: {step}.")
-        self._on_step(f"{task.name}: {step}")
+    def _begin(self, found: TaskView, busy: reasons.Busy) -> None:
+        tasks.send(found.files, events.Land(found.loop, busy))
+        self._on_step(f"{found.name}: {STEPS[busy.step]}")
 
-    def _give_up(self, files: TaskFiles, error: BaseException) -> None:
-        task, omitted = files.read(), list[str]()
-        with suppress(UserError, OSError):
-            if task.landing:
-                _leave_merge(task)
-                by_products.record(files, task)
-                commands.tear_down(files)
-                omitted = by_products.bring_back(files, task)
-                files.update(landing=False)
-        if omitted and isinstance(error, Blocked) and error.details:
-            note = (
-                f"The commit lacks {join_names(omitted, 4)}, which git ignores or `setup` writes."
-            )
-            error.args = (f"{error} {note}",)
+
+def _give_up(files: TaskFiles, error: BaseException) -> events.Event | None:
+    """Give the task its files back, and say why. Failing that, its landing stays cut off."""
+    task, omitted = files.read(), list[str]()
+    if task.state is TaskState.LANDING:
+        try:
+            _leave_merge(files, task)
+            commands.tear_down(files)
+            omitted = by_products.bring_back(files, task)
+        except (UserError, OSError):
+            return None
+    event: events.Event
+    if isinstance(error, Rejected) and isinstance(error.reason, reasons.TestsFail):
+        event = events.Misfit(error.reason.replace(omitted=tuple(map(one_line, omitted))))
+    elif isinstance(error, Rejected):
+        event = events.Misfit(error.reason)
+    else:
         why = mask(describe_error(error)) if isinstance(error, Exception) else "It was interrupted."
-        task = files.update(reason=f"Not landed. {why}")
-        if isinstance(error, Blocked):
-            files.update(state=TaskState.BLOCKED, failed_landing=mask(f"{error}\n{error.details}"))
-            notify.announce_blocked(self._project, task.name, why)
+        event = events.Obstructed(reasons.Obstacle(message=why))
+    tasks.send(files, event)
+    return event
 
 
 def _isolate_change(files: TaskFiles, task: Task, loop: Loop) -> tuple[str, list[str]]:
@@ -176,7 +180,9 @@ def _merge(task: Task, head: str, change: str) -> bool:
     except UserError:
         conflicts = split_records(run_git(top, "diff", "--name-only", "-z", "--diff-filter=U"))
         if conflicts:
-            raise Blocked(f"It conflicts with HEAD in {join_names(conflicts)}.") from None
+            raise Rejected(
+                reasons.Conflict(paths=tuple(one_line(c, 4096) for c in conflicts))
+            ) from None
         raise
     staged = split_records(run_git(top, "diff", "--cached", "--name-only", "-z", "--no-renames"))
     swap.drop_bytecode(top, staged)
@@ -200,6 +206,7 @@ def _commit(user: User, task: Task, view: LoopView) -> str:
     return commit
 
 
-def _leave_merge(task: Task) -> None:
+def _leave_merge(files: TaskFiles, task: Task) -> None:
     """Give the worktree the task's own files again."""
     move_to(task, branch.find_tip(task), task.branch)
+    by_products.record(files, task)

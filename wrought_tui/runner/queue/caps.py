@@ -7,8 +7,9 @@ from pathlib import Path
 from wrought_tui.errors import UserError
 from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles
-from wrought_tui.task.state import Launch, Task
-from wrought_tui.times import format_clock
+from wrought_tui.task import reasons
+from wrought_tui.task.spec import Launch
+from wrought_tui.task.state import Task
 
 SILENCE = 30 * 60
 _STAGGER = 1.0
@@ -17,29 +18,25 @@ _LONGEST_BACKOFF = 30 * 60
 _SMALLEST_BUDGET = 1e-6
 
 
-def describe_deadline(launch: Launch) -> str:
-    return f"The run's time was up at {format_clock(launch.deadline)}."
-
-
-def find_cap(tasks_folder: Path, launch: Launch) -> str:
-    """Say why no agent may be launched again in this run, or return ""."""
+def find_cap(tasks_folder: Path, launch: Launch) -> reasons.Cap | None:
+    """Return why no agent may be launched again in this run."""
     queue = Queue(tasks_folder).read()
     if time.time() >= launch.deadline:
-        return describe_deadline(launch)
-    if queue.login_fault:
-        return queue.login_fault
+        return reasons.OutOfTime(deadline=launch.deadline)
+    if queue.login_error:
+        return reasons.LoginFailed(message=queue.login_error)
     if queue.held_until >= launch.deadline:
-        return f"Usage limit until {format_clock(queue.held_until)}, which is past the run's end."
+        return reasons.UsageLimit(until=queue.held_until, outlasts_run=True)
     if launch.max_cost is not None:
         spent = _add_costs([task for _, task in _read_batch(tasks_folder, launch)])
         if launch.max_cost - spent < _SMALLEST_BUDGET:
-            return f"The run has spent ${spent:.2f}, and --max-cost is ${launch.max_cost:.2f}."
-    return ""
+            return reasons.OutOfMoney(spent=spent, limit=launch.max_cost)
+    return None
 
 
-def describe_hold(tasks_folder: Path) -> str:
+def find_hold(tasks_folder: Path) -> reasons.UsageLimit | None:
     until = Queue(tasks_folder).read().held_until
-    return f"Usage limit, goes on at {format_clock(until)}." if time.time() < until else ""
+    return reasons.UsageLimit(until=until) if time.time() < until else None
 
 
 def hold_for_limit(tasks_folder: Path, resets_at: float | None) -> None:
@@ -93,6 +90,6 @@ def _read_batch(tasks_folder: Path, launch: Launch) -> list[tuple[TaskFiles, Tas
     batch = []
     for files in TaskFiles.list_in(tasks_folder):
         with suppress(UserError):
-            if (task := files.read()).launch.batch == launch.batch:
+            if (task := files.read()).launch.batch == launch.batch and not task.finished:
                 batch.append((files, task))
     return batch

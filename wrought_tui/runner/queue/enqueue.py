@@ -1,24 +1,29 @@
-"""This module brings a listed task into the queue, or says why it is left alone."""
+"""Brings a listed task into the queue, or says why it is left alone."""
 
 import os
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from wrought_tui.engine import tasks
 from wrought_tui.errors import UserError
-from wrought_tui.git import queries, worktrees
+from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
-from wrought_tui.loop.events import Resume
-from wrought_tui.runner.branch import ASSIGNMENT_TRAILER, find_tip
+from wrought_tui.runner.branch import find_tip
+from wrought_tui.runner.queue.results import find_result
 from wrought_tui.store.tasks import TaskFiles
-from wrought_tui.store.transaction import LoopFile, now
-from wrought_tui.task.state import Launch, Task, TaskSpec, TaskState
+from wrought_tui.store.transaction import now
+from wrought_tui.task import events
+from wrought_tui.task.machine import Effect, step
+from wrought_tui.task.spec import Launch, TaskSpec
+from wrought_tui.task.state import BRANCH_PREFIX, Task
 from wrought_tui.views.tasks import TaskView, read_task
 
 
 class Enqueued(NamedTuple):
-    files: TaskFiles
+    task: Task
     remark: str = ""
+    effects: tuple[Effect, ...] = ()
 
 
 def require_commit(project: Path) -> None:
@@ -29,6 +34,24 @@ def require_commit(project: Path) -> None:
         )
     if queries.resolve_commit(project, "refs/heads/wrought"):
         raise UserError("A branch named `wrought` is in the way of `wrought/NAME`. Rename it.")
+
+
+def refuse_namesakes(project: Path, specs: list[TaskSpec]) -> None:
+    for spec in specs:
+        files = TaskFiles.named(project, spec.name)
+        task = files.read() if files.path.exists() else None
+        if task and not task.finished and task.spec.is_namesake_of(spec):
+            raise UserError(
+                f"{spec.source}: the name {spec.name} is taken by another task, from "
+                f"{task.spec.source}. Rename this one, or first land or discard that one."
+            )
+
+
+def is_for_other_work(found: TaskView, spec: TaskSpec) -> bool:
+    """The list now asks for something that the task's agent was never told."""
+    task, loop = found.task, found.loop
+    begun = task.spec.replace(verifier=loop.verifier_command) if loop else task.spec
+    return task.launched and spec.assignment not in (task.spec.assignment, begun.assignment)
 
 
 class Enqueuer:
@@ -44,6 +67,7 @@ class Enqueuer:
         fresh = Task(
             project=str(self._project),
             worktree=str(files.worktree),
+            branch=self._choose_branch(files),
             prefix=self._prefix,
             spec=spec,
             launch=self._launch,
@@ -51,67 +75,45 @@ class Enqueuer:
             position=position,
         )
         with files.locked():
-            if os.path.exists(files.path):
-                task, remark = self._take_up(read_task(files), fresh)
-            else:
-                task, remark = self._look_at_branch(fresh, is_new=True)
-            files.write(task)
-        return Enqueued(files, remark and f"{spec.name}: {remark}")
+            found = read_task(files) if os.path.exists(files.path) else None
+            enqueued = self._take_up(found, fresh) if found else _take_result(fresh)
+            if not found or enqueued.task != found.task:
+                files.write(enqueued.task)
+        tasks.carry_out(files, enqueued.task, enqueued.effects)
+        return enqueued
 
-    def _look_at_branch(self, task: Task, *, is_new: bool) -> tuple[Task, str]:
-        """Take what the task's branch already holds, here or fetched, as its result."""
-        holds = partial(queries.is_ancestor, self._project)
-        tips = worktrees.list_branch_tips(self._project, task.branch)
-        tips = [tip for tip in tips if self._may_be_result(task, tip)]
-        new = [tip for tip in tips if not holds(tip)]
-        if is_new and tips and not new:
-            reason = f"HEAD already contains {task.branch}."
-            return task.replace(state=TaskState.LANDED, reason=reason), f"skipped. {reason}"
-        latest = [tip for tip in new if not any(holds(tip, other) for other in {*new} - {tip})]
-        if not latest or latest[0] == task.imported:
-            return task, ""
-        remark = f"{task.branch} has commits, which are graded with no agent."
-        return task.forget_loop().replace(imported=latest[0]), remark
+    def _choose_branch(self, files: TaskFiles) -> str:
+        """A repository's packages and checkouts have their own tasks, but share its branches."""
+        usual = BRANCH_PREFIX + files.folder.name
+        for namesake in files.list_namesakes():
+            with suppress(UserError):
+                other = namesake.read()
+                holds_it = other.branch == usual and (other.keeps_branch or not other.finished)
+                if holds_it and _share_repository(self._project, Path(other.project)):
+                    return f"{usual}-{files.folder.parent.name}"
+        return usual
 
-    def _may_be_result(self, task: Task, tip: str) -> bool:
-        """A branch may be left from an earlier task of this name, or be this task's own."""
-        trailer = f"--format=%(trailers:key={ASSIGNMENT_TRAILER},valueonly)"
-        made_for = (ask_git(self._project, "log", "-1", trailer, tip) or "").strip()
-        is_empty = task.base and ask_git(self._project, "diff", "--quiet", task.base, tip) == ""
-        return made_for in ("", task.spec.assignment) and not is_empty
-
-    def _take_up(self, found: TaskView, fresh: Task) -> tuple[Task, str]:
-        task = found.task
+    def _take_up(self, found: TaskView, fresh: Task) -> Enqueued:
+        was = found.task
+        if found.is_owned and not was.finished:
+            return Enqueued(was, "already at work.")
+        if not was.finished and self._is_merged(was):
+            return Enqueued(was, f"skipped. HEAD already contains {was.branch}.")
+        task, effects = step(
+            was, events.Relisted(fresh, self._head, found.loop, found.has_worktree)
+        )
         if task.finished:
-            if task.spec.assignment != fresh.spec.assignment:
-                return fresh.replace(renewed=True), "its prompt has changed, so it is a new task."
-            if task.state is TaskState.LANDED and not task.base:  # Only its branch said so.
-                return self._look_at_branch(fresh, is_new=True)
-            return task, f"skipped, since it was {task.state}."
-        if found.is_owned:
-            return task, "already at work."
-        if self._is_merged(task):
-            return task, f"skipped. HEAD already contains {task.branch}."
-        launch, remark = self._launch, ""
-        if launch.client != task.launch.client:
-            task = task.forget_conversation()
-        task = task.replace(launch=launch)
-        if task.failed_landing or task.cancelled:
-            return task, ""
-        if task.state is TaskState.BLOCKED:
-            task = task.replace(spec=task.spec.replace(setup=fresh.spec.setup))
-        if task.launched:
-            if task.spec.replace(max_iterations=None) != fresh.spec.replace(max_iterations=None):
-                remark = "it keeps the prompt and the commands that it began with."
-        elif task.spec != fresh.spec or not (task.imported or task.base == self._head):
-            task = task.forget_loop().replace(spec=fresh.spec)
-        if not task.launched:
-            task = task.replace(created_at=fresh.created_at, position=fresh.position)
+            return Enqueued(task, f"skipped, since it was {task.state}.")
         if not (task.launched or task.renewed):
-            task, remark = self._look_at_branch(task, is_new=False)
-        if not _lift_cap(found, task):
-            return task, remark
-        return task.replace(state=TaskState.QUEUED, reason=""), remark
+            return _take_result(task)._replace(effects=effects)
+        remark = ""
+        if was.finished:
+            remark = "its prompt has changed, so it is a new task."
+        elif is_for_other_work(found, fresh.spec):
+            remark = f"the list now asks for other work. Rename it, or land or discard {was.name}."
+        elif _list_commands(task.spec) != _list_commands(fresh.spec):
+            remark = "it keeps the commands that it began with. `fix-oracle` changes them."
+        return Enqueued(task, remark, effects)
 
     def _is_merged(self, task: Task) -> bool:
         if not (task.launched or task.imported):
@@ -120,12 +122,22 @@ class Enqueuer:
         return tip not in ("", task.base) and queries.is_ancestor(self._project, tip)
 
 
-def _lift_cap(found: TaskView, task: Task) -> bool:
-    """Lift a pause that a cap made. Return whether the task has anything for a worker to do."""
-    view = found.view if task.loop_id else None
-    if view and view.loop.paused_by_cap:
-        LoopFile(view.store).apply(view.loop.loop_id, Resume())
-        return True
-    has_work = view.loop.awaits_turn if view else not task.prepared
-    is_lost = task.checked_out and not os.path.isdir(task.worktree)
-    return has_work or is_lost or task.state is not TaskState.RESTING
+def _take_result(task: Task) -> Enqueued:
+    match event := find_result(task):
+        case events.FoundMerged():
+            remark = f"skipped. HEAD already contains {task.branch}."
+        case events.FoundCommits():
+            remark = f"{task.branch} has commits, which are graded with no agent."
+        case None:
+            return Enqueued(task)
+    after = step(task, event)[0]
+    return Enqueued(after, remark if after != task else "")
+
+
+def _list_commands(spec: TaskSpec) -> dict[str, object]:
+    return spec.model_dump(exclude={"source", "prompt", "report_text", "max_iterations"})
+
+
+def _share_repository(*projects: Path) -> bool:
+    question = ("rev-parse", "--path-format=absolute", "--git-common-dir")
+    return len({ask_git(project, *question) for project in projects}) == 1

@@ -12,7 +12,7 @@ from wrought_tui.config import Config, config_path
 from wrought_tui.errors import UserError
 from wrought_tui.git.as_user import LOCATION_VARIABLES
 from wrought_tui.store.environment import split_secrets
-from wrought_tui.task.state import Launch, TaskSpec
+from wrought_tui.task.spec import Launch, TaskSpec
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_RUN = 30 * 86400

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from wrought_tui.engine.workers import start_worker
+from wrought_tui.engine.tasks import send, start_worker
 from wrought_tui.errors import UserError
 from wrought_tui.runner.queue import caps
 from wrought_tui.store.tasks import TaskFiles
-from wrought_tui.task.state import AT_WORK, Launch, TaskState
+from wrought_tui.task import events, reasons
+from wrought_tui.task.spec import Launch
+from wrought_tui.task.state import AT_WORK, TaskState
 
 _POLL = 0.03
 _LOOK_ROUND = 1.0
@@ -26,7 +28,7 @@ class Scheduler:
         self._launch = launch
         self._waiting = deque(tasks)
         self._starts: Counter[TaskFiles] = Counter()
-        self._waiting_reason = ""
+        self._waiting_reason: reasons.Cap | None = None
         self._workers: dict[TaskFiles, subprocess.Popen[bytes] | None] = {}
         """A worker that another `run` or a control has started has no process here."""
 
@@ -64,7 +66,7 @@ class Scheduler:
                 continue
             if files.read().state is TaskState.QUEUED and not self._launch.dry_run:
                 cap = caps.find_cap(self._folder, self._launch)
-                hold = cap or caps.describe_hold(self._folder)
+                hold = cap or caps.find_hold(self._folder)
                 self._tell_waiting(hold)
                 if hold:
                     return not cap
@@ -79,16 +81,12 @@ class Scheduler:
             return task.state in AT_WORK and not is_previewed
         return False
 
-    def _tell_waiting(self, reason: str) -> None:
+    def _tell_waiting(self, reason: reasons.Cap | None) -> None:
         if reason != self._waiting_reason:
             self._waiting_reason = reason
             for files in self._waiting:
                 with suppress(UserError):
-                    files.change(
-                        lambda task: (
-                            task.replace(reason=reason) if task.state is TaskState.QUEUED else task
-                        )
-                    )
+                    send(files, events.KeptWaiting(reason))
 
     def _stop_workers(self) -> None:
         processes = list(filter(None, self._workers.values()))

@@ -13,7 +13,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.state import MAX_ITERATIONS, MAX_REPEATS
 from wrought_tui.system.files import decode, read_limited
-from wrought_tui.task.state import NAME_PATTERN, TaskSpec
+from wrought_tui.task.spec import NAME_PATTERN, TaskSpec
 from wrought_tui.text import join_names, one_line
 
 MAX_TASKS = 500
@@ -160,7 +160,9 @@ def _build_spec(project: Path, path: Path, name: str, given: dict[str, Any]) -> 
         fields |= _read_report(project, path, report, f"{preset.documents}/{name}.md", where)
     if isinstance(fields.get("tests"), str):
         fields["tests"] = [fields["tests"]]
-    return TaskSpec.model_validate(fields | {"name": name, "preset": preset.name})
+    source = os.path.relpath(path.resolve(), project)
+    source = one_line(str(path.resolve()) if source.startswith("..") else source, 1000)
+    return TaskSpec.model_validate(fields | {"name": name, "source": source, "preset": preset.name})
 
 
 def _read_report(

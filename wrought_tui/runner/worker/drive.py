@@ -10,6 +10,7 @@ from wrought_tui.clients.driver import Outcome, TurnRequest
 from wrought_tui.clients.events import EventKind, HookEvent
 from wrought_tui.clients.registry import find_driver
 from wrought_tui.engine.stop import answer_event
+from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
@@ -23,6 +24,9 @@ from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles, locate_loop
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.masking import sanitize
+from wrought_tui.task import reasons
+from wrought_tui.task.events import Held
+from wrought_tui.task.messages import describe_pause
 from wrought_tui.task.state import Task
 from wrought_tui.text import clip, one_line
 
@@ -78,7 +82,7 @@ class TaskLoop:
                 if not _has_news(self.read_loop()):  # Otherwise the next turn saves this.
                     prompts.save(self._files)
             elif cap := caps.find_cap(self._queue_folder, self._task.launch):
-                self.withhold_turn(cap)
+                self.withhold_turn(describe_pause(cap))
             elif self._must_wait():
                 time.sleep(_POLL)
             else:
@@ -87,8 +91,8 @@ class TaskLoop:
 
     def _must_wait(self) -> bool:
         launch = self._task.launch
-        if hold := caps.describe_hold(self._queue_folder):
-            self._update(reason=hold)
+        if hold := caps.find_hold(self._queue_folder):
+            self._hold(hold)
         if hold or time.monotonic() < self._retry_at:
             return True
         if launch.client and not caps.claim_start(self._queue_folder):
@@ -98,10 +102,9 @@ class TaskLoop:
             return not self._task.reserved_usd
         return False
 
-    def _update(self, **changes: object) -> Task:
-        if self._task.replace(**changes) != self._task:
-            self._task = self._files.update(**changes)
-        return self._task
+    def _hold(self, reason: reasons.UsageLimit | reasons.AgentCrashed | None) -> None:
+        if reason != self._task.reason:
+            self._task = send(self._files, Held(reason))
 
     def _build_sender(self) -> events.Sender:
         task = self._task
@@ -118,7 +121,8 @@ class TaskLoop:
         answer_event(self._loop_file, self._task.loop_id, events.AgentStopped(sender, text), event)
 
     def _take_turn(self, loop: Loop, prompts: Prompts) -> Prompts:
-        task = self._update(launched=True, reason="")
+        self._hold(None)
+        task = self._task = self._task if self._task.launched else self._files.update(launched=True)
         launch, scripts = task.launch, (loop.verifier_command, loop.regression_command)
         budget = None if launch.max_cost is None else task.reserved_usd
         request = TurnRequest(launch, scripts, self._files.folder, task.conversation, budget)
@@ -167,8 +171,7 @@ class TaskLoop:
         if outcome.ending == "limit":
             caps.hold_for_limit(self._queue_folder, outcome.resets_at)
         elif outcome.ending == "login":
-            fault = f"The agent can't log in: {outcome.text}."
-            Queue(self._queue_folder).update(login_fault=fault)
+            Queue(self._queue_folder).update(login_error=outcome.text)
         elif outcome.ending == "budget" and self._task.launch.max_cost is not None:
             pass  # It has spent its share. The next round finds what is left.
         elif was_resumed and re.search(_NO_CONVERSATION, outcome.text):
@@ -178,7 +181,7 @@ class TaskLoop:
         else:
             self._retry_at = time.monotonic() + RETRY_WAITS[self._crashes]
             self._crashes += 1
-            self._update(reason=f"The agent crashed, and is tried again: {outcome.text}.")
+            self._hold(reasons.AgentCrashed(message=outcome.text))
 
 
 def _has_news(loop: Loop) -> bool:

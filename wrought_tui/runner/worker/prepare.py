@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from wrought_tui.engine import start
+from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git, repository_top
@@ -19,6 +20,9 @@ from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.files import read_foreign_text, write_atomically
+from wrought_tui.task.events import Started
+from wrought_tui.task.reasons import Busy
+from wrought_tui.task.spec import TaskSpec
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import clip, join_paragraphs
 
@@ -28,13 +32,13 @@ _MAX_DIFF = 20_000
 def prepare(files: TaskFiles) -> None:
     task = files.read()
     if not task.checked_out:
-        files.update(state=TaskState.PREPARING, reason="Making its worktree.")
+        send(files, Started(Busy(step="worktree")))
         _check_out_afresh(files)
     if not files.read().is_set_up:
-        files.update(state=TaskState.PREPARING, reason="Running `setup`.")
+        send(files, Started(Busy(step="setup")))
         commands.set_up(files)
-    if not (task.prepared or files.read().cancelled):
-        files.update(state=TaskState.PREPARING, reason="")
+    if not (task.prepared or files.read().state is TaskState.CANCELLED):
+        send(files, Started(Busy(step="baseline")))
         _take_baseline(files)
 
 
@@ -100,8 +104,7 @@ def _fill_worktree(files: TaskFiles, task: Task, commit: str, branch_name: str) 
         write_atomically(report, task.spec.report_text.encode())
 
 
-def build_request(task: Task) -> start.Request:
-    spec = task.spec
+def build_request(spec: TaskSpec) -> start.Request:
     return start.Request(
         PRESETS[spec.preset],
         spec.report or spec.prompt,
@@ -114,9 +117,7 @@ def build_request(task: Task) -> start.Request:
         test_globs=spec.tests,
         junit=spec.junit,
         ignore_known_failures=bool(spec.regression) and spec.baseline,
-        task=task.name,
-        loop_id=task.loop_id,
-        branch=task.branch,
+        task=spec.name,
     )
 
 
@@ -149,4 +150,5 @@ def _open_loop(task: Task, loop_file: LoopFile) -> Loop:
     for store in (Store(root), *Store.investigations(root)):
         if (earlier := LoopFile(store).read()) and earlier.active:
             LoopFile(store).apply(earlier.loop_id, Cancel())
-    return start.start_loop(root, build_request(task), None)[1]
+    request = build_request(task.spec)._replace(loop_id=task.loop_id, branch=task.branch)
+    return start.start_loop(root, request, None)[1]

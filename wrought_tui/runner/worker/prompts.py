@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from wrought_tui.loop.messages import to_agent
-from wrought_tui.loop.messages.command import WRITE_A_TEST
+from wrought_tui.loop.messages.parts import MAX_SUBJECT
 from wrought_tui.loop.record import Record
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.tasks import TaskFiles
@@ -57,17 +57,16 @@ class Prompts(Record):
 
 def _write_opening(task: Task, loop: Loop) -> str:
     prompt = task.spec.prompt
-    described = to_agent.describe_task(loop)
-    is_whole = one_line(prompt, len(prompt) + 1) in described and "\n" not in prompt
+    is_whole = one_line(prompt, MAX_SUBJECT) == prompt
     earlier = (
         "An earlier fix for this task passed, but could not be landed. Your files are now those "
     )
     earlier += "of the present HEAD, without it. Make it again, so that it works here."
     return mask(
         join_paragraphs(
-            described.replace(f"{WRITE_A_TEST}\n\n", ""),  # The baseline's account says it too.
+            to_agent.describe_task(loop),
             "" if is_whole else f"The task in full:\n{prompt}",
-            to_agent.describe_baseline(loop),
+            to_agent.describe_baseline(loop, asks_for_test=False),
             task.briefing and f"{earlier}\n{task.briefing}",
             _UNATTENDED,
         )

@@ -16,7 +16,8 @@ from wrought_tui.process.supervisor import Command
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system.masking import mask
-from wrought_tui.task.state import Task, Usage
+from wrought_tui.task.spec import Usage
+from wrought_tui.task.state import Task
 from wrought_tui.text import one_line
 
 MAX_LINE_BYTES = 10_000_000

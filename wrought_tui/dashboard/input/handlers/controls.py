@@ -14,14 +14,16 @@ from wrought_tui.dashboard.input.dialogs.redline import RedlineDialog
 from wrought_tui.dashboard.input.handlers.proof import parse_iterations, send_back
 from wrought_tui.dashboard.input.handlers.tasks import cancel_before_loop, redo
 from wrought_tui.dashboard.keymap import name_key
-from wrought_tui.engine import controls, workers
+from wrought_tui.engine import controls
 from wrought_tui.engine.redline import client_of
 from wrought_tui.engine.rewind import rewind_to
+from wrought_tui.engine.tasks import wake
 from wrought_tui.errors import UserError
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.masking import mask
+from wrought_tui.task.state import TaskState
 from wrought_tui.views.status import read_view
 
 _NO_COMMAND = "-"
@@ -61,7 +63,7 @@ def pause_or_resume(context: ActionContext) -> Dialog | None:
     if meaning is PauseMeaning.ADOPT:
         return _adopt(context)
     if entry.task and not entry.view:
-        work = add_toast(context, partial(workers.restart, entry.task.files), "It goes on.")
+        work = add_toast(context, partial(wake, entry.task.files), "It goes on.")
     else:
         work = _prepare(
             context, controls.pause if meaning is PauseMeaning.PAUSE else controls.resume
@@ -124,7 +126,7 @@ def extend(context: ActionContext) -> Dialog:
         return controls.extend(context.view, parse_iterations(count))
 
     loop = context.view.loop
-    if context.view.task and context.view.task.failed_landing:
+    if context.view.task and context.view.task.state is TaskState.REJECTED:
         return redo(context)
     if loop.proof is Proof.UNPROVEN:
         return send_back(context)

@@ -1,6 +1,5 @@
 """These handlers land, discard, resume and cancel the tasks of `run`."""
 
-import os
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -12,10 +11,12 @@ from wrought_tui.dashboard.input.context import ActionContext
 from wrought_tui.dashboard.input.dialogs.base import Dialog, add_toast
 from wrought_tui.dashboard.input.dialogs.common import Confirm, Form, FormField
 from wrought_tui.dashboard.input.handlers.proof import parse_iterations
-from wrought_tui.engine import controls, workers
+from wrought_tui.engine import controls
+from wrought_tui.engine import tasks as task_events
 from wrought_tui.errors import UserError
 from wrought_tui.git.queries import current_branch
 from wrought_tui.loop.state import Loop
+from wrought_tui.system.masking import mask
 from wrought_tui.text import pluralize
 from wrought_tui.views.overview import summarize_task
 from wrought_tui.views.tasks import TaskView, read_task
@@ -75,7 +76,7 @@ def cancel_before_loop(context: ActionContext) -> Dialog:
         if view := read_task(found.files).view:
             controls.cancel(view)
         else:
-            workers.cancel_before_loop(found.files)
+            task_events.cancel_before_loop(found.files)
 
     text = f"Cancel {found.name}?\n\nIt has not begun, and no agent is launched for it."
     return Confirm("Cancel the task", None, text, add_toast(context, cancel, "It is cancelled."))
@@ -117,10 +118,9 @@ def _report_outcome(
     try:
         output = command.wait()
     except UserError as error:
-        # Each task has a line that begins with its name. Those that landed need none here.
-        left = tuple(f"{found.name}: " for found in tasks if os.path.isdir(found.task.worktree))
-        failures = [line for line in str(error).splitlines() if line.startswith(left)]
-        show_toast(context.app, " ".join(failures) or str(error), "error")
+        left = [now for found in tasks if not (now := read_task(found.files)).task.finished]
+        failures = [f"{found.name}: {found.own_reason}" for found in left if found.own_reason]
+        show_toast(context.app, mask(" ".join(failures)) or str(error), "error")
     else:
         count = len(tasks)
         show_toast(context.app, output if count == 1 else f"All {count} tasks have landed.")

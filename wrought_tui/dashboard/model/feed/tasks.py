@@ -79,7 +79,7 @@ class _WatchedTask:
             self.entry = LoopEntry(before.checkout, problem=problem, stands_for=stands_for)
             return self.entry != before
         self._detector.watch(*_list_files(found), as_changed=True)
-        if found.fault and before.task and not before.task.fault:
+        if found.loss and before.task and not before.task.loss:
             # A control reopens the loop a moment before it starts the worker.
             self._doubted_until = self._doubted_until or time.monotonic() + _HANDOVER_SECONDS
             if time.monotonic() < self._doubted_until:
@@ -109,4 +109,4 @@ def _has_died(found: TaskView) -> bool:
     view = found.view
     if view and view.loop.activity and not view.store.run_lock(view.loop).held:
         return True
-    return (found.is_owned or bool(found.fault)) and found.is_owned != found.files.is_owned
+    return (found.is_owned or bool(found.loss)) and found.is_owned != found.files.is_owned

@@ -1,0 +1,108 @@
+"""What can happen to a task. An event's `reason`, if it has one, becomes the task's."""
+
+from typing import NamedTuple
+
+from wrought_tui.loop.state import Loop
+from wrought_tui.task import reasons
+from wrought_tui.task.state import Task
+
+# From `run`.
+
+
+class Relisted(NamedTuple):
+    """A `run` lists the task again, and would make this `fresh` record of it."""
+
+    fresh: Task
+    head: str
+    loop: Loop | None
+    has_worktree: bool
+
+
+class FoundCommits(NamedTuple):
+    tip: str
+
+
+class FoundMerged(NamedTuple):
+    reason: reasons.NothingToLand
+
+
+class KeptWaiting(NamedTuple):
+    reason: reasons.Cap | None
+
+
+# From its worker.
+
+
+class Started(NamedTuple):
+    reason: reasons.Busy
+
+
+class Prepared(NamedTuple):
+    pass
+
+
+class Held(NamedTuple):
+    reason: reasons.UsageLimit | reasons.AgentCrashed | None
+
+
+class Withdrawn(NamedTuple):
+    """Its worker ends before any agent was launched."""
+
+    reason: reasons.DryRun | reasons.Interrupted
+
+
+class LoopRested(NamedTuple):
+    pass
+
+
+class Faulted(NamedTuple):
+    reason: reasons.Fault
+
+
+# From the operator.
+
+
+class Cancel(NamedTuple):
+    pass
+
+
+class Wake(NamedTuple):
+    now: float
+
+
+class Redo(NamedTuple):
+    loop: Loop
+    iterations: int
+    note: str = ""
+
+
+class Discard(NamedTuple):
+    reason: reasons.Saved
+
+
+# From `land`.
+
+
+class Land(NamedTuple):
+    """The next step of its landing begins."""
+
+    loop: Loop | None
+    reason: reasons.Busy
+
+
+class Published(NamedTuple):
+    reason: reasons.Outcome
+
+
+class Obstructed(NamedTuple):
+    reason: reasons.Obstacle
+
+
+class Misfit(NamedTuple):
+    reason: reasons.Rejection
+
+
+RunEvent = Relisted | FoundCommits | FoundMerged | KeptWaiting
+WorkerEvent = Started | Prepared | Held | Withdrawn | LoopRested | Faulted
+Control = Cancel | Wake | Redo | Discard | Land
+Event = RunEvent | WorkerEvent | Control | Published | Obstructed | Misfit

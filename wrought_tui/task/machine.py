@@ -1,0 +1,93 @@
+"""Every change to a task's state: `step(task, event) -> (task, effects)`.
+
+The first move that fits is made. The rules run nothing: `engine/tasks.py` stores the task, and then
+carries out the effects. A worker's death is no event, since a killed process sends none.
+`situation.py` infers it from the free lock.
+"""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from wrought_tui.errors import UserError
+from wrought_tui.task import events as e
+from wrought_tui.task import messages, rules
+from wrought_tui.task.state import AT_WORK, FINISHED, Task, TaskState
+
+
+class Effect(Enum):
+    START_WORKER = auto()
+    LIFT_CAP = auto()
+    """Resume the loop, if a cap has paused it."""
+    NOTIFY = auto()
+    CLEAN_UP = auto()
+    """Remove the worktree and the branch."""
+
+
+class Move(NamedTuple):
+    event: type
+    states: tuple[TaskState, ...]
+    leads_to: TaskState | None
+    """None keeps the state and the reason."""
+    change: Callable[[Task, Any], Task] | None = None
+    effects: tuple[Effect, ...] = ()
+    when: Callable[[Task, Any], bool] | None = None
+
+
+QUEUED, PREPARING, WORKING, RESTING, BLOCKED, CANCELLED, LANDING, REJECTED, LANDED, DISCARDED = (
+    TaskState
+)
+START_WORKER, LIFT_CAP, NOTIFY, CLEAN_UP = Effect
+# A killed worker leaves a task in any of these, whatever its loop has reached.
+OPEN = (*AT_WORK, RESTING, BLOCKED)
+UNFINISHED = tuple(state for state in TaskState if state not in FINISHED)
+
+# fmt: off
+MOVES = (
+    # `run` and its scheduler.
+    Move(e.Relisted, FINISHED, QUEUED, rules.renew, when=rules.is_new_work),
+    Move(e.Relisted, (LANDED,), QUEUED, rules.renew, when=rules.was_never_begun),
+    Move(e.Relisted, (*AT_WORK, BLOCKED), QUEUED, rules.take_up, (LIFT_CAP,)),
+    Move(e.Relisted, (RESTING,), QUEUED, rules.take_up, (LIFT_CAP,), when=rules.has_work),
+    Move(e.Relisted, (RESTING,), None, rules.take_up),
+    Move(e.Relisted, (CANCELLED, LANDING, REJECTED), None, rules.take_launch),
+    Move(e.FoundCommits, (QUEUED, RESTING), QUEUED, rules.import_commits),
+    Move(e.FoundMerged, (QUEUED,), LANDED),
+    Move(e.KeptWaiting, (QUEUED,), QUEUED),
+
+    # Its worker.
+    Move(e.Started, AT_WORK, PREPARING),
+    Move(e.Prepared, AT_WORK, WORKING),
+    Move(e.Held, (WORKING,), WORKING),
+    Move(e.Withdrawn, AT_WORK, QUEUED),
+    Move(e.LoopRested, OPEN, RESTING),
+    Move(e.Faulted, OPEN, BLOCKED, effects=(NOTIFY,)),
+
+    # The operator.
+    Move(e.Cancel, (*OPEN, CANCELLED), CANCELLED),
+    Move(e.Wake, (*OPEN, CANCELLED), QUEUED, rules.extend_deadline, (START_WORKER,)),
+    Move(e.Redo, (REJECTED,), QUEUED, rules.begin_anew),
+    Move(e.Discard, UNFINISHED, DISCARDED, effects=(CLEAN_UP,)),
+
+    # `land`.
+    Move(e.Land, (*OPEN, LANDING), LANDING, when=rules.has_pass),
+    Move(e.Published, (*OPEN, LANDING), LANDED, rules.note_outcome, (CLEAN_UP,)),
+    Move(e.Obstructed, (*OPEN, LANDING), RESTING),
+    Move(e.Misfit, (LANDING,), REJECTED, effects=(NOTIFY,)),
+)
+# fmt: on
+
+
+def step(task: Task, event: e.Event) -> tuple[Task, tuple[Effect, ...]]:
+    """Apply one event. A control that fits no move raises UserError."""
+    for move in MOVES:
+        fits = move.event is type(event) and task.state in move.states
+        if fits and (move.when is None or move.when(task, event)):
+            task = move.change(task, event) if move.change else task
+            if move.leads_to:
+                reason = getattr(event, "reason", None)
+                task = task.model_copy(update={"state": move.leads_to, "reason": reason})
+            return task, move.effects
+    if isinstance(event, e.Control):
+        raise UserError(messages.explain_illegal_move(task, event))
+    return task, ()  # A control has overtaken the process that sent it.

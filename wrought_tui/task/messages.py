@@ -1,0 +1,129 @@
+"""The words for a task's reasons."""
+
+from typing import assert_never
+
+from wrought_tui.loop.messages.to_operator import describe_standing
+from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.proof import Proof
+from wrought_tui.loop.results import Run
+from wrought_tui.loop.state import Loop
+from wrought_tui.task import events
+from wrought_tui.task import reasons as r
+from wrought_tui.task.state import Task, TaskState
+from wrought_tui.text import join_names, join_paragraphs, to_sentence
+from wrought_tui.times import format_clock
+
+STEPS = {
+    "worktree": "making its worktree",
+    "setup": "running `setup`",
+    "baseline": "running a baseline",
+    "merge": "merging it onto HEAD",
+    "tests": "running its tests on the commit",
+    "pull request": "opening a pull request",
+}
+LOSSES = {
+    r.Loss.WORKTREE: "its worktree is lost, but its branch is kept",
+    r.Loss.LOOP: "its loop is lost, but its files are still there",
+    r.Loss.WORKER: "its worker is gone",
+    r.Loss.RUN: "its run has ended",
+}
+_NOTHING_TO_LAND = {
+    "investigation": "Filed away: an investigation has nothing to land.",
+    "same change": "Nothing to land: HEAD already has its change, and passes its tests.",
+    "merged": "HEAD already contains the commits of its branch.",
+}
+
+
+def describe_reason(task: Task, loop: Loop | None = None) -> str:
+    match reason := task.reason:
+        case None:
+            return ""
+        case r.Busy(step=step) if task.state is TaskState.LANDING:
+            return f"Landing: {STEPS[step]}."
+        case r.Busy(step=step):
+            return to_sentence(STEPS[step])
+        case r.DryRun():
+            return _describe_dry_run(loop)
+        case r.Interrupted() | r.OutOfTime() | r.OutOfMoney() | r.UsageLimit() | r.LoginFailed():
+            return describe_pause(reason)
+        case r.AgentCrashed(message=message):
+            return f"The agent crashed, and is tried again: {message}."
+        case r.Fault(message=message) | r.Remark(message=message):
+            return message
+        case r.Conflict() | r.TestsFail() | r.Obstacle():
+            return f"Not landed. {describe_refusal(reason)}"
+        case r.Committed(target=target, commit=commit):
+            return f"Landed on {target or 'HEAD'} as {commit[:8]}."
+        case r.PullRequest(address=address, own_commits=own):
+            also = f" It also holds {own} of your own commits." if own else ""
+            return f"Opened a pull request for {task.branch}. {address}{also}".strip()
+        case r.NothingToLand(why=why):
+            return _NOTHING_TO_LAND[why]
+        case r.Saved(ref=ref):
+            return "Discarded." + (ref and f" To get its work back: git branch {task.name} {ref}")
+        case _:
+            assert_never(reason)
+
+
+def describe_pause(reason: r.Cap | r.Interrupted) -> str:
+    match reason:
+        case r.Interrupted():
+            return "The run was interrupted."
+        case r.OutOfTime(deadline=deadline):
+            return f"The run's time was up at {format_clock(deadline)}."
+        case r.OutOfMoney(spent=spent, limit=limit):
+            return f"The run has spent ${spent:.2f}, and --max-cost is ${limit:.2f}."
+        case r.UsageLimit(until=until, outlasts_run=True):
+            return f"Usage limit until {format_clock(until)}, which is past the run's end."
+        case r.UsageLimit(until=until):
+            return f"Usage limit, goes on at {format_clock(until)}."
+        case r.LoginFailed(message=message):
+            return f"The agent can't log in: {message}."
+
+
+def describe_refusal(reason: r.Rejection | r.Obstacle) -> str:
+    """Say why a landing failed."""
+    if isinstance(reason, r.Obstacle):
+        return reason.message
+    if isinstance(reason, r.Conflict):
+        return f"It conflicts with HEAD in {join_names(reason.paths)}."
+    where = "On the present HEAD"
+    if reason.broken_task:
+        where = f"It breaks {reason.broken_task}, whose verifier is `{reason.command}`"
+    tests = f": {join_names(reason.tests, 3)}" if reason.tests else ""
+    lacks = (
+        f" The commit lacks {join_names(reason.omitted, 4)}, which git ignores or `setup` writes."
+    )
+    return f"{where}: {reason.verdict}{tests}.{lacks if reason.omitted else ''}"
+
+
+def explain_rejection(task: Task) -> str:
+    """Tell the agent why its change did not land."""
+    output = task.reason.output if isinstance(task.reason, r.TestsFail | r.Remark) else ""
+    return join_paragraphs(describe_reason(task), output)
+
+
+def _describe_dry_run(loop: Loop | None) -> str:
+    def describe(run: Run) -> str:
+        return ": ".join(filter(None, (run.verdict, run.report.result_line))).rstrip(".")
+
+    if not (loop and loop.baseline):
+        return "Dry run: it is set up."
+    regression = loop.regression_baseline
+    red = [regression] if regression and not regression.passed else []
+    return f"Dry run: {', and '.join(map(describe, [loop.baseline, *red]))}."
+
+
+def explain_illegal_move(task: Task, event: events.Control) -> str:
+    if task.finished:
+        return f"It was already {task.state}. {describe_reason(task)}"
+    if isinstance(event, events.Redo):
+        return f"{task.name} has already been sent back."
+    if not isinstance(event, events.Land) or task.state is TaskState.REJECTED:
+        return describe_reason(task) or f"It is {task.state}."
+    loop = event.loop
+    if not (loop and loop.phase is Phase.PASSED):
+        return f"It has not passed: it is {describe_standing(loop) if loop else task.state}."
+    if loop.proof is Proof.UNPROVEN:
+        return "Its pass is unproven."
+    return "A rewind has taken its fix away." if loop.rewound else f"It is {task.state}."

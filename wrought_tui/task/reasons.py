@@ -1,0 +1,140 @@
+"""Why a task stands where it does, when its loop can't say. `messages.py` puts each into words.
+
+A `message` is another program's text, or an error's. It is shown, and never read by code.
+"""
+
+from enum import Enum, auto
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from wrought_tui.loop.record import LazyRecord
+
+# At work.
+
+
+class Busy(LazyRecord):
+    kind: Literal["busy"] = "busy"
+    step: Literal["worktree", "setup", "baseline", "merge", "tests", "pull request"]
+
+
+class DryRun(LazyRecord):
+    kind: Literal["dry run"] = "dry run"
+
+
+class Interrupted(LazyRecord):
+    kind: Literal["interrupted"] = "interrupted"
+
+
+class AgentCrashed(LazyRecord):
+    kind: Literal["agent crashed"] = "agent crashed"
+    message: str
+
+
+class OutOfTime(LazyRecord):
+    kind: Literal["out of time"] = "out of time"
+    deadline: float
+
+
+class OutOfMoney(LazyRecord):
+    kind: Literal["out of money"] = "out of money"
+    spent: float
+    limit: float
+
+
+class UsageLimit(LazyRecord):
+    kind: Literal["usage limit"] = "usage limit"
+    until: float
+    outlasts_run: bool = False
+
+
+class LoginFailed(LazyRecord):
+    kind: Literal["login failed"] = "login failed"
+    message: str
+
+
+# Blocked: `setup`, git or the baseline failed in its worker.
+
+
+class Fault(LazyRecord):
+    kind: Literal["fault"] = "fault"
+    message: str
+
+
+# Rejected: its change does not fit HEAD.
+
+
+class Conflict(LazyRecord):
+    kind: Literal["conflict"] = "conflict"
+    paths: tuple[str, ...]
+
+
+class TestsFail(LazyRecord):
+    kind: Literal["tests fail"] = "tests fail"
+    verdict: str
+    tests: tuple[str, ...] = ()
+    output: str = ""
+    broken_task: str = ""
+    """The failing verifier is this other task's."""
+    command: str = ""
+    omitted: tuple[str, ...] = ()
+    """Files that were there when it passed, and that no commit can hold."""
+
+
+# Resting: it did not land, through no fault of its change.
+
+
+class Obstacle(LazyRecord):
+    kind: Literal["obstacle"] = "obstacle"
+    message: str
+
+
+# Finished.
+
+
+class Committed(LazyRecord):
+    kind: Literal["committed"] = "committed"
+    target: str
+    commit: str
+
+
+class PullRequest(LazyRecord):
+    kind: Literal["pull request"] = "pull request"
+    address: str
+    own_commits: int = 0
+
+
+class NothingToLand(LazyRecord):
+    kind: Literal["nothing to land"] = "nothing to land"
+    why: Literal["investigation", "same change", "merged"]
+
+
+class Saved(LazyRecord):
+    kind: Literal["saved"] = "saved"
+    ref: str
+
+
+class Remark(LazyRecord):
+    """A reason that 0.2 stored as a sentence."""
+
+    kind: Literal["remark"] = "remark"
+    message: str
+    output: str = ""
+
+
+Cap = OutOfTime | OutOfMoney | UsageLimit | LoginFailed
+Rejection = Conflict | TestsFail
+Outcome = Committed | PullRequest | NothingToLand
+AtWork = Busy | DryRun | Interrupted | AgentCrashed | Cap
+Reason = Annotated[
+    AtWork | Fault | Rejection | Obstacle | Outcome | Saved | Remark, Field(discriminator="kind")
+]
+
+
+class Loss(Enum):
+    """What has gone with no event to say so. It is found by looking, and never stored."""
+
+    WORKTREE = auto()
+    LOOP = auto()
+    WORKER = auto()
+    RUN = auto()

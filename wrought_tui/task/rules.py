@@ -1,0 +1,87 @@
+"""The conditions of the moves in `machine.py`, and what those change besides the state."""
+
+from wrought_tui.errors import UserError
+from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.proof import Proof
+from wrought_tui.loop.state import MAX_ITERATIONS, Loop
+from wrought_tui.task import events, messages, reasons
+from wrought_tui.task.state import Task, TaskState
+from wrought_tui.text import join_paragraphs
+
+
+def is_landable(loop: Loop | None) -> bool:
+    has_passed = loop and loop.phase is Phase.PASSED
+    return bool(loop and has_passed and loop.proof is not Proof.UNPROVEN and not loop.rewound)
+
+
+def has_pass(task: Task, event: events.Land) -> bool:
+    return is_landable(event.loop)
+
+
+def is_new_work(task: Task, event: events.Relisted) -> bool:
+    spec = event.fresh.spec
+    return task.spec.assignment != spec.assignment or task.spec.is_namesake_of(spec)
+
+
+def was_never_begun(task: Task, event: events.Relisted) -> bool:
+    """Only its branch said that it had landed, so that is looked at again."""
+    return not task.base
+
+
+def has_work(task: Task, event: events.Relisted) -> bool:
+    loop = event.loop
+    awaits_agent = (loop.awaits_turn or loop.paused_by_cap) if loop else not task.prepared
+    is_lost = task.checked_out and not event.has_worktree
+    return awaits_agent or is_lost or _is_outdated(task, event)
+
+
+def _is_outdated(task: Task, event: events.Relisted) -> bool:
+    """Until an agent is launched, a task follows the list and HEAD."""
+    is_current = task.spec == event.fresh.spec.replace(source=task.spec.source)
+    return not (task.launched or (is_current and (task.imported or task.base == event.head)))
+
+
+def renew(task: Task, event: events.Relisted) -> Task:
+    return event.fresh.replace(renewed=is_new_work(task, event))
+
+
+def take_launch(task: Task, event: events.Relisted) -> Task:
+    launch = event.fresh.launch
+    task = task if launch.client == task.launch.client else task.forget_conversation()
+    return task.replace(launch=launch)
+
+
+def take_up(task: Task, event: events.Relisted) -> Task:
+    fresh, task = event.fresh, take_launch(task, event)
+    if task.state is TaskState.BLOCKED:
+        task = task.replace(spec=task.spec.replace(setup=fresh.spec.setup))
+    if task.launched:
+        return task
+    task = task.forget_loop() if _is_outdated(task, event) else task
+    return task.replace(spec=fresh.spec, created_at=fresh.created_at, position=fresh.position)
+
+
+def import_commits(task: Task, event: events.FoundCommits) -> Task:
+    return task.forget_loop().replace(imported=event.tip)
+
+
+def extend_deadline(task: Task, event: events.Wake) -> Task:
+    deadline = max(task.launch.deadline, event.now + task.launch.seconds)
+    return task.replace(launch=task.launch.replace(deadline=deadline, dry_run=False))
+
+
+def begin_anew(task: Task, event: events.Redo) -> Task:
+    """Give it a new loop, which begins from the checkout's HEAD and knows why."""
+    if not 1 <= event.iterations <= MAX_ITERATIONS:
+        raise UserError(f"Extend by 1 to {MAX_ITERATIONS} iterations.")
+    spec = task.spec.replace(
+        max_iterations=event.iterations,
+        verifier=event.loop.verifier_command,
+        regression=event.loop.regression_command,
+    )
+    briefing = join_paragraphs(messages.explain_rejection(task), event.note)
+    return task.forget_loop().replace(spec=spec, briefing=briefing, imported="")
+
+
+def note_outcome(task: Task, event: events.Published) -> Task:
+    return task.replace(keeps_branch=isinstance(event.reason, reasons.PullRequest))

@@ -1,0 +1,79 @@
+"""What a task was asked to do, how its agent is launched, and what that has used."""
+
+import hashlib
+
+from pydantic import Field
+
+from wrought_tui.loop.record import LazyRecord
+
+NAME_PATTERN = r"(?!.*(?:\.\.|\.lock$|\.$))[A-Za-z0-9][A-Za-z0-9_.-]{0,59}"
+
+
+class TaskSpec(LazyRecord):
+    """One entry of a list, with its defaults filled in."""
+
+    name: str
+    source: str = ""
+    """The list or report that it came from."""
+    preset: str = "test-fix"
+    prompt: str = ""
+    report: str = ""
+    """Its path in the worktree."""
+    report_text: str = ""
+    verifier: str = ""
+    regression: str = ""
+    setup: str = ""
+    teardown: str = ""
+    max_iterations: int | None = None
+    timeout: float | None = None
+    repeat: int = 1
+    tests: tuple[str, ...] = ()
+    junit: str = ""
+    proof: bool = True
+    baseline: bool = True
+
+    @property
+    def assignment(self) -> str:
+        """A finished task whose assignment changes is a new task."""
+        text = " ".join(f"{self.prompt} {self.report_text}".split()) or self.verifier
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+    def is_namesake_of(self, other: "TaskSpec") -> bool:
+        """Tell another list's task of the same name from this one in a list that has moved."""
+        is_same_work = (self.assignment, self.verifier) == (other.assignment, other.verifier)
+        return self.source not in ("", other.source) and not is_same_work
+
+
+class Launch(LazyRecord):
+    """The settings of the `run` that last took up a task."""
+
+    client: str = ""
+    """Empty if `agent` is given."""
+    agent: str = ""
+    model: str = ""
+    agent_args: tuple[str, ...] = ()
+    jobs: int = 1
+    seconds: float = 8 * 3600
+    """A worker that a control starts gets this long."""
+    deadline: float = 0
+    max_cost: float | None = None
+    batch: str = ""
+    """The tasks of one batch share `max_cost`."""
+    dry_run: bool = False
+    variables: dict[str, str] = Field(default_factory=dict)
+    secrets: tuple[str, ...] = ()
+    """These variables are kept by name only."""
+
+
+class Usage(LazyRecord):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+    def add(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=sum(costs) if costs else None,
+        )
