@@ -1,1 +1,1 @@
-"""This package holds the commands of `wrought-tui`."""
+"""The commands of `wrought-tui`."""

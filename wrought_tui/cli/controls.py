@@ -1,4 +1,4 @@
-"""These commands steer or end a loop."""
+"""The commands that steer or end a loop."""
 
 from pathlib import Path
 

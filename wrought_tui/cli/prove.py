@@ -1,4 +1,4 @@
-"""These commands are about proof."""
+"""`prove` and `accept`."""
 
 import json
 from pathlib import Path
@@ -12,9 +12,10 @@ from wrought_tui.engine import controls
 from wrought_tui.engine import prove as proving
 from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Event, StepBegan
+from wrought_tui.loop.fields import DEFAULT_TIMEOUT
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.proof import ProofReport
-from wrought_tui.loop.state import DEFAULT_TIMEOUT, Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled, interrupt_on_signals
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, to_sentence

@@ -1,4 +1,4 @@
-"""These commands are for a loop that is stuck."""
+"""The commands for a loop that is stuck."""
 
 from pathlib import Path
 

@@ -21,7 +21,7 @@ from wrought_tui.engine.controls import require_operator
 from wrought_tui.engine.start import choose_limits, keep_out_of_git
 from wrought_tui.errors import UserError
 from wrought_tui.git import worktrees
-from wrought_tui.loop.state import MAX_ITERATIONS
+from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner.queue import launch as launching
 from wrought_tui.runner.queue.enqueue import (

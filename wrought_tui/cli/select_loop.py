@@ -1,4 +1,4 @@
-"""This module decides which loop a command means."""
+"""Which loop a command means."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""These commands register the hooks, and check that they work."""
+"""`init` registers the hooks, and `doctor` checks that they work."""
 
 import sys
 from pathlib import Path

@@ -17,9 +17,10 @@ from wrought_tui.engine.start import Request, refuse_if_busy, run_baseline, star
 from wrought_tui.errors import UserError
 from wrought_tui.install.foreign_code import warn_of_foreign_code
 from wrought_tui.install.registrations import warn_of_missing_hooks
+from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.loop.messages import to_agent, to_operator
 from wrought_tui.loop.presets import PRESETS
-from wrought_tui.loop.state import MAX_ITERATIONS, Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.masking import mask

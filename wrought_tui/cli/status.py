@@ -1,4 +1,4 @@
-"""These commands only read."""
+"""The commands that only read."""
 
 import json
 import os

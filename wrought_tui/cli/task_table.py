@@ -1,4 +1,4 @@
-"""This module shows a run's tasks: as a live table on a terminal, and else as plain lines."""
+"""A run's tasks: a live table on a terminal, and else plain lines."""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""These commands open the dashboard, and import it only when they run."""
+"""The commands that open the dashboard, which is imported only when they run."""
 
 import signal
 import sys

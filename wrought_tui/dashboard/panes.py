@@ -15,7 +15,7 @@ from wrought_tui.dashboard.tabs.detail import Detail
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
-from wrought_tui.loop.state import DEFAULT_BUDGET
+from wrought_tui.loop.fields import DEFAULT_BUDGET
 
 _WIDE, _VERY_WIDE = 120, 170
 _BORDERS, _TABLE_FRAME = 2, 3

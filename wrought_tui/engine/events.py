@@ -1,4 +1,4 @@
-"""This module finds the loop that a client's event concerns, and translates the event for it."""
+"""Finds the loop that a client's event concerns, and translates the event for it."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""This module runs a Redline's processes: the escalation, and reruns that expose a flaky test."""
+"""Runs a Redline's processes: the escalation, and reruns that expose a flaky test."""
 
 import os
 import tempfile

@@ -1,4 +1,4 @@
-"""This module returns the files to a checkpoint, and takes that back."""
+"""Returns the files to a checkpoint, and takes that back."""
 
 import stat
 from pathlib import Path

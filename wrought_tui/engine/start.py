@@ -1,4 +1,4 @@
-"""This module starts a loop, and runs its baseline."""
+"""Starts a loop, and runs its baseline."""
 
 import os
 import re
@@ -29,10 +29,11 @@ from wrought_tui.loop.events import (
     MarkerTaken,
     Sender,
 )
+from wrought_tui.loop.fields import DEFAULT_BUDGET, DEFAULT_TIMEOUT, ENVIRONMENT_KEPT
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.presets import PRESETS, Preset
 from wrought_tui.loop.rules.helpers import set_working
-from wrought_tui.loop.state import DEFAULT_BUDGET, DEFAULT_TIMEOUT, ENVIRONMENT_KEPT, Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.store.environment import save_environment
 from wrought_tui.store.layout import Store
 from wrought_tui.store.load import Damaged

@@ -1,4 +1,4 @@
-"""This module carries out the rules' effects for one client event, until there is an answer."""
+"""Carries out the rules' effects for one client event, until there is an answer."""
 
 import time
 from contextlib import suppress

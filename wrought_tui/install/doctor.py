@@ -10,7 +10,7 @@ from wrought_tui.git import queries
 from wrought_tui.install import hooks, probe
 from wrought_tui.install.registrations import ClientSettings, Registration, read_settings
 from wrought_tui.interop.dot_wrought import read_dot_wrought
-from wrought_tui.loop.state import DEFAULT_TIMEOUT
+from wrought_tui.loop.fields import DEFAULT_TIMEOUT
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile
 

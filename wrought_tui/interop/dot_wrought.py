@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
-from wrought_tui.loop.state import MAX_ITERATIONS
+from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.system.files import read_text
 from wrought_tui.text import one_line
 

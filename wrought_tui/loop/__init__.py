@@ -1,1 +1,1 @@
-"""This package holds a loop's state and rules. It touches no clock, file or process."""
+"""A loop's state and rules, which touch no clock, file or process."""

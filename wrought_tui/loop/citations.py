@@ -1,4 +1,4 @@
-"""These records hold the evidence of an investigation."""
+"""The evidence of an investigation."""
 
 from typing import Literal, NamedTuple
 
@@ -13,7 +13,7 @@ class Citation(Record):
     kind: Literal["file", "commit", "ticket", "url", "test"]
     verdict: Literal["valid", "invalid", "unchecked"]
     detail: str = ""
-    """This is the cited line if the citation is valid, else why it does not count."""
+    """The cited line if the citation is valid, else why it does not count."""
 
 
 class CitationReport(Record):

@@ -1,4 +1,4 @@
-"""This module tells from a verifier's text what kind of command it is."""
+"""What kind of command a verifier is, going by its text."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""This module says what became of each test between two runs.
+"""What became of each test between two runs.
 
 Few runners name the tests that pass. So a test that a run doesn't name counts as passed only if
 that run can have reached it: a test that was deleted or never ran is not fixed.

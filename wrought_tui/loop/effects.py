@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:  # The clients import this module before they know that pydantic is needed.
-    from wrought_tui.loop.state import Activity, Loop
+    from wrought_tui.loop.fields import Activity
+    from wrought_tui.loop.state import Loop
 
 Background = Literal["", "command", "subagent", "unknown"]
-"""This says what still runs in a session's background when it stops."""
+"""What still runs in a session's background when it stops."""
 
 
 class Answer(NamedTuple):
@@ -21,16 +22,16 @@ class Answer(NamedTuple):
 
 
 class RedlineReply(NamedTuple):
-    """This is what came back from an escalation."""
+    """What came back from an escalation."""
 
     text: str = ""
     model: str = ""
     """This model really answered, if the command tells."""
     cost_usd: float | None = None
     no_answer: str = ""
-    """This says why a model's reply is no candidate. The Redline is spent."""
+    """Why a model's reply is no candidate. The Redline is spent."""
     unreachable: str = ""
-    """This says why no model answered at all. The offer stands."""
+    """Why no model answered at all. The offer stands."""
 
 
 class AnnouncePass(NamedTuple):

@@ -3,9 +3,10 @@
 from typing import Literal, NamedTuple
 
 from wrought_tui.loop.effects import Background, RedlineReply
+from wrought_tui.loop.fields import Activity, CancelledBy
 from wrought_tui.loop.proof import Check, CheckName
 from wrought_tui.loop.results import Run, Step
-from wrought_tui.loop.state import Activity, AgentMessage, CancelledBy
+from wrought_tui.loop.session import AgentMessage
 
 
 class Sender(NamedTuple):
@@ -20,7 +21,7 @@ class Sender(NamedTuple):
 
 
 class ChangedFiles(NamedTuple):
-    """This is the engine's reply to `FindChanges`. `paths` is None if git can't tell."""
+    """The engine's reply to `FindChanges`. `paths` is None if git can't tell."""
 
     paths: tuple[str, ...] | None
 

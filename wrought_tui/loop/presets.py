@@ -45,7 +45,7 @@ class Preset(NamedTuple):
     wrought_name: str = ""
     """Files use this name if wrought has the preset too. A pass then sets `review_pending`."""
     subject: str = ""
-    """This says what SUBJECT is, if one is needed."""
+    """What SUBJECT is, if one is needed."""
     documents: str = ""
     """SUBJECT is one of the documents in this folder."""
     log_heading: str = "Fix summary"

@@ -1,4 +1,4 @@
-"""This module puts a task's work into git: on its branch, or in a ref that keeps everything."""
+"""Puts a task's work into git: on its branch, or in a ref that keeps everything."""
 
 import os
 from pathlib import Path

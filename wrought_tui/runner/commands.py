@@ -1,4 +1,4 @@
-"""This module runs a task's `setup` and `teardown`, in the environment of its launch."""
+"""Runs a task's `setup` and `teardown`, in the environment of its launch."""
 
 import os
 from collections.abc import Iterator

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from wrought_tui.clients.registry import VERIFIER_VARIABLE, is_clients_variable
 from wrought_tui.evidence.secrets.kinds import is_secret_variable
-from wrought_tui.loop.state import ENVIRONMENT_KEPT, Loop
+from wrought_tui.loop.fields import ENVIRONMENT_KEPT
+from wrought_tui.loop.state import Loop
 from wrought_tui.system.environment import read_users_environment
 from wrought_tui.system.files import read_foreign_text, write_atomically
 from wrought_tui.system.masking import mask

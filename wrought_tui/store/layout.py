@@ -44,7 +44,7 @@ def flags_folder() -> Path:
 class Store(NamedTuple):
     root: Path
     investigation: str = ""
-    """This is its loop id. An investigation keeps everything in the user's state folder."""
+    """Its loop id. An investigation keeps everything in the user's state folder."""
 
     @classmethod
     def investigations(cls, root: Path) -> list["Store"]:

@@ -1,4 +1,4 @@
-"""This module loads a loop from its two state files, and reconciles them. It writes nothing."""
+"""Loads a loop from its two state files, and reconciles them. It writes nothing."""
 
 import os
 from pathlib import Path
@@ -31,7 +31,7 @@ class Damaged(UserError):
 class Loaded(NamedTuple):
     loop: Loop | None
     saved: Loop | None = None
-    """This is the private state as it stands."""
+    """The private state as it stands."""
     public_digest: str = digest(None)
     public_lags: bool = False
     damaged: tuple[Path, ...] = ()

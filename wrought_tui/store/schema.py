@@ -1,4 +1,4 @@
-"""This module maps a `Loop` to the flat keys of format 1, and back.
+"""Maps a `Loop` to the flat keys of format 1, and back.
 
 A file holds no phase. It follows from `status`, `redline` and `activity`.
 """

@@ -10,7 +10,8 @@ from wrought_tui.loop.messages.to_operator import UNTRUSTED
 from wrought_tui.loop.phases import SPENT, Phase
 from wrought_tui.loop.results import RequiredTests
 from wrought_tui.loop.rules.helpers import set_working
-from wrought_tui.loop.state import Delivery, Loop, Session
+from wrought_tui.loop.session import Delivery, Session
+from wrought_tui.loop.state import Loop
 from wrought_tui.store import schema
 from wrought_tui.text import join_names, pluralize
 from wrought_tui.times import parse_time

@@ -1,9 +1,10 @@
 """The conditions of the moves in `machine.py`, and what those change besides the state."""
 
 from wrought_tui.errors import UserError
+from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
-from wrought_tui.loop.state import MAX_ITERATIONS, Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.task import events, messages, reasons
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import join_paragraphs

@@ -1,1 +1,1 @@
-"""These modules only read loops and tasks, for the commands and the dashboard."""
+"""Read-only views of loops and tasks, for the commands and the dashboard."""

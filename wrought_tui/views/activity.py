@@ -1,4 +1,4 @@
-"""This module reads what a loop's agent is doing: from a task's log, or a client's transcript."""
+"""Reads what a loop's agent is doing: from a task's log, or a client's transcript."""
 
 import os
 import stat

@@ -44,7 +44,7 @@ _VERBS = {tool: verb for verb, tools in _TOOLS.items() for tool in tools}
 
 class Step(NamedTuple):
     place: tuple[int, int]
-    """This is the offset of its line, and its number among that line's events."""
+    """The offset of its line, and its number among that line's events."""
     at: str
     event: AgentEvent
     answer: AgentEvent | None = None

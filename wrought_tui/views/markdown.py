@@ -1,4 +1,4 @@
-"""This module puts other people's text into Markdown, so that it reads well and stays text.
+"""Puts other people's text into Markdown, so that it reads well and stays text.
 
 A word that could be markup, a link or a mention becomes code. That needs no backslashes.
 """

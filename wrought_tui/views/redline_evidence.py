@@ -1,4 +1,4 @@
-"""This module gathers a loop's runs, its diffs, and what is known about its test."""
+"""Gathers a loop's runs, its diffs, and what is known about its test."""
 
 import os
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""This module gives an account of a loop: as a pull request's text, or as a commit's message."""
+"""An account of a loop: a pull request's text, or a commit's message."""
 
 import textwrap
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""This module reads a project's loops for `status` and the dashboard. It changes no file."""
+"""Reads a project's loops for `status` and the dashboard. It changes no file."""
 
 import os
 import time
@@ -33,7 +33,7 @@ class LoopView(NamedTuple):
     current: bool = True
     """A past loop is known only from its capsules, and no control applies to it."""
     stale: str = ""
-    """This says why the agent seems to be gone."""
+    """Why the agent seems to be gone."""
     visitors: caches.Visitors | None = None
     """These other sessions stopped here, and were ignored."""
     task: Task | None = None
@@ -59,7 +59,7 @@ class LoopView(NamedTuple):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """These are the loop's own warnings, and those that follow from the present."""
+        """The loop's own warnings, and those that follow from the present."""
         derived = [f"The loop is stale: {self.stale}."] if self.stale else []
         derived += [_REWOUND] * self.loop.rewound
         if self.visitors and self.visitors.stops:

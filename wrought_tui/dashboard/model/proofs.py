@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from wrought_tui.dashboard.model.timeline import TimelineItem, read_run
+from wrought_tui.loop.fields import MAX_REPEATS
 from wrought_tui.loop.guards.proof import name_folder
 from wrought_tui.loop.messages.to_operator import CHECK_MARKS
 from wrought_tui.loop.proof import CHECK_TITLES, Check, Proof
 from wrought_tui.loop.results import Run
-from wrought_tui.loop.state import MAX_REPEATS, Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.views.status import LoopView
 
 _MARKS = {"running": "◐", "waiting": "○"} | CHECK_MARKS

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.model.feed.file_changes import read_stamp
+from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.loop.results import Iteration, Run
 from wrought_tui.loop.rules.on_redline import RERUNS
-from wrought_tui.loop.state import MAX_ITERATIONS
 from wrought_tui.store import capsules
 from wrought_tui.views import redline_evidence
 from wrought_tui.views.status import LoopView

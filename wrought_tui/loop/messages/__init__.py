@@ -1,1 +1,1 @@
-"""These modules hold the words that a loop says to its agent and to its operator."""
+"""What a loop says to its agent and to its operator."""

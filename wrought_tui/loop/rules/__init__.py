@@ -1,1 +1,1 @@
-"""These modules hold the rules that `loop/machine.py` lists, by where an event comes from."""
+"""The rules that `loop/machine.py` lists, by where an event comes from."""

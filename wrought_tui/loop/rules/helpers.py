@@ -4,10 +4,12 @@ from typing import Any
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop.effects import Answer, HoldStop, RuleResult, RunProcess
+from wrought_tui.loop.fields import Activity
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.messages.to_agent import MAX_BRIEF, MAX_FEEDBACK
 from wrought_tui.loop.phases import ACTIVITY_IN, Phase
-from wrought_tui.loop.state import Activity, AgentMessage, Loop, MessageKind
+from wrought_tui.loop.session import AgentMessage, MessageKind
+from wrought_tui.loop.state import Loop
 from wrought_tui.text import clip, join_paragraphs
 
 MAX_MESSAGES = 20

@@ -1,4 +1,4 @@
-"""These rules say what the operator's controls do to a loop."""
+"""What the operator's controls do to a loop."""
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
@@ -15,7 +15,8 @@ from wrought_tui.loop.rules.helpers import (
     queue_message,
     set_working,
 )
-from wrought_tui.loop.state import Loop, Session
+from wrought_tui.loop.session import Session
+from wrought_tui.loop.state import Loop
 from wrought_tui.text import join_paragraphs, pluralize
 
 MAX_NOTE = 1500

@@ -1,4 +1,4 @@
-"""These rules cover the one escalation: the operator approves it, and the verifier grades it."""
+"""The one escalation: the operator approves it, and the verifier grades it."""
 
 import re
 

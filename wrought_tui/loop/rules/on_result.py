@@ -1,8 +1,9 @@
-"""These rules say what a run's result does to a loop."""
+"""What a run's result does to a loop."""
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.effects import AnnouncePass, Answer, RuleResult
+from wrought_tui.loop.fields import MAX_ITERATIONS, Escalation
 from wrought_tui.loop.guards.output import doubt_history
 from wrought_tui.loop.messages import command, parts, to_agent, to_operator
 from wrought_tui.loop.phases import Phase, Redline
@@ -16,7 +17,7 @@ from wrought_tui.loop.rules.helpers import (
     start_activity,
 )
 from wrought_tui.loop.rules.on_operator import cancel
-from wrought_tui.loop.state import MAX_ITERATIONS, Escalation, Loop
+from wrought_tui.loop.state import Loop
 from wrought_tui.text import pluralize, to_sentence
 
 

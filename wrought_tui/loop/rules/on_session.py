@@ -1,4 +1,4 @@
-"""These rules say what the owning session's events do to a loop. A stop is decided here."""
+"""What the owning session's events do to a loop. A stop is decided here."""
 
 from wrought_tui.loop import events
 from wrought_tui.loop.effects import Answer, AwaitRun, FindChanges, RedlineReply, RuleResult
@@ -15,7 +15,8 @@ from wrought_tui.loop.rules.helpers import (
 )
 from wrought_tui.loop.rules.on_redline import take_reply
 from wrought_tui.loop.rules.on_result import exhaust, pass_loop
-from wrought_tui.loop.state import Loop, MessageKind
+from wrought_tui.loop.session import MessageKind
+from wrought_tui.loop.state import Loop
 from wrought_tui.text import join_names
 
 _FOR_A_WORKING_AGENT: tuple[MessageKind, ...] = ("task", "steer", "nudge", "notice")

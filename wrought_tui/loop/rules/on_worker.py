@@ -1,4 +1,4 @@
-"""These rules cover what differs when a task's worker drives the loop, in place of hooks."""
+"""What differs when a task's worker drives the loop, in place of hooks."""
 
 from wrought_tui.loop import events
 from wrought_tui.loop.effects import AnnouncePass, Answer, Effect, RuleResult

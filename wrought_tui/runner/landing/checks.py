@@ -1,4 +1,4 @@
-"""These checks run on the commit that is about to land, since green plus green can be red."""
+"""The tests of a commit that is about to land, since green plus green can be red."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""This module turns a passed task into one tested commit on the checkout's branch."""
+"""Turns a passed task into one tested commit on the checkout's branch."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""This module takes a tested commit to the checkout, or to a pull request."""
+"""Takes a tested commit to the checkout, or to a pull request."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""These caps and holds keep an agent from being launched. None of them costs budget."""
+"""The caps and holds that keep an agent from being launched. None costs budget."""
 
 import time
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""This module settles which agent a run launches, with what, and for how long."""
+"""Settles which agent a run launches, with what, and for how long."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""This module reads task lists and reports, and finds every mistake before anything is launched."""
+"""Reads task lists and reports, and finds every mistake before anything is launched."""
 
 import difflib
 import math
@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from wrought_tui.config import parse_toml
 from wrought_tui.errors import UserError
+from wrought_tui.loop.fields import MAX_ITERATIONS, MAX_REPEATS
 from wrought_tui.loop.presets import PRESETS
-from wrought_tui.loop.state import MAX_ITERATIONS, MAX_REPEATS
 from wrought_tui.system.files import decode, read_limited
 from wrought_tui.task.spec import NAME_PATTERN, TaskSpec
 from wrought_tui.text import join_names, one_line

@@ -1,4 +1,4 @@
-"""This module alternates a task's turns and stops, until its loop rests."""
+"""Alternates a task's turns and stops, until its loop rests."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""This module gives a task its worktree, its loop and its baseline. Each step can be repeated."""
+"""Gives a task its worktree, its loop and its baseline. Each step can be repeated."""
 
 import os
 from pathlib import Path

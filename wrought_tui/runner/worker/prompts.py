@@ -1,4 +1,4 @@
-"""This module keeps what a task's agent has been told, so that a kill loses and repeats nothing."""
+"""Keeps what a task's agent has been told, so that a kill loses and repeats nothing."""
 
 from contextlib import suppress
 from typing import Self
