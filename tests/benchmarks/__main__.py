@@ -19,6 +19,7 @@ GROUPS = {
     "names": stops.names,
     "flood": stops.flood,
     "turns": tasks.between_turns,
+    "output": tasks.agent_output,
     "queue": tasks.queue,
     "frames": screens.first_frames,
     "live": screens.live,

@@ -97,7 +97,7 @@ def idle_and_active(folder, peers):
             what = f"Stop with {idle}; wrought's finished loop, {jq}"
             yield Row(what, took[idle], "ms", 0.2, took[jq, "idle"])
         what = f"Stop with verifier `false` and a checkpoint; wrought, {jq}"
-        yield Row(what, took["active"], "ms", 1 if jq == "jq-1.6" else None, took[jq, "active"])
+        yield Row(what, took["active"], "ms", 0.9 if jq == "jq-1.6" else None, took[jq, "active"])
 
 
 def flood(folder, peers):

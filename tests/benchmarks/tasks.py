@@ -23,6 +23,7 @@ echo "price = $RANDOM" > module0.py
 echo $EPOCHREALTIME >> "$STAMPS"
 """
 THREE_TURNS = "sleep {seconds}; echo 'price = 2' >> module0.py"
+LINE = "The agent says a line of ordinary length while it works, 64 B.."
 AFTER_THREE = "test $(grep -c 2 module0.py) = 3"
 
 
@@ -85,3 +86,23 @@ def queue(folder, peers):
     few, many = time_run(10, 4, 0), time_run(100, 4, 0)
     yield Row("100 tasks at -j 4, three instant turns each; 10 tasks", many, "s", 11, few)
     yield Row("A worker's peak memory", peak / 1e6, "MB", 50)
+
+
+def agent_output(folder, peers):
+    """An agent that prints 40 MB, beyond one that prints nothing."""
+
+    def measure(megabytes):
+        loud = f"yes '{LINE}' | head -c {megabytes}000000; echo 'price = 2' > module0.py"
+        run = start_run(folder, 1, loud, "grep -q 2 module0.py")
+        seconds = 0
+        while run.poll() is None:
+            with suppress(psutil.Error):
+                workers = psutil.Process(run.pid).children()
+                seconds = max([seconds, *(sum(worker.cpu_times()[:2]) for worker in workers)])
+            time.sleep(0.02)
+        assert run.returncode == 0
+        return seconds
+
+    took = interleaved({size: partial(measure, size) for size in (0, 40)}, runs=3)
+    what = "A worker's CPU time for each MB that its agent prints, in lines of 64 bytes"
+    yield Row(what, (took[40] - took[0]) / 40 * 1000, "ms", 50)

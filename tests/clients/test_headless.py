@@ -34,7 +34,7 @@ def load(stream):
 
 def play(stream, lines=None):
     driver = build(stream.partition("-")[0])
-    events = [event for line in lines or load(stream) for event in driver.read_line(line)]
+    events = [event for line in lines or load(stream) for event in driver.read_lines(line)]
     return driver, [*events, *driver.flush()]
 
 

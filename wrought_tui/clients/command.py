@@ -25,16 +25,17 @@ class CommandDriver(Driver):
     def describe_own_mode(self) -> str:
         return "with your rights, and with no sandbox of ours"
 
-    def read_line(self, line: bytes) -> Iterator[AgentEvent]:
-        said = line.decode(errors="replace")
-        self._output = f"{self._output}{said}\n"[-2 * MAX_MESSAGE :]
-        # A private key spans lines, and can be masked only when it is whole.
-        if self._key_lines or "-----BEGIN" in said:
-            self._key_lines += (said,)
-            if "-----END" in said or len(self._key_lines) > _KEY_LINES:
-                yield from self.flush()
-        elif said.strip():
-            yield AgentEvent("words", said)
+    def read_lines(self, data: bytes) -> Iterator[AgentEvent]:
+        lines = data.decode(errors="replace")
+        self._output = f"{self._output}{lines}\n"[-2 * MAX_MESSAGE :]
+        for said in lines.split("\n"):
+            # A private key spans lines, and can be masked only when it is whole.
+            if self._key_lines or "-----BEGIN" in said:
+                self._key_lines += (said,)
+                if "-----END" in said or len(self._key_lines) > _KEY_LINES:
+                    yield from self.flush()
+            elif said.strip():
+                yield AgentEvent("words", said)
 
     def flush(self) -> Iterator[AgentEvent]:
         lines, self._key_lines = self._key_lines, ()

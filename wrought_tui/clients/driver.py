@@ -82,8 +82,10 @@ class Driver(ABC):
     def remove_litter(project: Path) -> None:
         """Remove what a killed client leaves in the worktree. None of its processes may run."""
 
-    def read_line(self, line: bytes) -> Iterator[AgentEvent]:
-        return self.read_event(parse_object(line))
+    def read_lines(self, data: bytes) -> Iterator[AgentEvent]:
+        """Read whole lines, which come without the last newline."""
+        for line in data.split(b"\n"):
+            yield from self.read_event(parse_object(line))
 
     def flush(self) -> Iterator[AgentEvent]:
         """Yield what was held back, when the output ends."""

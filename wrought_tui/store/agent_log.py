@@ -1,10 +1,11 @@
 """The agent's log holds a task's agent events as JSON lines, masked, in the order they came."""
 
-import json
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
+
+from pydantic_core import to_json
 
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.fields import Fields, text
@@ -25,27 +26,38 @@ class AgentLog:
         self._path = path
         self._masker = Masker(os.environ)
 
-    def add(self, events: Iterable[AgentEvent]) -> None:
-        if not (lines := b"".join(map(self._encode, events))):
+    def add(self, events: Sequence[AgentEvent]) -> None:
+        if not events:
             return
         # Opened each time, since the agent may have cleaned its worktree meanwhile.
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with open(self._path, "ab", opener=_open_no_link) as file:
-            if (size := file.tell()) < MAX_LOG_BYTES:
-                is_last = size + len(lines) >= MAX_LOG_BYTES
-                file.write(lines + (self._encode(_FULL) if is_last else b""))
+            if file.tell() < MAX_LOG_BYTES:
+                file.write(self._encode(events))
+                if file.tell() >= MAX_LOG_BYTES:
+                    file.write(self._encode([_FULL]))
 
-    def _encode(self, event: AgentEvent) -> bytes:
-        fields = {
-            "at": now(),
-            "kind": event.kind,
-            "text": clip(self._masker.mask_text(strip_controls(event.text)), MAX_MESSAGE),
-            "tool": one_line(self._masker.mask_text(event.tool), 60),
-            "call_id": one_line(event.call_id),
-        }
-        return (
-            json.dumps({k: v for k, v in fields.items() if v}, ensure_ascii=False).encode() + b"\n"
-        )
+    def _encode(self, events: Sequence[AgentEvent]) -> bytes:
+        at, lines = now(), []
+        texts = self._sanitize([event.text for event in events])
+        tools = self._sanitize([event.tool for event in events])
+        for event, said, tool in zip(events, texts, tools, strict=True):
+            entry = {"at": at, "kind": event.kind}
+            if said:
+                entry["text"] = clip(said, MAX_MESSAGE)
+            if tool:
+                entry["tool"] = one_line(tool, 60)
+            if event.call_id:
+                entry["call_id"] = one_line(event.call_id)
+            lines.append(to_json(entry))
+        return b"\n".join(lines) + b"\n"
+
+    def _sanitize(self, texts: list[str]) -> list[str]:
+        """What changes nothing in the joined texts changes nothing in one, and is skipped."""
+        for change in (strip_controls, self._masker.mask_text):
+            if change(joined := "\n".join(texts)) != joined:
+                texts = list(map(change, texts))
+        return texts
 
 
 def _open_no_link(name: str, flags: int) -> int:

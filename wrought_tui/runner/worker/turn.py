@@ -15,7 +15,7 @@ from wrought_tui.process.strays import kill_strays
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.tasks import TaskFiles, locate_project
-from wrought_tui.system.masking import mask
+from wrought_tui.system.masking import MAX_MESSAGE, mask
 from wrought_tui.task.spec import Usage
 from wrought_tui.task.state import Task
 from wrought_tui.text import one_line
@@ -82,12 +82,12 @@ class Turn:
 
     def _feed(self, chunk: bytes) -> None:
         self.last_event_at = time.monotonic()
-        *ends, rest = chunk.split(b"\n")
-        for end in ends:
+        lines, newline, rest = chunk.rpartition(b"\n")
+        if newline:
             if self._is_overlong:
                 self._record([AgentEvent("note", "An event of over 10 MB is left out.")])
-            else:
-                self._record(self._driver.read_line(bytes(self._line) + end))
+            whole = lines.partition(b"\n")[2] if self._is_overlong else bytes(self._line) + lines
+            self._record(self._driver.read_lines(whole))
             self._line.clear()
             self._is_overlong = False
         self._line += rest
@@ -102,10 +102,10 @@ class Turn:
         for event in events:
             if event.kind == "call":
                 self.has_answered = True
-                self._calls[event.call_id] = one_line(mask(f"{event.tool} {event.text}"), 80)
+                self._calls[event.call_id] = f"{event.tool} {event.text}"[:MAX_MESSAGE]
             elif event.call_id:
                 call = self._calls.pop(event.call_id, "a tool")
-                self._denials += [call] if event.kind == "denial" else []
+                self._denials += [one_line(mask(call), 80)] if event.kind == "denial" else []
         with suppress(OSError):  # A log that can't be written must not end the agent's work.
             self._log.add(events)
 
