@@ -66,7 +66,7 @@ def _answer(arguments: list[str]) -> int:
     gc.enable()
     interrupt_on_signals()
     client = CLIENTS[event.client]
-    places = (options.get("--project"), client.project_dir(os.environ), event.cwd or os.getcwd())
+    places = options.get("--project"), os.getenv(client.project_variable), event.cwd or os.getcwd()
     folders = [Path(place).resolve() for place in places if place]
     answer = handle(event, folders, options.get("--as", ""), digest(raw))
     output = client.render(event, answer)

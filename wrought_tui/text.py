@@ -16,6 +16,8 @@ def strip_escapes(text: str) -> str:
 
 def strip_controls(text: str) -> str:
     """Remove escape sequences, surrogates, and control characters other than tab and newline."""
+    if text.replace("\n", "").isprintable():  # Several times faster than the patterns.
+        return text
     return _CONTROLS.sub("", strip_escapes(text)).encode(errors="replace").decode()
 
 

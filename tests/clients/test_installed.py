@@ -4,7 +4,7 @@ import pytest
 
 from wrought_tui.clients.registry import CLIENTS
 
-CLAUDE = CLIENTS["claude"]
+CLAUDE = CLIENTS["claude"].setup
 
 
 def write(path, content=""):
@@ -27,9 +27,9 @@ def stop_hook(command):
 )
 def test_a_skill_is_found_in_the_project_or_at_home(client, place, tmp_path, home):
     for folder in (tmp_path, home):
-        assert not CLIENTS[client].has_skill(tmp_path, "review")
+        assert not CLIENTS[client].setup.has_skill(tmp_path, "review")
         write(folder / place)
-        assert CLIENTS[client].has_skill(tmp_path, "review")
+        assert CLIENTS[client].setup.has_skill(tmp_path, "review")
         (folder / place).unlink()
 
 

@@ -1,7 +1,6 @@
 """The interface to a client, with the defaults that most clients share."""
 
 import json
-import os
 import re
 import shlex
 from abc import ABC, abstractmethod
@@ -139,9 +138,6 @@ class Client(ABC):
     def event_name(self, event_kind: EventKind) -> str:
         return next(name for name, its_kind in self.events.items() if its_kind is event_kind)
 
-    def project_dir(self, environ: Environ) -> str | None:
-        return environ.get(self.project_variable) or None
-
     def build_escalation(
         self, model: str, environ: Environ
     ) -> tuple[list[str], dict[str, str]] | None:
@@ -166,9 +162,3 @@ class Client(ABC):
         """Return the command. Run elsewhere, a client resumes in that other folder, or fails."""
         resume = shlex.join((*self.resume_words, session_id))
         return f"cd {shlex.quote(str(folder))} && {resume}" if folder else resume
-
-    def has_skill(self, root: Path, name: str) -> bool:
-        return any(map(os.path.isfile, self.setup.skill_files(root, name)))
-
-    def has_cook_hook(self, root: Path) -> bool:
-        return False

@@ -13,6 +13,7 @@ _KEY_LINES = 200
 
 
 class CommandDriver(Driver):
+    own_mode = "with your rights, and with no sandbox of ours"
     streams = False
     _output = ""
     _key_lines: tuple[str, ...] = ()
@@ -21,9 +22,6 @@ class CommandDriver(Driver):
         launch = self.request.launch
         script = " ".join([launch.agent, *map(shlex.quote, launch.agent_args)])
         return [shutil.which("bash") or "/bin/bash", "-c", script]
-
-    def describe_own_mode(self) -> str:
-        return "with your rights, and with no sandbox of ours"
 
     def read_lines(self, data: bytes) -> Iterator[AgentEvent]:
         lines = data.decode(errors="replace")
@@ -45,10 +43,8 @@ class CommandDriver(Driver):
     def judge(self, exit_code: int, stderr: str) -> Outcome:
         if exit_code:
             said = (stderr or self._output).strip()
-            cause = (
-                f"exit {exit_code}: {last_line(said, exit_code)}" if said else f"exit {exit_code}"
-            )
-            return Outcome("crash", cause)
+            why = f": {last_line(said, exit_code)}" if said else ""
+            return Outcome("crash", f"exit {exit_code}{why}")
         return Outcome("done", self._output.strip())
 
 

@@ -1,6 +1,7 @@
 """A driver builds the command for one turn of an agent, and judges that turn by its events."""
 
 import re
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,6 +40,8 @@ class Outcome(NamedTuple):
 
 
 class Driver(ABC):
+    own_mode: str
+    """What the agent may do, unless the user says otherwise."""
     streams: ClassVar[bool] = True
     """The client prints events as it works, and can resume a conversation."""
     reports_cost: ClassVar[bool] = False
@@ -56,9 +59,6 @@ class Driver(ABC):
     @abstractmethod
     def build_argv(self) -> list[str]: ...
 
-    @abstractmethod
-    def describe_own_mode(self) -> str: ...
-
     def read_event(self, event: Fields) -> Iterator[AgentEvent]:
         """Read one JSON line of the client's output. Unknown events are ignored."""
         return iter(())
@@ -68,12 +68,17 @@ class Driver(ABC):
         given = (word.partition("=")[0] for word in self.request.launch.agent_args)
         return any(word in self.permission_flags for word in given)
 
+    @property
+    def users_arguments(self) -> list[str]:
+        launch = self.request.launch
+        return [*(("--model", launch.model) if launch.model else ()), *launch.agent_args]
+
+    def name_session(self) -> list[str]:
+        known = self.request.conversation
+        return ["--resume", known] if known else ["--session-id", str(uuid.uuid4())]
+
     def describe_mode(self) -> str:
-        return (
-            "with the permissions that you gave"
-            if self.has_users_mode
-            else self.describe_own_mode()
-        )
+        return "with the permissions that you gave" if self.has_users_mode else self.own_mode
 
     def write_files(self) -> None:  # noqa: B027
         """Write what the command reads, into the scratch folder."""

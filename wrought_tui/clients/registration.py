@@ -71,6 +71,14 @@ class Setup:
         """Return the folder of each plugin that is enabled here, by name."""
         return {}
 
+    def has_skill(self, root: Path, name: str) -> bool:
+        places = (f"skills/{name}/SKILL.md", f"commands/{name}.md")
+        in_plugins = (at / place for at in self.find_plugins(root).values() for place in places)
+        return any(map(os.path.isfile, (*self.skill_files(root, name), *in_plugins)))
+
+    def has_cook_hook(self, root: Path) -> bool:
+        return False
+
     def find_faults(self, root: Path, settings: Mapping[Path, Fields]) -> Iterator[str]:
         """Yield each thing that keeps registered hooks from working, with its remedy."""
         yield from ()

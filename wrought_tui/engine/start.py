@@ -274,7 +274,7 @@ def adopt_marker(root: Path, event: HookEvent) -> LoopFile | None:
     """Start an investigation for a hand-made cook marker. Other tools use the same markers."""
     client = CLIENTS[event.client]
     pid = cook_markers.find_adoptable()
-    if pid is None or client.has_cook_hook(root):
+    if pid is None or client.setup.has_cook_hook(root):
         return None
     if event.kind is EventKind.PROMPT:
         prompt = "" if event.automated else event.text

@@ -38,7 +38,7 @@ class AgentLog:
                     file.write(self._encode([_FULL]))
 
     def _encode(self, events: Sequence[AgentEvent]) -> bytes:
-        at, lines = now(), []
+        at, entries = now(), []
         texts = self._sanitize([event.text for event in events])
         tools = self._sanitize([event.tool for event in events])
         for event, said, tool in zip(events, texts, tools, strict=True):
@@ -49,8 +49,8 @@ class AgentLog:
                 entry["tool"] = one_line(tool, 60)
             if event.call_id:
                 entry["call_id"] = one_line(event.call_id)
-            lines.append(to_json(entry))
-        return b"\n".join(lines) + b"\n"
+            entries.append(entry)
+        return b"\n".join(map(to_json, entries)) + b"\n"
 
     def _sanitize(self, texts: list[str]) -> list[str]:
         """What changes nothing in the joined texts changes nothing in one, and is skipped."""

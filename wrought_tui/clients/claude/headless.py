@@ -6,7 +6,6 @@ import shutil
 import stat
 import subprocess
 import sys
-import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -34,18 +33,13 @@ class ClaudeDriver(Driver):
     _resets_at: float | None = None
 
     def build_argv(self) -> list[str]:
-        request, launch = self.request, self.request.launch
-        argv = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
-        if request.conversation:
-            argv += ["--resume", request.conversation]
-        else:
-            argv += ["--session-id", str(uuid.uuid4())]
+        argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", *self.name_session()]
         if not self.has_users_mode:
             argv += [*self._choose_permissions(), "--permission-mode", "acceptEdits"]
         argv += ["--permission-prompts", "none"]
-        if request.budget_usd is not None:
-            argv += ["--max-budget-usd", f"{request.budget_usd:.6f}"]
-        return [*argv, *(("--model", launch.model) if launch.model else ()), *launch.agent_args]
+        if (budget := self.request.budget_usd) is not None:
+            argv += ["--max-budget-usd", f"{budget:.6f}"]
+        return [*argv, *self.users_arguments]
 
     def _choose_permissions(self) -> list[str]:
         if _has_sandbox():
@@ -55,7 +49,9 @@ class ClaudeDriver(Driver):
         # `--allowedTools` would split a rule at a space that follows a bracket.
         return ["--settings", json.dumps({"permissions": {"allow": rules}})]
 
-    def describe_own_mode(self) -> str:
+    def describe_mode(self) -> str:
+        if self.has_users_mode:
+            return super().describe_mode()
         if _has_sandbox():
             return "in acceptEdits mode, with its commands in its sandbox"
         return (

@@ -1,7 +1,6 @@
 """Claude Code's hook events, our answers to them, and its escalation."""
 
 import os
-from pathlib import Path
 from typing import Any, ClassVar
 
 from wrought_tui.clients.claude import transcript
@@ -43,7 +42,7 @@ class ClaudeCode(Client):
         "SessionEnd": EventKind.ENDED,
     }
     resume_words = ("claude", "--resume")
-    setup: ClaudeSetup = ClaudeSetup()
+    setup = ClaudeSetup()
     read_entry = staticmethod(transcript.read_entry)
     count_tokens = staticmethod(transcript.count_tokens)
     was_interrupted = staticmethod(transcript.was_interrupted)
@@ -132,16 +131,6 @@ class ClaudeCode(Client):
         paths = (self.setup.own_folder(None) / "projects").glob("*")
         candidates = (folder / f"{session_id}.jsonl" for folder in paths)
         return str(next(filter(os.path.isfile, candidates), ""))
-
-    def has_skill(self, root: Path, name: str) -> bool:
-        return super().has_skill(root, name) or any(
-            os.path.isfile(folder / place)
-            for folder in self.setup.find_plugins(root).values()
-            for place in (f"skills/{name}/SKILL.md", f"commands/{name}.md")
-        )
-
-    def has_cook_hook(self, root: Path) -> bool:
-        return self.setup.has_cook_hook(root)
 
 
 def _read_pid(environ: Environ) -> int | None:

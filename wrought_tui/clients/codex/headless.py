@@ -14,6 +14,7 @@ _SHELL_WRAPPER = r"""(?s)\S*sh -l?c (['"]?)(.*)\1"""
 
 
 class CodexDriver(Driver):
+    own_mode = "in its workspace-write sandbox"
     permission_flags = (
         *("--sandbox", "-s", "--full-auto", "--yolo"),
         "--dangerously-bypass-approvals-and-sandbox",
@@ -21,20 +22,16 @@ class CodexDriver(Driver):
     _last_words = ""
 
     def build_argv(self) -> list[str]:
-        launch, conversation = self.request.launch, self.request.conversation
+        conversation = self.request.conversation
         return [
             *("codex", "exec", "--json"),
             *(() if self.has_users_mode else ("--sandbox", "workspace-write")),
             # A login shell would lose the virtual environment.
             *("-c", 'approval_policy="never"', "-c", "allow_login_shell=false"),
-            *(("--model", launch.model) if launch.model else ()),
-            *launch.agent_args,
+            *self.users_arguments,
             *(("resume", conversation) if conversation else ()),
             "-",
         ]
-
-    def describe_own_mode(self) -> str:
-        return "in its workspace-write sandbox"
 
     def read_event(self, event: Fields) -> Iterator[AgentEvent]:
         item = table(event, "item")

@@ -1,6 +1,5 @@
 """Codex's transcript, which it calls a rollout."""
 
-import html
 import re
 from collections.abc import Iterator
 
@@ -42,6 +41,8 @@ def _read_message(role: str, said: str) -> Iterator[AgentEvent]:
     if role == "assistant":
         yield AgentEvent("words", said)
     elif role == "user" and said.startswith("<hook_prompt"):
+        import html  # Slow to load, and this module loads at every stop.
+
         feedback = said.partition(">")[2].removesuffix("</hook_prompt>")
         yield AgentEvent("prompt", html.unescape(feedback))
     elif role == "user" and said and not said.lstrip().startswith(_INJECTED):

@@ -3,7 +3,6 @@
 import json
 import re
 import time
-import uuid
 from collections.abc import Iterator
 
 from wrought_tui.clients.agent_events import AgentEvent, read_call
@@ -23,21 +22,18 @@ _ENDINGS: dict[int, Ending] = {41: "login", 401 % 256: "login", 429 % 256: "limi
 
 
 class GeminiDriver(Driver):
+    own_mode = "in auto_edit mode, and may run only the task's tests"
     usage_is_cumulative = False
     permission_flags = ("--approval-mode", "--yolo", "-y")
     _words = ""
     _last_words = ""
 
     def build_argv(self) -> list[str]:
-        request, launch = self.request, self.request.launch
+        policy = self.request.scratch / _POLICY
         argv = ["gemini", "--output-format", "stream-json", "--skip-trust"]
         if not self.has_users_mode:
-            argv += ["--policy", str(request.scratch / _POLICY), "--approval-mode", "auto_edit"]
-        if request.conversation:
-            argv += ["--resume", request.conversation]
-        else:
-            argv += ["--session-id", str(uuid.uuid4())]
-        return [*argv, *(("--model", launch.model) if launch.model else ()), *launch.agent_args]
+            argv += ["--policy", str(policy), "--approval-mode", "auto_edit"]
+        return [*argv, *self.name_session(), *self.users_arguments]
 
     def write_files(self) -> None:
         prefixes = list_prefixes(self.request.commands)
@@ -48,9 +44,6 @@ class GeminiDriver(Driver):
         if re.search("[<>]", "".join(self.request.commands)):
             rule += "allowRedirection = true\n"  # Without this, even `2>&1` is denied.
         write_atomically(self.request.scratch / _POLICY, rule.encode() if prefixes else b"")
-
-    def describe_own_mode(self) -> str:
-        return "in auto_edit mode, and may run only the task's tests"
 
     def read_event(self, event: Fields) -> Iterator[AgentEvent]:
         kind, call_id = event.get("type"), text(event, "tool_id")

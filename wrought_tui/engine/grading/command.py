@@ -162,5 +162,5 @@ def follow_up_pass(root: Path, loop: Loop, client: str) -> str:
             )
         if not resolve_in_project(root, tracker):
             tracker = ""
-    has_skill = CLIENTS[client].has_skill(root, "forge-review")
+    has_skill = CLIENTS[client].setup.has_skill(root, "forge-review")
     return to_agent.suggest_review(review_skill=has_skill, tracker=tracker, tracker_updated=updated)

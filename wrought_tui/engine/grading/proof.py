@@ -26,6 +26,8 @@ from wrought_tui.system.faults import describe_error
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, strip_controls
 
+_CONFIGS = ("pyproject.toml", "setup.cfg", "pytest.ini", ".pytest.ini", "tox.ini", "Makefile")
+
 
 class Prover:
     """A prover gathers the evidence for one pass. The caller holds `swap.lock_files`."""
@@ -104,15 +106,7 @@ class Prover:
         self._found = self._found._replace(scan_doubts=_show(map(mask, scan(edits, context))))
 
     def _mentions_doctests(self, change: Change) -> bool:
-        configs = (
-            "pyproject.toml",
-            "setup.cfg",
-            "pytest.ini",
-            ".pytest.ini",
-            "tox.ini",
-            "Makefile",
-        )
-        texts = [self._job.loop.verifier_command, *map(change.read_new, configs)]
+        texts = [self._job.loop.verifier_command, *map(change.read_new, _CONFIGS)]
         return any("doctest" in text for text in texts)
 
     def _run_check(self, name: CheckName, plan: swap.Plan, number: int = 1) -> Run:

@@ -4,42 +4,11 @@ from collections.abc import Iterable
 
 from wrought_tui.evidence.lines import Pattern
 
-SOURCE_SUFFIXES = frozenset(
-    [
-        ".py",
-        ".pyi",
-        ".pyx",
-        ".js",
-        ".jsx",
-        ".cjs",
-        ".mjs",
-        ".ts",
-        ".tsx",
-        ".cts",
-        ".mts",
-        ".vue",
-        ".svelte",
-        ".go",
-        ".rs",
-        ".rb",
-        ".php",
-        ".java",
-        ".kt",
-        ".scala",
-        ".cs",
-        ".swift",
-        ".c",
-        ".h",
-        ".cc",
-        ".cpp",
-        ".hpp",
-        ".ex",
-        ".exs",
-        ".lua",
-        ".pl",
-        ".sh",
-        ".bash",
-    ]
+SOURCE_SUFFIXES = (
+    *(".py", ".pyi", ".pyx"),
+    *(".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts", ".vue", ".svelte"),
+    *(".go", ".rs", ".java", ".kt", ".scala", ".cs", ".swift", ".c", ".h", ".cc", ".cpp", ".hpp"),
+    *(".rb", ".php", ".ex", ".exs", ".lua", ".pl", ".sh", ".bash"),
 )
 LOCK_FILES = {
     **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock"), "pyproject.toml"),

@@ -1,11 +1,9 @@
 """From a command's output to a `TestReport`."""
 
-from collections.abc import Iterable
-
 from wrought_tui.evidence.lines import Pattern
 from wrought_tui.evidence.output import fallback
 from wrought_tui.evidence.output.excerpt import build_excerpt
-from wrought_tui.evidence.output.parsers import ParsedFailure, ParsedOutput
+from wrought_tui.evidence.output.parsers import ParsedFailure, ParsedOutput, add_up
 from wrought_tui.evidence.output.signature import compute_signature
 from wrought_tui.evidence.output.streams import Stream, read_streams
 from wrought_tui.evidence.output.totals import count_problems
@@ -34,7 +32,7 @@ def read_output(text: str, exit_code: int | None = None) -> TestReport:
     runners = dict.fromkeys(parser.name for stream in streams for parser, _ in stream.known)
 
     failures = list(dict.fromkeys(failure for report in reports for failure in report.failures))
-    failed = _add_up(report.failed for report in reports)
+    failed = add_up(report.failed for report in reports)
     guessed: list[ParsedFailure] = []
     strangers = [stream for stream in streams if stream.stranger and stream.stranger.failed]
     if exit_code != 0:
@@ -66,10 +64,10 @@ def read_output(text: str, exit_code: int | None = None) -> TestReport:
         unnamed_failures=sum(not failure.name for failure in failures) if exit_code != 0 else 0,
         totals_say_failed=exit_code == 0 and any(map(_ends_in_failure, streams)),
         skipped_names=_list_skipped(reports),
-        passed=_add_up(suite.passed for suite in suites),
+        passed=add_up(suite.passed for suite in suites),
         failed=failed,
-        skipped=_add_up(suite.skipped for suite in suites),
-        ran=_add_up(suite.ran for suite in suites),
+        skipped=add_up(suite.skipped for suite in suites),
+        ran=add_up(suite.ran for suite in suites),
         excerpt=build_excerpt([p for p in failures if not _is_within(p, closing)], closing),
         result_line=one_line(result_line or _cut_tail(text).rpartition("\n")[2]),
     )
@@ -99,12 +97,6 @@ def _list_skipped(reports: list[ParsedOutput]) -> tuple[str, ...]:
     passed = {name for report in reports for name in report.passed_names}
     names = (name for report in reports for name in report.skipped_names if name not in passed)
     return tuple(dict.fromkeys(names))
-
-
-def _add_up(counts: Iterable[int | None]) -> int | None:
-    """One unknown part makes the sum unknown."""
-    parts = list(counts)
-    return sum(filter(None, parts)) if parts and None not in parts else None
 
 
 def _cut_tail(text: str) -> str:

@@ -8,22 +8,11 @@ from collections import Counter
 from itertools import pairwise
 
 from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, until
+from wrought_tui.evidence.output import other_runners, verdicts
 from wrought_tui.evidence.output.error_lines import drop_frames, find_error_lines, is_chatter
-from wrought_tui.evidence.output.other_runners import (
-    CTEST_TOTALS,
-    HEADINGS,
-    TOTALS,
-    FailureHeading,
-    TotalsLine,
-)
+from wrought_tui.evidence.output.other_runners import CTEST_TOTALS, FailureHeading, TotalsLine
 from wrought_tui.evidence.output.parsers import NO_TESTS, ParsedFailure, ParsedOutput
 from wrought_tui.evidence.output.totals import read_totals
-from wrought_tui.evidence.output.verdicts import (
-    clean_name,
-    list_passed,
-    list_skipped,
-    read_marked_failures,
-)
 
 WINDOW = 200_000
 """This many characters are read at each end. The patterns are too slow for all of a huge log."""
@@ -51,7 +40,7 @@ def read_counts(text: str) -> ParsedOutput | None:
     """Return the totals in the form that comes last, since a test may have printed the others."""
     text = _keep_ends(text)
     lines = text.split("\n")
-    forms = [CTEST_TOTALS] if wraps_other_runners(text) else TOTALS
+    forms = [CTEST_TOTALS] if wraps_other_runners(text) else other_runners.TOTALS
     found = [_count_form(totals, lines) for totals in forms if totals.clue in text]
     if not wraps_other_runners(text):
         found += [_count_tap(lines) if "\n1.." in text else None, read_totals(lines)]
@@ -59,12 +48,13 @@ def read_counts(text: str) -> ParsedOutput | None:
         nothing = "\nNo " in text and _NOTHING_RAN.search(text)
         return NO_TESTS._replace(result_line=nothing[0]) if nothing else None
     _, counts = max(filter(None, found), key=lambda placed: placed[0])
-    if counts.passed is None and (passed := len(list_passed(lines))):
+    if counts.passed is None and (passed := len(verdicts.list_passed(lines))):
         counts = counts._replace(passed=passed, ran=passed + (counts.failed or 0))
     if any(sign in text for sign in _MISCOUNTED):
         counts = counts._replace(ran=None)
     if counts.skipped and not counts.skipped_names:
-        return counts._replace(passed_names=list_passed(lines), skipped_names=list_skipped(lines))
+        counts = counts._replace(passed_names=verdicts.list_passed(lines))
+        return counts._replace(skipped_names=verdicts.list_skipped(lines))
     return counts
 
 
@@ -78,7 +68,7 @@ def read_failures(text: str, *, of_tests: bool = False) -> list[ParsedFailure]:
     lines = text.split("\n")
     return (
         _read_headings(text)
-        or (read_marked_failures(lines) if of_tests else [])
+        or (verdicts.read_marked_failures(lines) if of_tests else [])
         or list(dict.fromkeys(find_error_lines(lines)))
     )
 
@@ -132,7 +122,7 @@ def _count_tap(lines: list[str]) -> tuple[int, ParsedOutput] | None:
 
 def _read_headings(text: str) -> list[ParsedFailure]:
     lines = _cut_to_failure_list(text.split("\n"))
-    for heading in HEADINGS:
+    for heading in other_runners.HEADINGS:
         if heading.clue in text and (failures := _read_under(heading, lines)):
             return failures
     return []
@@ -148,7 +138,7 @@ def _cut_to_failure_list(lines: list[str]) -> list[str]:
 def _read_under(heading: FailureHeading, lines: list[str]) -> list[ParsedFailure]:
     failures = []
     for line, body in blocks(lines, heading.line, heading.end):
-        if refined := heading.refine(clean_name(line["name"]), body):
+        if refined := heading.refine(verdicts.clean_name(line["name"]), body):
             name, body = refined
             said = [line.groupdict().get("reason") or "", *drop_frames(body)]
             essence = join_paragraph(_MARGIN.remove(part) for part in said if not is_chatter(part))

@@ -1,6 +1,6 @@
 """The interface between `read_output` and the parser of one runner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -43,3 +43,9 @@ class OutputParser(NamedTuple):
     """Gets the whole output, and returns None if this runner wrote none of it."""
     runs_tests: bool = True
     """A checker, such as a linter, runs none."""
+
+
+def add_up(counts: Iterable[int | None]) -> int | None:
+    """One unknown part makes the sum unknown."""
+    parts = list(counts)
+    return sum(filter(None, parts)) if parts and None not in parts else None

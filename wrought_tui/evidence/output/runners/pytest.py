@@ -4,14 +4,11 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 
 from wrought_tui.evidence.lines import Pattern, blocks, tally, until
-from wrought_tui.evidence.output.parsers import NO_TESTS, OutputParser, ParsedFailure, ParsedOutput
+from wrought_tui.evidence.output import parsers
+from wrought_tui.evidence.output.parsers import OutputParser, ParsedFailure, ParsedOutput, add_up
+from wrought_tui.evidence.output.runners import pytest_sessions
 from wrought_tui.evidence.output.runners.pytest_reasons import read_traceback
-from wrought_tui.evidence.output.runners.pytest_sessions import (
-    DOTS,
-    RESULT,
-    SECTION,
-    split_sessions,
-)
+from wrought_tui.evidence.output.runners.pytest_sessions import DOTS, RESULT, SECTION
 
 _HEADING = Pattern(r"_+ (?!_ _)(\S.*?) _+$")
 _CAPTURED = Pattern(r"-+ (?:Captured|generated|coverage).* -+$|!{3}|={3,}+ .* ={3}")
@@ -43,28 +40,26 @@ _DOT_MEANINGS = {
 
 
 def read(lines: list[str]) -> ParsedOutput | None:
-    sessions, rest = split_sessions(lines)
+    sessions, rest = pytest_sessions.split_sessions(lines)
     if not sessions:
         unloaded = [read_traceback("", body) for _, body in blocks(lines, _NO_CONFTEST)]
         if unloaded:
             return ParsedOutput(unloaded)
         # With -qq, --collect-only prints nothing but a count for each file.
-        return NO_TESTS if _COLLECTED.matches(lines) else None
+        return parsers.NO_TESTS if _COLLECTED.matches(lines) else None
     reports = [_read_session(session) for session in sessions]
     failures = [problem for report in reports for problem in report.failures]
     failing = [name for report in reports for name in {p.name for p in report.failures if p.name}]
-    complete = all(report.ran is not None for report in reports)
     # `pytest || pytest --last-failed` runs the failing tests twice.
-    ran = sum(report.ran or 0 for report in reports) - (len(failing) - len(set(failing)))
-    counted = all(report.passed is not None for report in reports)
+    ran, twice = add_up(report.ran for report in reports), len(failing) - len(set(failing))
     return ParsedOutput(
         failures,
         passed_names=[name for report in reports for name in report.passed_names],
         skipped_names=[name for report in reports for name in report.skipped_names],
-        passed=sum(report.passed or 0 for report in reports) if counted else None,
-        failed=sum(report.failed or 0 for report in reports) if counted else None,
-        skipped=sum(report.skipped or 0 for report in reports) if counted else None,
-        ran=max(ran, 0) if complete else None,
+        passed=add_up(report.passed for report in reports),
+        failed=add_up(report.failed for report in reports),
+        skipped=add_up(report.skipped for report in reports),
+        ran=ran and max(ran - twice, 0),
         result_line=reports[-1].result_line,
         rest=rest,
     )
