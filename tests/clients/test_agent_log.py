@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.evidence.test_masker import BODY, KEY, SECRETS
+from tests.runner.night import Night, fix
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.command import CommandDriver
 from wrought_tui.clients.driver import TurnRequest
 from wrought_tui.store import agent_log
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.system.masking import mask
-from wrought_tui.task.state import Launch
+from wrought_tui.task.spec import Launch
 from wrought_tui.text import strip_controls
 
 PIECES = [*SECRETS, "plain", " ", "\n", "é", "\ud83d", "\x1b[1m", "\x1b]0;", "\x07", "ghp_", BODY]
@@ -46,3 +47,11 @@ def test_a_full_log_says_so_once(tmp_path, monkeypatch):
     *kept, note = read_texts(path)
     assert kept == ["a", "b"]
     assert "later events are left out" in note
+
+
+def test_a_huge_line_is_left_out_and_its_neighbours_are_kept(tmp_path):
+    night = Night(tmp_path / "shop")
+    night.add("vat", f"echo before; head -c 11000000 /dev/zero; printf '\\nafter\\n'; {fix('vat')}")
+    night.run()
+    texts = read_texts(night.worktree("vat").capsules / "vat/agent.jsonl")
+    assert texts[1:5] == ["before", "An event of over 10 MB is left out.", "after", "Mended vat."]
