@@ -96,6 +96,7 @@ def test_a_finding_already_at_implementing_gains_the_capsule(root):
         lambda text: text.replace("## F1", "\x1b[1m## F1\x1b[0m").encode(),
         lambda text: text.partition("\n\n---\n\n## Cross")[0].encode(),
         lambda text: text.replace("→", "->").encode(),
+        lambda text: text.replace("Basket", "Bas\0ket").encode(),
         lambda text: text.replace("**: ", ":** ").replace("## F", "### F").encode(),
         lambda text: text.replace("| F1 | Discounted", r"| **F1** | a \| b").encode(),
         lambda text: text.replace("F1 and F2 are independent.", "## F1: x\nStage: Open").encode(),
@@ -163,5 +164,5 @@ def test_one_bad_byte_spoils_nothing_else(root):
 def test_utf16_is_refused_and_left_alone(root, encoding):
     data = TEXT.encode(encoding)
     assert after_pass(root, data, recorded=False) == data
-    with pytest.raises(UserError, match=f"{TRACKER} has NUL bytes.*Save it as UTF-8"):
+    with pytest.raises(UserError, match=f"{TRACKER} begins with NUL bytes.*Save it as UTF-8"):
         find_finding(root, root / RCA, None)

@@ -13,7 +13,7 @@ from wrought_tui.text import one_line
 
 _QUOTES = "\"'`“”‘’"
 _SETTING = re.compile(rf"(?:export\s+)?[{_QUOTES}]?(\w+)[{_QUOTES}]?\s*[=:](.*)")
-_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
+_INVISIBLE = re.compile("[\0\ufeff\u200b\x1a]")
 _WHOLE_NUMBER = re.compile(r"\+?(\d{1,9})(?:\.0{1,2})?")
 # Three decimals are refused: 1.200 is twelve hundred in much of the world.
 _DURATION = re.compile(r"\+?(\d{1,9}(?:\.\d{1,2})?)\s*([a-z]*)")

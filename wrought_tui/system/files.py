@@ -43,8 +43,8 @@ def read_limited(path: Path) -> bytes | None:
 
 def decode(data: bytes, path: Path, errors: str = "strict") -> str:
     """Decode a file that a person has typed. Any other encoding would be a guess."""
-    if b"\0" in data:  # UTF-16 can be valid UTF-8.
-        raise BadFile("has NUL bytes, as UTF-16 does. Save it as UTF-8", path)
+    if b"\0" in data[:4]:  # UTF-16 can be valid UTF-8.
+        raise BadFile("begins with NUL bytes, as UTF-16 does. Save it as UTF-8", path)
     try:
         return data.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
