@@ -7,6 +7,7 @@ import tomllib  # noqa: F401
 from importlib import import_module
 
 import psutil  # noqa: F401
+import wakepy  # noqa: F401
 
 import wrought_tui
 
