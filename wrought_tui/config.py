@@ -94,5 +94,5 @@ def _check_table(name: str, table: object, path: Path) -> None:
     if strays := [key for key in table if key in Config.model_fields]:
         raise UserError(
             f"{path}: `{strays[0]}` is a setting. Move its line above [{name}], "
-            "or if you meant an action, take its name from docs/keys.md."
+            "or if you meant an action, take its name from docs/reference/keys.md."
         )

@@ -10,7 +10,7 @@ from wrought_tui.dashboard.input.dialogs.redline import RedlineDialog
 from wrought_tui.dashboard.keymap import USUAL_KEYS, name_keys
 from wrought_tui.dashboard.screen import MainScreen
 
-DOCS = Path(__file__).parents[2] / "docs/keys.md"
+DOCS = Path(__file__).parents[2] / "docs/reference/keys.md"
 TABLE = re.compile(r"(?<=<!-- keys -->\n).*(?=<!-- /keys -->)", re.DOTALL)
 
 

@@ -15,7 +15,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.store import state_file
 from wrought_tui.store.schema import dump_loop, parse_loop
 
-ARCHITECTURE = Path(__file__).parents[2] / "docs/architecture.md"
+MACHINES = Path(__file__).parents[2] / "docs/reference/machines.md"
 
 
 def draw_diagram():
@@ -34,7 +34,7 @@ def draw_diagram():
 
 
 def test_the_docs_show_the_table():
-    assert draw_diagram() in ARCHITECTURE.read_text(), f"Put this in the docs:\n{draw_diagram()}"
+    assert draw_diagram() in MACHINES.read_text(), f"Put this in the docs:\n{draw_diagram()}"
 
 
 def test_each_phase_and_event_has_at_most_one_rule():

@@ -169,7 +169,7 @@ def test_prove_judges_a_branch_from_where_it_left_main_and_leaves_no_state(shop)
 
 def test_the_ci_recipe_proves_a_pull_request(shop, tmp_path):
     """The clone is what actions/checkout makes: a detached merge commit, with all history."""
-    docs = (Path(__file__).parents[2] / "docs/proof.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs/guide/ci.md").read_text()
     [command] = re.findall(r"run: (wrought-tui prove .*)", docs)
     shop.git("checkout", "-qb", "fix")
     set_price(shop, 905)

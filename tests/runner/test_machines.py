@@ -1,4 +1,4 @@
-"""The GNU parallel recipe of docs/tasks.md, over an sshd of the test's own on the loopback."""
+"""The GNU parallel recipe of docs/guide/ci.md, over an sshd of the test's own on the loopback."""
 
 import os
 import re
@@ -13,7 +13,7 @@ import tomlkit
 
 from tests.support import Project, wait_for
 
-DOC = Path(__file__).parents[2] / "docs" / "tasks.md"
+DOC = Path(__file__).parents[2] / "docs/guide/ci.md"
 HOSTS = ("build1", "build2")
 TASKS = ("vat-rounding", "csv-export")
 SSHD = shutil.which("sshd") or shutil.which("sshd", path="/usr/sbin:/usr/local/sbin")

@@ -124,4 +124,4 @@ def draw_diagram():
 
 def test_the_diagram_in_the_docs_is_the_table():
     diagram = draw_diagram()
-    assert diagram in (ROOT / "docs/reference/task-machine.md").read_text(), f"Put in:\n{diagram}"
+    assert diagram in (ROOT / "docs/reference/machines.md").read_text(), f"Put in:\n{diagram}"

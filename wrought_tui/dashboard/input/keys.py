@@ -55,7 +55,9 @@ def _parse_keys(name: str, value: object) -> list[str]:
         from difflib import get_close_matches
 
         close = get_close_matches(name.lower(), USUAL_KEYS, 1)
-        remedy = f"Did you mean `{close[0]}`?" if close else "docs/keys.md lists the names."
+        remedy = (
+            f"Did you mean `{close[0]}`?" if close else "docs/reference/keys.md lists the names."
+        )
         raise UserError(f"there is no action `{one_line(name, 40)}`. {remedy}")
     if isinstance(value, str):
         value = value.split(",") if len(value) > 1 else [value]
