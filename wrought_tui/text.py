@@ -2,6 +2,7 @@
 
 import re
 
+CUT_MARK = "[… cut …]"
 _ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colour and cursor movement
     r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # title, link, clipboard
@@ -25,7 +26,7 @@ def clip(text: str, limit: int) -> str:
     """Cut the text to `limit` characters, keeping both ends and marking the cut."""
     if len(text) <= limit:
         return text
-    notice = "\n[… cut …]\n"
+    notice = f"\n{CUT_MARK}\n"
     tail = (limit - len(notice)) // 3
     return text[: limit - len(notice) - tail] + notice + text[len(text) - tail :]
 

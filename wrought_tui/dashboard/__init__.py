@@ -2,6 +2,6 @@
 
 import gc
 
-# Importing Textual makes a great many objects and no garbage. At the default threshold of 700,
-# looking for some takes a tenth of the time to the first frame.
-gc.set_threshold(50_000)
+# Starting makes a great many objects and no garbage, so looking for some would take a tenth of the
+# time to the first frame. The app lowers this once it is ready.
+gc.set_threshold(1_000_000)

@@ -1,5 +1,4 @@
-"""The app connects the feed, the themes and the alerts to the main screen."""
-
+import gc
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -63,7 +62,17 @@ class Dashboard(App[None]):
         # Textual's own answer to NO_COLOR is shades of grey, which are colours all the same.
         return self._colourless or super().get_line_filters()
 
+    def refresh_css(self, animate: bool = True) -> None:
+        if self.screen_stack:
+            super().refresh_css(animate)
+        else:
+            # For the first theme, Textual would parse all the CSS and throw the result away.
+            self.stylesheet.set_variables(self.get_css_variables())
+
     def on_ready(self) -> None:
+        if not gc.get_freeze_count():
+            gc.freeze()
+        gc.set_threshold(50_000)
         self.feed.read_the_rest()
         for message in self._config_errors:
             show_toast(self, message, "error")

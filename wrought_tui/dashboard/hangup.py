@@ -1,4 +1,4 @@
-"""This module ends the dashboard when its terminal closes, which Textual does not notice."""
+"""Textual does not notice when its terminal closes."""
 
 import io
 import os
@@ -16,8 +16,6 @@ _POLL_SECONDS = 1.0
 
 
 class _LossyFile(io.FileIO):
-    """This file drops what it can't write."""
-
     def write(self, data: Any, /) -> int:
         try:
             return super().write(data)
@@ -32,9 +30,10 @@ def exit_on_hangup(app: App[Any]) -> Iterator[None]:
 
     def watch() -> None:
         # Only a controlling terminal sends SIGHUP, and a shell may not pass it on.
-        while not is_over.wait(_POLL_SECONDS):
-            if got_signal.is_set() or not os.isatty(_STDIN):
+        while not is_over.is_set():
+            if got_signal.wait(_POLL_SECONDS) or not os.isatty(_STDIN):
                 app.call_later(app.exit)
+                is_over.wait(_POLL_SECONDS)
 
     def note_hangup(*_: object) -> None:
         got_signal.set()

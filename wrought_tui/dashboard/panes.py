@@ -25,7 +25,8 @@ _SHORTEST_PREVIEW, _ROOM_FOR_SUMMARY, _USUAL_PREVIEW = 4, 7, 12
 class Panes(Container):
     def __init__(self, clock: Callable[[], float], redraw: Callable[[], None]) -> None:
         self._redraw = redraw
-        self.loops, self.iterations, self.detail = Loops(clock), Iterations(), Detail()
+        self.loops, self.iterations = Loops(clock), Iterations()
+        self.detail = Detail(self.iterations.move_to)
         self._about, self._preview = Page(id="about"), Page(id="preview")
         self._about.can_focus = self._preview.can_focus = self._preview.auto_links = False
         self._about.border_title = "About"

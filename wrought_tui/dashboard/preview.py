@@ -6,7 +6,7 @@ from wrought_tui.dashboard.styles import MUTED, line, shorten_home
 from wrought_tui.dashboard.tabs.proof import describe_checks
 from wrought_tui.dashboard.tabs.summary import build_summary
 from wrought_tui.dashboard.widgets.footer import format_hints
-from wrought_tui.dashboard.widgets.page import Block, paragraphs
+from wrought_tui.dashboard.widgets.page import Block, label_facts, paragraphs
 
 
 def build_preview(selection: Selection, latest: str, steps: Hints, *, brief: bool) -> list[Block]:
@@ -24,5 +24,4 @@ def build_preview(selection: Selection, latest: str, steps: Hints, *, brief: boo
         "Now": line(latest, MUTED),
         "Next": format_hints(steps),
     }
-    blocks = [Block(text, label) for label, text in lead.items() if text]
-    return paragraphs(blocks, summary, describe_checks(selection) if summary else [])
+    return paragraphs(label_facts(lead), summary, describe_checks(selection) if summary else [])

@@ -19,7 +19,6 @@ from wrought_tui.dashboard.model.listing import calls_for_overview
 from wrought_tui.dashboard.model.timeline import Selection
 from wrought_tui.dashboard.panes import Panes
 from wrought_tui.dashboard.styles import line
-from wrought_tui.dashboard.tabs.grid import Grid
 from wrought_tui.dashboard.widgets.footer import Footer
 from wrought_tui.dashboard.widgets.header import Header
 from wrought_tui.dashboard.widgets.totals import TotalsLine
@@ -48,10 +47,7 @@ class MainScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         if self.options.banner:
             yield self._banner
-        yield self.header
-        yield self.totals
-        yield self.panes
-        yield self.footer
+        yield from (self.header, self.totals, self.panes, self.footer)
 
     def on_mount(self) -> None:
         self.show(self.feed.board)
@@ -98,7 +94,7 @@ class MainScreen(Screen[None]):
         if self.panes.in_overview:
             height = self.app.size.height - self._banner.size.height - _TOTALS_AND_FOOTER
             self.panes.show_overview(self.board, height, steps)
-            self.totals.show(self.board.entries)
+            self.totals.entries = self.board.entries
         else:
             self.panes.show_loop(self.board)
             self.header.show(self.board, entry, steps)
@@ -117,7 +113,7 @@ class MainScreen(Screen[None]):
             shown = hints.choose_loop_keys(
                 entry, controls, self.panes.focus_name, several=self.loops.several
             )
-        self.footer.show(shown, restriction)
+        self.footer.hints, self.footer.remark = tuple(shown.items()), restriction
 
     def _list_controls(self, entry: LoopEntry) -> Hints:
         if entry is not self._controls_cache[0]:
@@ -139,9 +135,6 @@ class MainScreen(Screen[None]):
 
     def on_descendant_focus(self) -> None:
         self._update_footer_and_feed()
-
-    def on_grid_column_chosen(self, message: Grid.ColumnChosen) -> None:
-        self.iterations.move_to(message.index)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Leave all keys to the prompt while a search is being typed."""

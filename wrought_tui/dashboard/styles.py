@@ -1,4 +1,4 @@
-"""These helpers style states and text. Untrusted text must go through `line` or `prose`."""
+"""Colours and cells. Untrusted text must go through `line` or `prose`."""
 
 import re
 from pathlib import Path
@@ -19,6 +19,7 @@ GOOD, BAD, DOUBT, BUSY = "$success", "$error", "$warning", "$primary"
 VERIFYING = "$secondary"
 CHECK_COLOURS = {"held": GOOD, "failed": BAD, "skipped": MUTED, "unknown": DOUBT}
 CHECK_COLOURS |= {"running": VERIFYING, "waiting": MUTED}
+ROLE_STYLES = {False: ("code", BUSY), True: ("tests", VERIFYING)}  # by whether a file is a test
 _LONGEST_PROSE = 20_000
 
 
@@ -81,8 +82,23 @@ def justify(left: Content, right: Content, width: int) -> Content:
     return Content.assemble(fit(left, width - right.cell_length - 2), "  ", right)
 
 
+def draw_counts(added: int, removed: int) -> Content:
+    return Content.assemble((f"+{added}", GOOD), " ", (f"−{removed}", BAD))
+
+
+def keep_end(name: Content, width: int) -> Content:
+    """A test's or a file's own name comes last, so a long one loses its start."""
+    if name.cell_length > width:
+        name = Content("…") + name[-max(1, width - 1) :]
+    return fit(name, width)
+
+
+def join(gap: str, *parts: Content | None) -> Content:
+    return Content(gap).join(filter(None, parts))
+
+
 def join_with_dots(*parts: Content | None) -> Content:
-    return Content.styled(" · ", MUTED).join(part for part in parts if part)
+    return Content.styled(" · ", MUTED).join(filter(None, parts))
 
 
 def link(content: Content, action: str) -> Content:

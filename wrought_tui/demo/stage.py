@@ -1,5 +1,3 @@
-"""The demo of a single loop."""
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""This package shows logs and diffs of any size. `view.LogView` is the widget."""
+"""Files of any size on screen. `view.LogView` is the widget for logs."""

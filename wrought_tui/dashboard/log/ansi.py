@@ -87,7 +87,7 @@ Spans = list[tuple[str, AnsiStyle]]
 class LogLine(NamedTuple):
     spans: Spans
     cut_from: int
-    """This is the whole line's length in bytes if it was cut, else 0."""
+    """The whole line's length in bytes if it was cut, else 0."""
     tint: AnsiColour = None
     """The rest of the row has this tint."""
 

@@ -1,5 +1,7 @@
 """A log's colours are mapped to the theme's, and kept readable on its background."""
 
+from functools import lru_cache
+
 from rich.color import Color as RichColor
 from rich.style import Style
 from textual.color import BLACK, WHITE, Color
@@ -44,20 +46,13 @@ class LogColours:
             *(Color.parse(hue or theme.primary) for hue in (*hues, theme.secondary)),
             foreground,
         ]
-        self._styles: dict[tuple[AnsiStyle, bool], Style] = {}
+        self.get_style = lru_cache(2000)(self._build_style)
         self.match = Style(reverse=True)
         if coloured:
             self.match = self.get_style(AnsiStyle(background=YELLOW)) + Style(reverse=False)
 
-    def get_style(self, ansi: AnsiStyle, *, marked: bool = False) -> Style:
-        """Return Rich's style. `marked` highlights the line that a jump landed on."""
-        if (ansi, marked) not in self._styles:
-            if len(self._styles) > 2000:
-                self._styles.clear()
-            self._styles[ansi, marked] = self._build(ansi, marked)
-        return self._styles[ansi, marked]
-
-    def _build(self, ansi: AnsiStyle, marked: bool) -> Style:
+    def _build_style(self, ansi: AnsiStyle, *, marked: bool = False) -> Style:
+        """`marked` highlights the line that a jump landed on."""
         foreground, background = self._foreground, self._background
         effects = set(ansi.effects) - {"dim"}
         if not self._coloured:

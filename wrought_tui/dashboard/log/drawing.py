@@ -1,9 +1,6 @@
-"""Drawing turns a decoded line into the cells of one row."""
-
 from typing import NamedTuple
 
 from rich import get_console
-from rich.cells import cell_len
 from rich.filesize import decimal
 from rich.segment import Segment
 from rich.style import Style
@@ -18,7 +15,7 @@ _QUIET = AnsiStyle(effects=frozenset({"dim"}))
 
 
 class DrawnLine(NamedTuple):
-    """A DrawnLine holds a whole line, ready to be cropped to the pane."""
+    """A whole line, ready to be cropped to the pane."""
 
     strip: Strip
     fill: Style
@@ -62,8 +59,6 @@ def draw_placeholder(message: str, colours: LogColours, width: int) -> list[Stri
 
 
 def _find_column(text: Text, position: int) -> int:
-    column = 0
-    *before_tabs, rest = text.plain[:position].split("\t")
-    for piece in before_tabs:
-        column = (column + cell_len(piece)) // 8 * 8 + 8
-    return column + cell_len(rest)
+    before = text[:position]
+    before.expand_tabs(8)
+    return before.cell_len

@@ -1,4 +1,4 @@
-"""These patterns find the lines where test runners and checkers report a failure."""
+"""Where test runners and checkers report a failure."""
 
 import re
 from collections.abc import Iterator

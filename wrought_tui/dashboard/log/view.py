@@ -1,5 +1,3 @@
-"""The log view shows a file of text, and searches it."""
-
 import asyncio
 from collections import deque
 from collections.abc import Callable

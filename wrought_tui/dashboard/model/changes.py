@@ -1,6 +1,7 @@
-"""This module says what a loop has changed up to a run, and which of it is tests."""
+"""What a loop has changed up to a run, and which of it is tests."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -44,10 +45,9 @@ def list_whole_change(selection: Selection) -> list[ChangedFile] | None:
     view, tree = selection.view, find_tree(selection)
     if not (view and view.loop.trees and tree):
         return None
-    try:
+    changes = None
+    with suppress(UserError, OSError):
         changes = _compare(view.project, view.loop.trees[0], tree)
-    except (UserError, OSError):
-        return None
     if changes is None:
         return None
     tests = select_tests((change.path for change in changes), find_report(selection))

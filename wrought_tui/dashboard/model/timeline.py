@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from wrought_tui.dashboard.model.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.board import EntryKey, LoopEntry
 from wrought_tui.dashboard.model.feed.file_changes import read_stamp
 from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.loop.results import Iteration, Run
@@ -35,6 +35,14 @@ class Selection(NamedTuple):
     @property
     def view(self) -> LoopView | None:
         return self.entry.view if self.entry else None
+
+    @property
+    def key(self) -> EntryKey | None:
+        return self.entry.key if self.entry else None
+
+    @property
+    def folder(self) -> str:
+        return self.item.folder if self.item else ""
 
     def file(self, name: str) -> Path | None:
         return self.view.capsules / self.item.folder / name if self.view and self.item else None

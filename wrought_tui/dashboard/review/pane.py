@@ -1,40 +1,67 @@
 """The review puts the list of files above the diff, or beside it where there is room."""
 
-from textual.app import ComposeResult
-from textual.containers import Container
+from bisect import bisect_right
 
-from wrought_tui.dashboard.review.files import FileList
+from textual import events
+from textual.containers import Container
+from textual.content import Content
+
+from wrought_tui.dashboard.review.patch import Patch
 from wrought_tui.dashboard.review.view import DiffView
+from wrought_tui.dashboard.styles import DOUBT, ROLE_STYLES, draw_counts, fit, keep_end, line
+from wrought_tui.dashboard.widgets.rows import Rows
 
 _ROOM_FOR_DIFF = 90
 _LEAST_SIDE = 36
+_ROLE_WIDTH = 6
+
+
+class FileList(Rows, can_focus=False):
+    """Its cursor follows the diff, which keeps the focus."""
+
+    def __init__(self, diff: DiffView) -> None:
+        super().__init__()
+        self._diff = diff
+        self._patch = Patch()
+        self._doubted: set[int] = set()
+        self._counts_width = 0
+        self.natural_width = 0
+        """No path is cut at this width."""
+
+    def show(self, patch: Patch, current: int) -> None:
+        if patch is not self._patch:
+            self._patch, files = patch, patch.files
+            self._doubted = {bisect_right(patch.file_rows, row) - 1 for row in patch.doubted_rows}
+            self._counts_width = max((len(f"+{f.added} −{f.removed}") for f in files), default=0)
+            longest = max((len(file.path) for file in files), default=0)
+            self.natural_width = _ROLE_WIDTH + longest + self._counts_width + 6
+        self.set_rows(len(patch.files), current)
+
+    def draw_row(self, index: int, width: int) -> Content:
+        file = self._patch.files[index]
+        role = fit(Content.styled(*ROLE_STYLES[file.is_test]), _ROLE_WIDTH)
+        sign = Content.styled(" ? " if index in self._doubted else "   ", f"bold {DOUBT}")
+        room = min(width, self.natural_width - 3) - _ROLE_WIDTH - len(sign) - self._counts_width
+        counts = draw_counts(file.added, file.removed)
+        return Content.assemble(role, keep_end(line(file.path), room), sign, counts)
+
+    def on_click(self, event: events.Click) -> None:
+        event.prevent_default()
+        if (index := self.find_row(event)) is not None:
+            self._diff.call_later(self._diff.show_file, index)
+            self._diff.focus()
 
 
 class Review(Container):
-    DEFAULT_CSS = """
-    Review FileList { border-bottom: solid $border-blurred; }
-    Review.-beside { layout: horizontal; }
-    Review.-beside FileList { border-bottom: none; border-right: solid $border-blurred; }
-    Review DiffView { width: 1fr; height: 1fr; }
-    """
-
     def __init__(self) -> None:
-        super().__init__()
-        self.files, self.diff = FileList(), DiffView()
+        self.diff = DiffView()
+        self.files = FileList(self.diff)
         self.files.display = False
-
-    def compose(self) -> ComposeResult:
-        yield self.files
-        yield self.diff
+        super().__init__(self.files, self.diff)
 
     def on_diff_view_moved(self) -> None:
         self.files.show(self.diff.patch, self.diff.current_file)
         self._arrange()
-
-    def on_file_list_chosen(self, message: FileList.Chosen) -> None:
-        # A message that was posted from here would bubble no further than here.
-        self.diff.call_later(self.diff.show_file, message.index)
-        self.diff.focus()
 
     def on_resize(self) -> None:
         self._arrange()

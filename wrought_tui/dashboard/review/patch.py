@@ -1,4 +1,4 @@
-"""This module lays git's patch out as the rows of a review. It is slow, so belongs in a thread."""
+"""Git's patch as the rows of a review. Laying it out is slow, so belongs in a thread."""
 
 import re
 import textwrap

@@ -1,4 +1,4 @@
-"""This module colours code by its syntax. It loads Pygments, so it is imported on use."""
+"""Syntax colours. They load Pygments, so this is imported on use."""
 
 import re
 from functools import lru_cache

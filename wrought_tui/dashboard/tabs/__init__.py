@@ -1,1 +1,1 @@
-"""The five tabs show the selected loop and run."""
+"""The views of the selected loop and run."""

@@ -1,5 +1,3 @@
-"""The Agent tab shows what the agent says and does, live."""
-
 from typing import TYPE_CHECKING, Any
 
 from textual.cache import LRUCache

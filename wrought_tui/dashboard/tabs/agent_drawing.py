@@ -5,7 +5,7 @@ from typing import NamedTuple
 from textual.content import Content
 
 from wrought_tui.dashboard.styles import BAD, BUSY, DOUBT, GOOD, MUTED, fit, shorten_home
-from wrought_tui.text import pluralize
+from wrought_tui.text import CUT_MARK, pluralize
 from wrought_tui.times import parse_time
 from wrought_tui.views.agent_steps import READ, RUN, Step
 
@@ -104,7 +104,7 @@ def _fold(text: str, layout: StepLayout, style: str, *, keeps_end: bool = False)
 
 def _count_lines(text: str, number: int, noun: str) -> str:
     """A long text has lost its middle, and so some of its lines."""
-    return f"{'over ' if '[… cut …]' in text else ''}{pluralize(number, noun)}"
+    return f"{'over ' if CUT_MARK in text else ''}{pluralize(number, noun)}"
 
 
 def _crop(line: str, width: int, style: str) -> Content:

@@ -41,17 +41,11 @@ class Window:
 
     def cover_end(self, reach: int) -> bool:
         """Read the file's last `reach` steps. Return False if that needs another call."""
-        self._budget = _BATCH_BYTES
         is_unread = not self._end
         if not self.is_at_end and (is_unread or self.file.size - self._end > _FAR_BYTES):
             self._move_to(next(find_line_starts(self.file.read, self.file.size)))
             self._size_read = self.file.size
-        while not self.is_at_end and self._budget > 0:
-            self._read_later()
-        while self._start and len(self.steps) < reach and self._budget > 0:
-            self._read_earlier()
-        self._trim(len(self.steps), reach)
-        return self._budget > 0
+        return self.cover((self.file.size, 0), reach)
 
     def cover(self, place: Place, reach: int) -> bool:
         """Read `reach` steps on each side of a place. Return False if that needs another call."""

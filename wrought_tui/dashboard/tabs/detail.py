@@ -1,8 +1,8 @@
 """The Detail pane holds the tabs, and updates only the visible one."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
@@ -32,24 +32,15 @@ _KINDS = {
 
 
 class Detail(Container):
-    def __init__(self) -> None:
-        super().__init__()
-        self.auto_links = False
+    def __init__(self, select_run: Callable[[int], None]) -> None:
         self.summary, self.redline = Page(id="Summary"), Page(id="Redline")
-        self.output, self._review, self.grid = LogView(id="Log"), Review(), Grid()
-        self.diff = self._review.diff
-        self.proof = Page(id="Proof")
-        self.proof.auto_links = False
-        self.agent = AgentView()
-        tabs = (
-            self.summary,
-            self.output,
-            self._review,
-            self.grid,
-            self.redline,
-            self.proof,
-            self.agent,
-        )
+        self.output, self.agent, review = LogView(id="Log"), AgentView(), Review()
+        self.diff, self.grid, self.proof = review.diff, Grid(select_run), Page(id="Proof")
+        tabs = self.summary, self.output, review, self.grid, self.redline, self.proof, self.agent
+        super().__init__(*tabs)
+        self.auto_links = self.proof.auto_links = False
+        for tab in tabs[1:]:
+            tab.display = False
         self._tabs: dict[str, Widget] = dict(zip(TABS, tabs, strict=True))
         self.tab = TABS[0]
         self.with_about = True
@@ -58,11 +49,6 @@ class Detail(Container):
         self._shown_check = ""
         self._selection = Selection()
         self._last_shown: tuple[object, bool] = None, False
-
-    def compose(self) -> ComposeResult:
-        for name, tab in self._tabs.items():
-            tab.display = name == self.tab
-            yield tab
 
     @property
     def current(self) -> Widget:
@@ -92,8 +78,8 @@ class Detail(Container):
 
     def choose_tab(self, selection: Selection) -> None:
         """An unproven loop opens on its proof. A watched one only leaves an unread Summary."""
-        entry, view = selection.entry, selection.view
-        key, unproven = entry and entry.key, bool(view and view.loop.proof is Proof.UNPROVEN)
+        view = selection.view
+        key, unproven = selection.key, bool(view and view.loop.proof is Proof.UNPROVEN)
         (last_key, was_unproven), self._last_shown = self._last_shown, (key, unproven)
         idle = self.tab == "Summary" and not self.is_being_read
         if unproven and (key != last_key or (idle and not was_unproven)):
@@ -134,7 +120,7 @@ class Detail(Container):
         self._update_title()
 
     def show(self, selection: Selection) -> None:
-        if _identify_run(selection) != _identify_run(self._selection):
+        if (selection.key, selection.folder) != (self._selection.key, self._selection.folder):
             for page in (self.summary, self.redline, self.proof):
                 page.scroll_home(animate=False)
             self.release_check()
@@ -164,7 +150,7 @@ class Detail(Container):
         view, before = selection.view, self._selection.view
         if view is None:
             return
-        is_other = before is None or _identify_loop(selection) != _identify_loop(self._selection)
+        is_other = before is None or selection.key != self._selection.key
         is_read = self.current is self.diff and self.is_being_read
         if is_other or (before and before.loop.active != view.loop.active and not is_read):
             self.diff.since_start = not view.loop.active
@@ -233,14 +219,6 @@ class Detail(Container):
             where = "whole change" if is_all else f"start to {where}"
         count = len(diff.patch.files)
         return f"{where} · file {diff.current_file + 1} of {count}" if count > 1 else where
-
-
-def _identify_loop(selection: Selection) -> object:
-    return selection.entry and selection.entry.key
-
-
-def _identify_run(selection: Selection) -> object:
-    return _identify_loop(selection), selection.item and selection.item.folder
 
 
 def _explain_missing_log(selection: Selection) -> str:

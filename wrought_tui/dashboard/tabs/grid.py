@@ -2,20 +2,19 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from functools import partial
 
 from textual import events
 from textual.content import Content
-from textual.message import Message
 from textual.worker import WorkType
 
 from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.model.timeline import Selection, TimelineItem, read_run
-from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, fit, line
+from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, fit, keep_end, line
 from wrought_tui.dashboard.tabs import histories
 from wrought_tui.dashboard.tabs.histories import History
-from wrought_tui.dashboard.widgets.cells import keep_end
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.views.status import LoopView
 
@@ -29,13 +28,9 @@ _ROOMY_CELL = 5
 class Grid(Rows):
     HEADED = True
 
-    class ColumnChosen(Message):
-        def __init__(self, index: int) -> None:
-            super().__init__()
-            self.index = index
-
-    def __init__(self) -> None:
+    def __init__(self, select_run: Callable[[int], None]) -> None:
         super().__init__(id="Tests")
+        self._select_run = select_run
         self.filter = ""
         self._entry: LoopEntry | None = None
         self._items: tuple[TimelineItem, ...] = ()
@@ -127,13 +122,13 @@ class Grid(Rows):
         if self._shown and (offset := event.get_content_offset(self)):
             names, cell, columns = self._plan(self.scrollable_content_region.width - 2)
             if (column := columns.start + (offset.x - 1 - names) // cell) in columns:
-                self.post_message(self.ColumnChosen(column))
+                self._select_run(column)
 
     def action_scroll_left(self) -> None:
-        self.post_message(self.ColumnChosen(self._column - 1))
+        self._select_run(self._column - 1)
 
     def action_scroll_right(self) -> None:
-        self.post_message(self.ColumnChosen(self._column + 1))
+        self._select_run(self._column + 1)
 
 
 def _trace(view: LoopView, items: tuple[TimelineItem, ...]) -> list[History]:

@@ -1,5 +1,3 @@
-"""This module says which tabs can't apply to a loop, and why."""
-
 from wrought_tui.loop.phases import Redline
 from wrought_tui.views.activity import find_source
 from wrought_tui.views.status import LoopView

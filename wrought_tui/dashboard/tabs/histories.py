@@ -1,4 +1,4 @@
-"""This module follows each test or citation through a loop's runs."""
+"""Each test or citation, followed through a loop's runs."""
 
 from collections.abc import Sequence
 from itertools import groupby

@@ -11,7 +11,7 @@ from wrought_tui.dashboard.model.proofs import CheckRow
 from wrought_tui.dashboard.model.timeline import Selection, TimelineItem
 from wrought_tui.dashboard.styles import BAD, DOUBT, MUTED, PROOF_STYLES, VERIFYING, line, link
 from wrought_tui.dashboard.widgets.page import Block, paragraphs
-from wrought_tui.loop.messages.to_operator import RUNNING_STEP
+from wrought_tui.loop.messages.to_operator import RUNNING_CHECK
 from wrought_tui.loop.proof import Proof, ProofReport
 from wrought_tui.loop.results import Run
 from wrought_tui.system.masking import mask
@@ -74,8 +74,8 @@ def _show(text: str, style: str = "") -> Content:
 
 def _describe_outcome(view: LoopView, item: TimelineItem, run: Run | None) -> Block:
     if item.row is None and view.loop.activity and proofs.is_proving(view.loop):
-        doing = RUNNING_STEP[view.loop.activity.step].removeprefix("Proving: ")
-        return Block(line(to_sentence(doing.rstrip("."))), "◐ PROVING", f"bold {VERIFYING}")
+        doing = to_sentence(RUNNING_CHECK[view.loop.activity.step])
+        return Block(line(doing), "◐ PROVING", f"bold {VERIFYING}")
     if standing := proofs.find_standing(view, item):
         glyph, word, colour = PROOF_STYLES[standing]
         return Block(line(_MEANINGS[standing], "bold"), f"{glyph} {word.upper()}", f"bold {colour}")

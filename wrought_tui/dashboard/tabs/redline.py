@@ -2,7 +2,7 @@
 
 from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.styles import DOUBT, MUTED, PROOF_STYLES, join_with_dots, line, prose
-from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
+from wrought_tui.dashboard.widgets.page import Block, heading, label_facts, paragraphs
 from wrought_tui.loop.phases import Phase, Redline, Status
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
@@ -31,9 +31,8 @@ def build_redline(view: LoopView) -> list[Block]:
     model = join_with_dots(line(escalation.model or escalation.requested_model), line(cost, MUTED))
     sent = capsules.read_tail(view.capsules / "redline" / "brief.md", _LONGEST_BRIEF)
     reply_label = "Candidate" if loop.redline is Redline.CANDIDATE else "Reply"
-    facts = {"Outcome": line(_describe_outcome(loop)), "Model": model}
     return paragraphs(
-        [Block(text, label) for label, text in facts.items() if text],
+        label_facts({"Outcome": line(_describe_outcome(loop)), "Model": model}),
         [Block(prose(escalation.reply), reply_label)] if escalation.reply else [],
         # The evidence speaks of the last run, which after a pass has no failure to show.
         [] if loop.last_run and loop.last_run.passed else build_evidence(view),

@@ -9,15 +9,26 @@ from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.model import changes, proofs
 from wrought_tui.dashboard.model.changes import ChangedFile
 from wrought_tui.dashboard.model.timeline import Selection, TimelineItem, read_run
-from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, KEY, MUTED, join_with_dots, line, prose
+from wrought_tui.dashboard.styles import (
+    BAD,
+    DOUBT,
+    GOOD,
+    KEY,
+    MUTED,
+    ROLE_STYLES,
+    draw_counts,
+    join_with_dots,
+    line,
+    prose,
+)
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.tabs.proof import describe_doubts
-from wrought_tui.dashboard.widgets.cells import ROLE_STYLES, draw_counts
 from wrought_tui.dashboard.widgets.iterations import draw_line_counts, get_result_style
-from wrought_tui.dashboard.widgets.page import Block, heading, paragraphs
+from wrought_tui.dashboard.widgets.page import Block, heading, label_facts, paragraphs
 from wrought_tui.loop.citations import CitationReport
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.results import Run
+from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, pluralize, to_sentence
 from wrought_tui.views.status import LoopView
@@ -50,7 +61,7 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
         [Block(cut_off, "! Cut off", BAD)] if cut_off else [],
         describe_doubts(view.loop.doubts, changes.find_report(selection) if is_last else None),
         [Block(line(mask(text), DOUBT, 700), "! Warning", DOUBT) for text in warnings],
-        _describe_ending(view) if is_last else [],
+        _describe_ending(view.loop) if is_last else [],
         *(_describe_run(view, item, whole) if item else []),
         build_about(entry) if with_about else [],
     ) or [Block(line("The agent's message and the verdict appear here after each run.", MUTED))]
@@ -81,16 +92,12 @@ def _explain_unreadable(problem: str) -> list[Block]:
     )
 
 
-def _describe_ending(view: LoopView) -> Iterator[Block]:
-    loop = view.loop
-    if loop.closing_note:
-        yield Block(prose(loop.closing_note), "Closing note")
-    if loop.generalize_note:
-        yield Block(prose(loop.generalize_note), "Generalize")
+def _describe_ending(loop: Loop) -> list[Block]:
     # A task's own feedback always waits for its next turn, and would look like the operator's.
     is_news = not loop.task or loop.delivery.holds("steer")
-    if is_news and (waiting := to_operator.describe_delivery(loop)):
-        yield Block(line(waiting, MUTED), "Outbox")
+    outbox = line(to_operator.describe_delivery(loop), MUTED) if is_news else None
+    notes = {"Closing note": prose(loop.closing_note), "Generalize": prose(loop.generalize_note)}
+    return label_facts(notes | {"Outbox": outbox})
 
 
 def _describe_run(
@@ -101,8 +108,13 @@ def _describe_run(
     run = read_run(view, item)
     if run is None:
         return [[Block(_explain_missing_run(view, item), "Result")], change]
-    verdict, words = _describe_verdict(view, item, run), list(_describe_words(run, item))
-    work = [*words, *(() if change else _describe_edits(run, item)), *_describe_usage(run)]
+    verdict = _describe_verdict(view, item, run)
+    hypothesis = "" if run.citation_report else run.hypothesis
+    summary = "" if item.kind == "rerun" else run.summary
+    tokens = f"{run.tokens[0]:,} tokens in, {run.tokens[1]:,} out" if run.tokens else ""
+    work = label_facts({"Hypothesis": prose(hypothesis), "Agent": prose(summary)})
+    work += () if change else _describe_edits(run, item)
+    work += label_facts({"Model": join_with_dots(line(run.model), line(tokens, MUTED))})
     if run.citation_report:
         return [[verdict], *_list_citations(run.citation_report), work]
     # The excerpt would only repeat failures that have their reasons.
@@ -146,8 +158,7 @@ def _describe_verdict(view: LoopView, item: TimelineItem, run: Run) -> Block:
     elif run.reproduces:
         verdict = "Reproduced: a new test shows the bug. That cost no budget."
     pointer = line(f"Press {name_key('show_proof')} for the checks.", MUTED) if run.proof else None
-    text = Content(" ").join(filter(None, (line(f"{glyph} {verdict}", colour, 700), pointer)))
-    return Block(text, "Result")
+    return Block(styles.join(" ", line(f"{glyph} {verdict}", colour, 700), pointer), "Result")
 
 
 def _list_failures(run: Run, has_excerpt: bool) -> Iterator[Block]:
@@ -186,28 +197,14 @@ def _list_citations(found: CitationReport) -> list[list[Block]]:
     return [[Block(hypothesis, "Hypothesis")], table]
 
 
-def _describe_words(run: Run, item: TimelineItem) -> Iterator[Block]:
-    if run.hypothesis and not run.citation_report:
-        yield Block(prose(run.hypothesis), "Hypothesis")
-    if run.summary and item.kind != "rerun":
-        yield Block(prose(run.summary), "Agent")
-
-
 def _describe_edits(run: Run, item: TimelineItem) -> Iterator[Block]:
     assert item.row
     if run.changed is not None:
-        files = join_with_dots(
-            line(join_names(run.changed), limit=1000), draw_line_counts(item.row)
-        )
+        names = line(join_names(run.changed), limit=1000)
+        files = join_with_dots(names, draw_line_counts(item.row))
         yield Block(files if run.changed else line("nothing", MUTED), "Changed")
     # With a proof, edited tests are a fact and no warning.
     if run.edited_tests and run.proof and run.passed:
         yield Block(line(join_names(run.edited_tests)), "Tests edited")
     elif run.edited_tests:
         yield Block(line(join_names(run.edited_tests), DOUBT), "Tests edited", DOUBT)
-
-
-def _describe_usage(run: Run) -> Iterator[Block]:
-    tokens = f"{run.tokens[0]:,} tokens in, {run.tokens[1]:,} out" if run.tokens else ""
-    if usage := join_with_dots(line(run.model), line(tokens, MUTED)):
-        yield Block(usage, "Model")

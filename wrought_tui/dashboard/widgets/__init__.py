@@ -1,1 +1,1 @@
-"""These widgets are the fixed parts of the screen, and the list and page that tabs reuse."""
+"""The fixed parts of the screen, and the list and page that tabs reuse."""

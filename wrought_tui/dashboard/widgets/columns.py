@@ -1,4 +1,4 @@
-"""This module lays out the list's rows, with as many columns as the width allows."""
+"""The list's rows, with as many columns as the width allows."""
 
 from textual.content import Content
 

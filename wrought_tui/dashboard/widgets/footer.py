@@ -1,6 +1,5 @@
-"""The keys that apply now."""
-
 from textual.content import Content
+from textual.reactive import reactive
 from textual.widget import Widget
 
 from wrought_tui.dashboard.keymap import Hints, format_command, name_key
@@ -20,23 +19,17 @@ def format_hints(hints: Hints) -> Content:
 
 class Footer(Widget):
     ALLOW_SELECT = False
+    hints: reactive[tuple[tuple[str, str], ...]] = reactive(())
+    """The most useful come first, since the last are dropped for room."""
+    remark = reactive("")
 
-    def __init__(self) -> None:
-        super().__init__()
+    def on_mount(self) -> None:
         self.auto_links = False
-        self._hints: list[tuple[str, str]] = []
-        self._remark = ""
-
-    def show(self, hints: Hints, remark: str) -> None:
-        """The most useful hints come first, since the last are dropped for room."""
-        if (list(hints.items()), remark) != (self._hints, self._remark):
-            self._hints, self._remark = list(hints.items()), remark
-            self.refresh()
 
     def render(self) -> Content:
-        width, remark = self.size.width, line(self._remark, MUTED)
+        width, remark = self.size.width, line(self.remark, MUTED)
         most = max(0, min(_MOST_KEYS, width // _COLUMNS_PER_KEY) - len(_ALWAYS))
-        shown, room = dict(self._hints[:most]), width - remark.cell_length - 2
+        shown, room = dict(self.hints[:most]), width - remark.cell_length - 2
         while shown and format_hints(shown | _ALWAYS).cell_length > room:
             shown.popitem()
         return justify(format_hints(shown | _ALWAYS), remark, width)

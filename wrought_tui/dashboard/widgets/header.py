@@ -9,7 +9,16 @@ from wrought_tui.dashboard import styles
 from wrought_tui.dashboard.keymap import Hints, format_command
 from wrought_tui.dashboard.model import proofs
 from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
-from wrought_tui.dashboard.styles import BAD, BUSY, DOUBT, MUTED, join_with_dots, justify, line
+from wrought_tui.dashboard.styles import (
+    BAD,
+    BUSY,
+    DOUBT,
+    MUTED,
+    join,
+    join_with_dots,
+    justify,
+    line,
+)
 from wrought_tui.dashboard.widgets.footer import format_hints
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
@@ -68,12 +77,11 @@ class Header(Widget):
         style, state = styles.get_status_style(entry), _draw_status(entry)
         name = line(entry.checkout.name, "bold", 30)
         if entry.view is None:
-            return justify(
-                join_with_dots(name, line(entry.task.name if entry.task else "")), state, width
-            )
+            task = line(entry.task.name) if entry.task else None
+            return justify(join_with_dots(name, task), state, width)
         loop = entry.view.loop
         name_parts = styles.split_name(loop)
-        name = join_with_dots(name, _join(" ", line(name_parts[0]), line(name_parts[1], MUTED)))
+        name = join_with_dots(name, join(" ", line(name_parts[0]), line(name_parts[1], MUTED)))
         count = Content(f"{loop.current_iteration}/{loop.max_iterations}")
         times = (line(*phrase) for phrase in _format_times(loop, self._clock()))
         gauge = _draw_gauge(loop, style.colour, width)
@@ -90,7 +98,7 @@ class Header(Widget):
         hints = format_hints(self._steps)
         if entry.view is None:
             note = line(styles.shorten_home(entry.row.explain()), limit=2 * width)
-            return _join("  ", note, hints, self._draw_other_loops())
+            return join("  ", note, hints, self._draw_other_loops())
         view = entry.view
         stale = line(f"Stale: {view.stale}.", DOUBT) if view.stale else None
         cut_off = line(entry.cut_off and "! A proof was cut off: see Summary.", f"bold {BAD}")
@@ -98,13 +106,13 @@ class Header(Widget):
         why = "Passed, but not proven." if view.loop.proof is Proof.UNPROVEN else view.loop.reason
         if view.loop.rewound or (entry.task and entry.task.task.reason):
             why = entry.row.explain()
-        reason = _join(" ", cut_off, stale, _draw_checks(view.loop) or line(why))
-        extras = _join(
+        reason = join(" ", cut_off, stale, _draw_checks(view.loop) or line(why))
+        extras = join(
             "  ", _draw_doubts(view.loop), hints, _draw_warnings(view), self._draw_other_loops()
         )
         on_last_line = reason.wrap(width)[-1].cell_length if reason and width > 0 else 0
         gap = "  " if on_last_line + extras.cell_length + 2 <= width else "\n"
-        text = _join(gap, reason, extras)
+        text = join(gap, reason, extras)
         pane = view.loop.session.tmux_pane if view.loop.active else ""
         tmux = line(pane and f"tmux {pane}", MUTED, 20)
         place = join_with_dots(line(entry.branch, MUTED, 40), tmux)
@@ -121,10 +129,6 @@ class Header(Widget):
         if not _is_open(self._entry) and (running := sum(map(_is_open, others))):
             return line(f"● {pluralize(running, 'other')} running", BUSY)
         return None
-
-
-def _join(gap: str, *parts: Content | None) -> Content:
-    return Content(gap).join(filter(None, parts))
 
 
 def _is_open(entry: LoopEntry) -> bool:
@@ -144,7 +148,7 @@ def _draw_checks(loop: Loop) -> Content | None:
     if not rows or loop.pause_requested:
         return None
     checks = (line(row.label, styles.CHECK_COLOURS[row.state]) for row in rows)
-    return styles.link(_join("  ", line("Proving:"), *checks), format_command("show_proof"))
+    return styles.link(join("  ", line("Proving:"), *checks), format_command("show_proof"))
 
 
 def _draw_doubts(loop: Loop) -> Content | None:

@@ -8,8 +8,16 @@ from wrought_tui.dashboard import styles
 from wrought_tui.dashboard.model import proofs
 from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.model.timeline import Selection, TimelineItem, build_timeline, read_run
-from wrought_tui.dashboard.styles import BAD, DOUBT, GOOD, MUTED, StatusStyle, fit, line
-from wrought_tui.dashboard.widgets.cells import draw_counts
+from wrought_tui.dashboard.styles import (
+    BAD,
+    DOUBT,
+    GOOD,
+    MUTED,
+    StatusStyle,
+    draw_counts,
+    fit,
+    line,
+)
 from wrought_tui.dashboard.widgets.rows import Rows
 from wrought_tui.loop.citations import CITATIONS_NEEDED
 from wrought_tui.loop.results import Iteration
@@ -80,7 +88,7 @@ class Iterations(Rows):
         view = entry.view if entry else None
         self._entry, self._items = entry, build_timeline(view) if view else ()
         cursor = len(self._items) - 1
-        same_loop = entry and before.entry and entry.key == before.entry.key
+        same_loop = entry and entry.key == before.key
         if same_loop and before.item and (hold or self.cursor < self.count - 1):
             places = {item.folder: n for n, item in enumerate(self._items)}
             cursor = places.get(before.item.folder, cursor)
@@ -92,9 +100,8 @@ class Iterations(Rows):
         self.set_rows(len(self._items), cursor)
 
     def _choose_columns(self, width: int) -> list[_Column]:
-        assert self._entry
-        assert self._entry.view
-        preset = self._entry.view.loop.preset
+        assert self.selection.view
+        preset = self.selection.view.loop.preset
         runs_commands = preset.grading.runs_commands
         graded = (_FAILING, _SIGNATURE, _CHANGED, _TOOK)
         middle = graded if runs_commands else (_Column("citations", 20),)
@@ -119,8 +126,7 @@ class Iterations(Rows):
         )
 
     def _draw_cells(self, index: int, *, has_signature: bool) -> dict[str, Content]:
-        assert self._entry
-        view, item = self._entry.view, self._items[index]
+        view, item = self.selection.view, self._items[index]
         assert view
         glyph, word, colour = get_result_style(item, view)
         cells = {"#": line(item.label, MUTED), "result": line(f"{glyph} {word}", colour)}

@@ -1,5 +1,3 @@
-"""A LineInput takes one line of text, however fast it is typed or pasted."""
-
 from textual import events
 from textual.widgets import Input
 

@@ -1,7 +1,5 @@
-"""A page shows scrolling text with labels in a margin."""
-
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from textual.content import Content
@@ -30,6 +28,11 @@ GAP = Block(Content())
 
 def heading(text: str) -> Block:
     return Block(Content.styled(text, "bold"))
+
+
+def label_facts(facts: Mapping[str, Content | None]) -> list[Block]:
+    """Put each text beside its label, and leave out the empty ones."""
+    return [Block(text, label) for label, text in facts.items() if text]
 
 
 def paragraphs(*groups: Iterable[Block]) -> list[Block]:

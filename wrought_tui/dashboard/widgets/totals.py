@@ -1,6 +1,7 @@
 """The overview's top line counts the loops by what the operator must do."""
 
 from textual.content import Content
+from textual.reactive import reactive
 from textual.widget import Widget
 
 from wrought_tui.dashboard.model.feed.board import LoopEntry
@@ -12,18 +13,10 @@ from wrought_tui.views.overview import Group, format_cost, format_totals
 
 class TotalsLine(Widget):
     ALLOW_SELECT = False
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._entries: tuple[LoopEntry, ...] = ()
-
-    def show(self, entries: tuple[LoopEntry, ...]) -> None:
-        if entries is not self._entries:
-            self._entries = entries
-            self.refresh()
+    entries: reactive[tuple[LoopEntry, ...]] = reactive(())
 
     def render(self) -> Content:
-        entries = self._entries
+        entries = self.entries
         projects = {entry.checkout for entry in entries if not entry.is_placeholder}
         name = projects.pop().name if len(projects) == 1 else pluralize(len(projects), "project")
         tasks = _list_recent_tasks(entries)

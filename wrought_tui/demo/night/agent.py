@@ -14,12 +14,12 @@ from pathlib import Path
 from wrought_tui.demo.night.shop import FILES
 from wrought_tui.demo.night.tasks import AUDIT, CANDIDATE, SCRIPTS
 from wrought_tui.demo.script import Script
+from wrought_tui.system.paths import STATE_FILE
 
 _STEP_SECONDS = 0.7
 _INPUT_TOKENS, _OUTPUT_TOKENS, _COST_USD = 14_200, 310, 0.047
 """Each step counts as one request of this size."""
-_ASKS_FOR_AUDIT = "Say whether the test itself could be wrong"
-_BRINGS_A_NOTE = ("a note for this loop", "the test itself is at fault")
+BRINGS_A_NOTE = ("a note for this loop", "the test itself is at fault")
 _DENIAL = "Permission to use Bash has been denied, since nobody is there to grant it."
 
 
@@ -35,9 +35,10 @@ class HeadlessAgent:
         self._print(type="system", subtype="init", model="scripted-agent")
         self._has_candidate |= CANDIDATE in prompt
         try:
-            if any(sign in prompt for sign in _BRINGS_A_NOTE):
+            if any(sign in prompt for sign in BRINGS_A_NOTE):
                 self._say("I have your note. A real agent would act on it, but I follow a script.")
-            message = AUDIT if _ASKS_FOR_AUDIT in prompt else self._play()
+            is_audit = json.loads(STATE_FILE.read_bytes())["status"] == "redline"
+            message = AUDIT if is_audit else self._play()
             self._say(message)
         except KeyboardInterrupt:
             self._finish(subtype="error_during_execution", is_error=True)

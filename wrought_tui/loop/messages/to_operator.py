@@ -13,14 +13,16 @@ from wrought_tui.text import one_line, pluralize, to_sentence
 
 PAUSED = "Paused by the operator."
 UNTRUSTED = "Git tracks the state file, so it may have come with a clone."
+RUNNING_CHECK = {
+    "without_fix": "the tests run without the fix, and should fail",
+    "original_tests": "the original tests run on the new code",
+    "repeat": "the verifier runs again on the real files",
+}
 RUNNING_STEP = {
     "baseline": "Running the new commands on the starting files, for a baseline.",
     "verifier": "The verifier is running.",
     "regression": "The regression check is running.",
-    "without_fix": "Proving: the tests run without the fix, and should fail.",
-    "original_tests": "Proving: the original tests run on the new code.",
-    "repeat": "Proving: the verifier runs again on the real files.",
-}
+} | {name: f"Proving: {doing}." for name, doing in RUNNING_CHECK.items()}
 CHECK_MARKS = {"held": "✓", "failed": "✗", "skipped": "–", "unknown": "?"}
 _STANDINGS = {
     Proof.PROVEN: "passed and proven",

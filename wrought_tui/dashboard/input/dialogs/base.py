@@ -27,8 +27,6 @@ _NO_LONGER_CURRENT = "This is no longer the project's current loop, so nothing w
 
 
 class KeyButton(Button):
-    """A KeyButton shows the key that does the same."""
-
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "press"),
         Binding("left,h", "app.focus_previous"),
@@ -95,6 +93,8 @@ class Dialog(ModalScreen[bool]):
             yield from self.compose_body()
 
     def compose_buttons(self, *buttons: KeyButton) -> ComposeResult:
+        back = KeyButton(name_key("dialog_close"), "Go back", "close")
+        buttons = buttons or (back, KeyButton("enter", self._title, "submit"))
         yield self.notice
         yield Horizontal(*buttons, classes="buttons")
 

@@ -1,8 +1,6 @@
-"""These dialogs confirm something, ask for text, offer a list, or show a long text."""
-
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -42,12 +40,6 @@ class Confirm(Dialog):
         self.attempt(self._work)
 
 
-def _make_buttons(verb: str) -> tuple[KeyButton, KeyButton]:
-    return KeyButton(name_key("dialog_close"), "Go back", "close"), KeyButton(
-        "enter", verb, "submit"
-    )
-
-
 class FormField(NamedTuple):
     label: str
     value: str = ""
@@ -70,7 +62,7 @@ class Form(Dialog):
         for field in self._fields:
             yield Static(line(field.label), classes="label")
             yield LineInput(field.value, placeholder=one_line(field.placeholder), compact=True)
-        yield from self.compose_buttons(*_make_buttons(self._title))
+        yield from self.compose_buttons()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.input.value = event.value
@@ -113,23 +105,25 @@ class Picker(Dialog):
     undo_preview: _Work | None = None
 
     def __init__(
-        self, title: str, choices: list[Choice], view: LoopView | None = None, text: str = ""
+        self,
+        title: str,
+        choices: list[Choice],
+        view: LoopView | None = None,
+        text: str = "",
+        cursor: int = 0,
     ) -> None:
         super().__init__(title, view, text)
         self._choices = choices
         width = max(line(choice.label).cell_length for choice in choices) + 2
         rows = (fit(line(choice.label), width) + line(choice.detail, MUTED) for choice in choices)
         self._list = _ChoiceList(*rows, compact=True)
-
-    def select(self, index: int) -> Self:
-        self._list.highlighted = index
-        return self
+        self._list.highlighted = cursor
 
     def compose_body(self) -> ComposeResult:
         if self._text:
             yield Static(prose(self._text), classes="intro")
         yield self._list
-        yield from self.compose_buttons(*_make_buttons(self._title))
+        yield from self.compose_buttons()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         if self._result is None and (preview := self._choices[event.option_index].preview):

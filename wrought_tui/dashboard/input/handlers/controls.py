@@ -1,4 +1,4 @@
-"""These handlers change a loop. Most return a dialog that asks first."""
+"""Changes to a loop. Most return a dialog that asks first."""
 
 import asyncio
 import re
@@ -160,18 +160,18 @@ def rewind(context: ActionContext) -> Dialog:
     loop, item = context.view.loop, context.selection.item
     done = f"The files are restored. To undo that, press {name_key('rewind')}."
     work = _prepare(context, rewind_to, done)
-    choices = [Choice("The start", "before any edit", partial(work, 0))] if loop.start_tree else []
+    points = {0: ("The start", "before any edit")} if loop.start_tree else {}
     for row in loop.attempts:
         if row.tree:
-            number, detail = row.number, f"{row.result} · {row.summary}"
-            choices.append(Choice(f"Iteration {number}", detail, partial(work, number)))
-    selected = f"Iteration {item.label}" if item and item.kind != "baseline" else "The start"
-    cursor = next((n for n, c in enumerate(choices) if c.label == selected), len(choices) - 1)
+            points[row.number] = f"Iteration {row.number}", f"{row.result} · {row.summary}"
+    choices = [Choice(*words, partial(work, number)) for number, words in points.items()]
+    selected = item.label if item and item.kind != "baseline" else "0"
+    cursor = next((n for n, at in enumerate(points) if str(at) == selected), len(points) - 1)
     if loop.undo_tree:
         detail = "the files as they were before the last rewind"
         choices.append(Choice("Undo", detail, partial(work, None)))
     text = "Restores the working tree. The present files are saved first, and the agent is told."
-    return Picker("Rewind", choices, view=context.view, text=text).select(cursor)
+    return Picker("Rewind", choices, context.view, text, cursor)
 
 
 def hand_over(context: ActionContext) -> Dialog:

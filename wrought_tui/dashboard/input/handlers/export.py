@@ -1,4 +1,4 @@
-"""These handlers send the selected run to the clipboard or to the editor."""
+"""The clipboard and the editor."""
 
 import os
 import shlex

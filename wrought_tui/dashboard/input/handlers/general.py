@@ -1,4 +1,4 @@
-"""These handlers concern the dashboard itself: its help, command palette and theme."""
+"""The help, the command palette and the theme."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -72,6 +72,6 @@ def choose_theme(context: ActionContext) -> Picker:
             show_toast(app, f"The theme is now {name}.")
 
     choices = [Choice(name, "", partial(save, name), partial(apply, name)) for name in names]
-    picker = Picker("Use theme", choices).select(names.index(app.theme))
+    picker = Picker("Use theme", choices, cursor=names.index(app.theme))
     picker.undo_preview = partial(apply, app.theme)
     return picker

@@ -1,5 +1,3 @@
-"""These handlers answer an unproven pass, and open the output of a proof's checks."""
-
 from functools import partial
 
 from wrought_tui.dashboard.alerts import show_toast
@@ -51,4 +49,4 @@ def choose_check(context: ActionContext) -> Picker | None:
         return None
     choices = [Choice(row.label, mask(row.detail), partial(show, row.folder)) for row in rows]
     telling = next((n for n, row in enumerate(rows) if row.state not in ("held", "skipped")), 0)
-    return Picker("Show output", choices).select(telling)
+    return Picker("Show output", choices, cursor=telling)

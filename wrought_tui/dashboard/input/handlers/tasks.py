@@ -1,5 +1,3 @@
-"""These handlers land, discard, resume and cancel the tasks of `run`."""
-
 from collections import defaultdict
 from functools import partial
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""This module keeps each working agent's latest action, for its row."""
-
 import time
 from collections.abc import Iterable
 

@@ -20,7 +20,7 @@ _GROUP_ORDER = {group: place for place, group in enumerate(Group)}
 
 @dataclass(frozen=True)
 class LoopEntry:
-    """A LoopEntry is a row of the list: a loop, a task, or an unreadable or empty project."""
+    """A row of the list: a loop, a task, or an unreadable or empty project."""
 
     project: Path
     """A task's project is in its worktree, until the task is filed away."""
@@ -30,10 +30,10 @@ class LoopEntry:
     revision: int = 0
     """The revision grows when any file changes, even a capsule under an unchanged state."""
     cut_off: str = ""
-    """This says that a proof was cut off, and has left old text in the project's files."""
+    """Says that a proof was cut off, and has left old text in the project's files."""
     task: TaskView | None = None
     stands_for: tuple[str, str] = ("", "")
-    """This is the id and the name of a loop or a task that is gone or can't be read."""
+    """The id and the name of a loop or a task that is gone or can't be read."""
 
     @cached_property
     def checkout(self) -> Path:
@@ -79,7 +79,7 @@ class Board(NamedTuple):
     complete: bool = False
     """The board is complete once every project has been read."""
     latest: Mapping[EntryKey, str] = MappingProxyType({})
-    """This holds each working agent's latest action."""
+    """Each working agent's latest action."""
 
     def find_again(self, view: LoopView) -> LoopView | None:
         """Return the same loop as it is now."""

@@ -1,5 +1,3 @@
-"""The feed's thread keeps the board current."""
-
 import os
 import time
 from collections.abc import Callable

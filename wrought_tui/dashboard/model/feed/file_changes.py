@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from threading import Event, Thread
 
@@ -89,10 +90,7 @@ class FolderWatcher:
 
 
 def _find_nearest_existing(folder: Path) -> tuple[str, int]:
-    name = str(folder)
-    while True:
-        try:
-            return name, os.stat(name).st_ino
-        except (OSError, ValueError):
-            if name == (name := os.path.dirname(name)):
-                return os.sep, 0
+    for path in chain([folder], folder.parents):
+        if stamp := read_stamp(path):
+            return str(path), stamp[0]
+    return os.sep, 0

@@ -1,5 +1,3 @@
-"""A project reader reads one project's loops again whenever their files change."""
-
 import os
 from pathlib import Path
 
