@@ -1,4 +1,4 @@
-"""These helpers open the dashboard in a test, and wait for what it shows."""
+"""Opening the dashboard in a test, and waiting for what it shows."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -28,10 +28,11 @@ class Recorded(Dashboard):
 
 
 async def until(condition, what="the condition"):
+    pause = 0.005
     try:
         async with asyncio.timeout(60):
             while not (result := condition()):
-                await asyncio.sleep(0.04)
+                await asyncio.sleep(pause := min(2 * pause, 0.08))
     except TimeoutError:
         raise AssertionError(f"gave up waiting for {what() if callable(what) else what}") from None
     return result

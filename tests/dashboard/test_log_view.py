@@ -74,6 +74,11 @@ def colour(rich_colour):
 
 
 @pytest.fixture
+def unseen_frames():
+    """Here they are painted, since a frame may be the only sign that the view is shown."""
+
+
+@pytest.fixture
 def log(tmp_path):
     path = tmp_path / "run.log"
     path.write_text(numbered(100))

@@ -1,5 +1,6 @@
 import json
 import os
+import time
 from pathlib import Path
 
 import psutil
@@ -7,11 +8,16 @@ import pytest
 
 from tests.support import Project, alive, wait_for
 from wrought_tui.demo.night import stage
+from wrought_tui.demo.night.agent import BRINGS_A_NOTE
 from wrought_tui.demo.night.stage import stage_night
 from wrought_tui.demo.night.tasks import AUDIT
 from wrought_tui.demo.shop import SUITE
 from wrought_tui.errors import UserError
+from wrought_tui.loop.messages import to_agent
+from wrought_tui.loop.state import Loop
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.views.status import read_project
+from wrought_tui.views.tasks import read_task
 
 
 def read_tasks(shop):
@@ -24,10 +30,13 @@ def read_loop(task):
 
 def wait_until_proven(shop, name):
     def is_ready():
-        task = read_tasks(shop)[name]
-        return (task["state"], task["loop"]["proof"]) == ("resting", "proven")
+        time.sleep(0.1)  # Reading without a pause would take a core from the night.
+        found = read_task(TaskFiles.named(shop.root, name))
+        return found.is_ready and found.state == "resting"
 
     wait_for(is_ready, f"the proof of {name}")
+    task = read_tasks(shop)[name]
+    assert (task["state"], task["loop"]["proof"]) == ("resting", "proven")
 
 
 @pytest.fixture(autouse=True)
@@ -92,6 +101,11 @@ def test_leaving_while_agents_work_leaves_no_process_and_no_file():
     assert len(family) >= 4  # The run, a worker, its supervisor and its agent.
     assert [process.pid for process in family if alive(process.pid)] == []
     assert not root.parent.exists()
+
+
+def test_the_agent_knows_each_message_that_brings_a_note():
+    for prompt in (to_agent.relay_note("Look."), to_agent.ask_to_mend_test(Loop(), "Look.")):
+        assert any(sign in prompt for sign in BRINGS_A_NOTE)
 
 
 def test_it_stops_if_its_own_agent_could_not_run(monkeypatch):

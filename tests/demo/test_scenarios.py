@@ -1,4 +1,5 @@
 import os
+import time
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ from wrought_tui.views.status import read_project
 
 def loop_when(root, condition):
     def matching():
+        time.sleep(0.1)  # Reading without a pause would take a core from the demo.
         return next((view.loop for view in read_project(root).loops if condition(view.loop)), None)
 
     return wait_for(matching, "the demo's loop")
