@@ -8,10 +8,10 @@ from textual.widget import Widget
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.keymap import Hints
 from wrought_tui.dashboard.model.feed.board import Board
-from wrought_tui.dashboard.preview import build_preview
 from wrought_tui.dashboard.styles import line
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.tabs.detail import Detail
+from wrought_tui.dashboard.tabs.summary import build_preview
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page

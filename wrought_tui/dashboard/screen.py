@@ -1,9 +1,6 @@
 """The main screen shows the overview or one loop's panes, and keeps them on one selection."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -28,9 +25,7 @@ _TOTALS_AND_FOOTER = 2
 
 class MainScreen(Screen[None]):
     # With priority, each key takes effect before the next is delivered, however fast they come.
-    BINDINGS: ClassVar[list[BindingType]] = bind_keys(
-        {name: format_command(name) for name in ACTIONS}, priority=True
-    )
+    BINDINGS = bind_keys({name: format_command(name) for name in ACTIONS}, priority=True)
     AUTO_FOCUS = ""
 
     def __init__(self, feed: Feed, options: DashboardOptions) -> None:

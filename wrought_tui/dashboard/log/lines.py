@@ -58,9 +58,6 @@ class LinePager(Pager):
         if not (self._placing or pushed_by_layout):
             self._handle_user_scroll()
 
-    def _handle_new_content(self, previous: LineIndex | None) -> None:
-        """Tell the subclass that `_index` has replaced `previous`."""
-
     def _handle_new_page(self) -> None:
         """Tell the subclass that the page has moved, or that following began or ended."""
 
@@ -122,7 +119,6 @@ class LinePager(Pager):
         else:
             top = index.line_at(previous.line_start(top))
         self.virtual_size = Size(self.virtual_size.width if index else 0, self._line_count)
-        self._handle_new_content(previous)
         self._place(top)
 
     def _place(self, top: int | None = None) -> None:

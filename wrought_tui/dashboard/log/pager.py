@@ -26,7 +26,7 @@ class Pager(ScrollView):
     """
 
     class ModeChanged(Message):
-        """The text of `mode` has changed."""
+        """Something that the pane's border tells has changed, such as `mode`."""
 
     def __init__(self, *, follows: bool, id: str | None) -> None:
         super().__init__(id=id)

@@ -27,6 +27,7 @@ class LogView(LinePager):
     def __init__(self, *, follows: bool = True, id: str | None = None) -> None:
         super().__init__(follows=follows, id=id)
         self._rows: LRUCache[int, drawing.DrawnLine] = LRUCache(300)
+        self.filter = ""
         self._query: Query | None = None
         self._query_missing = False
         self._mark: int | None = None  # a byte of the line that the last jump landed on
@@ -39,7 +40,7 @@ class LogView(LinePager):
         parts = []
         if self._query:
             missing = ": no match" if self._query_missing else ""
-            parts.append(f"/{one_line(self._query.text, 40)}{missing}")
+            parts.append(f"/{one_line(self.filter, 40)}{missing}")
         if self._jumps and self._index and self._index.file.size > INSTANT_BYTES:
             parts.append("searching")
         elif self._remark:
@@ -49,11 +50,6 @@ class LogView(LinePager):
         if self._new_lines:
             parts.append(f"{self._new_lines:,} new line{'s' if self._new_lines > 1 else ''}")
         return " · ".join(parts) or self._describe_position()
-
-    @property
-    def filter(self) -> str:
-        """Return the text that is being searched for."""
-        return self._query.text if self._query else ""
 
     @property
     def is_detached(self) -> bool:
@@ -69,7 +65,7 @@ class LogView(LinePager):
     def search(self, text: str) -> None:
         """Highlight `text` and go to its next match. An empty text clears the search."""
         self._cancel_jumps()
-        self._query, self._query_missing = Query(text) if text else None, False
+        self.filter, self._query, self._query_missing = text, Query(text) if text else None, False
         if query := self._query:
             self._jump(lambda scanner, current, _: scanner.find_after(current, query.find_first))
         else:
@@ -114,13 +110,14 @@ class LogView(LinePager):
     def on_unmount(self) -> None:
         self._cancel_jumps()
 
-    def _handle_new_content(self, previous: LineIndex | None) -> None:
+    def _set_index(self, index: LineIndex | None) -> None:
         self._rows.clear()
-        if self._index is None:
+        if index is None:
             self._cancel_jumps()
             self._mark, self._query_missing = None, False
-        elif previous and self._query_missing:
-            self.run_worker(self._search_new_output(previous), group="search")
+        elif self._index and self._query_missing:
+            self.run_worker(self._search_new_output(self._index), group="search")
+        super()._set_index(index)
 
     def _handle_new_page(self) -> None:
         # Only lines that were on screen are ever measured, so the width grows with scrolling.

@@ -96,14 +96,12 @@ def list_running_checks(loop: Loop) -> list[CheckRow]:
 
 def find_running_folder(loop: Loop) -> str:
     """Return the folder of the check that is running, or ""."""
-    activity = loop.activity
-    for name in CHECK_TITLES:
-        if activity and activity.step == name:
-            # Only a repeat runs more than once, and the state names the folder of the last one.
-            done = {check.folder for check in activity.checks}
-            last = next((n for n in range(1, MAX_REPEATS) if name_folder(name, n) in done), 0)
-            return name_folder(name, last + 1)
-    return ""
+    if not (loop.activity and loop.activity.step in CHECK_TITLES):
+        return ""
+    # Only a repeat runs more than once, and the state names the folder of the last one.
+    name, done = loop.activity.step, {check.folder for check in loop.activity.checks}
+    last = next((n for n in range(1, MAX_REPEATS) if name_folder(name, n) in done), 0)
+    return name_folder(name, last + 1)
 
 
 def _make_row(check: Check) -> CheckRow:

@@ -59,7 +59,7 @@ class Review(Container):
         self.files.display = False
         super().__init__(self.files, self.diff)
 
-    def on_diff_view_moved(self) -> None:
+    def on_pager_mode_changed(self) -> None:
         self.files.show(self.diff.patch, self.diff.current_file)
         self._arrange()
 

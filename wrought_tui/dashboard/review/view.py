@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from textual.message import Message
 from textual.strip import Strip
 from textual.worker import WorkType
 
@@ -28,9 +27,6 @@ _CONTEXT_ROWS = 3
 
 class DiffView(LogView):
     """The rows are written to a temporary file, so that they page and search as a log does."""
-
-    class Moved(Message):
-        """Another patch is on screen, or another of its files."""
 
     def __init__(self) -> None:
         super().__init__(follows=False, id="Diff")
@@ -62,9 +58,7 @@ class DiffView(LogView):
         # A run that ends adds its proof to the patch, and the reader keeps their place.
         if (source.capsule, source.tree) != (before.capsule, before.tree):
             self._waiting.clear()
-            self._show_reading(
-                Reading(is_whole=bool(source.tree)), "Asking git…" if source.tree else ""
-            )
+            self._show_reading(Reading(is_whole=bool(source.tree)), source.tree and "Asking git…")
         self._is_loading = True
         load: WorkType[None] = partial(self._load, selection, source)
         self.run_worker(load, group="diff", exclusive=True)
@@ -129,7 +123,7 @@ class DiffView(LogView):
             path = Path(self._temp_folder.name, "review.diff")
             path.write_bytes(reading.text)
             self.show(path, placeholder)
-        self.post_message(self.Moved())
+        self.post_message(self.ModeChanged())
 
     def _when_loaded(self, move: Callable[[], None]) -> None:
         """A key that opens the tab arrives before its patch does."""
@@ -203,7 +197,7 @@ class DiffView(LogView):
         current = max(0, bisect_right(self.patch.file_rows, row) - 1)
         if current != self.current_file:
             self.current_file = current
-            self.post_message(self.Moved())
+            self.post_message(self.ModeChanged())
 
     def _find_span(self, line: int) -> range:
         # The painter reads ahead, perhaps of an index that is still being built.

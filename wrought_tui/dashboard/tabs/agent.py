@@ -2,7 +2,6 @@ from typing import TYPE_CHECKING, Any
 
 from textual.cache import LRUCache
 from textual.content import Content
-from textual.events import MouseScrollDown, MouseScrollUp
 from textual.strip import Strip
 from textual.timer import Timer
 from textual.visual import Visual
@@ -76,12 +75,10 @@ class AgentView(Pager, can_focus=True):
         super().notify_style_update()
         self._strips.clear()
 
-    def on_mouse_scroll_up(self, event: MouseScrollUp) -> None:
-        event.stop()
+    def on_mouse_scroll_up(self) -> None:
         self._scroll_by(-_WHEEL_ROWS)
 
-    def on_mouse_scroll_down(self, event: MouseScrollDown) -> None:
-        event.stop()
+    def on_mouse_scroll_down(self) -> None:
         self._scroll_by(_WHEEL_ROWS)
 
     def scroll_to(self, x: float | None = None, y: float | None = None, **options: Any) -> None:

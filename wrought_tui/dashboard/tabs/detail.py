@@ -16,19 +16,19 @@ from wrought_tui.dashboard.review.pane import Review
 from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
 from wrought_tui.dashboard.tabs.agent import AgentView
 from wrought_tui.dashboard.tabs.grid import Grid
-from wrought_tui.dashboard.tabs.hidden import explain_hidden
 from wrought_tui.dashboard.tabs.proof import build_proof
 from wrought_tui.dashboard.tabs.redline import build_redline
 from wrought_tui.dashboard.tabs.summary import build_summary
 from wrought_tui.dashboard.widgets.page import Page
+from wrought_tui.loop.phases import Redline
 from wrought_tui.loop.proof import Proof
 from wrought_tui.store import capsules
+from wrought_tui.views.activity import find_source
 
-_KINDS = {
-    "baseline": "baseline",
-    "reproduced": "reproduction",
-    "generalize": "check after Generalize",
-}
+_KINDS = {"baseline": "baseline", "reproduced": "reproduction"}
+_KINDS |= {"generalize": "check after Generalize"}
+_NO_PROOF = "This loop's passes are not checked: its proof is turned off, or it has no git."
+_NO_TRANSCRIPT = "No transcript is known for this loop. A client names it at the agent's stop."
 
 
 class Detail(Container):
@@ -73,8 +73,28 @@ class Detail(Container):
 
     def explain_hidden(self, name: str) -> str:
         """Say why this tab can't apply to the selected loop, or return ""."""
-        view = self._selection.view
-        return explain_hidden(name, view) if view else "There is no loop to show here."
+        if (view := self._selection.view) is None:
+            return "There is no loop to show here."
+        loop = view.loop
+        match name:
+            case "Diff" if view.store.investigation or not loop.has_verifier:
+                return "An investigation changes no files, so it has no diffs."
+            case "Diff" if not loop.trees:
+                return "This loop has no checkpoints, so it has no diffs. They need git."
+            case "Redline" if not loop.preset.has_redline:
+                return f"The {loop.preset.name} preset has no Redline."
+            case "Redline" if loop.redline is Redline.UNUSED:
+                return (
+                    "This loop has not reached its Redline. One pass by a stronger model is "
+                    "offered when the budget is spent on a failure that was seen before."
+                )
+            case "Proof" if not loop.has_verifier:
+                return "An investigation runs no tests, so it has no proof."
+            case "Proof" if not (loop.can_prove or loop.doubts):
+                return _NO_PROOF
+            case "Agent" if find_source(view) is None:
+                return _NO_TRANSCRIPT
+        return ""
 
     def choose_tab(self, selection: Selection) -> None:
         """An unproven loop opens on its proof. A watched one only leaves an unread Summary."""
@@ -173,9 +193,6 @@ class Detail(Container):
         return self.output.is_detached and self.output.path == shown
 
     def on_pager_mode_changed(self) -> None:
-        self._update_title()
-
-    def on_diff_view_moved(self) -> None:
         self._update_title()
 
     def _update_title(self) -> None:

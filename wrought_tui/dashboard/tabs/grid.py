@@ -89,13 +89,8 @@ class Grid(Rows):
 
     def draw_heading(self, width: int) -> Content:
         names, cell, columns = self._plan(width)
-        cells = [
-            Content.styled(
-                _fit_label(self._items[n], cell).center(cell),
-                "bold $text" if n == self._column else "",
-            )
-            for n in columns
-        ]
+        labels = ((n, _fit_label(self._items[n], cell).center(cell)) for n in columns)
+        cells = [(label, "bold $text" if n == self._column else "") for n, label in labels]
         earlier = "‹" if columns.start else ""
         later = "›" if columns.stop < len(self._items) else ""
         return Content.assemble(fit(earlier, names, right=True), *cells, later)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from textual.content import Content
 
 from wrought_tui.dashboard import styles
-from wrought_tui.dashboard.keymap import name_key
+from wrought_tui.dashboard.keymap import Hints, name_key
 from wrought_tui.dashboard.model import changes, proofs
 from wrought_tui.dashboard.model.changes import ChangedFile
 from wrought_tui.dashboard.model.timeline import Selection, TimelineItem, read_run
@@ -22,9 +22,10 @@ from wrought_tui.dashboard.styles import (
     prose,
 )
 from wrought_tui.dashboard.tabs.about import build_about
-from wrought_tui.dashboard.tabs.proof import describe_doubts
+from wrought_tui.dashboard.tabs.proof import describe_checks, describe_doubts
+from wrought_tui.dashboard.widgets.footer import format_hints
 from wrought_tui.dashboard.widgets.iterations import draw_line_counts, get_result_style
-from wrought_tui.dashboard.widgets.page import Block, heading, label_facts, paragraphs
+from wrought_tui.dashboard.widgets.page import GAP, Block, heading, label_facts, paragraphs
 from wrought_tui.loop.citations import CitationReport
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.results import Run
@@ -51,8 +52,12 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
         return []
     if view is None and entry.task:
         return _describe_task(entry.task)
+    if view is None and entry.problem:
+        hope = line("This row mends itself as soon as the files are in order.", MUTED)
+        return [Block(line(styles.shorten_home(entry.problem), BAD, 2000)), GAP, Block(hope)]
     if view is None:
-        return _explain_unreadable(entry.problem) if entry.problem else _explain_start()
+        ways = {label: Content.styled(command, KEY) for label, command in _WAYS_TO_START.items()}
+        return [heading("Start a loop, and it appears here by itself."), GAP, *label_facts(ways)]
     cut_off = line(styles.shorten_home(entry.cut_off), BAD, 2000)
     warnings = [text for text in view.warnings if text not in view.loop.doubts]
     item, is_last = selection.item, selection.item in (None, *selection.items[-1:])
@@ -67,13 +72,6 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
     ) or [Block(line("The agent's message and the verdict appear here after each run.", MUTED))]
 
 
-def _explain_start() -> list[Block]:
-    return paragraphs(
-        [heading("Start a loop, and it appears here by itself.")],
-        [Block(Content.styled(command, KEY), label) for label, command in _WAYS_TO_START.items()],
-    )
-
-
 def _describe_task(found: TaskView) -> list[Block]:
     """A task has no loop until its worktree is set up."""
     spec = found.task.spec
@@ -82,13 +80,6 @@ def _describe_task(found: TaskView) -> list[Block]:
     return paragraphs(
         [Block(prose(styles.shorten_home(mask(found.reason))), "Why")],
         [Block(prose(mask(text)), label) for label, text in facts.items() if text],
-    )
-
-
-def _explain_unreadable(problem: str) -> list[Block]:
-    return paragraphs(
-        [Block(line(styles.shorten_home(problem), BAD, 2000))],
-        [Block(line("This row mends itself as soon as the files are in order.", MUTED))],
     )
 
 
@@ -208,3 +199,22 @@ def _describe_edits(run: Run, item: TimelineItem) -> Iterator[Block]:
         yield Block(line(join_names(run.edited_tests)), "Tests edited")
     elif run.edited_tests:
         yield Block(line(join_names(run.edited_tests), DOUBT), "Tests edited", DOUBT)
+
+
+def build_preview(selection: Selection, latest: str, steps: Hints, *, brief: bool) -> list[Block]:
+    """The overview puts the keys that move a row on above its summary."""
+    entry = selection.entry
+    if entry is None:
+        return []
+    if entry.is_placeholder and (entry.problem or not entry.key[1]):
+        return build_summary(selection, with_about=False)
+    summary = [] if brief or entry.is_placeholder else build_summary(selection, with_about=False)
+    is_task_reason = entry.task and entry.task.own_reason
+    # The summary of a pass, or of a task with no loop, begins with the same words.
+    is_said = summary and (not entry.view or (entry.view.loop.proof and not is_task_reason))
+    lead = {
+        "Why": None if is_said else line(styles.shorten_home(entry.row.explain())),
+        "Now": line(latest, MUTED),
+        "Next": format_hints(steps),
+    }
+    return paragraphs(label_facts(lead), summary, describe_checks(selection) if summary else [])

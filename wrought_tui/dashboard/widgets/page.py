@@ -52,7 +52,8 @@ class Page(ScrollView, can_focus=True):
 
     def show(self, blocks: Iterable[Block]) -> None:
         blocks = list(blocks)
-        if _pair_with_spans(blocks) != _pair_with_spans(self._blocks):
+        # Contents are equal if their text is, whatever their colours.
+        if [(b, b.text.spans) for b in blocks] != [(b, b.text.spans) for b in self._blocks]:
             self._blocks, height = blocks, len(self._strips)
             self._laid_out_for = 0
             self._lay_out(self.scrollable_content_region.width)
@@ -119,8 +120,3 @@ def _break_long_words(content: Content, width: int) -> Content:
             start += line.rfind("/", 1) + 1 or max(map(line.rfind, ":-_.,=")) + 1 or width
             breaks.append(start)
     return Content("\n").join(content.divide(breaks)) if breaks else content
-
-
-def _pair_with_spans(blocks: list[Block]) -> list[object]:
-    # Contents are equal if their text is, whatever their colours.
-    return [(block, block.text.spans) for block in blocks]

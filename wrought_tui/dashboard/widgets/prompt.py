@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widget import Widget
@@ -16,15 +15,10 @@ class Prompt(Horizontal):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "abandon")]
 
     def __init__(self, purpose: str, search: Callable[[str], None], back_to: Widget) -> None:
-        super().__init__()
         self.input = LineInput(placeholder=purpose, compact=True, id="search", max_length=200)
-        self._search = search
-        self._back_to = back_to
+        super().__init__(Label("/"), self.input)
+        self._search, self._back_to = search, back_to
         self._is_submitted = False
-
-    def compose(self) -> ComposeResult:
-        yield Label("/")
-        yield self.input
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if not self._is_submitted:

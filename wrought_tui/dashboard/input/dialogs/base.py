@@ -23,6 +23,7 @@ from wrought_tui.system.faults import explain_error
 from wrought_tui.views.overview import name_loop
 from wrought_tui.views.status import LoopView
 
+Work = Callable[..., object]
 _NO_LONGER_CURRENT = "This is no longer the project's current loop, so nothing will be done."
 
 
@@ -65,13 +66,13 @@ def _get_progress(loop: Loop) -> object:
 class Dialog(ModalScreen[bool]):
     """A Dialog returns True if its work was done. With a `view`, it acts only on that loop."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bind_keys(
-        {name: f"move('{name}')" for name in SCROLLS} | {"dialog_close": "close"}
-    )
+    BINDINGS = bind_keys({name: f"move('{name}')" for name in SCROLLS} | {"dialog_close": "close"})
 
-    def __init__(self, title: str, view: LoopView | None = None, text: str = "") -> None:
+    def __init__(
+        self, title: str, view: LoopView | None = None, text: str = "", work: Work = lambda: None
+    ) -> None:
         super().__init__()
-        self._title, self.view, self._text = title, view, text
+        self._title, self.view, self._text, self._work = title, view, text, work
         self.notice = Static(id="notice")
         self._frame = Vertical(id="frame")
         project = view and (Path(view.task.project) if view.task else view.project)

@@ -1,14 +1,12 @@
-from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 
-from wrought_tui.dashboard.input.dialogs.base import Dialog, KeyButton
+from wrought_tui.dashboard.input.dialogs.base import Dialog, KeyButton, Work
 from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import MUTED, fit, line, prose
 from wrought_tui.dashboard.widgets.line_input import LineInput
@@ -16,18 +14,10 @@ from wrought_tui.dashboard.widgets.page import Block, Page
 from wrought_tui.text import one_line, strip_controls
 from wrought_tui.views.status import LoopView
 
-_Work = Callable[..., object]
-
 
 class Confirm(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = bind_keys(
-        {"dialog_yes": "confirm", "dialog_no": "close"}
-    )
+    BINDINGS = bind_keys({"dialog_yes": "confirm", "dialog_no": "close"})
     AUTO_FOCUS = "#close"
-
-    def __init__(self, title: str, view: LoopView | None, text: str, work: _Work) -> None:
-        super().__init__(title, view, text)
-        self._work = work
 
     def compose_body(self) -> ComposeResult:
         yield Page([Block(Content(strip_controls(self._text)))])
@@ -51,11 +41,9 @@ class Form(Dialog):
 
     AUTO_FOCUS = "Input"
 
-    def __init__(
-        self, title: str, view: LoopView, text: str, fields: list[FormField], work: _Work
-    ) -> None:
-        super().__init__(title, view, text)
-        self._fields, self._work = fields, work
+    def __init__(self, title: str, view: LoopView, text: str, fields: list[FormField], work: Work):
+        super().__init__(title, view, text, work)
+        self._fields = fields
 
     def compose_body(self) -> ComposeResult:
         yield Static(prose(self._text), classes="intro")
@@ -75,8 +63,8 @@ class Form(Dialog):
 class Choice(NamedTuple):
     label: str
     detail: str
-    choose: _Work
-    preview: _Work | None = None
+    choose: Work
+    preview: Work | None = None
 
 
 class _ChoiceList(OptionList):
@@ -102,17 +90,10 @@ class Picker(Dialog):
     """A Picker with a `view` runs the choice as a control. Any other closes first."""
 
     AUTO_FOCUS = "OptionList"
-    undo_preview: _Work | None = None
+    undo_preview: Work | None = None
 
-    def __init__(
-        self,
-        title: str,
-        choices: list[Choice],
-        view: LoopView | None = None,
-        text: str = "",
-        cursor: int = 0,
-    ) -> None:
-        super().__init__(title, view, text)
+    def __init__(self, title: str, choices: list[Choice], cursor: int = 0, **about: Any):
+        super().__init__(title, **about)
         self._choices = choices
         width = max(line(choice.label).cell_length for choice in choices) + 2
         rows = (fit(line(choice.label), width) + line(choice.detail, MUTED) for choice in choices)
@@ -149,7 +130,7 @@ class Picker(Dialog):
 
 
 class TextDialog(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = bind_keys({"help": "close", "redline_brief": "close"})
+    BINDINGS = bind_keys({"help": "close", "redline_brief": "close"})
     AUTO_FOCUS = "Page"
 
     def __init__(self, title: str, blocks: list[Block]) -> None:

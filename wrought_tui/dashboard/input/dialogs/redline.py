@@ -57,7 +57,7 @@ class NumberedCheckbox(Checkbox):
 
 
 class RedlineDialog(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = bind_keys(_COMMANDS, priority=True)
+    BINDINGS = bind_keys(_COMMANDS, priority=True)
     AUTO_FOCUS = "Checkbox"
     view: LoopView
 

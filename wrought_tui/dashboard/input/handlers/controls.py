@@ -11,7 +11,7 @@ from wrought_tui.dashboard.input.context import ActionContext
 from wrought_tui.dashboard.input.dialogs.base import Dialog, add_toast
 from wrought_tui.dashboard.input.dialogs.common import Choice, Confirm, Form, FormField, Picker
 from wrought_tui.dashboard.input.dialogs.redline import RedlineDialog
-from wrought_tui.dashboard.input.handlers.proof import parse_iterations, send_back
+from wrought_tui.dashboard.input.handlers.proof import extend_with_note, send_back
 from wrought_tui.dashboard.input.handlers.tasks import cancel_before_loop, redo
 from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.engine import controls
@@ -65,9 +65,8 @@ def pause_or_resume(context: ActionContext) -> Dialog | None:
     if entry.task and not entry.view:
         work = add_toast(context, partial(wake, entry.task.files), "It goes on.")
     else:
-        work = _prepare(
-            context, controls.pause if meaning is PauseMeaning.PAUSE else controls.resume
-        )
+        control = controls.pause if meaning is PauseMeaning.PAUSE else controls.resume
+        work = _prepare(context, control)
     _run_without_asking(context, work)
     return None
 
@@ -122,16 +121,13 @@ def steer(context: ActionContext) -> Dialog:
 
 
 def extend(context: ActionContext) -> Dialog:
-    def add_iterations(count: str) -> Loop:
-        return controls.extend(context.view, parse_iterations(count))
-
     loop = context.view.loop
     if context.view.task and context.view.task.state is TaskState.REJECTED:
         return redo(context)
     if loop.proof is Proof.UNPROVEN:
         return send_back(context)
     text = f"{loop.current_iteration} of {loop.max_iterations} iterations are spent."
-    work = add_toast(context, add_iterations, "The budget has grown.")
+    work = add_toast(context, partial(extend_with_note, context.view, ""), "The budget has grown.")
     return Form("Extend", context.view, text, [FormField("Iterations to add", "1")], work)
 
 
@@ -171,7 +167,7 @@ def rewind(context: ActionContext) -> Dialog:
         detail = "the files as they were before the last rewind"
         choices.append(Choice("Undo", detail, partial(work, None)))
     text = "Restores the working tree. The present files are saved first, and the agent is told."
-    return Picker("Rewind", choices, context.view, text, cursor)
+    return Picker("Rewind", choices, cursor, view=context.view, text=text)
 
 
 def hand_over(context: ActionContext) -> Dialog:

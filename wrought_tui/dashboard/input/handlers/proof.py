@@ -10,6 +10,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import one_line, pluralize
+from wrought_tui.views.status import LoopView
 
 
 def accept(context: ActionContext) -> Dialog:
@@ -24,21 +25,17 @@ def accept(context: ActionContext) -> Dialog:
 
 
 def send_back(context: ActionContext) -> Dialog:
-    view = context.view
-
-    def reopen(note: str, count: str) -> Loop:
-        return controls.extend(view, parse_iterations(count), note.strip())
-
     text = "The loop reopens. The agent is told the doubts, but not what the scan found."
     fields = [FormField("A note for the agent, if you like"), FormField("Iterations to add", "1")]
-    work = add_toast(context, reopen, "The pass is sent back to the agent.")
-    return Form("Send back", view, text, fields, work)
+    extend = partial(extend_with_note, context.view)
+    work = add_toast(context, extend, "The pass is sent back to the agent.")
+    return Form("Send back", context.view, text, fields, work)
 
 
-def parse_iterations(count: str) -> int:
+def extend_with_note(view: LoopView, note: str, count: str) -> Loop:
     if not (count.strip().isdecimal() and len(count) < 9):
         raise UserError("Give a whole number of iterations, such as 2.")
-    return int(count)
+    return controls.extend(view, int(count), note.strip())
 
 
 def choose_check(context: ActionContext) -> Picker | None:

@@ -8,12 +8,11 @@ from wrought_tui.dashboard.input.background import BackgroundCommand
 from wrought_tui.dashboard.input.context import ActionContext
 from wrought_tui.dashboard.input.dialogs.base import Dialog, add_toast
 from wrought_tui.dashboard.input.dialogs.common import Confirm, Form, FormField
-from wrought_tui.dashboard.input.handlers.proof import parse_iterations
+from wrought_tui.dashboard.input.handlers.proof import extend_with_note
 from wrought_tui.engine import controls
 from wrought_tui.engine import tasks as task_events
 from wrought_tui.errors import UserError
 from wrought_tui.git.queries import current_branch
-from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.text import pluralize
 from wrought_tui.views.overview import summarize_task
@@ -57,12 +56,9 @@ def discard(context: ActionContext) -> Dialog:
 
 
 def redo(context: ActionContext) -> Dialog:
-    def restart(note: str, count: str) -> Loop:
-        return controls.extend(context.view, parse_iterations(count), note.strip())
-
     text = "A new loop begins on the present HEAD. The agent is told why its change did not land."
     fields = [FormField("A note for the agent, if you like"), FormField("Iterations", "3")]
-    work = add_toast(context, restart, "The task has a new loop.")
+    work = add_toast(context, partial(extend_with_note, context.view), "The task has a new loop.")
     return Form("Redo", context.view, text, fields, work)
 
 

@@ -5,14 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
-from wrought_tui.dashboard.model.feed.activity import LatestActions
-from wrought_tui.dashboard.model.feed.board import Board, LoopEntry, sort_by_urgency
+from wrought_tui.dashboard.model.feed.board import Board, EntryKey, LoopEntry, sort_by_urgency
 from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector, FolderWatcher
 from wrought_tui.dashboard.model.feed.project import ProjectReader
 from wrought_tui.dashboard.model.feed.tasks import TaskReader
 from wrought_tui.errors import UserError
+from wrought_tui.loop.phases import Status
 from wrought_tui.store import caches
 from wrought_tui.store.layout import Store
+from wrought_tui.views.activity import describe_latest
+from wrought_tui.views.overview import STATUS_STANDINGS
 from wrought_tui.views.status import list_worktrees
 from wrought_tui.views.tasks import find_checkout
 
@@ -20,6 +22,7 @@ CHECK_EVERY = 1.0
 _REFRESHED_PER_CHECK = 10
 _AFTER_NEW_WATCH = 0.05
 _FIRST_READ_TIMEOUT = 0.5
+_GLANCE_EVERY = 0.9  # Ten busy agents would otherwise redraw the list faster than anyone reads.
 
 
 class Feed:
@@ -31,8 +34,7 @@ class Feed:
         self._on_change = changed
         self._everywhere = everywhere
         self._readers: dict[Path, ProjectReader] = {}
-        self._task_readers: dict[Path, TaskReader] = {}
-        self._latest = LatestActions()
+        self._next_glance = 0.0
         self._project_lists = ChangeDetector()
         self._followed: Path | None = None
         self._followed_detector = ChangeDetector()
@@ -70,10 +72,9 @@ class Feed:
     def _run(self) -> None:
         for root in self._projects[:1]:
             loops = self._readers[root] = ProjectReader(root)
-            tasks = self._task_readers[root] = TaskReader(root)
             loops.refresh(past=False)
-            tasks.refresh()
-            self.board = Board(sort_by_urgency((*loops.entries, *tasks.entries)))
+            loops.tasks.refresh()
+            self.board = Board(sort_by_urgency((*loops.entries, *loops.tasks.entries)))
         self._first_read.set()
         self._may_continue.wait()
         watched = None
@@ -96,16 +97,23 @@ class Feed:
             its_turn = n % turns == self._round % turns
             if not self._stopped and (reader.may_have_changed() or its_turn):
                 changed |= reader.refresh()
-        for tasks in self._task_readers.values():
-            changed |= not self._stopped and tasks.refresh()
+            changed |= not self._stopped and reader.tasks.refresh()
         changed = changed or not self.board.complete
         entries = self._collect_entries() if changed else self.board.entries
-        latest = self._latest.read(entries)
+        latest = self._read_latest_actions(entries)
         if changed := changed or latest != self.board.latest:
             self.board = Board(entries, True, latest)
         if changed := self._followed_detector.has_changed() or changed:
             self._on_change()
         return changed
+
+    def _read_latest_actions(self, entries: tuple[LoopEntry, ...]) -> dict[EntryKey, str]:
+        running, actions = STATUS_STANDINGS[Status.RUNNING], self.board.latest
+        views = {e.key: e.view for e in entries if e.view and e.row.standing == running}
+        if time.monotonic() >= self._next_glance:
+            self._next_glance = time.monotonic() + _GLANCE_EVERY
+            actions = {key: describe_latest(view) for key, view in views.items()}
+        return {key: text for key, text in actions.items() if text and key in views}
 
     def _update_projects(self) -> bool:
         """Update the set of projects, and return True if it changed."""
@@ -117,14 +125,13 @@ class Feed:
                 roots += list_worktrees(root)
         before = self._readers
         self._readers = {r: before.get(r) or ProjectReader(r) for r in dict.fromkeys(roots)}
-        self._task_readers = {r: self._task_readers.get(r) or TaskReader(r) for r in self._readers}
         lists = (self._readers[root].worktree_list for root in self._projects)
         self._project_lists.watch(caches.known_projects_folder(), *lists)
         return before.keys() != self._readers.keys()
 
     @property
     def _all_readers(self) -> list[ProjectReader | TaskReader]:
-        return [*self._readers.values(), *self._task_readers.values()]
+        return [*self._readers.values(), *(reader.tasks for reader in self._readers.values())]
 
     def _collect_entries(self) -> tuple[LoopEntry, ...]:
         entries = [entry for reader in self._all_readers for entry in reader.entries]

@@ -1,8 +1,10 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from wrought_tui.dashboard.model.feed.board import LoopEntry
 from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector
+from wrought_tui.dashboard.model.feed.tasks import TaskReader
 from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
 from wrought_tui.store.layout import Store, investigations_folder
@@ -14,7 +16,7 @@ from wrought_tui.views.status import LoopView, read_past_loops, read_project, wh
 
 class ProjectReader:
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.root, self.tasks = root, TaskReader(root)
         self.entries: tuple[LoopEntry, ...] = ()
         self.folders = [root / STATE_FILE.parent, root / PRIVATE_FOLDER]
         """A file event in one of these folders triggers a refresh."""
@@ -29,8 +31,7 @@ class ProjectReader:
         self._current: list[LoopView] = []
         self._past: list[LoopView] = []
         self._problems: tuple[str, ...] = ()
-        self._cut_off = ""
-        self._branch = ""
+        self._cut_off = self._branch = ""
         self._revision = 0
 
     def may_have_changed(self) -> bool:
@@ -82,14 +83,9 @@ class ProjectReader:
 
     def _build_entries(self) -> tuple[LoopEntry, ...]:
         shown = {view.loop.loop_id: view for view in (*self._past, *self._current)}
-        entries = [
-            LoopEntry(
-                self.root, view, branch=self._branch, revision=self._revision, cut_off=self._cut_off
-            )
-            if view.current
-            else LoopEntry(self.root, view)
-            for view in shown.values()
-        ]
+        now = LoopEntry(self.root, None, "", self._branch, self._revision, self._cut_off)
+        past = LoopEntry(self.root)
+        entries = [replace(now if v.current else past, view=v) for v in shown.values()]
         if self._problems:
             problem = " ".join(self._problems)
             entries.append(LoopEntry(self.root, problem=problem, cut_off=self._cut_off))
