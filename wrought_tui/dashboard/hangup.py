@@ -53,7 +53,9 @@ def exit_on_hangup(app: App[Any]) -> Iterator[None]:
     finally:
         is_over.set()
         if not os.isatty(_STDIN):
-            _discard_output()
+            with open(os.devnull, "wb") as nowhere:
+                for descriptor in (_STDOUT, _STDERR):
+                    os.dup2(nowhere.fileno(), descriptor)
 
 
 @contextmanager
@@ -67,9 +69,3 @@ def _drop_failed_writes() -> Iterator[None]:
         yield
     finally:
         sys.__stderr__ = before  # type: ignore[misc]
-
-
-def _discard_output() -> None:
-    with open(os.devnull, "wb") as nowhere:
-        for descriptor in (_STDOUT, _STDERR):
-            os.dup2(nowhere.fileno(), descriptor)

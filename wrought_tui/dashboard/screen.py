@@ -105,9 +105,8 @@ class MainScreen(Screen[None]):
             can_land = ready and bool(self.board.ready_tasks) and not restriction
             shown = hints.choose_overview_keys(controls, can_land=can_land)
         else:
-            shown = hints.choose_loop_keys(
-                entry, controls, self.panes.focus_name, several=self.loops.several
-            )
+            pane = self.panes.focus_name
+            shown = hints.choose_loop_keys(entry, controls, pane, several=self.loops.several)
         self.footer.hints, self.footer.remark = tuple(shown.items()), restriction
 
     def _list_controls(self, entry: LoopEntry) -> Hints:
@@ -143,9 +142,7 @@ class MainScreen(Screen[None]):
         if reason := action.why_unavailable(self.options, self.selection.entry):
             show_toast(self.app, self._add_next_steps(action, reason), "warning")
             return
-        context = ActionContext(
-            self.app, self.options, self.board, self.selection, self.panes, self.feed.check_now
-        )
+        context = ActionContext(self.app, self.options, self.feed, self.panes, self.selection)
         if isinstance(outcome := action.handler(context), Screen):
             await self.app.push_screen(outcome)
         elif outcome is not None:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 from textual.app import App
 from textual.screen import Screen
 
-from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
+from wrought_tui.dashboard.model.feed.board import LoopEntry
+from wrought_tui.dashboard.model.feed.feed import Feed
 from wrought_tui.dashboard.model.timeline import Selection
 from wrought_tui.dashboard.panes import Panes
 from wrought_tui.views.status import LoopView
@@ -23,10 +24,9 @@ class DashboardOptions(NamedTuple):
 class ActionContext(NamedTuple):
     app: App[Any]
     options: DashboardOptions
-    board: Board
-    selection: Selection
+    feed: Feed
     panes: Panes
-    reload: Callable[[], None]
+    selection: Selection
 
     @property
     def entry(self) -> LoopEntry:

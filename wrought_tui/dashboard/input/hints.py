@@ -61,9 +61,7 @@ def choose_overview_keys(controls: Hints, *, can_land: bool) -> Hints:
     return {"open": "Open"} | likeliest | land_all | {"search": "Filter"} | controls
 
 
-def choose_loop_keys(
-    entry: LoopEntry | None, controls: Hints, pane: str, *, several: bool
-) -> Hints:
+def choose_loop_keys(entry: LoopEntry | None, controls: Hints, pane: str, several: bool) -> Hints:
     hints = ({"back": "Overview"} if several else {}) | controls
     if not (entry and entry.view):
         return hints

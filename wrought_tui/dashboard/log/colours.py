@@ -35,9 +35,7 @@ def _make_readable(colour: Color, background: Color) -> Color:
 
 class LogColours:
     def __init__(self, theme: Theme, background: Color, foreground: Color, *, coloured: bool):
-        self._coloured = coloured
-        self._background = background
-        self._foreground = foreground
+        self._background, self._foreground, self._coloured = background, foreground, coloured
         grey = foreground.blend(background, 0.35)
         # Red and green become the theme's own, so the colour-blind theme holds inside logs too.
         hues = (theme.error, theme.success, theme.warning, theme.primary, theme.accent)
@@ -62,12 +60,11 @@ class LogColours:
                 background = background.blend(self._theme_colours[BLUE], 0.25)
             elif ansi.tint is not None:
                 background = background.blend(self._resolve(ansi.tint), 0.12)
-            if ansi.background not in (None, 0):
+            if has_badge := ansi.background not in (None, 0):
                 foreground, background = self._background, self._resolve(ansi.background)
             # On a coloured badge, black and white only mean "whatever can be read".
-            if ansi.foreground is not None and (
-                ansi.background in (None, 0) or ansi.foreground not in (0, 7, 15)
-            ):
+            is_neutral = has_badge and ansi.foreground in (0, 7, 15)
+            if ansi.foreground is not None and not is_neutral:
                 foreground = self._resolve(ansi.foreground)
         if "dim" in ansi.effects:
             foreground = foreground.blend(background, 0.35)

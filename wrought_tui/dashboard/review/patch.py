@@ -55,9 +55,7 @@ class Patch:
         self.hunk_rows: list[int] = []
         self.doubted_rows: list[int] = []
 
-    def add_file(
-        self, file: ChangedFile, rows: list[PatchRow], doubts: dict[int, list[str]]
-    ) -> bytes:
+    def add(self, file: ChangedFile, rows: list[PatchRow], doubts: dict[int, list[str]]) -> bytes:
         """Add the rows, each with any doubts below it, and return their text."""
         self.files.append(file)
         laid_out = [PatchRow(Kind.REMARK)] if self.kinds else []
@@ -96,7 +94,7 @@ def lay_out(data: bytes, report: ProofReport, doubts: Sequence[str]) -> tuple[Pa
         for doubt in named.pop(path, ()):
             place, note = _place_doubt(doubt, path, rows)
             notes[place].append(note)
-        pieces.append(patch.add_file(file, rows, notes))
+        pieces.append(patch.add(file, rows, notes))
     return patch, b"".join(pieces)
 
 

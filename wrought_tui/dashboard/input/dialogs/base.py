@@ -51,7 +51,7 @@ def add_toast(
 
     def work(*arguments: object) -> None:
         loop = control(*arguments)
-        context.reload()
+        context.feed.check_now()
         # Alerts announces a loop that the control has paused or ended.
         if text := done or ("" if loop is None or loop.alert else loop.reason):
             show_toast(context.app, text)

@@ -33,7 +33,7 @@ def land(context: ActionContext) -> Dialog:
 
 
 def land_all(context: ActionContext) -> Dialog | None:
-    if not (tasks := context.board.ready_tasks):
+    if not (tasks := context.feed.board.ready_tasks):
         show_toast(context.app, "No task is ready to land.", "warning")
         return None
     lists = [
@@ -118,4 +118,4 @@ def _report_outcome(
     else:
         count = len(tasks)
         show_toast(context.app, output if count == 1 else f"All {count} tasks have landed.")
-    context.reload()
+    context.feed.check_now()
