@@ -67,9 +67,8 @@ def test_each_command_has_an_example_a_project_option_and_a_place_in_the_docs(na
     assert f"wrought-tui {name}" in command.epilog
     flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
     assert "--project" in flags
-    docs = "".join(
-        (pytestconfig.rootpath / f"docs/{p}.md").read_text() for p in ("commands", "tasks")
-    )
+    reference = pytestconfig.rootpath / "docs/reference"
+    docs = "".join((reference / page).read_text() for page in ("commands.md", "tasks.md"))
     assert [word for word in (f"`{name}", *flags) if word not in docs] == []
 
 
