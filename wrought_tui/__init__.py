@@ -1,3 +1,3 @@
 """A verified fix loop for coding agents, with a live terminal dashboard."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -11,7 +11,7 @@ from wrought_tui.loop.proof import Proof
 from wrought_tui.store.upgrades import upgrade_task
 from wrought_tui.task import events as e
 from wrought_tui.task import reasons as r
-from wrought_tui.task.machine import MOVES, Effect, step
+from wrought_tui.task.machine import MOVES, OPEN, Effect, step
 from wrought_tui.task.messages import describe_reason
 from wrought_tui.task.spec import TaskSpec
 from wrought_tui.task.state import Task, TaskState
@@ -115,11 +115,15 @@ def test_the_flags_of_0_2_become_states(fields, state):
 def draw_diagram():
     labels = {}
     for move in MOVES:
-        for state in move.states:
+        states = move.states
+        if set(OPEN) <= set(states):
+            states = ("open", *(state for state in states if state not in OPEN))
+        for state in states:
             if move.leads_to not in (None, state):
                 labels.setdefault((state, move.leads_to), {})[move.event.__name__] = None
-    arrows = [f"    {a} --> {b}: {', '.join(names)}" for (a, b), names in labels.items()]
-    return "\n".join(["```mermaid", "stateDiagram-v2", "    [*] --> queued", *arrows, "```"])
+    lines = ["[*] --> queued", f'state "{", ".join(OPEN)}" as open']
+    lines += [f"{start} --> {end}: {', '.join(names)}" for (start, end), names in labels.items()]
+    return "```mermaid\nstateDiagram-v2\n" + "".join(f"    {line}\n" for line in lines) + "```"
 
 
 def test_the_diagram_in_the_docs_is_the_table():
