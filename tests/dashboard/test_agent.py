@@ -1,4 +1,4 @@
-"""These tests watch an agent work, in a task's log and in a client's transcript."""
+"""An agent at work, in a task's log and in a client's transcript."""
 
 import json
 import os

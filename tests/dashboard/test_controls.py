@@ -1,4 +1,4 @@
-"""These tests follow each control from its keys to the files, with the real hook and CLI."""
+"""Each control, from its keys to the files, with the real hook and CLI."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""These tests close a real pseudo-terminal under the installed command."""
+"""A real pseudo-terminal, closed under the installed command."""
 
 import os
 import pty

@@ -1,4 +1,4 @@
-"""These tests check what reaches the screen by itself, and what stays put when it does."""
+"""What reaches the screen by itself, and what stays put when it does."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""These tests cover the parts of the log viewer that need no screen."""
+"""The parts of the log viewer that need no screen."""
 
 from threading import Event
 

@@ -1,4 +1,4 @@
-"""These tests follow a proof on the screen, from its first check to the operator's answer."""
+"""A proof on the screen, from its first check to the operator's answer."""
 
 import pytest
 

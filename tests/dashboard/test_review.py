@@ -1,4 +1,4 @@
-"""These tests review a change: its files, its lines and its doubts, and the tabs around it."""
+"""A change's files, lines and doubts, and the tabs around it."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""These tests run the installed command on a real pseudo-terminal."""
+"""The installed command on a real pseudo-terminal."""
 
 import os
 import pty

@@ -1,4 +1,4 @@
-"""These tests move about, search, copy, change the theme and show hostile text."""
+"""Moving about, searching, copying, themes and hostile text."""
 
 import pytest
 

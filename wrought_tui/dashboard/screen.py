@@ -18,7 +18,7 @@ from wrought_tui.dashboard.panes import Panes
 from wrought_tui.dashboard.styles import line
 from wrought_tui.dashboard.widgets.footer import Footer
 from wrought_tui.dashboard.widgets.header import Header
-from wrought_tui.dashboard.widgets.totals import TotalsLine
+from wrought_tui.dashboard.widgets.totals import OverviewHeader
 
 _TOTALS_AND_FOOTER = 2
 
@@ -34,7 +34,7 @@ class MainScreen(Screen[None]):
         self.board = Board()
         self._controls_cache: tuple[LoopEntry | None, Hints] = None, {}
         self._has_acted = False
-        self.header, self.totals, self.footer = Header(options.clock), TotalsLine(), Footer()
+        self.header, self.totals, self.footer = Header(options.clock), OverviewHeader(), Footer()
         self._banner = Static(line(options.banner), id="banner")
         self.panes = panes = Panes(options.clock, self._show_selection)
         self.loops, self.iterations, self.detail = panes.loops, panes.iterations, panes.detail

@@ -11,7 +11,7 @@ from wrought_tui.times import format_clock
 from wrought_tui.views.overview import Group, format_cost, format_totals
 
 
-class TotalsLine(Widget):
+class OverviewHeader(Widget):
     ALLOW_SELECT = False
     entries: reactive[tuple[LoopEntry, ...]] = reactive(())
 
