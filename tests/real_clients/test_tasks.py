@@ -176,7 +176,7 @@ def test_a_cancel_during_a_tool_call_leaves_no_process_and_no_litter(night):
 @on_every_client
 def test_a_redline_approved_after_the_run_starts_a_worker(night):
     night.model.will(*STUCK, night.write("fixed"), "Fixed.")
-    assert "approve --loop vat" in night.run("--max-iterations", "2", code=1)
+    assert "--model NAME --loop vat" in night.run("--max-iterations", "2", code=1)
     command = shlex.quote(f"cat >/dev/null; echo '{CANDIDATE}'")
     night.rig.operator(f"approve --loop vat --oracle-checked --model strong --command {command}")
     task = night.task_once(lambda t: (t["state"], t["loop"]["status"]) == ("resting", "passed"))

@@ -18,7 +18,8 @@ script={outside}/scripts/$WROUGHT_TASK/$n
 [ -e "$script" ] || script={outside}/scripts/$WROUGHT_TASK/last
 . "$script"
 """
-HANG = "echo $$ > $OUT/agent.pid; setsid sleep 600 & echo $! > $OUT/child.pid; sleep 600"
+DAEMON = "python -Sc 'import os, time; os.setsid(); time.sleep(600)'"  # macOS has no setsid.
+HANG = f"echo $$ > $OUT/agent.pid; {DAEMON} & echo $! > $OUT/child.pid; sleep 600"
 
 
 def check(name):
