@@ -30,9 +30,14 @@ def test_a_branch_that_nobody_worked_on_has_not_landed(night, tmp_path, place):
 
 @pytest.mark.parametrize(
     ("script", "state"),
-    [("true", "resting"), (fix("vat"), "landed"), (f"{fix('vat')}; git commit -qam Fix", "landed")],
+    [
+        ("true", "resting"),
+        ("echo wrong > vat.py", "resting"),
+        (fix("vat"), "landed"),
+        (f"{fix('vat')}; git commit -qam Fix", "landed"),
+    ],
 )
-def test_a_merged_branch_has_landed_only_if_it_holds_work(night, tmp_path, script, state):
+def test_a_merged_branch_has_landed_only_if_it_holds_a_pass(night, tmp_path, script, state):
     night.add("vat", script, max_iterations=1)
     code = int(state != "landed")
     night.run(code=code)
@@ -80,3 +85,13 @@ def test_each_package_has_its_own_task_and_branch(night):
             command("--project", night.root / package)
     assert night.git("diff", "--name-only", "HEAD~2").split() == ["api/vat.py", "web/vat.py"]
     assert night.git("branch", "--list", "wrought/*") == ""
+
+
+def test_fetched_commits_do_not_answer_a_new_prompt(night, tmp_path):
+    night.add("vat", preset="test-fix", prompt="VAT is off.")
+    night.run()
+    far = clone(night, tmp_path / "far")
+    far.run()
+    far.entries["vat"]["prompt"] = "Refunds are off."
+    far.run()
+    assert "Refunds are off." in far.prompts("vat")[1]

@@ -44,6 +44,7 @@ def build_loop_control(next_step):
         Verb.HAND_OVER: on_loop.HandOver(),
         Verb.REDO: extend,
         Verb.RESUME: on_loop.Resume(),
+        Verb.RETRY: on_loop.Resume(),
         Verb.REWIND: on_loop.Rewound("the start", "tree"),
         Verb.SEND_BACK: extend,
         Verb.STEER: on_loop.Steer("A note."),

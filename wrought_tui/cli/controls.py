@@ -9,6 +9,8 @@ from wrought_tui.cli.select_loop import find_task, print_outcome, select_loop
 from wrought_tui.engine import controls, tasks
 from wrought_tui.engine.rewind import rewind_files
 from wrought_tui.errors import UserError
+from wrought_tui.loop.messages.next_steps import format_command
+from wrought_tui.loop.next_steps import NextStep, Verb
 from wrought_tui.task.state import TaskState
 from wrought_tui.text import join_names
 
@@ -87,7 +89,8 @@ def rewind(project: Path, loop_id: str | None, number: int | None, undo: bool) -
         raise click.UsageError("Give either N or --undo.")
     result = rewind_files(select_loop(project, loop_id), number)
     which = f"Restored: {join_names(result.changed)}." if result.changed else "No file differed."
-    back = " To undo that: wrought-tui rewind --undo" if not undo else ""
+    take_back = format_command(NextStep(Verb.UNDO_REWIND), result.loop.task)
+    back = "" if undo else f" To undo that: {take_back}"
     print_outcome(result.loop, "\n".join([which + back, *result.notes]))
     if result.problem:
         raise UserError(result.problem)

@@ -26,6 +26,7 @@ class Verb(Enum):
     LAND = auto()
     REDO = auto()
     RESUME = auto()
+    RETRY = auto()
     REWIND = auto()
     RUN_AGAIN = auto()
     SEND_BACK = auto()
@@ -55,7 +56,7 @@ def _choose_verbs(loop: Loop, *, is_stale: bool) -> list[Verb]:
             return [Verb.ADOPT] * is_waiting + [Verb.CANCEL] * loop.active
         case Phase.PAUSED if loop.failed_starts and not loop.waived_variables:
             return [Verb.RESUME, Verb.FIX_COMMAND]
-        case Phase.PAUSED if loop.question:
+        case Phase.PAUSED if loop.question and not loop.delivery.holds("steer"):
             return [Verb.STEER, Verb.RESUME, Verb.FIX_TEST]
         case Phase.PAUSED:
             return [Verb.RESUME, Verb.STEER]
@@ -71,7 +72,8 @@ def _choose_verbs(loop: Loop, *, is_stale: bool) -> list[Verb]:
             return [Verb.ACCEPT, Verb.SEND_BACK]
         case Phase.EXHAUSTED:
             dismiss = [Verb.DISMISS] * (not loop.dismissed)
-            return [Verb.EXTEND, *[Verb.REWIND] * bool(loop.start_tree), *dismiss]
+            has_edits = bool(loop.start_tree) and not (loop.changed_nothing or loop.undo_tree)
+            return [Verb.EXTEND, *[Verb.REWIND] * has_edits, *dismiss]
         case Phase.WORKING if loop.session.asking:
             return [Verb.ANSWER]
         case Phase.WORKING if loop.task:

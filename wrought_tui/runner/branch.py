@@ -17,7 +17,7 @@ from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.task.state import Task
 
 ASSIGNMENT_TRAILER = "Wrought-Assignment"
-BASE_TRAILER = "Wrought-Base"
+PASS_TRAILER = "Wrought-Passed-On"
 
 
 def find_tip(task: Task) -> str:
@@ -71,10 +71,14 @@ def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
     tree = task_trees.overlay(top, task.base, task.prefix, present.tree, work)
     tip = find_tip(task) or task.base
     # Another machine knows the branch for this task's work only by the trailers.
-    is_marked = tip != task.base and read_trailer(top, tip, ASSIGNMENT_TRAILER)
+    passed_on = task.base if loop.phase is Phase.PASSED else ""
+    trailers = {ASSIGNMENT_TRAILER: task.spec.assignment, PASS_TRAILER: passed_on}
+    is_marked = tip != task.base and all(
+        read_trailer(top, tip, k) == v for k, v in trailers.items()
+    )
     if not is_marked or tree != ask_git(top, "rev-parse", f"{tip}^{{tree}}"):
         message = f"{task.name}: {describe_standing(loop)}\n\n{loop.reason}\n\n"
-        message += f"{ASSIGNMENT_TRAILER}: {task.spec.assignment}\n{BASE_TRAILER}: {task.base}"
+        message += "\n".join(f"{key}: {value}" for key, value in trailers.items() if value)
         tip = commit_tree(top, tree, message, tip)
     update_ref(top, ref, tip)
     if queries.current_branch(top) == task.branch:

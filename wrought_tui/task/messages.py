@@ -123,7 +123,10 @@ def explain_illegal_move(task: Task, event: events.Control) -> str:
         return describe_reason(task) or f"It is {task.state}."
     loop = event.loop
     if not (loop and loop.phase is Phase.PASSED):
-        return f"It has not passed: it is {describe_standing(loop) if loop else task.state}."
+        standing = (
+            describe_standing(loop) if loop and (task.launched or task.imported) else task.state
+        )
+        return f"It has not passed: it is {standing}."
     if loop.proof is Proof.UNPROVEN:
         return "Its pass is unproven."
     return "A rewind has taken its fix away." if loop.rewound else f"It is {task.state}."

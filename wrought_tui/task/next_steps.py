@@ -23,7 +23,9 @@ def list_next_steps(found: Situation) -> list[NextStep]:
         verbs = [Verb.RESUME] if not loop or loop.active else []
     elif task.state is TaskState.LANDING:
         verbs = [Verb.UNDO_REWIND] if loop else [Verb.LAND]
-    elif found.loss or task.state is TaskState.BLOCKED or (loop and loop.paused_by_cap):
+    elif task.state is TaskState.BLOCKED:
+        verbs = [Verb.RUN_AGAIN, Verb.RETRY]
+    elif found.loss or (loop and loop.paused_by_cap):
         verbs = [Verb.RUN_AGAIN, Verb.RESUME]
     elif loop and (loop.active or loop.needs_operator):
         return list_loop_steps(loop)
@@ -45,4 +47,4 @@ def is_for_task(found: Situation, control: events.Event) -> bool:
     is_blocked = bool(found.loss) or found.task.state is TaskState.BLOCKED
     if loop and loop.phase is not Phase.WORKING:
         return is_blocked and loop.phase is not Phase.PAUSED
-    return is_stuck or not loop
+    return is_stuck or not loop or found.task.launch.dry_run

@@ -58,6 +58,8 @@ def take_up(task: Task, event: events.Relisted) -> Task:
         task = task.replace(spec=task.spec.replace(setup=fresh.spec.setup))
     if task.launched:
         return task
+    if task.spec.assignment != fresh.spec.assignment:
+        task = task.replace(imported="")
     task = task.forget_loop() if _is_outdated(task, event) else task
     return task.replace(spec=fresh.spec, created_at=fresh.created_at, position=fresh.position)
 

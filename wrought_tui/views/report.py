@@ -23,7 +23,6 @@ from wrought_tui.views.overview import shorten_test
 from wrought_tui.views.redline_evidence import run_of
 from wrought_tui.views.status import LoopView
 
-TASK_TRAILER = "Wrought-Task"
 _MOST_FILES = 50
 _LONGEST_TITLE = 72
 
@@ -89,7 +88,7 @@ def write_commit_message(view: LoopView) -> str:
             choose_title(view),
             textwrap.fill(one_line(account, 600), _LONGEST_TITLE, break_long_words=False),
             "\n".join(filter(None, evidence)),
-            f"{TASK_TRAILER}: {loop.task}",
+            f"Wrought-Task: {loop.task}",
         )
     )
 

@@ -28,6 +28,7 @@ _KEYS: dict[Verb, Hints] = {
     Verb.LAND: {"land": "land", "show_diff": "review"},
     Verb.REDO: {"extend": "have it redone"},
     Verb.RESUME: {"pause": "resume"},
+    Verb.RETRY: {"pause": "resume"},
     Verb.SEND_BACK: {"extend": "send back"},
     Verb.STEER: {"steer": "send a note"},
     Verb.UNDO_REWIND: {"rewind": "undo the rewind"},

@@ -19,14 +19,15 @@ _WORDS = {
     Verb.LAND: ("land", "to land it"),
     Verb.REDO: ("extend {}", "to have the agent redo it"),
     Verb.RESUME: ("resume", "to go on"),
+    Verb.RETRY: ("resume", "to try it again as it was"),
     Verb.REWIND: ("rewind 0", "to take its edits back"),
     Verb.SEND_BACK: ("extend {}", "to send it back"),
-    Verb.STEER: ("steer TEXT", "to send a note first"),
+    Verb.STEER: ("steer TEXT", "and then `resume` to send a note"),
     Verb.UNDO_REWIND: ("rewind --undo", "to bring its fix back"),
 }
 _BY_HAND = {
     Verb.ANSWER: "attend to the agent in its terminal",
-    Verb.RUN_AGAIN: "the same `run` again",
+    Verb.RUN_AGAIN: "your `run` command again, which rereads the list",
 }
 
 

@@ -107,7 +107,7 @@ def describe_delivery(loop: Loop) -> str:
     if loop.status in (Status.PAUSED, Status.REDLINE):
         return "A message waits for the agent until the loop goes on."
     if loop.task:
-        return "The task's worker brings it to the agent."
+        return "The task's worker brings it to the agent." if loop.active else ""
     return "A message waits for the agent. If it can't be woken, send it any prompt."
 
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git
-from wrought_tui.runner.branch import ASSIGNMENT_TRAILER, BASE_TRAILER, read_trailer
+from wrought_tui.runner.branch import ASSIGNMENT_TRAILER, PASS_TRAILER, read_trailer
 from wrought_tui.task import events, reasons
 from wrought_tui.task.state import Task
-from wrought_tui.views.report import TASK_TRAILER
 
 
 def find_result(task: Task) -> events.FoundCommits | events.FoundMerged | None:
@@ -34,14 +33,11 @@ def _may_be_result(task: Task, tip: str) -> bool:
 
 
 def _is_our_work(task: Task, tip: str) -> bool:
-    """HEAD also holds a branch that nobody has worked on, so only our own commits count."""
+    """HEAD may hold a branch that nobody has worked on, so only a pass of this task counts."""
     project = Path(task.project)
-    if read_trailer(project, tip, TASK_TRAILER) == task.name:
-        return _differs(project, f"{tip}~", tip, "--", ".")
-    if read_trailer(project, tip, ASSIGNMENT_TRAILER) != task.spec.assignment:
-        return False
-    base = read_trailer(project, tip, BASE_TRAILER) or f"{tip}~"
-    return _differs(project, "--end-of-options", base, tip, "--", ".")
+    base = read_trailer(project, tip, PASS_TRAILER)
+    is_ours = read_trailer(project, tip, ASSIGNMENT_TRAILER) == task.spec.assignment
+    return bool(base and is_ours and _differs(project, "--end-of-options", base, tip, "--", "."))
 
 
 def _differs(project: Path, *arguments: str) -> bool:
