@@ -136,7 +136,7 @@ def play(rng, found, preset):
         return replace(found, **rng.choice([{"has_worktree": False}, {"loop": None}]))
     if chance < 0.14:
         rewind = on_loop.Rewound("the start", "tree")
-        return send_to_loop(found, rewind) if found.loop else send(found, e.Cancel())
+        return send_to_loop(found, rewind) if found.loop else send(found, e.CancelEarly())
     if found.task.state is TaskState.QUEUED and found.has_run:
         return replace(found, is_owned=True)
     steps = [s for s in list_next_steps(found) if s.verb is not Verb.DISCARD or chance > 0.9]

@@ -99,7 +99,7 @@ def follow_loop(view: LoopView, loop: Loop) -> None:
 
 def cancel_before_loop(files: TaskFiles) -> None:
     """Its worker, if it has one, stops `setup` and ends."""
-    send(files, events.Cancel())
+    send(files, events.CancelEarly())
     _wait_for_worker(files)
 
 

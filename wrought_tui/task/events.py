@@ -48,7 +48,7 @@ class Held(NamedTuple):
 class Withdrawn(NamedTuple):
     """Its worker ends before any agent was launched."""
 
-    reason: reasons.DryRun | reasons.Interrupted
+    reason: reasons.DryRun | reasons.RunInterrupted
 
 
 class LoopRested(NamedTuple):
@@ -62,8 +62,8 @@ class Faulted(NamedTuple):
 # From the operator.
 
 
-class Cancel(NamedTuple):
-    pass
+class CancelEarly(NamedTuple):
+    """Once it has a loop, it is the loop that is cancelled."""
 
 
 class Wake(NamedTuple):
@@ -104,5 +104,5 @@ class Misfit(NamedTuple):
 
 RunEvent = Relisted | FoundCommits | FoundMerged | KeptWaiting
 WorkerEvent = Started | Prepared | Held | Withdrawn | LoopRested | Faulted
-Control = Cancel | Wake | Redo | Discard | Land
+Control = CancelEarly | Wake | Redo | Discard | Land
 Event = RunEvent | WorkerEvent | Control | Published | Obstructed | Misfit

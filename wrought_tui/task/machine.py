@@ -24,7 +24,7 @@ class Effect(Enum):
     """Remove the worktree and the branch."""
 
 
-class Move(NamedTuple):
+class TaskMove(NamedTuple):
     event: type
     states: tuple[TaskState, ...]
     leads_to: TaskState | None
@@ -45,35 +45,35 @@ UNFINISHED = tuple(state for state in TaskState if state not in FINISHED)
 # fmt: off
 MOVES = (
     # `run` and its scheduler.
-    Move(e.Relisted, FINISHED, QUEUED, rules.renew, when=rules.is_new_work),
-    Move(e.Relisted, (LANDED,), QUEUED, rules.renew, when=rules.was_never_begun),
-    Move(e.Relisted, (*AT_WORK, BLOCKED), QUEUED, rules.take_up, (LIFT_CAP,)),
-    Move(e.Relisted, (RESTING,), QUEUED, rules.take_up, (LIFT_CAP,), when=rules.has_work),
-    Move(e.Relisted, (RESTING,), None, rules.take_up),
-    Move(e.Relisted, (CANCELLED, LANDING, REJECTED), None, rules.take_launch),
-    Move(e.FoundCommits, (QUEUED, RESTING), QUEUED, rules.import_commits),
-    Move(e.FoundMerged, (QUEUED,), LANDED),
-    Move(e.KeptWaiting, (QUEUED,), QUEUED),
+    TaskMove(e.Relisted, FINISHED, QUEUED, rules.renew, when=rules.is_new_work),
+    TaskMove(e.Relisted, (LANDED,), QUEUED, rules.renew, when=rules.was_never_begun),
+    TaskMove(e.Relisted, (*AT_WORK, BLOCKED), QUEUED, rules.take_up, (LIFT_CAP,)),
+    TaskMove(e.Relisted, (RESTING,), QUEUED, rules.take_up, (LIFT_CAP,), when=rules.has_work),
+    TaskMove(e.Relisted, (RESTING,), None, rules.take_up),
+    TaskMove(e.Relisted, (CANCELLED, LANDING, REJECTED), None, rules.take_launch),
+    TaskMove(e.FoundCommits, (QUEUED, RESTING), QUEUED, rules.import_commits),
+    TaskMove(e.FoundMerged, (QUEUED,), LANDED),
+    TaskMove(e.KeptWaiting, (QUEUED,), QUEUED),
 
     # Its worker.
-    Move(e.Started, AT_WORK, PREPARING),
-    Move(e.Prepared, AT_WORK, WORKING),
-    Move(e.Held, (WORKING,), WORKING),
-    Move(e.Withdrawn, AT_WORK, QUEUED),
-    Move(e.LoopRested, OPEN, RESTING),
-    Move(e.Faulted, OPEN, BLOCKED, effects=(NOTIFY,)),
+    TaskMove(e.Started, AT_WORK, PREPARING),
+    TaskMove(e.Prepared, AT_WORK, WORKING),
+    TaskMove(e.Held, (WORKING,), WORKING),
+    TaskMove(e.Withdrawn, AT_WORK, QUEUED),
+    TaskMove(e.LoopRested, OPEN, RESTING),
+    TaskMove(e.Faulted, OPEN, BLOCKED, effects=(NOTIFY,)),
 
     # The operator.
-    Move(e.Cancel, (*OPEN, CANCELLED), CANCELLED),
-    Move(e.Wake, (*OPEN, CANCELLED), QUEUED, rules.extend_deadline, (START_WORKER,)),
-    Move(e.Redo, (REJECTED,), QUEUED, rules.begin_anew),
-    Move(e.Discard, UNFINISHED, DISCARDED, effects=(CLEAN_UP,)),
+    TaskMove(e.CancelEarly, (*OPEN, CANCELLED), CANCELLED),
+    TaskMove(e.Wake, (*OPEN, CANCELLED), QUEUED, rules.extend_deadline, (START_WORKER,)),
+    TaskMove(e.Redo, (REJECTED,), QUEUED, rules.begin_anew),
+    TaskMove(e.Discard, UNFINISHED, DISCARDED, effects=(CLEAN_UP,)),
 
     # `land`.
-    Move(e.Land, (*OPEN, LANDING), LANDING, when=rules.has_pass),
-    Move(e.Published, (*OPEN, LANDING), LANDED, rules.note_outcome, (CLEAN_UP,)),
-    Move(e.Obstructed, (*OPEN, LANDING), RESTING),
-    Move(e.Misfit, (LANDING,), REJECTED, effects=(NOTIFY,)),
+    TaskMove(e.Land, (*OPEN, LANDING), LANDING, when=rules.has_pass),
+    TaskMove(e.Published, (*OPEN, LANDING), LANDED, rules.note_outcome, (CLEAN_UP,)),
+    TaskMove(e.Obstructed, (*OPEN, LANDING), RESTING),
+    TaskMove(e.Misfit, (LANDING,), REJECTED, effects=(NOTIFY,)),
 )
 # fmt: on
 

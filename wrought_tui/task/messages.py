@@ -44,7 +44,7 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
             return to_sentence(STEPS[step])
         case r.DryRun():
             return _describe_dry_run(loop)
-        case r.Interrupted() | r.OutOfTime() | r.OutOfMoney() | r.UsageLimit() | r.LoginFailed():
+        case r.RunInterrupted() | r.OutOfTime() | r.OutOfMoney() | r.UsageLimit() | r.LoginFailed():
             return describe_pause(reason)
         case r.AgentCrashed(message=message):
             return f"The agent crashed, and is tried again: {message}."
@@ -65,9 +65,9 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
             assert_never(reason)
 
 
-def describe_pause(reason: r.Cap | r.Interrupted) -> str:
+def describe_pause(reason: r.Cap | r.RunInterrupted) -> str:
     match reason:
-        case r.Interrupted():
+        case r.RunInterrupted():
             return "The run was interrupted."
         case r.OutOfTime(deadline=deadline):
             return f"The run's time was up at {format_clock(deadline)}."

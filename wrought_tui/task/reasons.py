@@ -22,7 +22,7 @@ class DryRun(LazyRecord):
     kind: Literal["dry run"] = "dry run"
 
 
-class Interrupted(LazyRecord):
+class RunInterrupted(LazyRecord):
     kind: Literal["interrupted"] = "interrupted"
 
 
@@ -125,7 +125,7 @@ class Remark(LazyRecord):
 Cap = OutOfTime | OutOfMoney | UsageLimit | LoginFailed
 Rejection = Conflict | TestsFail
 Outcome = Committed | PullRequest | NothingToLand
-AtWork = Busy | DryRun | Interrupted | AgentCrashed | Cap
+AtWork = Busy | DryRun | RunInterrupted | AgentCrashed | Cap
 Reason = Annotated[
     AtWork | Fault | Rejection | Obstacle | Outcome | Saved | Remark, Field(discriminator="kind")
 ]

@@ -22,22 +22,22 @@ _MOST_MASKED = 150_000
 _TAIL_BYTES = 1_000_000
 
 
-class Verb(NamedTuple):
+class ToolVerb(NamedTuple):
     label: str
     doing: str
 
 
-RUN, READ = Verb("Run", "running"), Verb("Read", "reading")
+RUN, READ = ToolVerb("Run", "running"), ToolVerb("Read", "reading")
 _TOOLS = {
     RUN: ("Bash", "Shell", "exec_command", "shell", "shell_command", "run_shell_command"),
     READ: ("Read", "read_file", "read_many_files"),
-    Verb("Edit", "editing"): ("Edit", "NotebookEdit", "replace"),
-    Verb("Write", "writing"): ("Write", "write_file"),
-    Verb("Find", "searching for"): ("Grep", "Glob", "grep_search", "glob"),
-    Verb("List", "listing"): ("list_directory",),
-    Verb("Fetch", "fetching"): ("WebFetch", "web_fetch"),
-    Verb("Web", "searching the web for"): ("WebSearch", "web_search", "google_web_search"),
-    Verb("Agent", "asking a subagent:"): ("Agent", "Task"),
+    ToolVerb("Edit", "editing"): ("Edit", "NotebookEdit", "replace"),
+    ToolVerb("Write", "writing"): ("Write", "write_file"),
+    ToolVerb("Find", "searching for"): ("Grep", "Glob", "grep_search", "glob"),
+    ToolVerb("List", "listing"): ("list_directory",),
+    ToolVerb("Fetch", "fetching"): ("WebFetch", "web_fetch"),
+    ToolVerb("Web", "searching the web for"): ("WebSearch", "web_search", "google_web_search"),
+    ToolVerb("Agent", "asking a subagent:"): ("Agent", "Task"),
 }
 _VERBS = {tool: verb for verb, tools in _TOOLS.items() for tool in tools}
 
@@ -50,10 +50,10 @@ class Step(NamedTuple):
     answer: AgentEvent | None = None
 
     @property
-    def verb(self) -> Verb:
+    def verb(self) -> ToolVerb:
         """Return the same words for a tool, whatever its client calls it."""
         tool = self.event.tool or "Tool"
-        return _VERBS.get(tool) or Verb(tool, f"using {tool}")
+        return _VERBS.get(tool) or ToolVerb(tool, f"using {tool}")
 
 
 class StepReader:

@@ -52,7 +52,7 @@ def _work_then_rest(files: TaskFiles) -> None:
             _rest(files)
         except KeyboardInterrupt:
             if loop := read_loop(task := files.read()):
-                pause = TurnWithheld(describe_pause(reasons.Interrupted()))
+                pause = TurnWithheld(describe_pause(reasons.RunInterrupted()))
                 LoopFile(locate_loop(task)).apply(loop.loop_id, pause)
             _rest(files)
     except Exception as error:
@@ -89,7 +89,7 @@ def _rest(files: TaskFiles) -> None:
     if fault := commands.tear_down(files):
         files.update(warnings=tuple(dict.fromkeys((*task.warnings, fault))))
     if loop is None:
-        send(files, events.Withdrawn(reasons.Interrupted()))
+        send(files, events.Withdrawn(reasons.RunInterrupted()))
     elif task.launch.dry_run and loop.awaits_turn:
         send(files, events.Withdrawn(reasons.DryRun()))
     else:
