@@ -3,7 +3,6 @@
 from typing import Any
 
 from wrought_tui.loop.presets import find_preset
-from wrought_tui.task.state import BRANCH_PREFIX
 
 _FLAGS_OF_0_2 = {"failed_landing": "rejected", "landing": "landing", "cancelled": "cancelled"}
 
@@ -29,7 +28,7 @@ def upgrade_task(data: dict[str, Any]) -> dict[str, Any]:
     }
     return data | {
         "format": 2,
-        "branch": BRANCH_PREFIX + data["spec"]["name"],
+        "branch": f"wrought/{data['spec']['name']}",
         "state": state,
         "reason": remark if data.get("reason") else None,
     }
