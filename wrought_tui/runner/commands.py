@@ -20,6 +20,7 @@ from wrought_tui.system.paths import state_folder
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import one_line
 
+Script = Literal["setup", "teardown"]
 FIRST_PORT = 21000
 PORTS_PER_SLOT = 10
 _TIMEOUTS = {"setup": 3600, "teardown": 300}
@@ -71,7 +72,15 @@ def tear_down(files: TaskFiles) -> str:
     return fault
 
 
-def _run(files: TaskFiles, task: Task, name: Literal["setup", "teardown"]) -> str:
+def _run(files: TaskFiles, task: Task, name: Script) -> str:
+    if not getattr(task.spec, name):
+        return ""
+    with by_products.watch(files, task):
+        return run_script(files, task, name, locate_project(task))
+
+
+def run_script(files: TaskFiles, task: Task, name: Script, root: Path) -> str:
+    """Run it in `root`, which may be a landing's folder. Return what went wrong, or ""."""
     script = task.spec.setup if name == "setup" else task.spec.teardown
     if not script:
         return ""
@@ -84,10 +93,10 @@ def _run(files: TaskFiles, task: Task, name: Literal["setup", "teardown"]) -> st
                 lock.path.unlink(missing_ok=True)
 
     environ = {**os.environ, VERIFIER_VARIABLE: "1"}
-    command = Command(bash_argv(script), locate_project(task), environ, _TIMEOUTS[name])
+    command = Command(bash_argv(script), root, environ, _TIMEOUTS[name])
     lock.acquire()
     try:
-        with RunLog(path) as log, by_products.watch(files, task):
+        with RunLog(path) as log:
             log.say(f"$ {script}\n")
             exit_code = run_command(command, lock, log.feed, notice_cancel)
             log.flush()
