@@ -35,6 +35,7 @@ class Night(Project):
         super().__init__(root)
         self.outside = self.root.parent
         self.defaults, self.entries = {}, {}
+        self.confined = False  # Most tests' scripts leave their marks outside the worktree.
         self.git("config", "user.name", "Operator")
         self.git("config", "user.email", "operator@example.invalid")
         self.agent = self.write("../agent.sh", AGENT.format(outside=self.outside))
@@ -55,7 +56,7 @@ class Night(Project):
     def arguments(self, *flags):
         path = self.write("../night.toml", tomlkit.dumps(self.defaults | {"tasks": self.entries}))
         agent = () if "--client" in flags else ("--agent", f"sh {self.agent}")
-        return ["run", path, *agent, *flags]
+        return ["run", path, *agent, *([] if self.confined else ["--unconfined"]), *flags]
 
     def run(self, *flags, code=0, env=None):
         return self.cli(*self.arguments(*flags), code=code, env=env)

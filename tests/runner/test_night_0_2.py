@@ -49,7 +49,9 @@ class OldNight(Project):
 
     def run(self, *flags, code=0):
         agent = f"sh {self.folder}/agent.sh"
-        return self.cli("run", self.folder / "night.toml", "--agent", agent, *flags, code=code)
+        return self.cli(
+            "run", self.folder / "night.toml", "--agent", agent, "--unconfined", *flags, code=code
+        )
 
     def tasks(self):
         return {task["name"]: task for task in json.loads(self.cli("status", "--json"))["tasks"]}

@@ -87,6 +87,7 @@ def _parse_until(ctx: click.Context, _: click.Parameter, text: str) -> float:
     "--max-cost", metavar="USD", type=click.FloatRange(0, min_open=True), help="Pause at this cost."
 )
 @click.option("--dry-run", is_flag=True, help="Set up and take the baselines, but launch no agent.")
+@click.option("--unconfined", is_flag=True, help="Run the agent's code with all your rights.")
 @click.option("--detach", is_flag=True, help="Go on in the background.")
 @click.option("--verifier", metavar="CMD", help="The verifier of a task that names none.")
 @click.option("--regression", metavar="CMD", help="A second step that must pass too.")
@@ -151,7 +152,8 @@ def _read_launch(paths: tuple[Path, ...], flags: dict[str, Any]) -> Launch:
         raise click.UsageError("--model takes a name, and --max-cost a number.")
     given = {name: flags[name] for name in Launch.model_fields if flags.get(name) is not None}
     batch = digest(b"\0".join(sorted(bytes(path.resolve()) for path in paths)))
-    return Launch(**given, deadline=time.time() + flags["seconds"], batch=batch)
+    deadline = time.time() + flags["seconds"]
+    return Launch(**given, deadline=deadline, batch=batch, confine=not flags["unconfined"])
 
 
 def _read_defaults(flags: dict[str, Any], proof: bool) -> dict[str, Any]:

@@ -23,6 +23,8 @@ class Session(Record):
     transcript_path: str = ""
     tmux_pane: str = ""
     model: str = ""
+    is_confined: bool = False
+    """Its client confines the agent's commands, so the loop's are confined too."""
     idle: bool = False
     """Its last stop was allowed. Only an idle session is woken."""
     waiting: str = ""

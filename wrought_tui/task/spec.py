@@ -9,6 +9,23 @@ from wrought_tui.loop.record import LazyRecord
 NAME_PATTERN = r"(?!.*(?:\.\.|\.lock$|\.$))[A-Za-z0-9][A-Za-z0-9_.-]{0,59}"
 
 
+class Allow(LazyRecord):
+    """What confined commands get besides the defaults. Paths are absolute."""
+
+    ports: tuple[int, ...] = ()
+    secrets: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    network: bool = False
+
+    def add(self, other: "Allow") -> "Allow":
+        lists = {
+            key: tuple(dict.fromkeys((*getattr(self, key), *getattr(other, key))))
+            for key in ("ports", "secrets", "read", "write")
+        }
+        return self.replace(**lists, network=self.network or other.network)
+
+
 class TaskSpec(LazyRecord):
     """One entry of a list, with its defaults filled in."""
 
@@ -31,6 +48,8 @@ class TaskSpec(LazyRecord):
     junit: str = ""
     proof: bool = True
     baseline: bool = True
+    allow: Allow = Field(default_factory=Allow)
+    """The list's and the config's together."""
 
     @property
     def assignment(self) -> str:
@@ -60,6 +79,7 @@ class Launch(LazyRecord):
     batch: str = ""
     """The tasks of one batch share `max_cost`."""
     dry_run: bool = False
+    confine: bool = True
     variables: dict[str, str] = Field(default_factory=dict)
     secrets: tuple[str, ...] = ()
     """These variables are kept by name only."""
