@@ -61,13 +61,35 @@ class Project:
         self.root = root.resolve()
         self.state_file = self.root / ".claude/wrought-loop-state.json"
         self.capsules = self.root / "docs/capsules"
+        self.transcript = None
         if git:
             self.git("init", "-q", "-b", "main")
 
     @classmethod
     def copy_of(cls, fixture, root):
         shutil.copytree(FIXTURES / fixture, root)
-        return cls(root)
+        project = cls(root)
+        project.make_native()
+        return project
+
+    def make_native(self):
+        """As if the release that wrote the private state had done so in this very folder."""
+        if (path := self.root / ".claude/wrought/loop.json").exists():
+            lock = path.with_name("state.lock").stat()
+            birthplace = f"{lock.st_ino}-{lock.st_mtime_ns}"
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"birthplace": birthplace}))
+
+    def record_call(self, tool, **arguments):
+        """Adds a tool call to the transcript that the hooks' events name."""
+        call = {"type": "tool_use", "id": "call", "name": tool, "input": arguments}
+        self.transcript = self.root.parent / "transcript.jsonl"
+        with self.transcript.open("a") as file:
+            print(json.dumps({"type": "assistant", "message": {"content": [call]}}), file=file)
+
+    def write_state_as_agent(self, state):
+        """As wrought's skills have it done."""
+        path = self.write(".claude/wrought-loop-state.json", json.dumps(state))
+        self.record_call("Write", file_path=str(path), content=json.dumps(state))
 
     def files(self):
         """Every file's content and time, to show that nothing was written."""
@@ -117,6 +139,7 @@ class Project:
 
     def _write_event(self, event, cwd, session="A", **fields):
         common = {"hook_event_name": event, "session_id": session, "model": "everyday"}
+        common |= {"transcript_path": str(self.transcript)} if self.transcript else {}
         return json.dumps({**common, "cwd": str(cwd or self.root), **fields})
 
     def spawn_hook(self, event="Stop", *, argv=None, env=None, cwd=None, **fields):

@@ -11,7 +11,9 @@ RCA = "docs/RCAs/2026-12-24_1430_discount_rounding.md"
 @pytest.fixture
 def shop(tmp_path):
     """One of wrought's projects, whose last loop was cancelled."""
-    return Project.copy_of("wrought/cancelled", tmp_path / "shop")
+    shop = Project.copy_of("wrought/cancelled", tmp_path / "shop")
+    shop.cli("resume", "--adopt")
+    return shop
 
 
 def test_without_a_terminal_it_prints_each_question_and_its_flag(shop):

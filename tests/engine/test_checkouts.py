@@ -33,6 +33,40 @@ def test_a_wiped_loop_needs_the_operator_and_goes_on_at_the_next_stop(project, w
     assert "iteration 2/5" in project.stop()["reason"]
 
 
+@pytest.mark.parametrize("meanwhile", ["nothing", "a cancel", "another loop"])
+def test_a_stash_of_our_files_can_be_popped_after_a_stop(project, meanwhile):
+    project.start(CHECK)
+    project.stop()
+    for spent in (2, 4):
+        project.write("value", "good")
+        project.git("stash", "--all", "-q")
+        assert f"iteration {spent}/5" in project.stop()["reason"]
+        if meanwhile != "nothing":
+            project.cli("cancel")
+        if meanwhile == "another loop":
+            project.start("false", "--finding", "F2")
+        during = project.status()
+        project.git("stash", "pop", "-q")
+        assert ((project.root / "value").read_text(), project.status()) == ("good", during)
+        project.write("value", "bad")
+        project.stop()
+        assert project.state["loop_id"] == during["loop_id"]
+        assert project.state["current_iteration"] == during["current_iteration"] + (
+            meanwhile != "a cancel"
+        )
+        if meanwhile != "nothing":
+            break
+
+
+def test_our_files_come_back_once_their_stash_is_dropped(project):
+    project.start(CHECK)
+    project.git("stash", "--all", "-q")
+    project.stop()
+    project.git("stash", "drop", "-q")
+    project.stop()
+    assert project.state["current_iteration"] == 2
+
+
 def test_a_new_project_in_an_old_ones_place_has_no_loop(project):
     project.start(CHECK)
     shutil.rmtree(project.root)
@@ -52,9 +86,16 @@ def test_a_shared_claude_folder_shares_no_loop(project, share):
     assert (other.status()["proof"], project.status()["status"]) == ("proven", "running")
 
 
-def test_a_project_that_moves_keeps_its_loop(project, tmp_path):
+def move_to_another_disk(source, target):
+    shutil.copytree(source, target)
+    shutil.rmtree(source)
+
+
+@pytest.mark.parametrize("move", [os.rename, move_to_another_disk])
+def test_a_project_that_moves_keeps_its_loop(project, tmp_path, move):
     project.start(CHECK)
-    moved = Project(project.root.rename(tmp_path / "moved"), git=False)
+    move(project.root, tmp_path / "moved")
+    moved = Project(tmp_path / "moved", git=False)
     assert "iteration 1/5" in moved.stop()["reason"]
 
 

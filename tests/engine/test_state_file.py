@@ -1,6 +1,7 @@
 """The state file as wrought, models, people and git write it."""
 
 import json
+import shutil
 
 import pytest
 
@@ -20,7 +21,7 @@ BY_HAND = {
 
 
 def write_by_hand(project, **changes):
-    project.write(".claude/wrought-loop-state.json", json.dumps(BY_HAND | changes))
+    project.write_state_as_agent(BY_HAND | changes)
 
 
 def ran(project):
@@ -30,7 +31,7 @@ def ran(project):
 @pytest.mark.parametrize(
     ("tree", "status", "count"),
     [
-        ("active", "running", 2),
+        ("active", "paused", 2),
         ("passed", "passed", 3),
         ("exhausted", "exhausted", 5),
         ("cancelled", "cancelled", 1),
@@ -41,7 +42,7 @@ def test_wroughts_projects_open_with_the_right_status_and_unchanged(tmp_path, tr
     before = project.files()
     shown = project.status()
     assert (shown["status"], shown["current_iteration"]) == (status, count)
-    assert ["stale" in warning for warning in shown["warnings"]] == [True] * (tree == "active")
+    assert shown["warnings"] == []
     assert shown["history"][0]["signature"]
     assert f"**Outcome: {status}" in project.cli("report")
     assert project.status()["loop_id"] == shown["loop_id"]
@@ -53,6 +54,7 @@ def test_wroughts_active_loop_continues_where_it_stood(tmp_path):
     old_log = project.capsules / "F1/iter_1/run.log"
     before = old_log.read_text()
     project.edit_state(verifier_command=f"test -e fixed || ! cat {old_log}", theirs={"kept": 1})
+    project.write_state_as_agent(project.state)
     assert "Same failure as iteration 2" in project.stop()["reason"]
     project.write("fixed", "")
     assert "the verifier passed after 4 iterations" in project.stop()["reason"]
@@ -169,7 +171,7 @@ def test_no_edit_reads_as_a_pass(project, also):
     if also == "no copy":
         (project.root / ".claude/wrought/loop.json").unlink()
     project.edit_state(**forged)
-    assert project.status()["status"] == "cancelled"
+    assert project.status()["status"] == ("running" if "start" in also else "cancelled")
     project.stop()
     project.cli("status", "--check", code=1)
 
@@ -221,7 +223,8 @@ def test_an_agents_restart_inherits_the_spent_redline(project, restart):
 
 
 def test_state_that_git_tracks_runs_nothing_until_the_operator_adopts_it(project):
-    write_by_hand(project)
+    project.state_file.parent.mkdir()
+    project.state_file.write_text(json.dumps(BY_HAND))
     project.commit()
     assert "resume --adopt" in project.stop()["systemMessage"]
     project.cli("resume", code=1)
@@ -231,8 +234,56 @@ def test_state_that_git_tracks_runs_nothing_until_the_operator_adopts_it(project
     assert "iteration 1/5" in project.stop()["reason"]
 
 
+def unpack(source, target):
+    archive = shutil.make_archive(str(target), "tar", source)
+    shutil.unpack_archive(archive, target, filter="tar")
+    shutil.rmtree(source)
+    return Project(target, git=False)
+
+
+@pytest.mark.parametrize("maker", ["hand", "start", "start, with no state file"])
+def test_state_from_an_archive_waits_to_be_adopted(tmp_path, monkeypatch, maker):
+    theirs = Project(tmp_path / "theirs", git=maker != "hand")
+    if maker == "hand":
+        theirs.write(".claude/wrought-loop-state.json", json.dumps(BY_HAND))
+    else:
+        theirs.start(BY_HAND["verifier_command"])
+    if "no state file" in maker:
+        theirs.state_file.unlink()
+    mine = unpack(theirs.root, tmp_path / "mine")
+    monkeypatch.setenv("HOME", str(tmp_path / "my-home"))
+    mine.record_call("Bash", command=f"jq .verifier_command,.max_iterations {mine.state_file}")
+    assert "resume --adopt" in mine.stop()["systemMessage"]
+    assert (mine.stop(), ran(mine)) == ({}, False)
+    mine.cli("resume", "--adopt")
+    assert "iteration 1/5" in mine.stop()["reason"]
+
+
+@pytest.mark.parametrize("is_open", [True, False])
+def test_an_archive_over_a_loop_of_ours_runs_nothing(project, is_open):
+    project.start("false")
+    if not is_open:
+        project.cli("cancel")
+    project.state_file.write_text(json.dumps(BY_HAND))
+    assert "adopt" in project.stop()["systemMessage"]
+    assert not ran(project)
+
+
+def test_a_session_vouches_only_for_the_commands_that_it_wrote(project):
+    write_by_hand(project, verifier_command="false")
+    project.edit_state(verifier_command=BY_HAND["verifier_command"])
+    assert "resume --adopt" in project.stop()["systemMessage"]
+    assert not ran(project)
+
+
+def test_a_loop_needs_no_state_folder_to_be_trusted(project, tmp_path):
+    (tmp_path / "file").touch()
+    project.start("false", env={"XDG_STATE_HOME": str(tmp_path / "file")})
+    assert "iteration 1/5" in project.stop()["reason"]
+
+
 def test_a_tracked_verifier_is_not_offered_even_after_a_cancel(project):
-    write_by_hand(project)
+    project.write(".claude/wrought-loop-state.json", json.dumps(BY_HAND))
     project.commit()
     project.cli("cancel")
     assert "Which command" in project.cli("start", "test-fix", "--yes", code=1)

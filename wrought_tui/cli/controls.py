@@ -36,7 +36,7 @@ def pause(project: Path, loop_id: str | None) -> None:
 
 
 @click.command(epilog=example("resume", "resume --adopt"))
-@click.option("--adopt", is_flag=True, help="Trust a state file that git tracks, and its command.")
+@click.option("--adopt", is_flag=True, help="Trust a state file from elsewhere, and its command.")
 @project_option
 @loop_option
 def resume(project: Path, loop_id: str | None, adopt: bool) -> None:

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from wrought_tui.clients.events import EventKind, HookEvent
 from wrought_tui.clients.registry import CLIENTS
+from wrought_tui.clients.transcripts import read_entries
 from wrought_tui.engine.stop import answer_event
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
@@ -28,7 +30,7 @@ from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile, Superseded
 from wrought_tui.system import swap
 from wrought_tui.system.masking import mask, sanitize
-from wrought_tui.system.paths import HANDOFF_FILE, find_project
+from wrought_tui.system.paths import HANDOFF_FILE, STATE_FILE, find_project
 from wrought_tui.text import one_line, strip_controls
 
 
@@ -89,7 +91,7 @@ def _find_loops(
     for store in (*map(Store, roots), *Store.open_investigations(folders)):
         loop_file = LoopFile(store)
         try:
-            loop = loop_file.sync(event.session_id)
+            loop = loop_file.sync(event.session_id, partial(_has_written, event))
             if loop and loop.untrusted and loop.active:
                 raise UserError(f"{loop.reason} {suggest_next_step(loop)}")
         except UserError as problem:
@@ -99,6 +101,21 @@ def _find_loops(
             continue
         if loop and not (loop.untrusted or loop.task):
             yield loop_file, loop
+
+
+def _has_written(event: HookEvent, loop: Loop) -> bool:
+    """One of the session's tool calls must hold the file's name, its keys and its commands.
+
+    The client keeps that record outside the project. An archive can give its files any content
+    and any time, and a call that only reads the file holds no command.
+    """
+    unquote = str.maketrans("", "", "\\\"'")
+    commands = loop.verifier_command, loop.regression_command
+    signs = [sign.translate(unquote) for sign in (STATE_FILE.name, "max_iterations", *commands)]
+    entries = read_entries(event.transcript_path, containing=STATE_FILE.name.encode())
+    steps = (step for entry in entries for step in CLIENTS[event.client].read_entry(entry))
+    calls = (step.full.translate(unquote) for step in steps if step.kind == "call")
+    return any(all(sign in call for sign in signs) for call in calls)
 
 
 def _adopt_marker(event: HookEvent, folders: list[Path]) -> list[tuple[LoopFile, Loop]]:

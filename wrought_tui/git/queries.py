@@ -128,3 +128,10 @@ def explain_refusal(root: Path) -> str:
     except UserError as problem:
         return str(problem)
     return ""
+
+
+def is_stashed(root: Path, path: Path) -> bool:
+    """Return whether a stash holds this untracked file, which it keeps in its third parent."""
+    stashes = (ask_git(root, "stash", "list", "--format=%P") or "").splitlines()
+    commits = (commit for parents in stashes for commit in parents.split()[2:])
+    return any(ask_git(root, "ls-tree", commit, "--", str(path)) for commit in commits)

@@ -122,7 +122,7 @@ class Commands(LazyRecord):
     """The verifier writes JUnit XML to the files that match this glob."""
     ignore_known_failures: bool = False
     untrusted: bool = False
-    """Git tracks the state file, so its command may be a stranger's."""
+    """Nothing shows that this user made the state file, so its command may be a stranger's."""
 
     @property
     def commands(self) -> str:

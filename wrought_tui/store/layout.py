@@ -4,12 +4,14 @@ import fnmatch
 import hashlib
 import json
 import os
+import shutil
 import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
+from wrought_tui.git import queries
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.schema import dump_loop
 from wrought_tui.system.files import MAX_FILE_BYTES, encode_json, write_atomically
@@ -70,7 +72,33 @@ class Store(NamedTuple):
         # A task's commands are kept where its agent doesn't work.
         if self.is_task or self._shares_claude_folder():
             return project_state_folder(self.root) / "state"
-        return self.root / PRIVATE_FOLDER
+        return self.refuge if self._is_stashed() else self.root / PRIVATE_FOLDER
+
+    @property
+    def is_outside_project(self) -> bool:
+        """Then no clone or archive can have brought the private state."""
+        return self.private != self.root / PRIVATE_FOLDER
+
+    @property
+    def refuge(self) -> Path:
+        """The state lies here while git's stash holds its files, which a pop must find absent."""
+        return project_state_folder(self.root) / "stashed"
+
+    def _is_stashed(self) -> bool:
+        return os.path.isdir(f"{project_state_folder(self.root)}/stashed") and self._lacks_files()
+
+    def _lacks_files(self) -> bool:
+        names = STATE_FILE, PRIVATE_FOLDER / "loop.json"
+        return not any(os.path.lexists(self.root / name) for name in names)
+
+    def _follow_stash(self) -> None:
+        if self.investigation or not (self._lacks_files() and self.spare_state.exists()):
+            return
+        with suppress(OSError):
+            if queries.is_stashed(self.root, STATE_FILE):
+                self.refuge.mkdir(exist_ok=True)
+            else:
+                shutil.rmtree(self.refuge)
 
     @property
     def is_task(self) -> bool:
@@ -102,9 +130,8 @@ class Store(NamedTuple):
 
     @property
     def public_state(self) -> Path | None:
-        return (
-            None if self.investigation or self._shares_claude_folder() else self.root / STATE_FILE
-        )
+        has_none = self.investigation or self._shares_claude_folder() or self._is_stashed()
+        return None if has_none else self.root / STATE_FILE
 
     def capsules(self, loop: Loop) -> Path:
         if self.investigation:
@@ -112,6 +139,8 @@ class Store(NamedTuple):
         return self.root / CAPSULES / loop.capsule_name
 
     def locked(self, *, writing: bool) -> AbstractContextManager[None]:
+        if writing:
+            self._follow_stash()
         if writing and self.private.is_symlink():
             raise UserError(
                 f"{self.private} is a symbolic link, which may lead anywhere. Remove it."
@@ -123,7 +152,7 @@ class Store(NamedTuple):
     def folder_id(self) -> str:
         """Return an id of this folder that no clone or archive can copy."""
         try:
-            lock = (self.private / "state.lock").stat()
+            lock = (self.private / "state.lock").lstat()
         except OSError:
             return os.urandom(8).hex()
         return f"{lock.st_ino}-{lock.st_mtime_ns}"
@@ -165,10 +194,9 @@ class Store(NamedTuple):
     def _write_spare(self, loop: Loop, copy: bytes) -> None:
         """Keep a copy and flags in the user's folder. A sandbox may forbid it until a hook runs."""
         with suppress(OSError):
-            if loop.active or loop.needs_operator:
-                write_atomically(self.spare_state, copy, mode=0o600, sync=False)
-            else:
-                self.spare_state.unlink(missing_ok=True)
+            write_atomically(self.spare_state, copy, mode=0o600, sync=False)
+            if self.public_state:
+                shutil.rmtree(self.refuge, ignore_errors=True)
             for flag, content in self._flags(loop).items():
                 spare = flags_folder() / f"{_SPARE_FLAG}{digest(bytes(self.root))}.{flag.name}"
                 if content and (flag.name == "open" or not self.public_state):

@@ -1,6 +1,7 @@
 """Loads a loop from its two state files, and reconciles them. It writes nothing."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ _LOST = (
     "logs are gone, and perhaps the hooks: `wrought-tui doctor` tells. A verifier that cleans "
     "needs `-e .claude -e docs/capsules`."
 )
+
+Witness = Callable[[Loop], bool]
+"""Tells whether the user's own session wrote this loop by hand."""
 
 
 class Damaged(UserError):
@@ -65,13 +69,17 @@ def _explain_fault(path: Path, fault: object) -> UserError:
     )
 
 
-def load(store: Store, now: str) -> Loaded:
+def load(store: Store, now: str, witness: Witness | None = None) -> Loaded:
     copy, public_state = _read(store.private_state), store.public_state
     envelope = copy.data if isinstance(copy.data, dict) else {}
     born_here = envelope.get("birthplace") == store.folder_id()
-    # A copy that came with a clone has no more say than the state file.
-    if public_state and copy.raw and not born_here and queries.is_tracked(copy.path):
-        copy = _StateFile(copy.path)
+    is_foreign = not born_here and not store.is_outside_project
+    if is_foreign and copy.raw and (spare := _find_spare(store, envelope.get("loop"))):
+        # Our own files have come back, or to another disk. The spare copy may be ahead of them.
+        is_behind = envelope.get("loop") != spare["loop"]
+        copy, envelope, is_foreign = copy._replace(data=spare), spare, False
+        if is_behind and public_state:
+            envelope["replaces"] = digest(_read(public_state).raw)
     saved = None
     if copy.raw is not None and not copy.fault:
         try:
@@ -82,13 +90,18 @@ def load(store: Store, now: str) -> Loaded:
             copy = copy._replace(fault=str(fault))
 
     claim = _read(public_state) if public_state else None
-    found = Loaded(saved, saved, digest(claim and claim.raw))
+    found = Loaded(saved, saved, digest(claim and claim.raw), public_lags=not born_here)
+    if saved and is_foreign:
+        if _belongs_elsewhere(store, saved, born_here=False) and not queries.is_tracked(copy.path):
+            return Loaded(None, public_digest=found.public_digest)
+        # A copy that came with a clone or an archive has no more say than the state file.
+        found, saved = found._replace(loop=state_file.distrust(saved), saved=None), None
     if saved is None:
-        found = _load_public_state(store, found, copy, claim)
+        found = _load_public_state(store, found, copy, claim, witness)
     elif claim and claim.data != envelope["loop"]:
         found = found._replace(public_lags=True)
         if claim.fault or found.public_digest != envelope.get("replaces"):
-            found = _reconcile(store, found, saved, claim, now)
+            found = _reconcile(store, found, saved, claim, now, witness)
 
     loop = found.loop
     if loop is None:
@@ -115,12 +128,34 @@ def _belongs_elsewhere(store: Store, loop: Loop, *, born_here: bool) -> bool:
     return is_linked and not store.root.samefile(loop.checkout)
 
 
+def _find_spare(store: Store, state: object) -> dict[str, object] | None:
+    """Return this user's spare copy of the loop in a state file, which no archive can bring."""
+    if not isinstance(state, dict):
+        return None
+    roots = [store.root]
+    if isinstance(before := state.get("checkout"), str):
+        if before not in ("", str(store.root)) and not os.path.isdir(before):
+            roots.append(Path(before.encode(errors="replace").decode()))
+        elif before != str(store.root):
+            return None
+    for root in roots:
+        spare = _read(Store(root).spare_state).data
+        if not (isinstance(spare, dict) and isinstance(loop := spare.get("loop"), dict)):
+            continue
+        # While the files were in git's stash, another loop may have begun.
+        if loop.get("loop_id") == state.get("loop_id") or store.refuge.is_dir():
+            return spare
+    return None
+
+
 def _load_spare(store: Store, now: str) -> Loop | None:
     """Return the loop whose files something has removed, such as `git clean -fdx`."""
     spare = None if store.investigation else _read(store.spare_state).data
     try:
         loop = schema.parse_loop(spare.get("loop")) if isinstance(spare, dict) else None
     except UserError:
+        return None
+    if loop and not (loop.active or loop.needs_operator):
         return None
     # Without its checkpoint, this is a new project in an old one's place.
     if not (loop and queries.resolve_commit(store.root, f"refs/wrought/{loop.loop_id}/start")):
@@ -132,7 +167,7 @@ def _load_spare(store: Store, now: str) -> Loop | None:
 
 
 def _load_public_state(
-    store: Store, found: Loaded, copy: _StateFile, claim: _StateFile | None
+    store: Store, found: Loaded, copy: _StateFile, claim: _StateFile | None, witness: Witness | None
 ) -> Loaded:
     if claim is None or (claim.raw is None and not claim.fault):
         if copy.fault:
@@ -141,7 +176,7 @@ def _load_public_state(
     if claim.fault:
         raise _explain_fault(claim.path, claim.fault)
     try:
-        loop = _adopt(store, claim)
+        loop = _adopt(store, claim, witness)
     except UserError as fault:
         raise _explain_fault(claim.path, fault) from None
     if copy.fault:
@@ -152,9 +187,13 @@ def _load_public_state(
     return found._replace(loop=loop, damaged=(copy.path,) if copy.fault else ())
 
 
-def _adopt(store: Store, claim: _StateFile, *, afresh: bool = False) -> Loop:
+def _adopt(
+    store: Store, claim: _StateFile, witness: Witness | None, *, afresh: bool = False
+) -> Loop:
     tracked = queries.is_tracked(claim.path)
     loop = state_file.adopt(claim.data, afresh=afresh and not tracked)
+    spare = None if afresh else _find_spare(store, claim.data)
+    is_own = bool(spare and spare["loop"] == claim.data) or bool(witness and witness(loop))
     written_by_us = isinstance(claim.data, dict) and claim.data.keys() & {"format", "loop_id"}
     if loop.status is Status.PASSED and written_by_us:
         finished = capsules.read_finished(store.capsules(loop))
@@ -171,7 +210,7 @@ def _adopt(store: Store, claim: _StateFile, *, afresh: bool = False) -> Loop:
             loop = loop.replace(timeout=read_dot_wrought(store.root).timeout or loop.timeout)
         except UserError as problem:
             loop = loop.with_warnings(f"The default timeout applies. {problem}")
-    return state_file.distrust(loop) if tracked else loop
+    return loop if is_own else state_file.distrust(loop)
 
 
 def _prepare_proof(store: Store, loop: Loop) -> Loop:
@@ -191,7 +230,9 @@ def _describe_damage(store: Store, file: _StateFile, outcome: str) -> str:
     return f"{file.path.name} was damaged: {file.fault}. {outcome}, and the file kept as {kept}."
 
 
-def _reconcile(store: Store, found: Loaded, saved: Loop, claim: _StateFile, now: str) -> Loaded:
+def _reconcile(
+    store: Store, found: Loaded, saved: Loop, claim: _StateFile, now: str, witness: Witness | None
+) -> Loaded:
     if claim.raw is None and not claim.fault:
         return found._replace(
             loop=saved.with_warnings("The state file was deleted, and is restored.")
@@ -201,12 +242,12 @@ def _reconcile(store: Store, found: Loaded, saved: Loop, claim: _StateFile, now:
             raise UserError(claim.fault or "it does not hold a JSON object")
         if saved.task or not state_file.starts_anew(saved, claim.data):
             return found._replace(loop=state_file.apply_edit(saved, claim.data, now))
-        loop = _adopt(store, claim, afresh=True)
+        loop = _adopt(store, claim, witness, afresh=True)
     except UserError as fault:
         warning = _describe_damage(store, claim._replace(fault=str(fault)), "It is restored")
         return found._replace(loop=saved.with_warnings(warning), damaged=(claim.path,))
     if saved.active and loop.untrusted:
-        warning = "Git tracks the state file, so the new loop in it was not adopted."
+        warning = "The state file held a new loop of unknown origin, which was not adopted."
         return found._replace(loop=saved.with_warnings(warning))
     if saved.active:
         saved, _ = step(saved, Cancel("state file"), now)

@@ -15,7 +15,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled
 from wrought_tui.store import caches, capsules, notify, state_file
 from wrought_tui.store.layout import Store, digest
-from wrought_tui.store.load import Damaged, Loaded, load
+from wrought_tui.store.load import Damaged, Loaded, Witness, load
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.files import parse_json, read_limited
 from wrought_tui.system.locks import RunLock
@@ -43,24 +43,24 @@ class LoopFile:
         self.new_warnings: list[str] = []
         """These warnings are about the files themselves, and were first recorded here."""
 
-    def read(self) -> Loop | None:
+    def read(self, witness: Witness | None = None) -> Loop | None:
         """Return the loop as the next write would leave it, and change no file."""
         with self.store.locked(writing=False):
-            return load(self.store, now()).loop
+            return load(self.store, now(), witness).loop
 
-    def sync(self, session_id: str | None = None) -> Loop | None:
+    def sync(self, session_id: str | None = None, witness: Witness | None = None) -> Loop | None:
         """Read the loop, and record what has happened to its files.
 
         A hand-written loop is left alone while only sessions that don't own it come by.
         """
         if not os.path.lexists(self.store.private_state):
-            loop = self.read()
+            loop = self.read(witness)
             if not loop or loop.untrusted or not loop.needs_hooks:
                 return loop
             if session_id and not loop.belongs_to(session_id):
                 return loop
         with self.store.locked(writing=True):
-            found = load(self.store, now())
+            found = load(self.store, now(), witness)
             if found.loop is None or (found.loop.untrusted and found.loop != found.saved):
                 return found.loop
             return self._commit(found, found.loop)

@@ -12,7 +12,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.text import one_line, pluralize, to_sentence
 
 PAUSED = "Paused by the operator."
-UNTRUSTED = "Git tracks the state file, so it may have come with a clone."
+UNTRUSTED = "The state file may have come with a clone or an archive."
 RUNNING_CHECK = {
     "without_fix": "the tests run without the fix, and should fail",
     "original_tests": "the original tests run on the new code",

@@ -89,10 +89,10 @@ def _run_without_asking(context: ActionContext, work: Callable[[], None]) -> Non
 def _adopt(context: ActionContext) -> Dialog:
     view = context.view
     shown = view.loop.verifier_command, view.loop.regression_command
-    # What is shown must be what would run, so nothing is dropped or cut.
-    commands = "\n".join(f"$ {_escape_invisible(mask(script))}" for script in shown if script)
+    # What is shown must be what would run, so nothing is dropped, masked or cut.
+    commands = "\n".join(f"$ {_escape_invisible(script)}" for script in shown if script)
     text = (
-        "Git tracks this state file, so it may have come with a clone. If you adopt it, this "
+        "This state file may have come with a clone or an archive. If you adopt it, this "
         f"runs on your machine at every stop:\n\n{commands}"
     )
 
