@@ -9,8 +9,11 @@ import pytest
 
 from tests.proof.test_swap import read_tree
 from tests.support import wait_for
+from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.system import swap
 from wrought_tui.system.paths import project_state_folder
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
 def test_bytes_and_modes_come_back_under_a_clean_filter(project):
@@ -118,9 +121,9 @@ def test_an_untracked_secret_is_in_no_checkpoint_or_diff(project, name):
     project.start("false")
     project.write(name, "PASSWORD=made-up\nDEBUG=1\n")
     project.stop()
-    history = project.git("log", "--all", "-p")
+    history = b"".join(Checkpoints.open(project.root).diff(EMPTY_TREE, project.state["start_tree"]))
     diff = (project.capsules / "test-fix/iter_0/changes.diff").read_text()
-    assert ("secrets.py" in history, "made-up" in history + diff) == (True, False)
+    assert (b"secrets.py" in history, "made-up" in history.decode() + diff) == (True, False)
     project.cli("pause")
     project.cli("rewind", 0)
     assert stat.S_IMODE((project.root / name).stat().st_mode) == 0o600

@@ -8,7 +8,9 @@ from tests.git.repositories import commit, contents, git, repository, write
 from wrought_tui.errors import UserError
 from wrought_tui.git.checkpoints import Checkpoints, FileChange
 from wrought_tui.git.checkpoints.restore import plan_restore
+from wrought_tui.git.task_trees import overlay
 from wrought_tui.system import swap
+from wrought_tui.system.paths import state_folder
 
 BIG = b"x" * 6_000_000
 FILES = {"a.py": "one\n", "lib/b.py": "two\n"}
@@ -104,7 +106,7 @@ def test_the_users_git_state_is_untouched(repo):
     def state():
         return {k: v for k, v in contents(repo / ".git").items() if not k.startswith(ours)}
 
-    ours = ("objects/", "refs/wrought/")
+    ours = "info/wrought-checkpoints"
     write(repo, {"a.py": "stashed"})
     git(repo, "stash")
     git(repo, "config", "core.splitIndex", "true")
@@ -291,13 +293,52 @@ def test_a_lost_tree_is_a_problem(repo):
         before.restore("1" * 40)
 
 
-def test_prune_drops_loops_that_are_old_and_not_among_the_newest(repo, monkeypatch):
+def test_a_kept_tree_survives_an_amend_and_a_move(repo):
     before = Before(repo)
+    before.checkpoints.keep(before.tree, "loop", "start")
+    commit(repo, {"lib/b.py": "committed"})
+    before.checkpoints.keep(second := before.now(), "loop", "1")
+    git(repo, "checkout", "--orphan", "anew")
+    commit(repo, dict.fromkeys(FILES, "amended"))
+    git(repo, "branch", "-D", "main")
+    git(repo, "reflog", "expire", "--expire=now", "--all")
+    git(repo, "gc", "--prune=now")
+    moved = Checkpoints.open(repo.rename(repo.with_name('odd: "name"')))
+    assert b"-two\n+committed" in b"".join(moved.diff(before.tree, second))
+    assert moved.read_blob(second, "a.py") == b"one\n"
+
+
+def test_old_refs_move_out_and_loops_that_are_old_and_not_among_the_newest_go(repo, monkeypatch):
+    trees = {}
     for day in range(1, 23):
         monkeypatch.setenv("GIT_COMMITTER_DATE", f"2020-01-{day:02}T12:00:00Z")
-        old = git(repo, "commit-tree", "-m", "Old", before.tree)
+        write(repo, {"a.py": f"day {day}"})
+        git(repo, "add", "a.py")
+        trees[day] = git(repo, "write-tree")
+        old = git(repo, "commit-tree", "-m", "Old", trees[day])
         git(repo, "update-ref", f"refs/wrought/day{day}/start", old)
+    git(repo, "update-ref", "refs/wrought/saved/vat/1", "HEAD")
+    before = Before(repo)
+    assert before.checkpoints.read_blob(trees[2], "a.py") == b"day 2"
     before.checkpoints.keep(before.tree, "day1", "undo")
+    assert git(repo, "for-each-ref", "--format=%(refname)", "refs/wrought").split() == [
+        "refs/wrought/saved/vat/1"
+    ]
+    git(repo, "gc", "--prune=now")
+    for path in state_folder().glob("checkpoints/*/objects/*/*"):
+        os.utime(path, (0, 0))
     before.checkpoints.prune()
-    loops = {ref.split("/")[2] for ref in git(repo, "for-each-ref", "refs/wrought").splitlines()}
-    assert loops == {f"day{day}" for day in (1, *range(4, 23))}
+    kept = [day for day in trees if before.checkpoints.has_loop(f"day{day}")]
+    assert kept == [1, *range(4, 23)]
+    assert all(before.checkpoints.read_blob(trees[n], "a.py") == b"day %d" % n for n in kept)
+    with pytest.raises(UserError):
+        before.checkpoints.read_blob(trees[2], "a.py")
+
+
+def test_an_overlay_copies_only_its_paths_into_the_repository(repo):
+    write(repo, {"a.py": "fixed", "private": "mine"})
+    tree = overlay(repo, git(repo, "rev-parse", "HEAD"), "", Before(repo).tree, {"a.py"})
+    assert git(repo, "show", f"{tree}:a.py") == "fixed"
+    assert git(repo, "hash-object", "private") not in git(
+        repo, "cat-file", "--batch-all-objects", "--batch-check"
+    )

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from wrought_tui.engine.checkpointing import LoopCheckpoints
+from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.loop.state import Loop
 
 VERIFIER = "echo $$ > results.txt; grep -q 2 price.py || { echo 'error: wrong'; exit 1; }"
@@ -24,7 +25,7 @@ def collect_garbage(project):
     project.git("gc", "-q", "--prune=now")
     trees = set(re.findall(r'tree": "([0-9a-f]{40})"', json.dumps(project.state)))
     for tree in trees:
-        project.git("rev-list", "--objects", tree)
+        assert Checkpoints.open(project.root).read_blob(tree, "price.py")
     return len(trees)
 
 
@@ -63,4 +64,4 @@ def test_a_start_that_was_taken_while_git_was_read_only(shop, monkeypatch):
     shop.write("NOTES", "after\n")
     LoopCheckpoints(shop.root, Loop(loop_id="a", start_tree=start)).take_snapshot()
     shop.git("gc", "-q", "--prune=now")
-    assert shop.git("show", f"{start}:NOTES") == "before\n"
+    assert Checkpoints.open(shop.root).read_blob(start, "NOTES") == b"before\n"

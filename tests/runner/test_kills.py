@@ -8,6 +8,7 @@ import psutil
 
 from tests.runner.night import HANG, Night, fix
 from tests.support import alive, wait_for
+from wrought_tui.system.paths import state_folder
 
 NAMES = ("one", "two")
 KILLS_IN_A_NIGHT = 5
@@ -76,8 +77,8 @@ def test_kills_at_random_points_lose_and_double_nothing(tmp_path, rounds):
         assert [[row["result"] for row in loop["history"]] for loop in loops] == [
             ["fail", "pass"]
         ] * 2
-        started = night.git("for-each-ref", "--format=%(refname)", "refs/wrought/*/start").split()
-        assert sorted(started) == sorted(f"refs/wrought/{loop['loop_id']}/start" for loop in loops)
+        started = [path.parent.name for path in state_folder().glob("checkpoints/*/loops/*/start")]
+        assert sorted(started) == sorted(loop["loop_id"] for loop in loops)
         assert not (night.outside / "doubled").exists()
 
         for _ in range(2):

@@ -75,7 +75,7 @@ class LoopCheckpoints:
         except UserError as problem:
             self.warnings.append(f"A checkpoint is missing. {problem}")
             return ""
-        if was_spooled and self._loop.loop_id:  # `start` could write no ref in its sandbox.
+        if was_spooled and self._loop.loop_id:  # `start` could keep nothing in its sandbox.
             self.keep_tree(self._loop.start_tree, "start")
         if big_files:
             self.warnings.append(f"Over 5 MB, so in no checkpoint: {join_names(big_files)}.")
@@ -97,7 +97,7 @@ class LoopCheckpoints:
                 self.checkpoints.prune()
 
     def keep_tree(self, tree: str, name: str = "") -> None:
-        """By default the ref is named after the tree, so that no later run takes it over."""
+        """By default it is named after the tree, so that no later run takes it over."""
         if self.checkpoints and tree:
             with self._warn_of_loss():
                 self.checkpoints.keep(tree, self._loop.loop_id, name or f"tree-{tree[:12]}")
@@ -107,7 +107,7 @@ class LoopCheckpoints:
         try:
             yield
         except UserError as problem:
-            self.warnings.append(f"Git may discard a checkpoint. {problem}")
+            self.warnings.append(f"A checkpoint may not last. {problem}")
 
     def _compare_with(self, since: str) -> list[FileChange] | None:
         if not (since and self.tree):

@@ -4,18 +4,20 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from wrought_tui.errors import UserError
 from wrought_tui.git import work_files
+from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.git.checkpoints.trees import file_size, scratch_index
-from wrought_tui.git.command import join_records, run_git, split_records
+from wrought_tui.git.command import join_records, run_git
 
 
 def overlay(top: Path, commit: str, prefix: str, checkpoint: str, paths: Collection[str]) -> str:
     """Return the commit's tree, with these paths of the project as the checkpoint has them."""
     entries = [f"0 {'0' * len(commit)}\t{prefix}{path}" for path in paths]
-    for record in split_records(run_git(top, "ls-tree", "-rz", "--full-tree", checkpoint)):
-        facts, _, path = record.partition("\t")
-        if path in paths:
-            entries.append(f"{facts}\t{prefix}{path}")
+    if not (checkpoints := Checkpoints.open(top)):
+        raise UserError(f"Git has no checkpoints of {top}. Check that `git status` works there.")
+    for path, facts in checkpoints.export_files(checkpoint, paths).items():
+        entries.append(f"{facts}\t{prefix}{path}")
     with scratch_index() as variables:
         run_git(top, "read-tree", commit, variables=variables)
         stdin = join_records(entries)

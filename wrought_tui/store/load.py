@@ -155,10 +155,12 @@ def _load_spare(store: Store, now: str) -> Loop | None:
         loop = schema.parse_loop(spare.get("loop")) if isinstance(spare, dict) else None
     except UserError:
         return None
-    if loop and not (loop.active or loop.needs_operator):
+    if not (loop and (loop.active or loop.needs_operator)):
         return None
+    from wrought_tui.git.checkpoints import Checkpoints
+
     # Without its checkpoint, this is a new project in an old one's place.
-    if not (loop and queries.resolve_commit(store.root, f"refs/wrought/{loop.loop_id}/start")):
+    if not ((checkpoints := Checkpoints.open(store.root)) and checkpoints.has_loop(loop.loop_id)):
         return None
     if loop.activity:
         loop, _ = step(loop, Interrupted(loop.activity.serial), now)

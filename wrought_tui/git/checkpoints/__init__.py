@@ -1,37 +1,33 @@
 """Snapshots of the working tree that leave the index, HEAD, branches and stash alone."""
 
 import os
-import re
 import subprocess
-import time
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from wrought_tui.errors import UserError
 from wrought_tui.git.checkpoints import raw, spool, trees
+from wrought_tui.git.checkpoints.store import OLD_REFS, SAVED_REFS, CheckpointStore, point_git_at
 from wrought_tui.git.checkpoints.trees import FileChange, ProjectLocation, Snapshot, TreeDiff
 from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, join_records, run_git
-from wrought_tui.git.commits import commit_tree, update_ref
-from wrought_tui.git.queries import current_branch
+from wrought_tui.git.queries import current_branch, resolve_commit
 from wrought_tui.git.work_files import is_ignored_folder, is_never_work
+from wrought_tui.system.faults import describe_error
 from wrought_tui.system.swap import FileState, read_state
 
-__all__ = ["Checkpoints", "FileChange", "Snapshot"]
+__all__ = ["SAVED_REFS", "Checkpoints", "FileChange", "Snapshot"]
 
-REFS = "refs/wrought/"
-SAVED_REFS = f"{REFS}saved/"
-"""Tasks' work, which is never pruned."""
-KEPT_LOOPS = 20
-KEPT_SECONDS = 30 * 24 * 3600
 _LOCATIONS: dict[Path, ProjectLocation] = {}
 
 
 class Checkpoints:
     def __init__(self, place: ProjectLocation) -> None:
-        self._place = place
         self.root = place.root
+        self._store = CheckpointStore.find(place.top, place.objects)
+        self._place = place
+        self._find_objects()
         self._comparisons: dict[tuple[str, str], TreeDiff] = {}
 
     @classmethod
@@ -50,23 +46,26 @@ class Checkpoints:
         top = (root / way_up).resolve()
         prefix = f"{root.relative_to(top)}/" if way_up else ""
         id_length = 64 if object_format == "sha256" else 40
-        variables = spool.find_variables(root, root / objects)
-        place = ProjectLocation(
-            root, top, prefix, root / index, root / objects, id_length, variables
+        _LOCATIONS[root] = ProjectLocation(
+            root, top, prefix, root / index, root / objects, id_length, {}
         )
-        if not variables:
-            _LOCATIONS[root] = place
-        return cls(place)
+        return cls(_LOCATIONS[root])
+
+    def _find_objects(self) -> None:
+        ours = [self.root / spool.SPOOL, *([self._store.objects] if self._store else [])]
+        folders = [*filter(os.path.isdir, ours), self._place.objects]
+        self._place = self._place._replace(variables=point_git_at(folders))
 
     def snapshot(self) -> Snapshot:
-        if os.access(self._place.objects, os.W_OK):
-            spool.import_objects(self.root)
+        self._store = CheckpointStore.make(self._place.top, self._place.objects) or self._store
+        if self._store and os.access(self._store.objects, os.W_OK):
+            spool.import_objects(self.root, self._store.objects)
         else:
-            with suppress(OSError):
+            try:
                 (self.root / spool.SPOOL).mkdir(parents=True, exist_ok=True)
-        self._place = self._place._replace(
-            spool=spool.find_variables(self.root, self._place.objects)
-        )
+            except OSError as error:
+                raise UserError(describe_error(error)) from None
+        self._find_objects()
         snapshot = trees.write_tree(self._place)
         return snapshot._replace(
             left_out=tuple(map(_escape_path, snapshot.left_out)),
@@ -74,12 +73,23 @@ class Checkpoints:
         )
 
     def keep(self, tree: str, loop_id: str, name: str) -> None:
-        """Protect the tree from garbage collection, as refs/wrought/LOOP/NAME."""
-        if self._place.spool:
-            return  # no ref can be written, but git spares new objects for two weeks
-        ref = REFS + "/".join(re.sub(r"[^A-Za-z0-9_-]", "-", part) for part in (loop_id, name))
-        top = self._place.top
-        update_ref(top, ref, commit_tree(top, tree, f"Checkpoint {name} of loop {loop_id}"))
+        """Make the tree last until its loop is pruned. One in the spool waits for a hook."""
+        if self._store and os.access(self._store.objects, os.W_OK):
+            self._store.keep(tree, loop_id, name)
+
+    def has_loop(self, loop_id: str) -> bool:
+        is_stored = self._store and self._store.locate(loop_id, "start").exists()
+        return bool(is_stored or resolve_commit(self.root, f"{OLD_REFS}{loop_id}/start"))
+
+    def export_files(self, tree: str, paths: Collection[str]) -> dict[str, str]:
+        """Copy these files' blobs into the repository. Return their entries, as ls-tree gives."""
+        top, variables = self._place.top, self._place.variables
+        entries = {p: e for p, e in trees.list_entries(self._place, tree).items() if p in paths}
+        if blobs := "".join(f"{e.split()[2]}\n" for e in entries.values() if " blob " in e):
+            options = ("-q", "--stdout", "--window=0")
+            pack = run_git(top, "pack-objects", *options, stdin=blobs.encode(), variables=variables)
+            run_git(top, "unpack-objects", "-q", stdin=pack)
+        return entries
 
     def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
         changes = self._compare(old_tree, new_tree).changes
@@ -99,7 +109,7 @@ class Checkpoints:
             process = subprocess.Popen(
                 command,
                 cwd=self._place.top,
-                env=git_environment() | self._place.spool,
+                env=git_environment() | self._place.variables,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -127,7 +137,7 @@ class Checkpoints:
         place = self._place
         with trees.scratch_index() as variables:
             folder = Path(variables["GIT_INDEX_FILE"]).with_name("files")
-            variables |= place.spool
+            variables |= place.variables
             into = [f"--prefix={place.prefix}"] if place.prefix else []
             run_git(place.top, "read-tree", *into, "--end-of-options", tree, variables=variables)
             stdin = join_records([place.prefix + path for path in paths])
@@ -139,7 +149,7 @@ class Checkpoints:
     def read_blob(self, tree: str, path: str) -> bytes:
         """Return a file as git holds it, with no filter applied."""
         place = self._place
-        return run_git(place.top, "cat-file", "blob", f"{tree}:{path}", variables=place.spool)
+        return run_git(place.top, "cat-file", "blob", f"{tree}:{path}", variables=place.variables)
 
     def search(self, texts: list[str]) -> list[tuple[str, str]]:
         """Return the path and the line of each place in a tracked file that holds a text."""
@@ -171,27 +181,8 @@ class Checkpoints:
             raw.save(self._place, snapshot, loop_id, name)
 
     def prune(self) -> None:
-        """Drop the loops that are both old and not among the newest, in any worktree."""
-        listing = run_git(
-            self._place.top, "for-each-ref", "--format=%(refname) %(creatordate:unix)", REFS
-        )
-        refs: dict[str, list[str]] = defaultdict(list)
-        last_used: dict[str, int] = defaultdict(int)
-        for line in os.fsdecode(listing).split("\n")[:-1]:
-            ref, _, date = line.partition(" ")
-            loop_id = ref.removeprefix(REFS).partition("/")[0]
-            if ref.startswith(SAVED_REFS):
-                continue
-            refs[loop_id].append(ref)
-            last_used[loop_id] = max(last_used[loop_id], int(date or 0))
-        newest_first = sorted(refs, key=last_used.__getitem__, reverse=True)
-        old = [n for n in newest_first[KEPT_LOOPS:] if last_used[n] < time.time() - KEPT_SECONDS]
-        raw.forget(self.root, filter(str.isalnum, old))
-        deletions = "".join(f"delete {ref}\n" for loop_id in old for ref in refs[loop_id])
-        if deletions and not self._place.spool:
-            run_git(
-                self._place.top, "update-ref", "--no-deref", "--stdin", stdin=os.fsencode(deletions)
-            )
+        if self._store and os.access(self._store.objects, os.W_OK):
+            raw.forget(self.root, filter(str.isalnum, self._store.prune()))
 
     def _compare(self, old_tree: str, new_tree: str) -> TreeDiff:
         if old_tree == new_tree:

@@ -109,7 +109,7 @@ def _find_converted(
     """Return the files that git has filtered, or whose size it has changed."""
     if not any(word in rules for word in _CONVERSIONS):
         return []
-    listing = run_git(place.top, "ls-tree", "-rlz", tree, variables=place.spool)
+    listing = run_git(place.top, "ls-tree", "-rlz", tree, variables=place.variables)
     blobs = (record.partition("\t") for record in split_records(listing))
     found = {
         path for facts, _, path in blobs if path in sizes and facts.split()[3] != str(sizes[path])

@@ -40,8 +40,8 @@ class ProjectLocation(NamedTuple):
     index_file: Path
     objects: Path
     id_length: int
-    spool: dict[str, str]
-    """Variables that send git's writes to the spool, set only if `.git` is read-only."""
+    variables: dict[str, str]
+    """These make git read the checkpoints' objects, and write none into the repository."""
 
 
 class Snapshot(NamedTuple):
@@ -87,7 +87,7 @@ def scratch_index(seed: Path | None = None) -> Iterator[dict[str, str]]:
 
 def write_tree(place: ProjectLocation) -> Snapshot:
     with scratch_index(place.index_file) as variables:
-        variables |= place.spool
+        variables |= place.variables
         paths_by: dict[_Treatment, list[str]] = defaultdict(list)
         dropped = _find_outside_conflicts(place, variables)
         files = work_files.list_files(place.root, variables)
@@ -125,12 +125,18 @@ def write_tree(place: ProjectLocation) -> Snapshot:
     return Snapshot(tree.decode().strip(), tuple(sorted(paths_by["too big"])), tuple(large), held)
 
 
-def list_edits(place: ProjectLocation, tree: str, paths: Collection[str]) -> list[str]:
-    listing = run_git(place.top, "ls-tree", "-rz", tree, variables=place.spool)
+def list_entries(place: ProjectLocation, tree: str) -> dict[str, str]:
+    """Map each path in the tree to its mode, type and id."""
+    listing = run_git(place.top, "ls-tree", "-rz", tree, variables=place.variables)
     records = (record.partition("\t") for record in split_records(listing))
-    held = {path: f"{facts}\t{place.prefix}{path}" for facts, _, path in records if path in paths}
+    return {path: facts for facts, _, path in records}
+
+
+def list_edits(place: ProjectLocation, tree: str, paths: Collection[str]) -> list[str]:
+    entries = list_entries(place, tree)
+    held = {path: f"{entries[path]}\t{place.prefix}{path}" for path in paths if path in entries}
     with scratch_index() as variables:
-        variables |= place.spool
+        variables |= place.variables
         _update_index(place, variables, list(held.values()), "--index-info")
         edited = run_git(place.root, "ls-files", "-z", "--modified", variables=variables)
     others = work_files.list_files(place.root).keys() & (set(paths) - held.keys())
@@ -213,7 +219,9 @@ def _name_placeholder(path: str) -> str:
 def compare(place: ProjectLocation, old_tree: str, new_tree: str) -> TreeDiff:
     options = ("-r", "-z", "--raw", "--numstat", "--no-renames", "--no-textconv")
     trees = ("--end-of-options", old_tree, new_tree, "--")
-    output = split_records(run_git(place.top, "diff-tree", *options, *trees, variables=place.spool))
+    output = split_records(
+        run_git(place.top, "diff-tree", *options, *trees, variables=place.variables)
+    )
     # First two records for each path, its modes and its name; then one each with line counts.
     count = len(output) // 3
     summaries, paths = output[: 2 * count : 2], output[1 : 2 * count : 2]
