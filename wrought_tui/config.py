@@ -20,6 +20,9 @@ class Config(Record):
     agent: str = ""
     model: str = ""
     agent_args: list[str] = []  # noqa: RUF012
+    confine: bool = True
+    allow: dict[str, Any] = {}  # noqa: RUF012
+    """`sandbox/allow.py` checks this, so that a stop need not."""
     keys: dict[str, object] = {}  # noqa: RUF012
     """Only the dashboard knows the actions and the keys, so it checks these."""
 
@@ -92,7 +95,8 @@ def _check_table(name: str, table: object, path: Path) -> None:
         raise UserError(f"{path}: `{name}` must be a table. Put its lines under [{name}].")
     # TOML puts every later line into the table, where a setting would be lost.
     if strays := [key for key in table if key in Config.model_fields]:
+        other = ", or if you meant an action, take its name from docs/reference/keys.md"
         raise UserError(
-            f"{path}: `{strays[0]}` is a setting. Move its line above [{name}], "
-            "or if you meant an action, take its name from docs/reference/keys.md."
+            f"{path}: `{strays[0]}` is a setting. Move its line above [{name}]"
+            f"{other * (name == 'keys')}."
         )

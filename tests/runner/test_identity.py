@@ -50,7 +50,7 @@ def test_a_merged_branch_has_landed_only_if_it_holds_a_pass(night, tmp_path, scr
 def test_two_lists_never_share_a_task_but_one_list_may_move(night):
     night.add("vat")
     night.run()
-    agent = ("--agent", f"sh {night.agent}")
+    agent = ("--agent", f"sh {night.agent}", "--unconfined")
     moved = night.write("../moved.toml", (night.outside / "night.toml").read_text())
     night.cli("run", moved, *agent)
     other = night.write("../web.toml", '[tasks.vat]\nverifier = "false"\nmax_iterations = 1\n')
@@ -63,7 +63,7 @@ def test_two_lists_never_share_a_task_but_one_list_may_move(night):
 
 def test_two_reports_of_one_name_are_two_tasks(night):
     night.add("plan")
-    flags = ("--agent", f"sh {night.agent}", "--verifier", check("plan"))
+    flags = ("--agent", f"sh {night.agent}", "--verifier", check("plan"), "--unconfined")
     night.cli("run", night.write("vat/plan.md", "# VAT is off\n"), *flags)
     refusal = night.cli("run", night.write("csv/plan.md", "# A row is lost\n"), *flags, code=1)
     assert "vat/plan.md" in refusal

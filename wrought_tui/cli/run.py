@@ -16,7 +16,7 @@ import click
 from wrought_tui.cli import options, task_table
 from wrought_tui.cli.options import example, project_option, say
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.config import read_config
+from wrought_tui.config import Config, read_config
 from wrought_tui.engine.controls import require_operator
 from wrought_tui.engine.start import choose_limits, keep_out_of_git
 from wrought_tui.errors import UserError
@@ -33,6 +33,7 @@ from wrought_tui.runner.queue.enqueue import (
 from wrought_tui.runner.queue.scheduler import Scheduler
 from wrought_tui.runner.queue.task_list import read_task_files, select_tasks
 from wrought_tui.runner.worker.prepare import build_request
+from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.store import caches, notify
 from wrought_tui.store.layout import digest
 from wrought_tui.store.queue import Queue, QueueState
@@ -112,8 +113,9 @@ def run(
     require_operator()
     project, config = find_checkout(project), read_config()
     launch = launching.complete_launch(_read_launch(paths, flags), config)
-    specs = select_tasks(read_task_files(project, paths, _read_defaults(flags, config.proof)), only)
+    specs = select_tasks(read_task_files(project, paths, _read_defaults(flags, config)), only)
     require_commit(project)
+    launching.require_sandbox(launch)
     _check_limits(project, specs)
     refuse_namesakes(project, specs)
     folder = find_tasks_folder(project)
@@ -156,11 +158,12 @@ def _read_launch(paths: tuple[Path, ...], flags: dict[str, Any]) -> Launch:
     return Launch(**given, deadline=deadline, batch=batch, confine=not flags["unconfined"])
 
 
-def _read_defaults(flags: dict[str, Any], proof: bool) -> dict[str, Any]:
+def _read_defaults(flags: dict[str, Any], config: Config) -> dict[str, Any]:
     names = ("verifier", "regression", "max_iterations", "timeout", "repeat", "junit")
     return {name: flags[name] for name in names if flags[name]} | {
         "tests": flags["test_globs"],
-        "proof": proof and not flags["no_proof"],
+        "allow": read_users_allow(config),
+        "proof": config.proof and not flags["no_proof"],
         "baseline": not flags["no_baseline"],
     }
 
@@ -200,7 +203,7 @@ def _announce(project: Path, tasks: list[Task], launch: Launch) -> None:
         say(
             f"{who} runs {launching.preview_driver(launch, tasks[0].spec, folder).describe_mode()}."
         )
-    say("The verifier runs the agent's code with your rights, outside any sandbox.")
+    _announce_confinement(tasks, launch)
     reports = {task.prefix + task.spec.report for task in tasks}
     if unseen := [path for path in worktrees.list_uncommitted(project) if path not in reports]:
         say(f"Tasks begin from HEAD, and won't see these uncommitted files: {join_names(unseen)}.")
@@ -213,6 +216,16 @@ def _announce(project: Path, tasks: list[Task], launch: Launch) -> None:
         commands["agent"] = "" if task.imported else shlex.join(driver.build_argv())
         say(f"\n{task.name} ({task.spec.preset}), in {task.worktree}")
         say("\n".join(f"  {n:10} {one_line(mask(c), 2000)}" for n, c in commands.items() if c))
+
+
+def _announce_confinement(tasks: list[Task], launch: Launch) -> None:
+    if not launch.confine:
+        say("Unconfined: the tests and `setup` run the agent's code with your rights.")
+        return
+    say("Tests are confined to their worktree, with no secrets. Only `setup` has the network.")
+    for line in filter(None, dict.fromkeys(task.spec.allow.line for task in tasks)):
+        names = [task.name for task in tasks if task.spec.allow.line == line]
+        say(f"{'Every task' if len(names) == len(tasks) else join_names(names)}: {line}")
 
 
 def _detach(log: Path) -> bool:

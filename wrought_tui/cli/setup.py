@@ -59,7 +59,7 @@ def doctor(project: Path, client: str | None) -> None:
     faults = 0
     for finding in examine(project, client):
         faults += not finding.ok
-        say(f"{'✓' if finding.ok else '✗'} {finding.text}")
+        say(f"{'!' if finding.is_note else '✓' if finding.ok else '✗'} {finding.text}")
     if faults:
         raise UserError(f"Found {pluralize(faults, 'problem')}. Each line above has its remedy.")
     say("All is well.")

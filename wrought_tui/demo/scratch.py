@@ -44,6 +44,7 @@ def enter_scratch_shop(files: dict[str, str], candidate: str, pace: float) -> It
             with replace_environment(_choose_variables(home)):
                 model = f"cat >/dev/null; sleep {2 * pace:g}; echo {shlex.quote(candidate)}"
                 config = f"escalation_command = {json.dumps(model)}\n"
+                config += "confine = false\n"  # Only our own scripts run.
                 write_atomically(config_path(), config.encode())
                 yield _create_project(home / "shop", files)
         finally:

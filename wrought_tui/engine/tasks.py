@@ -13,6 +13,7 @@ from wrought_tui.git.command import ask_git
 from wrought_tui.loop.events import Resume
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
+from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store import notify
 from wrought_tui.store.layout import investigations_folder
 from wrought_tui.store.queue import Queue
@@ -121,5 +122,6 @@ def remove_remains(files: TaskFiles) -> None:
     shutil.rmtree(files.set_aside, ignore_errors=True)
     for folder in (state / "state", state / "checkpoints", investigations_folder(root)):
         shutil.rmtree(folder, ignore_errors=True)
+    remove_tree(files.sandbox)
     (state / "environment.json").unlink(missing_ok=True)
     files.update(checked_out=False)

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui import config
+from wrought_tui import config, sandbox
 from wrought_tui.clients.fields import text
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
@@ -11,6 +11,7 @@ from wrought_tui.install import hooks, probe
 from wrought_tui.install.registrations import ClientSettings, Registration, read_settings
 from wrought_tui.interop.dot_wrought import read_dot_wrought
 from wrought_tui.loop.fields import DEFAULT_TIMEOUT
+from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.store.layout import Store
 from wrought_tui.store.transaction import LoopFile
 
@@ -19,6 +20,8 @@ class Diagnosis(NamedTuple):
     text: str
     """For a fault, the text includes the remedy."""
     ok: bool = False
+    is_note: bool = False
+    """Worth knowing, but nothing is wrong with the hooks."""
 
 
 def examine(root: Path, client_name: str | None = None) -> Iterator[Diagnosis]:
@@ -33,7 +36,8 @@ def examine(root: Path, client_name: str | None = None) -> Iterator[Diagnosis]:
         yield from (Diagnosis(fault) for settings in candidates for fault in settings.unreadable)
         flag = f" --client {client_name}" if client_name else ""
         yield Diagnosis(f"No hooks are registered for {root}. Run `wrought-tui init{flag}`.")
-    for read in (config.read_config, lambda: read_dot_wrought(root), LoopFile(Store(root)).read):
+    yield from _examine_confinement()
+    for read in (lambda: read_dot_wrought(root), LoopFile(Store(root)).read):
         try:
             read()
         except UserError as error:
@@ -41,6 +45,21 @@ def examine(root: Path, client_name: str | None = None) -> Iterator[Diagnosis]:
     for settings in in_use:
         for diagnosis in _examine_client(settings):
             yield diagnosis._replace(text=f"{settings.client.title}: {diagnosis.text}")
+
+
+def _examine_confinement() -> Iterator[Diagnosis]:
+    try:
+        read_users_allow(settings := config.read_config())
+    except UserError as error:
+        yield Diagnosis(str(error))
+        return
+    if not settings.confine:
+        yield Diagnosis(f"Confinement is off in {config.config_path()}.", True, is_note=True)
+    elif fault := sandbox.find_fault():
+        need = "`run`, and loops under a client's sandbox, need confinement"
+        yield Diagnosis(f"{need}, but {fault}. {sandbox.REMEDY}", True, is_note=True)
+    else:
+        yield Diagnosis(f"{sandbox.NAME} can confine an agent's code.", ok=True)
 
 
 def _examine_client(settings: ClientSettings) -> Iterator[Diagnosis]:

@@ -28,7 +28,9 @@ def interrupt_on_signals() -> None:
         raise KeyboardInterrupt
 
     for number in supervisor.STOP_SIGNALS:
-        signal.signal(number, interrupt)
+        # `nohup` has it ignored, so that we outlive the terminal.
+        if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN):
+            signal.signal(number, interrupt)
 
 
 def bash_argv(script: str) -> list[str]:

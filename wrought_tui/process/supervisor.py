@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wrought_tui.errors import UserError
 from wrought_tui.system.locks import RunLock
@@ -40,6 +40,9 @@ class Command(NamedTuple):
     """The supervisor enters this around the command, so it is left even if the engine is killed."""
     is_agent: bool = False
     """An agent is stopped as by Ctrl+C, so that it saves its conversation. It leaves no daemon."""
+    enclose: Callable[[Any], AbstractContextManager["Command"]] = nullcontext
+    """Entered with the command, inside `setting`. A sandbox gives it its last form there."""
+    pass_fds: tuple[int, ...] = ()
 
 
 def supervise(command: Command, lock: RunLock, output: int, lifeline: int, report: int) -> None:
@@ -58,6 +61,7 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
     with ExitStack() as stack:
         try:
             stack.enter_context(command.setting())
+            command = stack.enter_context(command.enclose(command))
             child = subprocess.Popen(
                 command.argv,
                 cwd=command.cwd,
@@ -65,6 +69,7 @@ def supervise(command: Command, lock: RunLock, output: int, lifeline: int, repor
                 stdin=nowhere if command.stdin is None else command.stdin,
                 stdout=output,
                 stderr=command.stderr,
+                pass_fds=command.pass_fds,
                 start_new_session=True,
             )
         except (OSError, ValueError, UserError) as error:

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 from typing import Literal
 
 from wrought_tui.clients.registry import VERIFIER_VARIABLE
+from wrought_tui.engine.confinement import confine_for_task, find_top
 from wrought_tui.errors import UserError
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.runner import by_products
+from wrought_tui.sandbox.services import end_services
+from wrought_tui.store.environment import PORTS_PER_SLOT
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system.environment import replace_environment
@@ -22,7 +25,6 @@ from wrought_tui.text import one_line
 
 Script = Literal["setup", "teardown"]
 FIRST_PORT = 21000
-PORTS_PER_SLOT = 10
 _TIMEOUTS = {"setup": 3600, "teardown": 300}
 
 
@@ -65,7 +67,7 @@ def set_up(files: TaskFiles) -> None:
 def tear_down(files: TaskFiles) -> str:
     """Return what went wrong, or "". A failed teardown holds nothing up."""
     task = files.read()
-    if not (task.spec.teardown and task.is_set_up and os.path.isdir(locate_project(task))):
+    if not (task.is_set_up and (task.spec.setup or task.spec.teardown)):
         return ""
     fault = _run(files, task, "teardown")
     files.update(is_set_up=False)
@@ -73,17 +75,23 @@ def tear_down(files: TaskFiles) -> str:
 
 
 def _run(files: TaskFiles, task: Task, name: Script) -> str:
-    if not getattr(task.spec, name):
-        return ""
-    with by_products.watch(files, task):
-        return run_script(files, task, name, locate_project(task))
+    root = locate_project(task)
+    has_work = getattr(task.spec, name) and os.path.isdir(root)
+    with by_products.watch(files, task) if has_work else nullcontext():
+        return run_script(files, task, name, root)
 
 
 def run_script(files: TaskFiles, task: Task, name: Script, root: Path) -> str:
     """Run it in `root`, which may be a landing's folder. Return what went wrong, or ""."""
     script = task.spec.setup if name == "setup" else task.spec.teardown
-    if not script:
-        return ""
+    try:
+        return _run_logged(files, task, name, script, root) if script and root.is_dir() else ""
+    finally:
+        if name == "teardown" and task.spec.setup:
+            end_services(find_top(root))
+
+
+def _run_logged(files: TaskFiles, task: Task, name: Script, script: str, root: Path) -> str:
     path, lock = files.folder / f"{name}.log", files.process_lock
     path.unlink(missing_ok=True)
 
@@ -94,6 +102,10 @@ def run_script(files: TaskFiles, task: Task, name: Script, root: Path) -> str:
 
     environ = {**os.environ, VERIFIER_VARIABLE: "1"}
     command = Command(bash_argv(script), root, environ, _TIMEOUTS[name])
+    try:
+        command = confine_for_task(task, command, role="setup")
+    except UserError as error:
+        return f"`{name}` can't run. {error}"
     lock.acquire()
     try:
         with RunLog(path) as log:

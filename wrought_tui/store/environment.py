@@ -21,6 +21,7 @@ from wrought_tui.system.paths import PRIVATE_FOLDER, config_folder, project_stat
 
 SLOT_VARIABLES = ("WROUGHT_SLOT", "WROUGHT_PORT")
 """A task that goes on after a rest may have another slot."""
+PORTS_PER_SLOT = 10
 _FILE = "environment.json"
 _THE_SHELLS_OWN = ("PWD", "OLDPWD", "SHLVL", "_", VERIFIER_VARIABLE)
 # A client may keep its own key from its hooks, and tests rarely need it.

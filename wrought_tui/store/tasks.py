@@ -77,6 +77,11 @@ class TaskFiles(NamedTuple):
         return self.folder / "set-aside"
 
     @property
+    def sandbox(self) -> Path:
+        """Holds the home and the temporary folder of its confined commands."""
+        return self.folder / "sandbox"
+
+    @property
     def owner_lock(self) -> Path:
         """Whoever works in the worktree holds this: the task's worker, or `land`."""
         return self.folder / "owner.lock"

@@ -56,7 +56,7 @@ class LoopRested(NamedTuple):
 
 
 class Faulted(NamedTuple):
-    reason: reasons.Fault
+    reason: reasons.Fault | reasons.NeedsAllow
 
 
 # From the operator.

@@ -50,6 +50,8 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
             return f"The agent crashed, and is tried again: {message}."
         case r.Fault(message=message) | r.Remark(message=message):
             return message
+        case r.NeedsAllow():
+            return _describe_need(reason)
         case r.Conflict() | r.TestsFail() | r.Obstacle():
             return f"Not landed. {describe_refusal(reason)}"
         case r.Committed(target=target, commit=commit):
@@ -101,6 +103,17 @@ def explain_rejection(task: Task) -> str:
     """Tell the agent why its change did not land."""
     output = task.reason.output if isinstance(task.reason, r.TestsFail | r.Remark) else ""
     return join_paragraphs(describe_reason(task), output)
+
+
+def _describe_need(reason: r.NeedsAllow) -> str:
+    who = "The verifier" if reason.step == "verifier" else "The regression check"
+    tests = f" ({join_names(reason.tests, 3)})" if reason.tests else ""
+    opening = f"{who} fails only when confined{tests}."
+    if reason.allow is None:
+        return f"{opening} Name what it needs in `allow`, or run with --unconfined."
+    where = "your config" if reason.is_for_config else "the list"
+    download = "Download what it needs in `setup`, or add" if reason.allow.network else "Add"
+    return f"{opening} {download} to {where}: {reason.allow.line}"
 
 
 def _describe_dry_run(loop: Loop | None) -> str:

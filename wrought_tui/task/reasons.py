@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from wrought_tui.loop.record import LazyRecord
+from wrought_tui.loop.results import Step
+from wrought_tui.task.spec import Allow
 
 # At work.
 
@@ -59,6 +61,17 @@ class LoginFailed(LazyRecord):
 class Fault(LazyRecord):
     kind: Literal["fault"] = "fault"
     message: str
+
+
+class NeedsAllow(LazyRecord):
+    """The baseline keeps failing only when it is confined."""
+
+    kind: Literal["needs allow"] = "needs allow"
+    step: Step
+    tests: tuple[str, ...] = ()
+    allow: Allow | None = None
+    """What it has and what it lacks, or None if nothing that was tried has helped."""
+    is_for_config: bool = False
 
 
 # Rejected: its change does not fit HEAD.
@@ -127,7 +140,8 @@ Rejection = Conflict | TestsFail
 Outcome = Committed | PullRequest | NothingToLand
 AtWork = Busy | DryRun | RunInterrupted | AgentCrashed | Cap
 Reason = Annotated[
-    AtWork | Fault | Rejection | Obstacle | Outcome | Saved | Remark, Field(discriminator="kind")
+    AtWork | Fault | NeedsAllow | Rejection | Obstacle | Outcome | Saved | Remark,
+    Field(discriminator="kind"),
 ]
 
 

@@ -49,6 +49,8 @@ def renew(task: Task, event: events.Relisted) -> Task:
 def take_launch(task: Task, event: events.Relisted) -> Task:
     launch = event.fresh.launch
     task = task if launch.client == task.launch.client else task.forget_conversation()
+    if task.launched:  # Any other takes the whole of the new spec, and a new baseline with it.
+        task = task.replace(spec=task.spec.replace(allow=event.fresh.spec.allow))
     return task.replace(launch=launch)
 
 

@@ -1,6 +1,7 @@
 """What a task was asked to do, how its agent is launched, and what that has used."""
 
 import hashlib
+import json
 
 from pydantic import Field
 
@@ -24,6 +25,12 @@ class Allow(LazyRecord):
             for key in ("ports", "secrets", "read", "write")
         }
         return self.replace(**lists, network=self.network or other.network)
+
+    @property
+    def line(self) -> str:
+        """As a list or the config takes it, or empty if it allows nothing."""
+        pairs = [f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in self if v]
+        return f"allow = {{ {', '.join(pairs)} }}" if pairs else ""
 
 
 class TaskSpec(LazyRecord):

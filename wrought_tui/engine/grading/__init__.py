@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, cast
 from wrought_tui.clients.events import HookEvent
 from wrought_tui.loop.events import Event, RunFinished
 from wrought_tui.loop.state import Loop
+from wrought_tui.process.supervisor import Command
 from wrought_tui.store import capsules
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.locks import RunLock
@@ -25,6 +26,8 @@ class Job(NamedTuple):
     tick: Callable[[], None] = lambda: None
     """Called ten times a second while a command runs."""
     bypass_caches: bool = False
+    confine: Callable[[Command], Command] | None = None
+    """Takes the place of the loop's own confinement."""
 
     @classmethod
     def for_activity(cls, loop_file: LoopFile, loop: Loop, lock: RunLock) -> "Job":

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wrought_tui.engine.grading import Job
+from wrought_tui.errors import UserError
 from wrought_tui.evidence.output import read_output
 from wrought_tui.evidence.output.missing_runner import find_missing_runner
 from wrought_tui.loop import commands
@@ -90,14 +91,20 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
     script = loop.verifier_command if step == "verifier" else loop.regression_command
     log.open_step(step, script)
     variables, missing = build_environment(job.root, loop)
+    if job.bypass_caches:
+        variables = bypass_caches(job.root, variables)
+    command = bare = Command(bash_argv(script), job.root, variables, loop.timeout)
+    if loop.task or loop.session.is_confined:
+        try:
+            command, missing = _confine(job, command, missing)
+        except UserError as error:
+            log.close_step(f"none. {error}")
+            return Run(outcome="cannot_start", step=step, cause=str(error).rstrip("."))
     if missing := tuple(name for name in missing if name not in loop.waived_variables):
         cause = f"the baseline had {join_names(missing)}, which the agent's client lacks"
         log.close_step(f"none, since {cause}.")
         return Run(outcome="cannot_start", step=step, cause=cause, missing_variables=missing)
-    if job.bypass_caches:
-        variables = bypass_caches(job.root, variables)
     junit = _watch_junit(job)
-    command = Command(bash_argv(script), job.root, variables, loop.timeout)
     try:
         exit_code = _run_swapped(job, command, log, plan)
     except (ProcessKilled, KeyboardInterrupt):
@@ -111,6 +118,12 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         report = junit.read_results(report, exit_code, required=step == "verifier")
     if exit_code and report.passed is None and report.runner == "unknown":
         report = report.replace(missing_runner=find_missing_runner(log.output(), script))
+    if exit_code and command is not bare:
+        from wrought_tui.sandbox import find_start_error
+
+        report = report.replace(
+            missing_runner=find_start_error(log.output()) or report.missing_runner
+        )
     if exit_code and commands.fails_fast(script):
         report = report.replace(stopped_early=True)
     run = judge(loop, step, exit_code, report)
@@ -127,6 +140,18 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         passed_names=tuple(sorted({*report.passed_names} & {*once_failing}))[:_MAX_NAMES_KEPT],
     )
     return sign_cause(run.replace(report=report))
+
+
+def _confine(
+    job: Job, command: Command, missing: tuple[str, ...]
+) -> tuple[Command, tuple[str, ...]]:
+    """A secret that the command would not get is not missing."""
+    # Not at the top: most stops confine nothing.
+    from wrought_tui.engine.confinement import confine_for_loop, find_allow
+
+    if allow := find_allow(job.root, job.loop):
+        missing = tuple(name for name in missing if name in allow.secrets)
+    return (job.confine or partial(confine_for_loop, job.loop))(command), missing
 
 
 def _shorten_paths(text: str, root: Path) -> str:

@@ -135,7 +135,7 @@ def _take_result(task: Task) -> Enqueued:
 
 
 def _list_commands(spec: TaskSpec) -> dict[str, object]:
-    return spec.model_dump(exclude={"source", "prompt", "report_text", "max_iterations"})
+    return spec.model_dump(exclude={"source", "prompt", "report_text", "max_iterations", "allow"})
 
 
 def _share_repository(*projects: Path) -> bool:

@@ -6,6 +6,7 @@ import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from wrought_tui import sandbox
 from wrought_tui.clients.driver import Driver, TurnRequest
 from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT, find_driver
 from wrought_tui.config import Config, config_path
@@ -53,6 +54,7 @@ def complete_launch(given: Launch, config: Config) -> Launch:
     return given.replace(
         client=client,
         agent=agent,
+        confine=given.confine and config.confine,
         model=given.model or (config.model if is_configured else ""),
         agent_args=given.agent_args or (tuple(config.agent_args) if is_configured else ()),
         variables={k: v for k, v in variables.items() if _is_text(k + v)},
@@ -69,6 +71,14 @@ def require_client(launch: Launch) -> None:
         raise UserError(
             f"`{launch.client}` is not on your PATH. Install {CLIENTS[launch.client].title}, or "
             "choose another agent with --client or --agent."
+        )
+
+
+def require_sandbox(launch: Launch) -> None:
+    if launch.confine and (fault := sandbox.find_fault()):
+        raise UserError(
+            f"The agent's code can't be confined: {fault}. {sandbox.REMEDY} "
+            "To run that code with all your rights instead, add --unconfined."
         )
 
 

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 from wrought_tui.config import parse_toml
 from wrought_tui.errors import UserError
+from wrought_tui.git.command import repository_top
 from wrought_tui.loop.fields import MAX_ITERATIONS, MAX_REPEATS
 from wrought_tui.loop.presets import PRESETS
+from wrought_tui.sandbox.allow import read_lists_allow
 from wrought_tui.system.files import decode, read_limited
-from wrought_tui.task.spec import NAME_PATTERN, TaskSpec
+from wrought_tui.task.spec import NAME_PATTERN, Allow, TaskSpec
 from wrought_tui.text import join_names, one_line
 
 MAX_TASKS = 500
@@ -49,6 +51,7 @@ _KEYS = {
     ),
     "junit": _TEXT,
     "proof": _Kind(lambda value: isinstance(value, bool), "true or false, with no quotes"),
+    "allow": _Kind(lambda value: isinstance(value, dict), "a table, such as { ports = [5432] }"),
 }
 
 
@@ -91,14 +94,23 @@ def _read_file(project: Path, path: Path, defaults: dict[str, Any]) -> list[Task
             f"{path} has no tasks. Begin each with a line such as [tasks.vat-rounding]."
         )
     _check_keys(document, f"{path}")
+    defaults = _widen(project, defaults, document, f"{path}")
     specs = []
     for name, own in tasks.items():
         where = f"{path}: task {one_line(name, 80)}"
         if not isinstance(own, dict):
             raise UserError(f"{where} is no table. Put its keys under a line [tasks.NAME].")
         _check_keys(own, where)
-        specs.append(_build_spec(project, path, name, defaults | document | own))
+        specs.append(_build_spec(project, path, name, _widen(project, defaults, own, where)))
     return specs
+
+
+def _widen(
+    project: Path, outer: dict[str, Any], inner: dict[str, Any], where: str
+) -> dict[str, Any]:
+    """An inner key replaces the outer one, but `allow` adds to it."""
+    allow = read_lists_allow(inner.get("allow", {}), where, repository_top(project) or project)
+    return outer | inner | {"allow": outer.get("allow", Allow()).add(allow)}
 
 
 def _read_text(path: Path) -> str:
@@ -117,6 +129,11 @@ def _check_keys(table: dict[str, Any], where: str) -> None:
             raise UserError(
                 f"{where}: `{shown}` can't be set in a list. Give the agent, its model and its "
                 "permissions on the command line, or in your config."
+            )
+        if key in ("confine", "unconfined"):
+            raise UserError(
+                f"{where}: `{key}` can't be set in a list. Widen confinement with `allow`, or "
+                "turn it off with --unconfined or in your config."
             )
         if key not in _KEYS:
             close = difflib.get_close_matches(key.lower(), _KEYS, n=1)

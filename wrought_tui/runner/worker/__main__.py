@@ -16,6 +16,7 @@ from wrought_tui.loop.events import TurnWithheld
 from wrought_tui.loop.phases import Phase
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner import branch, commands
+from wrought_tui.runner.worker.comparison import FailsConfined
 from wrought_tui.runner.worker.drive import TaskLoop
 from wrought_tui.runner.worker.prepare import prepare, restore_worktree
 from wrought_tui.runner.worker.turn import end_strays
@@ -55,6 +56,8 @@ def _work_then_rest(files: TaskFiles) -> None:
                 pause = TurnWithheld(describe_pause(reasons.RunInterrupted()))
                 LoopFile(locate_loop(task)).apply(loop.loop_id, pause)
             _rest(files)
+    except FailsConfined as found:
+        _block(files, found.reason)
     except Exception as error:
         _block(files, reasons.Fault(message=mask(explain_error(error))))
 
@@ -96,7 +99,7 @@ def _rest(files: TaskFiles) -> None:
         send(files, events.LoopRested())
 
 
-def _block(files: TaskFiles, fault: reasons.Fault) -> None:
+def _block(files: TaskFiles, fault: reasons.Fault | reasons.NeedsAllow) -> None:
     with suppress(UserError, OSError):
         commands.tear_down(files)
         task = files.read()

@@ -14,6 +14,7 @@ from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import branch, by_products, commands
+from wrought_tui.runner.worker.comparison import compare_baselines
 from wrought_tui.store.environment import save_environment
 from wrought_tui.store.layout import Store
 from wrought_tui.store.queue import Queue
@@ -131,9 +132,11 @@ def _take_baseline(files: TaskFiles) -> None:
             loop = start.run_baseline(loop_file, loop)
         except UserError:
             files.update(loop_id="")
+            compare_baselines(files, task, loop_file)  # Confinement may be the cause.
             raise
         if loop.phase is Phase.WORKING and not loop.baseline:
             raise UserError("The baseline was stopped.")
+    compare_baselines(files, task, loop_file)
     by_products.record(files, task, afresh=True)
     if task.imported:
         worktrees.check_out(Path(task.worktree), task.imported, task.branch)

@@ -1,0 +1,180 @@
+"""Compares a red baseline with an unconfined run, so that no agent fights the sandbox all night."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial, reduce
+from pathlib import Path
+
+from wrought_tui.engine.confinement import confine_for_task, is_confined
+from wrought_tui.engine.grading import Job
+from wrought_tui.engine.grading.steps import run_one_step
+from wrought_tui.errors import UserError
+from wrought_tui.git.command import repository_top
+from wrought_tui.loop.events import Cancel
+from wrought_tui.loop.results import Run, Step
+from wrought_tui.loop.state import Loop
+from wrought_tui.process.run import ProcessKilled
+from wrought_tui.sandbox.allow import needs_config
+from wrought_tui.sandbox.ports import list_listening_ports
+from wrought_tui.sandbox.toolchains import is_too_wide
+from wrought_tui.store import capsules
+from wrought_tui.store.layout import digest
+from wrought_tui.store.tasks import TaskFiles, locate_project
+from wrought_tui.store.transaction import LoopFile
+from wrought_tui.system.files import read_foreign_text, write_atomically
+from wrought_tui.system.locks import lock_folder
+from wrought_tui.task.reasons import NeedsAllow
+from wrought_tui.task.spec import Allow
+from wrought_tui.task.state import Task
+
+_WHOLE_COMMAND = ""
+_MOST_PATHS = 30
+
+
+class FailsConfined(Exception):
+    def __init__(self, reason: NeedsAllow) -> None:
+        self.reason = reason
+
+
+def compare_baselines(files: TaskFiles, task: Task, loop_file: LoopFile) -> None:
+    """Raise `FailsConfined` if a test keeps failing only when it is confined."""
+    # Ignored files outlast a fresh checkout, so a worktree that has held others' code stays so.
+    mark = files.sandbox / "held-imported-code"
+    if task.imported:
+        write_atomically(mark, b"")
+    if task.launched or mark.exists() or not is_confined(task) or not (loop := loop_file.read()):
+        return
+    baselines: dict[Step, Run | None] = {
+        "verifier": loop.baseline,
+        "regression": loop.regression_baseline,
+    }
+    for step, baseline in baselines.items():
+        if not baseline or baseline.passed:
+            continue
+        if reason := _Comparison(files, task, loop, step).find_need(baseline):
+            files.update(loop_id="")
+            if loop.active:
+                loop_file.apply(loop.loop_id, Cancel())
+            raise FailsConfined(reason)
+
+
+def find_losses(confined: Run, free: Run) -> set[str]:
+    """Return the tests that fail only when confined."""
+    if confined.passed or free.outcome in ("timeout", "cannot_start"):
+        return set()
+    if names := {*confined.report.failing} - {*free.report.failing}:
+        return names
+    got_less_far = confined.outcome in ("timeout", "cannot_start") or (
+        free.report.failures and not confined.report.failures
+    )
+    return {_WHOLE_COMMAND} if free.passed or got_less_far else set()
+
+
+def narrow(
+    suffices: Callable[[tuple[Allow, ...]], bool],
+    suspects: Sequence[Allow],
+    kept: tuple[Allow, ...] = (),
+) -> tuple[Allow, ...]:
+    """Bisect suspects that suffice together down to those that are needed. Earlier ones win."""
+    if suffices(kept):
+        return ()
+    if len(suspects) == 1:
+        return tuple(suspects)
+    first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+    needed = narrow(suffices, second, (*kept, *first))
+    return (*narrow(suffices, first, (*kept, *needed)), *needed)
+
+
+class _Comparison:
+    def __init__(self, files: TaskFiles, task: Task, loop: Loop, step: Step) -> None:
+        self._files, self._task, self._step = files, task, step
+        self._loop = loop.replace(regression_baseline=None)
+        self._folder = files.folder / "comparison"
+        self._checkout = repository_top(Path(task.project)) or Path(task.project)
+
+    def find_need(self, baseline: Run) -> NeedsAllow | None:
+        free = self._recall_unconfined()
+        lost = find_losses(baseline, free)
+        lost &= find_losses(self._run(Allow()), free) if lost else set()
+        if not lost:
+            return None
+        suspects = tuple(self._list_suspects(read_foreign_text(self._folder / capsules.LOG)))
+        if not (lost := lost & find_losses(baseline, self._run(None))):
+            return None
+
+        @cache
+        def suffices(extra: tuple[Allow, ...]) -> bool:
+            return bool(extra) and not lost & find_losses(self._run(_join(extra)), free)
+
+        reason = NeedsAllow(step=self._step, tests=tuple(sorted(lost - {_WHOLE_COMMAND})))
+        if not suffices(suspects):
+            return reason
+        needed, had = _join(narrow(suffices, suspects)), self._task.spec.allow
+        if self._keep_listable(needed) != needed:
+            return reason.replace(allow=had.add(needed), is_for_config=True)
+        return reason.replace(allow=self._keep_listable(had).add(needed))
+
+    def _keep_listable(self, allow: Allow) -> Allow:
+        def keep(paths: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(path for path in paths if not needs_config(path, self._checkout))
+
+        return allow.replace(read=keep(allow.read), write=keep(allow.write))
+
+    def _recall_unconfined(self) -> Run:
+        """The project's tasks share this run, and wait for the one that is making it."""
+        loop = self._loop
+        script = loop.verifier_command if self._step == "verifier" else loop.regression_command
+        key = digest(repr((self._task.base, script, self._task.spec.setup, loop.junit)).encode())
+        path = self._files.folder.parent / ".unconfined" / key / "result.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with lock_folder(path.parent, loop.timeout):
+            with suppress(OSError, ValueError):
+                return Run.model_validate_json(path.read_bytes())
+            run = self._run(None)
+            write_atomically(path, run.model_dump_json().encode(), mode=0o600)
+            return run
+
+    def _run(self, extra: Allow | None) -> Run:
+        """None runs it unconfined."""
+        task, lock = self._task, self._files.process_lock
+        if extra is None:
+            task = task.replace(launch=task.launch.replace(confine=False))
+        else:
+            task = task.replace(spec=task.spec.replace(allow=task.spec.allow.add(extra)))
+        confine = partial(confine_for_task, task, role="tests")
+        job = Job(locate_project(task), self._loop, lock, self._folder, lambda _: None)
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir()
+        lock.acquire()
+        try:
+            return run_one_step(job._replace(confine=confine), self._folder, self._step)
+        except ProcessKilled:
+            raise UserError("The baseline was stopped.") from None
+        finally:
+            lock.release()
+
+    def _list_suspects(self, output: str) -> Iterator[Allow]:
+        """List what confinement withholds, the narrowest first."""
+        ports = sorted(list_listening_ports(), key=lambda port: (str(port) not in output, port))
+        yield from (Allow(ports=(port,)) for port in ports)
+        yield from (Allow(secrets=(name,)) for name in self._task.launch.secrets)
+        output = output.replace(str(self._files.sandbox / "home"), str(Path.home()))
+        named = dict.fromkeys(map(os.path.normpath, re.findall(r"(?<![\w./])/[\w.+@/-]+", output)))
+        nearest = (path if os.path.exists(path) else os.path.dirname(path) for path in named)
+        paths = [path for path in dict.fromkeys(nearest) if self._may_suggest(path)][-_MOST_PATHS:]
+        yield from (Allow(read=(path,)) for path in paths)
+        yield from (Allow(write=(path,)) for path in paths)
+        yield Allow(network=True)
+
+    def _may_suggest(self, path: str) -> bool:
+        is_its_own = path.startswith(
+            (self._task.worktree, "/dev", "/proc", "/usr/", "/bin", "/lib")
+        )
+        return os.path.exists(path) and not (is_its_own or is_too_wide(Path(path), self._checkout))
+
+
+def _join(parts: Sequence[Allow]) -> Allow:
+    return reduce(Allow.add, parts, Allow())
