@@ -98,7 +98,7 @@ def test_only_heads_own_failures_are_known(night):
     assert "the regression check failed" in night.cli("land", "b", code=1)
 
 
-@pytest.mark.parametrize("obstacle", ["uncommitted", "worktree", "secret", "hook"])
+@pytest.mark.parametrize("obstacle", ["uncommitted", "worktree", "hook"])
 def test_any_other_obstacle_changes_nothing_and_is_named(night, obstacle):
     night.add("vat")
     night.run()
@@ -106,7 +106,6 @@ def test_any_other_obstacle_changes_nothing_and_is_named(night, obstacle):
     place, name = {
         "uncommitted": (night, "vat.py"),
         "worktree": (night.worktree("vat"), "idea.txt"),
-        "secret": (night.worktree("vat"), ".env"),
         "hook": (night, ".git/hooks/pre-commit"),
     }[obstacle]
     path = place.write(name, "#!/bin/sh\necho .git/hooks/pre-commit says no; exit 1\n")
@@ -159,9 +158,10 @@ def test_discard_keeps_everything_and_says_how_to_get_it_back(night):
     night.add("vat", "echo half > vat.py; echo key > .env; echo 'NEEDS OPERATOR: help'")
     night.run(code=1)
     night.cli("land", "--discard", code=2)
-    way_back = night.cli("land", "--discard", "vat").partition("back: git ")[2]
+    way_back, kept = night.cli("land", "--discard", "vat").partition("back: git ")[2].splitlines()
     night.git(*way_back.split())
-    assert [night.git("show", f"vat:{name}") for name in ("vat.py", ".env")] == ["half\n", "key\n"]
+    assert night.git("show", "vat:vat.py") == "half\n"
+    assert Path(kept.split()[-1].rstrip("."), ".env").read_text() == "key\n"
     task = night.task("vat")
     assert (task["state"], task["needs_you"], "skipped" in night.run()) == (
         "discarded",
@@ -230,6 +230,7 @@ def test_a_pull_request_never_overwrites_the_commits_of_others(night, tmp_path, 
     night.write("../bin/gh", GH).chmod(0o755)
     night.git("init", "-q", "--bare", "../remote")
     night.git("remote", "add", "origin", "../remote")
+    night.git("push", "-q", "origin", "main")
     theirs = night.git("commit-tree", "-p", "HEAD", "-m", "Theirs", "HEAD^{tree}").strip()
     night.git(
         "push", "-q", "origin" if fetched else "../remote", f"{theirs}:refs/heads/wrought/vat"

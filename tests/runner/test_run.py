@@ -27,7 +27,7 @@ def test_a_task_fails_resumes_and_is_proven_on_its_branch(night):
     assert second.startswith(first.strip())
     assert "iteration 1/5: the verifier failed" in second
     assert night.git("diff", "--name-only", "HEAD", "wrought/vat") == "vat.py\n"
-    assert night.worktree("vat").git("status", "--porcelain") == ""
+    assert night.worktree("vat").git("status", "--porcelain") == " M vat.py\n"
     assert (night.git("rev-parse", "HEAD"), night.git("status", "--porcelain")) == before
 
     night.run()

@@ -59,7 +59,7 @@ BEGUN = {"base": "base", "launched": True, "checked_out": True, "prepared": True
         ("landing", e.Misfit(r.Conflict(paths=("a",))), "rejected", (Effect.NOTIFY,)),
         ("landing", e.Obstructed(r.Obstacle(message="A hook.")), "resting", ()),
         ("rejected", e.Redo(PASSED, 2), "queued", ()),
-        ("rejected", e.Discard(r.Saved(ref="")), "discarded", (Effect.CLEAN_UP,)),
+        ("rejected", e.Discard(r.Saved(ref="")), "discarded", ()),
     ],
 )
 def test_a_move(state, event, after, effects):

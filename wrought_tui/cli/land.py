@@ -11,7 +11,7 @@ from wrought_tui.engine.controls import require_operator
 from wrought_tui.errors import UserError
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner.landing import finish
-from wrought_tui.runner.landing.checks import Rejected
+from wrought_tui.runner.landing.folder import Rejected
 from wrought_tui.runner.landing.land import Lander, take_turn_to_land
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.masking import mask

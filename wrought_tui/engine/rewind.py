@@ -79,7 +79,7 @@ def _require_same_branch(loop: Loop, branch: str) -> None:
         loop.branch,
         *([loop.last_run.branch] if loop.last_run and loop.last_run.branch else []),
     }
-    if loop.start_commit and branch not in known:
+    if loop.start_commit and branch not in known and not loop.task:
         was, now = (name or "no branch" for name in (loop.branch, branch))
         raise UserError(
             f"This loop ran on {was}, and the checkout is now on {now}, whose files a rewind would "

@@ -1,26 +1,21 @@
 """Sends events to the task machine, and carries out its effects."""
 
 import os
-import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from wrought_tui.git import worktrees
-from wrought_tui.git.command import ask_git
 from wrought_tui.loop.events import Resume
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
 from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store import notify
-from wrought_tui.store.layout import investigations_folder
 from wrought_tui.store.queue import Queue
-from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project, read_loop
+from wrought_tui.store.tasks import TaskFiles, locate_loop, read_loop
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.locks import take_lock
-from wrought_tui.system.paths import project_state_folder
 from wrought_tui.task import events
 from wrought_tui.task.machine import Effect, step
 from wrought_tui.task.messages import describe_reason
@@ -51,8 +46,6 @@ def carry_out(files: TaskFiles, task: Task, effects: Iterable[Effect]) -> None:
                     LoopFile(locate_loop(task)).apply(loop.loop_id, Resume())
             case Effect.NOTIFY:
                 notify.announce_blocked(Path(task.project), task.name, describe_reason(task))
-            case Effect.CLEAN_UP:
-                remove_remains(files)
 
 
 def start_worker(files: TaskFiles) -> "subprocess.Popen[bytes] | None":
@@ -107,21 +100,3 @@ def cancel_before_loop(files: TaskFiles) -> None:
 def _wait_for_worker(files: TaskFiles) -> None:
     if (lock := take_lock(files.owner_lock, _PATIENCE_WITH_A_DYING_AGENT)) is not None:
         os.close(lock)
-
-
-def remove_remains(files: TaskFiles) -> None:
-    """Remove a finished task's worktree, state and branch. A kill may have left some."""
-    task = files.read()
-    project, root = Path(task.project), locate_project(task)
-    with Queue(files.folder.parent).locked():
-        worktrees.remove_worktree(project, Path(task.worktree))
-    if not task.keeps_branch:
-        ask_git(project, "branch", "--quiet", "--delete", "--force", task.branch)
-    # `kept/` stays: it holds files that changed while a proof had them swapped.
-    state = project_state_folder(root)
-    shutil.rmtree(files.set_aside, ignore_errors=True)
-    for folder in (state / "state", state / "checkpoints", investigations_folder(root)):
-        shutil.rmtree(folder, ignore_errors=True)
-    remove_tree(files.sandbox)
-    (state / "environment.json").unlink(missing_ok=True)
-    files.update(checked_out=False)

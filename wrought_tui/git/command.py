@@ -5,9 +5,11 @@ import subprocess
 from pathlib import Path
 
 from wrought_tui.errors import UserError
+from wrought_tui.system.paths import state_folder, worktrees_folder
 from wrought_tui.text import one_line
 
 TIMEOUT_SECONDS = 120
+PREFIX_FILE = "wrought-prefix"
 GIT = (
     "git",
     *("-c", "core.hooksPath=/dev/null"),  # a reference-transaction hook could veto our refs
@@ -15,18 +17,37 @@ GIT = (
     *("-c", "core.splitIndex=false"),  # would put parts of a scratch index into .git
     *("-c", "core.safecrlf=false"),  # would refuse files with mixed line endings
     *("-c", "core.quotePath=false"),
+    *("-c", "diff.ignoreSubmodules=dirty"),  # would run git with a submodule's own config
 )
 # These say how git is installed. The rest may point at another repository or index.
 _KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_", "GIT_DISCOVERY_")
 
 
-def git_environment() -> dict[str, str]:
+def git_environment(folder: Path) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
     }
-    return inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+    return inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"} | _redirect(folder)
+
+
+def locate_own_git(top: Path) -> Path:
+    """Return the git folder that we use for a worktree of ours. Its agent can't reach that."""
+    return state_folder() / "tasks" / top.parent.name / top.name / "git"
+
+
+def _redirect(folder: Path) -> dict[str, str]:
+    """In a task's worktree, `.git` is the agent's, and its config may name any program."""
+    if not str(folder).startswith(f"{worktrees_folder()}/"):
+        return {}
+    top = worktrees_folder().joinpath(*folder.relative_to(worktrees_folder()).parts[:2])
+    try:
+        project = top / (locate_own_git(top) / PREFIX_FILE).read_text(errors="surrogateescape")
+    except OSError:
+        return {}
+    is_submodule = not project.is_relative_to(repository_top(folder) or top)
+    return {} if is_submodule else {"GIT_DIR": str(locate_own_git(top)), "GIT_WORK_TREE": str(top)}
 
 
 def repository_top(folder: Path) -> Path | None:
@@ -47,7 +68,7 @@ def run_git(
         finished = subprocess.run(
             (*GIT, *arguments),
             cwd=folder,
-            env=git_environment() | (variables or {}),
+            env=git_environment(folder) | (variables or {}),
             input=stdin,
             capture_output=True,
             timeout=TIMEOUT_SECONDS,
@@ -64,7 +85,7 @@ def run_git(
 
 def ask_git(folder: Path, *arguments: str) -> str | None:
     """Return the output as text, or None if there is no repository or git fails."""
-    if repository_top(folder) is None:
+    if repository_top(folder) is None and not _redirect(folder):
         return None
     try:
         return os.fsdecode(run_git(folder, *arguments)).removesuffix("\n")

@@ -9,6 +9,8 @@ from wrought_tui.git import work_files
 from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.git.checkpoints.trees import file_size, scratch_index
 from wrought_tui.git.command import join_records, run_git
+from wrought_tui.git.checkpoints.trees import scratch_index
+from wrought_tui.git.command import join_records, run_git, split_records
 
 
 def overlay(top: Path, commit: str, prefix: str, checkpoint: str, paths: Collection[str]) -> str:
@@ -30,21 +32,6 @@ def list_differences(top: Path, prefix: str, tree: str) -> list[str]:
     with scratch_index(_find_index(top)) as variables:
         run_git(top, "read-tree", "--reset", tree, variables=variables)
         return _list_changed(top, prefix, variables)
-
-
-def write_whole_tree(top: Path, prefix: str) -> str:
-    """Return a tree of every file that git doesn't ignore, whatever its size or its name."""
-    with scratch_index(_find_index(top)) as variables:
-        run_git(top, "read-tree", "--reset", "HEAD", variables=variables)
-        paths = _list_changed(top, prefix, variables)
-        gone = [path for path in paths if file_size(top, path) is None]
-        present = [path for path in paths if file_size(top, path) is not None]
-        for options, chosen in ((("--force-remove",), gone), (("--add", "--replace"), present)):
-            stdin = join_records(chosen)
-            run_git(
-                top, "update-index", "-z", *options, "--stdin", stdin=stdin, variables=variables
-            )
-        return run_git(top, "write-tree", "--missing-ok", variables=variables).decode().strip()
 
 
 def _list_changed(top: Path, prefix: str, variables: dict[str, str]) -> list[str]:

@@ -1,13 +1,12 @@
 """Puts a task's work into git: on its branch, or in a ref that keeps everything."""
 
-import os
 from pathlib import Path
 
 from wrought_tui.engine.checkpointing import LoopCheckpoints, list_reports
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries, task_trees, worktrees
 from wrought_tui.git.checkpoints import SAVED_REFS, Checkpoints
-from wrought_tui.git.command import ask_git, run_git
+from wrought_tui.git.command import ask_git
 from wrought_tui.git.commits import IDENTITY, commit_tree, update_ref
 from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.phases import Phase
@@ -30,17 +29,16 @@ def read_trailer(project: Path, commit: str, key: str) -> str:
     return (ask_git(project, "log", "-1", "--no-show-signature", form, commit) or "").strip()
 
 
-def attach(task: Task) -> None:
-    """Put a worktree that `drop_empty` has detached on its branch again."""
-    if not find_tip(task):
-        run_git(Path(task.worktree), "checkout", "--quiet", "-b", task.branch, variables=IDENTITY)
+def create(task: Task) -> None:
+    """Not before its agent starts, since others may take a branch with no work for a merged one."""
+    if not find_tip(task) or (task.imported and not task.graded):
+        move(task, task.imported or task.base)
 
 
-def drop_empty(task: Task) -> None:
-    """Remove a branch with no work on it, which others would take for a merged one."""
-    if find_tip(task) == task.base:
-        run_git(Path(task.worktree), "checkout", "--quiet", "--detach", variables=IDENTITY)
-        run_git(Path(task.project), "branch", "--delete", "--force", task.branch)
+def move(task: Task, commit: str) -> None:
+    """A branch that the user has checked out is left to them."""
+    if not worktrees.is_checked_out(project := Path(task.project), task.branch):
+        update_ref(project, f"refs/heads/{task.branch}", commit)
 
 
 def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set[str], set[str]]:
@@ -62,7 +60,7 @@ def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set
 
 def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
     """Commit the worktree's files on the task's branch, unless it already holds them."""
-    top, ref = Path(task.worktree), f"refs/heads/{task.branch}"
+    top = Path(task.worktree)
     present = LoopCheckpoints(locate_project(task), loop)
     work, _ = split_work(files, task, loop, present.tree)
     assert present.checkpoints
@@ -80,23 +78,25 @@ def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
         message = f"{task.name}: {describe_standing(loop)}\n\n{loop.reason}\n\n"
         message += "\n".join(f"{key}: {value}" for key, value in trailers.items() if value)
         tip = commit_tree(top, tree, message, tip)
-    update_ref(top, ref, tip)
-    if queries.current_branch(top) == task.branch:
-        run_git(top, "reset", "--quiet", variables=IDENTITY)
+    move(task, tip)
 
 
-def save_everything(task: Task) -> str:
-    """Keep the branch, and every file that git doesn't ignore. Return the ref, or "" if none."""
-    project, top = Path(task.project), Path(task.worktree)
-    commit = find_tip(task)
-    if worktrees.is_worktree(top) and os.listdir(top) != [".git"]:
-        tree, head = (
-            task_trees.write_whole_tree(top, task.prefix),
-            queries.resolve_commit(top, "HEAD"),
-        )
-        if head != commit or tree != ask_git(top, "rev-parse", "HEAD^{tree}"):
-            commit = commit_tree(top, tree, f"Save the files of task {task.name}", commit, head)
-    if not commit:
-        return ""
-    update_ref(project, ref := f"{SAVED_REFS}{task.name}/{commit[:8]}", commit)
+def save(task: Task, commit: str) -> str:
+    """Keep a commit in a ref that nothing prunes, and return that."""
+    ref = f"{SAVED_REFS}{task.name}/{commit[:8]}"
+    update_ref(Path(task.project), ref, commit)
     return ref
+
+
+def save_others_commits(task: Task) -> str:
+    """Keep the branch if someone else has committed to it. Return where, or ""."""
+    project, tip = Path(task.project), find_tip(task)
+    known = filter(None, ("HEAD", task.commit))
+    committers = tip and ask_git(project, "log", "--format=%ce", tip, "--not", *known)
+    if not set((committers or "").split()) - {IDENTITY["GIT_COMMITTER_EMAIL"]}:
+        return ""
+    return f"Someone else committed to its branch. That is kept in {save(task, tip)}."
+
+
+def delete(task: Task) -> None:
+    ask_git(Path(task.project), "branch", "--quiet", "--delete", "--force", task.branch)

@@ -1,74 +1,104 @@
-"""By-products are files that `setup`, `teardown` and the tests wrote. They are never landed."""
+"""By-products are files that `setup`, `teardown` and the tests wrote. They can be made again."""
 
 import json
 import os
-import shutil
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wrought_tui.git import task_trees, worktrees
-from wrought_tui.git.work_files import is_ours
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
 from wrought_tui.task.state import Task
 
-_FILE = "by-products.json"
-_IGNORED = "ignored.json"
-_ASIDE = "set-aside.json"
+_NEVER_LANDED = "by-products.json"
+_MADE = "made.json"
+
+Stamps = dict[str, str]
+"""Maps a path to a value that changes whenever its file is written."""
 
 
-def read(files: TaskFiles, name: str = _FILE) -> set[str]:
+def read(files: TaskFiles) -> set[str]:
+    """Return the files that git doesn't ignore, and that are still never landed."""
     with suppress(OSError, ValueError, TypeError):
-        return set(json.loads((files.folder / name).read_bytes()))
+        return set(json.loads((files.folder / _NEVER_LANDED).read_bytes()))
     return set()
 
 
-def record(files: TaskFiles, task: Task, *, afresh: bool = False) -> None:
+def read_made(files: TaskFiles) -> Stamps:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((files.folder / _MADE).read_bytes()))
+    return {}
+
+
+def begin(files: TaskFiles, task: Task) -> None:
+    """Record all that a new worktree holds besides its commit."""
+    _write(files, _NEVER_LANDED, [])
+    _write(files, _MADE, take_stamps(Path(task.worktree), deep=True))
+
+
+def record(files: TaskFiles, task: Task) -> None:
     """Record every uncommitted file. Call this only when none of them can be the agent's."""
-    _write(files, _list_uncommitted(task) | (set() if afresh else read(files)))
+    _write(files, _NEVER_LANDED, sorted(_list_uncommitted(task)))
 
 
 @contextmanager
-def watch(files: TaskFiles, task: Task) -> Iterator[None]:
-    """Record the files that become uncommitted during the block."""
+def watch_script(files: TaskFiles, task: Task) -> Iterator[None]:
+    """Record what `setup` or `teardown` writes during the block."""
     before = _list_uncommitted(task)
+    try:
+        with watch(files, task, deep=True):
+            yield
+    finally:
+        _write(files, _NEVER_LANDED, sorted(read(files) | (_list_uncommitted(task) - before)))
+
+
+@contextmanager
+def watch(files: TaskFiles, task: Task, *, deep: bool = False) -> Iterator[None]:
+    """Note the files that the block makes. One that someone else has written stays theirs."""
+    top, made = Path(task.worktree), read_made(files)
+    before = take_stamps(top, deep=deep)
+    theirs = {path for path, stamp in before.items() if made.get(path) != stamp}
     try:
         yield
     finally:
-        _write(files, read(files) | (_list_uncommitted(task) - before))
+        ours = {p: stamp for p, stamp in take_stamps(top, deep=deep).items() if p not in theirs}
+        if ours.items() - made.items():
+            _write(files, _MADE, made | ours)
+
+
+def take_stamps(top: Path, *, deep: bool, everything: bool = False) -> Stamps:
+    """Stamp the files that HEAD lacks, or `everything`. `deep` looks into repositories too."""
+    stamps = {}
+    repositories = (".git", *worktrees.list_submodules(top)) if deep else ()
+    for listed in (*worktrees.list_loose(top, everything=everything), *repositories):
+        is_folder = os.path.isdir(top / listed) and not os.path.islink(top / listed)
+        for path in (_walk(top, listed) if deep else ()) if is_folder else (listed,):
+            with suppress(OSError):
+                stamps[path] = read_stamp(top, path)
+    return stamps
+
+
+def read_stamp(top: Path, path: str) -> str:
+    status = os.lstat(top / path)
+    # Git's objects are named after their content, and git touches them when it needs one again.
+    return "object" if is_git_object(path) else f"{status.st_size} {status.st_mtime_ns}"
+
+
+def is_git_object(path: str) -> bool:
+    return bool(re.search(r"(?:^|/)\.git/(?:.*/)?objects/", path))
+
+
+def _walk(top: Path, folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(top / folder):
+        links = [name for name in folders if os.path.islink(f"{parent}/{name}")]
+        yield from (os.path.relpath(f"{parent}/{name}", top) for name in (*names, *links))
 
 
 def _list_uncommitted(task: Task) -> set[str]:
     return set(task_trees.list_differences(Path(task.worktree), task.prefix, "HEAD"))
 
 
-def record_ignored(files: TaskFiles, task: Task) -> None:
-    """Record what git ignores before the agent begins."""
-    _write(files, worktrees.list_ignored(Path(task.worktree)), _IGNORED)
-
-
-def set_aside(files: TaskFiles, task: Task, paths: Iterable[str]) -> None:
-    """Move these files away, and the ignored ones that are new. No commit will hold them."""
-    top = Path(task.worktree)
-    for path in sorted({*paths, *(worktrees.list_ignored(top) - read(files, _IGNORED))}):
-        if os.path.lexists(top / path) and not is_ours(path.removeprefix(task.prefix)):
-            (target := files.set_aside / path).parent.mkdir(parents=True, exist_ok=True)
-            _write(files, read(files, _ASIDE) | {path}, _ASIDE)
-            shutil.move(top / path, target)
-
-
-def bring_back(files: TaskFiles, task: Task) -> list[str]:
-    """Undo `set_aside`, and return the paths."""
-    paths = sorted(path for path in read(files, _ASIDE) if os.path.lexists(files.set_aside / path))
-    for path in paths:
-        target = Path(task.worktree, path)
-        shutil.rmtree(target, ignore_errors=True)  # The tests may have made it anew.
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(files.set_aside / path, target)
-    (files.folder / _ASIDE).unlink(missing_ok=True)
-    return paths
-
-
-def _write(files: TaskFiles, paths: set[str], name: str = _FILE) -> None:
-    write_atomically(files.folder / name, json.dumps(sorted(paths)).encode())
+def _write(files: TaskFiles, name: str, data: object) -> None:
+    write_atomically(files.folder / name, json.dumps(data).encode(), sync=False)

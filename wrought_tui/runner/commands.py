@@ -77,7 +77,7 @@ def tear_down(files: TaskFiles) -> str:
 def _run(files: TaskFiles, task: Task, name: Script) -> str:
     root = locate_project(task)
     has_work = getattr(task.spec, name) and os.path.isdir(root)
-    with by_products.watch(files, task) if has_work else nullcontext():
+    with by_products.watch_script(files, task) if has_work else nullcontext():
         return run_script(files, task, name, root)
 
 

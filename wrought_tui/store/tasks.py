@@ -72,11 +72,6 @@ class TaskFiles(NamedTuple):
         return self.folder / "capsules"
 
     @property
-    def set_aside(self) -> Path:
-        """Files that no commit holds wait here while `land` runs the tests."""
-        return self.folder / "set-aside"
-
-    @property
     def sandbox(self) -> Path:
         """Holds the home and the temporary folder of its confined commands."""
         return self.folder / "sandbox"
@@ -139,6 +134,10 @@ class TaskFiles(NamedTuple):
 
     def update(self, **changes: Any) -> Task:
         return self.change(lambda task: task.replace(**changes))
+
+    def add_warning(self, text: str) -> None:
+        if text and text not in self.read().warnings:
+            self.change(lambda task: task.replace(warnings=(*task.warnings, text)))
 
 
 def find_run_lock(tasks_folder: Path) -> Path:

@@ -20,8 +20,6 @@ class Effect(Enum):
     LIFT_CAP = auto()
     """Resume the loop, if a cap has paused it."""
     NOTIFY = auto()
-    CLEAN_UP = auto()
-    """Remove the worktree and the branch."""
 
 
 class TaskMove(NamedTuple):
@@ -37,7 +35,7 @@ class TaskMove(NamedTuple):
 QUEUED, PREPARING, WORKING, RESTING, BLOCKED, CANCELLED, LANDING, REJECTED, LANDED, DISCARDED = (
     TaskState
 )
-START_WORKER, LIFT_CAP, NOTIFY, CLEAN_UP = Effect
+START_WORKER, LIFT_CAP, NOTIFY = Effect
 # A killed worker leaves a task in any of these, whatever its loop has reached.
 OPEN = (*AT_WORK, RESTING, BLOCKED)
 UNFINISHED = tuple(state for state in TaskState if state not in FINISHED)
@@ -67,11 +65,11 @@ MOVES = (
     TaskMove(e.CancelEarly, (*OPEN, CANCELLED), CANCELLED),
     TaskMove(e.Wake, (*OPEN, CANCELLED), QUEUED, rules.extend_deadline, (START_WORKER,)),
     TaskMove(e.Redo, (REJECTED,), QUEUED, rules.begin_anew),
-    TaskMove(e.Discard, UNFINISHED, DISCARDED, effects=(CLEAN_UP,)),
+    TaskMove(e.Discard, UNFINISHED, DISCARDED),
 
     # `land`.
     TaskMove(e.Land, (*OPEN, LANDING), LANDING, when=rules.has_pass),
-    TaskMove(e.Published, (*OPEN, LANDING), LANDED, rules.note_outcome, (CLEAN_UP,)),
+    TaskMove(e.Published, (*OPEN, LANDING), LANDED, rules.note_outcome),
     TaskMove(e.Obstructed, (*OPEN, LANDING), RESTING),
     TaskMove(e.Misfit, (LANDING,), REJECTED, effects=(NOTIFY,)),
 )

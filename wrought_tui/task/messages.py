@@ -56,9 +56,8 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
             return f"Not landed. {describe_refusal(reason)}"
         case r.Committed(target=target, commit=commit):
             return f"Landed on {target or 'HEAD'} as {commit[:8]}."
-        case r.PullRequest(address=address, own_commits=own):
-            also = f" It also holds {own} of your own commits." if own else ""
-            return f"Opened a pull request for {task.branch}. {address}{also}".strip()
+        case r.PullRequest(address=address):
+            return f"Opened a pull request for {task.branch}. {address}".strip()
         case r.NothingToLand(why=why):
             return _NOTHING_TO_LAND[why]
         case r.Saved(ref=ref):

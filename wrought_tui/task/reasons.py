@@ -114,7 +114,6 @@ class Committed(LazyRecord):
 class PullRequest(LazyRecord):
     kind: Literal["pull request"] = "pull request"
     address: str
-    own_commits: int = 0
 
 
 class NothingToLand(LazyRecord):

@@ -23,7 +23,6 @@ class TaskState(StrEnum):
     CANCELLED = "cancelled"
     """The operator cancelled it before it had a loop."""
     LANDING = "landing"
-    """Its worktree may hold a merge."""
     REJECTED = "rejected"
     LANDED = "landed"
     DISCARDED = "discarded"
@@ -109,5 +108,11 @@ class Task(LazyRecord):
     def forget_loop(self) -> Self:
         """Return the task as it must be for a new loop on fresh files."""
         return self.forget_conversation().replace(
-            checked_out=False, loop_id="", prepared=False, graded=False, denials=0, commit=""
+            checked_out=False,
+            loop_id="",
+            prepared=False,
+            graded=False,
+            denials=0,
+            commit="",
+            warnings=(),
         )

@@ -38,10 +38,6 @@ def choose_title(view: LoopView) -> str:
 
 
 def write_report(view: LoopView) -> str:
-    return f"# {format_line(choose_title(view))}\n\n{write_account(view)}"
-
-
-def write_account(view: LoopView) -> str:
     loop = view.loop
     attempt = run_of(view, loop.attempts[-1]) if loop.attempts else None
     last = loop.last_run or attempt
@@ -65,6 +61,7 @@ def write_account(view: LoopView) -> str:
     }
     return mask(
         join_paragraphs(
+            f"# {format_line(choose_title(view))}",
             f"**Outcome: {to_operator.describe_standing(loop)}.** {format_line(reason)}",
             *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text),
         )
@@ -72,25 +69,33 @@ def write_account(view: LoopView) -> str:
 
 
 def write_commit_message(view: LoopView) -> str:
-    loop = view.loop
-    attempt, proof = run_of(view, loop.attempts[-1]), loop.last_run and loop.last_run.proof
-    standing = to_sentence(to_operator.describe_standing(loop)).rstrip(".")
-    evidence = [
-        f"{standing}, after {pluralize(loop.current_iteration, 'iteration')}.",
-        f"Verifier: {one_line(loop.verifier_command)}",
-        loop.regression_command and f"Regression check: {one_line(loop.regression_command)}",
-        *(_list_checks(proof) if proof else ()),
-        *(f"Doubt: {doubt}" for doubt in loop.doubts),
-    ]
-    account = (attempt.summary if attempt else "").split("\n\n")[0]
+    account, evidence = _sum_up(view)
     return mask(
         join_paragraphs(
             choose_title(view),
-            textwrap.fill(one_line(account, 600), _LONGEST_TITLE, break_long_words=False),
-            "\n".join(filter(None, evidence)),
-            f"Wrought-Task: {loop.task}",
+            textwrap.fill(account, _LONGEST_TITLE, break_long_words=False),
+            "\n".join(evidence),
+            f"Wrought-Task: {view.loop.task}",
         )
     )
+
+
+def write_pull_request(view: LoopView) -> str:
+    account, evidence = _sum_up(view)
+    return mask(join_paragraphs(format_line(account, 600), "## Proof", format_list(evidence)))
+
+
+def _sum_up(view: LoopView) -> tuple[str, list[str]]:
+    """What is published holds no command line and no output, since either may hold a secret."""
+    loop = view.loop
+    attempt, proof = run_of(view, loop.attempts[-1]), loop.last_run and loop.last_run.proof
+    standing = to_sentence(to_operator.describe_standing(loop)).rstrip(".")
+    checks, marks = proof.checks if proof else (), to_operator.CHECK_MARKS
+    return one_line((attempt.summary if attempt else "").split("\n\n")[0], 600), [
+        f"{standing}, after {pluralize(loop.current_iteration, 'iteration')}.",
+        *(f"{marks[check.result]} {CHECK_TITLES[check.name]}" for check in checks),
+        *(f"Doubt: {doubt}" for doubt in loop.doubts),
+    ]
 
 
 def _describe_problem(loop: Loop) -> str:

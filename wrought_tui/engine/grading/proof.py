@@ -127,7 +127,7 @@ class Prover:
                 f"The starting commit {loop.start_commit[:8]} (on {was}) is no longer an "
                 f"ancestor of HEAD (on {now})."
             )
-        elif loop.branch and was != now:
+        elif loop.branch and was != now and not loop.task:
             self._warnings.append(f"The loop began on {was}, and passed on {now}.")
 
     def _note_disturbances(self, tree: str, last_tree: str) -> None:

@@ -109,7 +109,7 @@ class Checkpoints:
             process = subprocess.Popen(
                 command,
                 cwd=self._place.top,
-                env=git_environment() | self._place.variables,
+                env=git_environment(self._place.top) | self._place.variables,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

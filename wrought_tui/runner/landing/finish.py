@@ -1,22 +1,28 @@
 """Files a landed or discarded task away, and keeps its capsules."""
 
+from wrought_tui.sandbox.private import remove_tree
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from wrought_tui.engine import controls, tasks
 from wrought_tui.errors import UserError
-from wrought_tui.runner import branch, by_products, commands
+from wrought_tui.git import worktrees
+from wrought_tui.runner import branch, commands, folder
+from wrought_tui.runner.retire import retire
 from wrought_tui.runner.worker.turn import end_strays
 from wrought_tui.store import capsules
+from wrought_tui.store.layout import investigations_folder
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system import swap
 from wrought_tui.system.locks import take_lock
+from wrought_tui.system.paths import project_state_folder
 from wrought_tui.task import events, reasons
 from wrought_tui.task.machine import step
 from wrought_tui.task.messages import describe_reason
-from wrought_tui.task.state import AT_WORK
+from wrought_tui.task.state import AT_WORK, TaskState
 from wrought_tui.views.tasks import TaskView, read_task
 
 _PATIENCE = 20
@@ -45,14 +51,18 @@ def discard(files: TaskFiles) -> str:
         task = found.task
         step(task, events.Discard(reasons.Saved(ref="")))  # Refused before anything is touched.
         end_strays(files)
-        if os.path.isdir(locate_project(task)):
+        with suppress(UserError, OSError):  # Whatever no commit takes is kept as files.
+            folder.restore(files)
             swap.recover(locate_project(task))
-        by_products.bring_back(files, task)
-        return file_away(found, events.Discard(reasons.Saved(ref=branch.save_everything(task))))
+            if found.loop and found.loop.has_verifier and task.prepared:
+                branch.commit_work(files, task, found.loop)
+        tip = branch.find_tip(task)
+        ref = branch.save(task, tip) if tip not in ("", task.base) else ""
+        return file_away(found, events.Discard(reasons.Saved(ref=ref)))
 
 
 def file_away(found: TaskView, event: events.Published | events.Discard) -> str:
-    """The caller owns the task. Return what became of it, with any fault of `teardown`."""
+    """The caller owns the task. Return what became of it, and of what only its worktree held."""
     files = found.files
     fault = commands.tear_down(files)
     shutil.rmtree(files.kept_capsules, ignore_errors=True)
@@ -61,4 +71,31 @@ def file_away(found: TaskView, event: events.Published | events.Discard) -> str:
         with suppress(OSError):
             shutil.copytree(view.capsules, files.kept_capsules, symlinks=True)
         capsules.write_finished(files.kept_capsules, view.loop)
-    return f"{describe_reason(tasks.send(files, event))} {fault}".strip()
+    outcome = describe_reason(tasks.send(files, event))
+    return "\n  ".join(filter(None, (outcome, fault, *remove_remains(files))))
+
+
+def remove_remains(files: TaskFiles) -> list[str]:
+    """Remove a finished task's worktree, state and branch. Return what was kept, and where."""
+    task = files.read()
+    top, root = Path(task.worktree), locate_project(task)
+    if worktrees.is_linked(top):
+        worktrees.take_over(top, task.prefix)
+    notes = [retire(files, task, branch.find_tip(task))]
+    worktrees.forget_linked(Path(task.project), top)
+    if task.state is TaskState.LANDED:
+        notes.append(branch.save_others_commits(task))
+    for note in notes:
+        files.add_warning(note)
+    if task.keeps_branch:
+        branch.move(task, task.commit)
+    else:
+        branch.delete(task)
+    # `kept/` stays: it holds files that changed while a proof had them swapped.
+    state = project_state_folder(root)
+    for path in (state / "state", state / "checkpoints", investigations_folder(root)):
+        shutil.rmtree(path, ignore_errors=True)
+    remove_tree(files.sandbox)
+    (state / "environment.json").unlink(missing_ok=True)
+    files.update(checked_out=False)
+    return list(filter(None, notes))

@@ -17,8 +17,9 @@ from wrought_tui.loop.phases import Phase
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner import branch, commands
 from wrought_tui.runner.worker.comparison import FailsConfined
+from wrought_tui.runner import branch, commands, folder
 from wrought_tui.runner.worker.drive import TaskLoop
-from wrought_tui.runner.worker.prepare import prepare, restore_worktree
+from wrought_tui.runner.worker.prepare import prepare
 from wrought_tui.runner.worker.turn import end_strays
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project, read_loop
 from wrought_tui.store.transaction import LoopFile
@@ -66,7 +67,7 @@ def _work(files: TaskFiles) -> None:
     task = files.read()
     if task.launched:
         end_strays(files)
-    restore_worktree(files)
+    folder.restore(files)
     if task.checked_out:
         swap.recover(locate_project(task))
     if task.state not in AT_WORK or ((loop := read_loop(task)) and not loop.awaits_turn):
@@ -74,7 +75,7 @@ def _work(files: TaskFiles) -> None:
     prepare(files)
     if task.launch.dry_run or (task := send(files, events.Prepared())).state not in AT_WORK:
         return
-    branch.attach(task)
+    branch.create(task)
     if task.imported and not task.graded:
         TaskLoop(files).grade_imported()
         files.update(graded=True)
@@ -87,10 +88,7 @@ def _rest(files: TaskFiles) -> None:
     if loop and loop.has_verifier and task.prepared and is_own_work:
         swap.recover(locate_project(task))
         branch.commit_work(files, task, loop)
-    elif task.checked_out and not task.launched:
-        branch.drop_empty(task)
-    if fault := commands.tear_down(files):
-        files.update(warnings=tuple(dict.fromkeys((*task.warnings, fault))))
+    files.add_warning(commands.tear_down(files))
     if loop is None:
         send(files, events.Withdrawn(reasons.RunInterrupted()))
     elif task.launch.dry_run and loop.awaits_turn:
@@ -104,7 +102,6 @@ def _block(files: TaskFiles, fault: reasons.Fault | reasons.NeedsAllow) -> None:
         commands.tear_down(files)
         task = files.read()
         if task.checked_out and not (task.prepared or task.launched or task.imported):
-            branch.drop_empty(task)
             files.update(checked_out=False)
     send(files, events.Faulted(fault))
 

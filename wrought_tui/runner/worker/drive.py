@@ -15,6 +15,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
+from wrought_tui.runner import by_products
 from wrought_tui.runner.queue import caps
 from wrought_tui.runner.worker.prompts import Prompts
 from wrought_tui.runner.worker.turn import Turn
@@ -118,7 +119,10 @@ class TaskLoop:
         sender, text = self._build_sender(), sanitize(message)
         event = HookEvent(sender.client, EventKind.STOP, sender.id, text=text)
         event = event._replace(model=self._task.launch.model)
-        answer_event(self._loop_file, self._task.loop_id, events.AgentStopped(sender, text), event)
+        with by_products.watch(self._files, self._task):
+            answer_event(
+                self._loop_file, self._task.loop_id, events.AgentStopped(sender, text), event
+            )
 
     def _take_turn(self, loop: Loop, prompts: Prompts) -> Prompts:
         self._hold(None)

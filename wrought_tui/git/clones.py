@@ -1,0 +1,75 @@
+"""The `.git` that an agent, its tests and the hooks see: a private one, which we never read.
+
+It borrows the user's objects, and has copies of their branches and tags. It has none of their
+stash, hooks or credentials, and nothing that is done in it reaches their repository.
+"""
+
+import json
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from wrought_tui.git.command import run_git, split_records
+
+_COPIED = ("index", "info/exclude", "shallow")
+_SETTINGS = (
+    r"^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)"
+    r"|user\.(name|email)|remote\.origin\.url)$"
+)
+
+
+def create(top: Path, branch: str) -> None:
+    """Begin it anew on this branch, with our own HEAD and index. Any old one is dropped."""
+    draft = top.with_name(f".{top.name}.git")
+    shutil.rmtree(draft, ignore_errors=True)
+    objects, *sources = _find_paths(top, "objects", *_COPIED)
+    for folder in ("objects/info", "refs", "info"):
+        (draft / folder).mkdir(parents=True)
+    (draft / "objects/info/alternates").write_bytes(bytes(objects) + b"\n")
+    for source, name in zip(sources, _COPIED, strict=True):
+        with suppress(FileNotFoundError):
+            shutil.copy2(source, draft / name)
+    kinds = ("refs/heads", "refs/tags", "refs/remotes")
+    refs = run_git(top, "for-each-ref", "--format=%(objectname) %(refname)", *kinds)
+    # Other tasks' work is none of this one's business.
+    (draft / "packed-refs").write_bytes(re.sub(rb"(?m)^.*/wrought/.*\n", b"", refs))
+    head, ref = run_git(top, "rev-parse", "HEAD"), draft / "refs/heads" / branch
+    ref.parent.mkdir(parents=True, exist_ok=True)
+    ref.write_bytes(head)
+    (draft / "HEAD").write_bytes(os.fsencode(f"ref: refs/heads/{branch}\n"))
+    (draft / "config").write_bytes(os.fsencode(_write_config(top, is_sha256=len(head) > 41)))
+    _clear_place(top / ".git", draft)
+    draft.rename(top / ".git")
+
+
+def _clear_place(old: Path, new: Path) -> None:
+    """Submodules keep their repositories, and their addresses are in `.gitmodules`."""
+    if old.is_dir() and not old.is_symlink():
+        with suppress(FileNotFoundError):
+            (old / "modules").rename(new / "modules")
+        shutil.rmtree(old)
+    old.unlink(missing_ok=True)
+
+
+def _find_paths(top: Path, *names: str) -> list[Path]:
+    output = run_git(top, "rev-parse", *(word for name in names for word in ("--git-path", name)))
+    return [(top / line).resolve() for line in os.fsdecode(output).splitlines()]
+
+
+def _write_config(top: Path, *, is_sha256: bool) -> str:
+    found = split_records(run_git(top, "config", "-z", "--get-regexp", _SETTINGS, accept=(0, 1)))
+    settings = {"core.repositoryformatversion": "1" if is_sha256 else "0"}
+    settings |= {"extensions.objectformat": "sha256"} if is_sha256 else {}
+    settings |= {key: value or "true" for key, _, value in (s.partition("\n") for s in found)}
+    # Submodules with relative addresses need the origin's.
+    if url := settings.get("remote.origin.url"):
+        settings["remote.origin.url"] = re.sub(r"^(https?://)[^/]*@", r"\1", url)
+        settings["remote.origin.pushurl"] = os.devnull
+    lines = []
+    for key, value in settings.items():
+        section, *inner, name = key.split(".")
+        heading = " ".join([section, *map(json.dumps, inner)])
+        lines.append(f"[{heading}]\n\t{name} = {json.dumps(value, ensure_ascii=False)}\n")
+    return "".join(lines)

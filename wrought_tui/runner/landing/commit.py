@@ -1,0 +1,122 @@
+"""Makes the user's commit. Their hooks run confined, since they run the agent's code."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from wrought_tui.engine.confinement import confine_for_task
+from wrought_tui.errors import UserError
+from wrought_tui.git.as_user import User
+from wrought_tui.git.command import ask_git, join_records, repository_top, run_git, split_records
+from wrought_tui.git.queries import resolve_commit
+from wrought_tui.process.run import ProcessKilled, run_command
+from wrought_tui.process.supervisor import Command
+from wrought_tui.runner.landing.folder import LandingFolder
+from wrought_tui.store.run_log import RunLog
+from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.task.state import Task
+from wrought_tui.text import one_line
+
+_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+_HOOKS_TIMEOUT = 1800
+
+
+def make_commit(
+    user: User, files: TaskFiles, task: Task, place: LandingFolder, message: str
+) -> str:
+    """Commit what is staged. It is signed outside the sandbox, which has no keys."""
+    project, top = Path(task.project), place.top
+    try:
+        identity = _read_identity(user, project)
+        run_git(top, "checkout-index", "--all", "--force", "-u")  # `setup` may have edited some.
+        hooks = project / user.run(project, "git", "rev-parse", "--git-path", "hooks")
+        if any(os.access(hooks / name, os.X_OK) for name in _HOOKS):
+            place.show()
+            _run_hooks(files, task, top, Path(os.path.abspath(hooks)), message, identity)
+            message = _take_what_hooks_made(top)
+        signs = ask_git(project, "config", "--type=bool", "commit.gpgSign") == "true"
+        tree, head = run_git(top, "write-tree").decode().strip(), resolve_commit(top, "HEAD")
+        command = ("git", "commit-tree", tree, "-p", head, *["-S"] * signs)
+        return user.run(project, *command, stdin=f"{message.strip()}\n").split()[-1]
+    except UserError as problem:
+        raise UserError(f"Git refused the commit: {problem}") from None
+
+
+def _read_identity(user: User, project: Path) -> dict[str, str]:
+    variables: dict[str, str] = {}
+    for role in ("AUTHOR", "COMMITTER"):
+        name, _, rest = user.run(project, "git", "var", f"GIT_{role}_IDENT").partition(" <")
+        variables |= {f"GIT_{role}_NAME": name, f"GIT_{role}_EMAIL": rest.partition(">")[0]}
+    return variables
+
+
+def _run_hooks(
+    files: TaskFiles, task: Task, top: Path, hooks: Path, message: str, identity: dict[str, str]
+) -> None:
+    needs, variables = _find_environments(hooks)
+    checkout = repository_top(Path(task.project))
+    if checkout and hooks.is_relative_to(checkout) and ".git" not in hooks.parts:
+        hooks = _copy_untracked_hooks(hooks, top, hooks.relative_to(checkout))
+    settings = ("-c", f"core.hooksPath={hooks}", "-c", "commit.gpgSign=false", "-c", "gc.auto=0")
+    argv = ["git", *settings, "commit", "--quiet", "--cleanup=whitespace", "--file=-"]
+    path, lock = files.folder / "hooks.log", files.process_lock
+    path.unlink(missing_ok=True)
+    with tempfile.TemporaryFile() as stdin, RunLog(path) as log:
+        stdin.write(message.encode(errors="replace"))
+        stdin.seek(0)
+        environ = {**os.environ, **identity, **variables}
+        command = Command(argv, top, environ, _HOOKS_TIMEOUT, stdin.fileno())
+        command = confine_for_task(task, command, role="hooks", read=[hooks, *needs])
+        lock.acquire()
+        try:
+            exit_code = run_command(command, lock, log.feed, lambda: None)
+        except ProcessKilled:
+            raise UserError("its hooks were stopped.") from None
+        finally:
+            lock.release()
+        log.flush()
+        if exit_code != 0:
+            said = "a hook timed out." if exit_code is None else one_line(log.output()[-600:], 600)
+            raise UserError(f"{said} The hooks' log is {path}.")
+
+
+def _copy_untracked_hooks(hooks: Path, top: Path, inside: Path) -> Path:
+    """Husky generates its hooks into an ignored folder, which no commit brings along."""
+    for path in hooks.rglob("*"):
+        target = top / inside / path.relative_to(hooks)
+        is_new = not os.path.lexists(target) and target.resolve().is_relative_to(top)
+        if is_new and path.is_file():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(path, target)
+    return top / inside
+
+
+def _find_environments(hooks: Path) -> tuple[list[Path], dict[str, str]]:
+    """pre-commit names its own interpreter, and can run its hooks from a read-only cache."""
+    scripts = (hooks / name for name in _HOOKS if (hooks / name).is_file())
+    text = "".join(script.read_text(errors="replace") for script in scripts)
+    if not (found := re.search(r"(?m)^INSTALL_PYTHON='?(/.*/bin/[^/'\n]*)", text)):
+        return [], {}
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    cache = Path(os.environ.get("PRE_COMMIT_HOME") or caches / "pre-commit")
+    prefixes = {python.parents[1] for python in (Path(found[1]), Path(found[1]).resolve())}
+    # An interpreter in ~/.local/bin must not bring the rest of that folder.
+    own = [p for p in prefixes if (p / "pyvenv.cfg").exists() or any(p.glob("lib/python*/os.py"))]
+    return [cache, *own], {"PRE_COMMIT_HOME": str(cache)}
+
+
+def _take_what_hooks_made(top: Path) -> str:
+    """Stage the files that the hooks rewrote, and return the message as they left it."""
+    clone = top / ".git"
+    branch = (clone / "HEAD").read_text().removeprefix("ref: ").strip()
+    commit = (clone / branch).read_text().strip()
+    borrowed = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(clone / "objects")}
+    options = ("--cached", "--name-only", "-z", "--end-of-options", commit)
+    rewritten = split_records(run_git(top, "diff-index", *options, variables=borrowed))
+    run_git(
+        top, "update-index", "--add", "--remove", "-z", "--stdin", stdin=join_records(rewritten)
+    )
+    text = run_git(top, "cat-file", "commit", commit, variables=borrowed)
+    return text.partition(b"\n\n")[2].decode(errors="replace")
