@@ -10,7 +10,6 @@ from pathlib import Path
 from wrought_tui.loop.events import Resume
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
-from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store import notify
 from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles, locate_loop, read_loop

@@ -7,10 +7,8 @@ from pathlib import Path
 from wrought_tui.errors import UserError
 from wrought_tui.git import work_files
 from wrought_tui.git.checkpoints import Checkpoints
-from wrought_tui.git.checkpoints.trees import file_size, scratch_index
-from wrought_tui.git.command import join_records, run_git
 from wrought_tui.git.checkpoints.trees import scratch_index
-from wrought_tui.git.command import join_records, run_git, split_records
+from wrought_tui.git.command import join_records, run_git
 
 
 def overlay(top: Path, commit: str, prefix: str, checkpoint: str, paths: Collection[str]) -> str:

@@ -16,6 +16,7 @@ from wrought_tui.process.supervisor import Command
 from wrought_tui.runner.landing.folder import LandingFolder
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system.files import read_foreign_text
 from wrought_tui.task.state import Task
 from wrought_tui.text import one_line
 
@@ -35,7 +36,7 @@ def make_commit(
         if any(os.access(hooks / name, os.X_OK) for name in _HOOKS):
             place.show()
             _run_hooks(files, task, top, Path(os.path.abspath(hooks)), message, identity)
-            message = _take_what_hooks_made(top)
+            message = _take_what_hooks_made(top, place.branch)
         signs = ask_git(project, "config", "--type=bool", "commit.gpgSign") == "true"
         tree, head = run_git(top, "write-tree").decode().strip(), resolve_commit(top, "HEAD")
         command = ("git", "commit-tree", tree, "-p", head, *["-S"] * signs)
@@ -107,11 +108,12 @@ def _find_environments(hooks: Path) -> tuple[list[Path], dict[str, str]]:
     return [cache, *own], {"PRE_COMMIT_HOME": str(cache)}
 
 
-def _take_what_hooks_made(top: Path) -> str:
+def _take_what_hooks_made(top: Path, branch: str) -> str:
     """Stage the files that the hooks rewrote, and return the message as they left it."""
     clone = top / ".git"
-    branch = (clone / "HEAD").read_text().removeprefix("ref: ").strip()
-    commit = (clone / branch).read_text().strip()
+    commit = read_foreign_text(clone / "refs/heads" / branch).strip()
+    if not re.fullmatch("[0-9a-f]{40,64}", commit):
+        raise UserError(f"a hook has left no commit on {branch}.")
     borrowed = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(clone / "objects")}
     options = ("--cached", "--name-only", "-z", "--end-of-options", commit)
     rewritten = split_records(run_git(top, "diff-index", *options, variables=borrowed))

@@ -1,6 +1,5 @@
 """Files a landed or discarded task away, and keeps its capsules."""
 
-from wrought_tui.sandbox.private import remove_tree
 import os
 import shutil
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from wrought_tui.git import worktrees
 from wrought_tui.runner import branch, commands, folder
 from wrought_tui.runner.retire import retire
 from wrought_tui.runner.worker.turn import end_strays
+from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import investigations_folder
 from wrought_tui.store.tasks import TaskFiles, locate_project

@@ -38,7 +38,7 @@ def remove(project: Path) -> None:
 
 class LandingFolder:
     def __init__(self, files: TaskFiles, task: Task, branch: str) -> None:
-        self._files, self._task, self._branch = files, task, branch
+        self._files, self._task, self.branch = files, task, branch
         self.top = locate(Path(task.project))
         self.root = self.top / task.prefix
 
@@ -75,7 +75,7 @@ class LandingFolder:
 
     def show(self) -> None:
         """Let the commands' own git see what ours does."""
-        clones.create(self.top, self._branch)
+        clones.create(self.top, self.branch)
 
     @contextmanager
     def set_up(self) -> Iterator[None]:

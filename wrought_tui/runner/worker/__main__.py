@@ -15,9 +15,8 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.events import TurnWithheld
 from wrought_tui.loop.phases import Phase
 from wrought_tui.process.run import interrupt_on_signals
-from wrought_tui.runner import branch, commands
-from wrought_tui.runner.worker.comparison import FailsConfined
 from wrought_tui.runner import branch, commands, folder
+from wrought_tui.runner.worker.comparison import FailsConfined
 from wrought_tui.runner.worker.drive import TaskLoop
 from wrought_tui.runner.worker.prepare import prepare
 from wrought_tui.runner.worker.turn import end_strays

@@ -13,9 +13,8 @@ from wrought_tui.loop.events import Cancel
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.state import Loop
-from wrought_tui.runner import branch, by_products, commands
-from wrought_tui.runner.worker.comparison import compare_baselines
 from wrought_tui.runner import branch, by_products, commands, folder
+from wrought_tui.runner.worker.comparison import compare_baselines
 from wrought_tui.store.environment import save_environment
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
