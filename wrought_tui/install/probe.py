@@ -14,7 +14,11 @@ from wrought_tui.errors import UserError
 from wrought_tui.git.command import run_git
 from wrought_tui.install import hooks
 from wrought_tui.install.registrations import Registration
+from wrought_tui.store import state_file
+from wrought_tui.store.layout import Store
+from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system import files, paths
+from wrought_tui.system.environment import replace_environment
 from wrought_tui.text import one_line
 
 TIMEOUT_SECONDS = 60
@@ -36,7 +40,8 @@ def find_fault(client: Client, registration: Registration) -> str:
     with tempfile.TemporaryDirectory(prefix="wrought-tui-doctor-") as name:
         scratch = Path(name).resolve()
         project = scratch / "project"
-        files.write_atomically(project / paths.STATE_FILE, json.dumps(SCRATCH_LOOP).encode())
+        with replace_environment(_build_environment(registration, scratch)):
+            LoopFile(Store(project)).begin(state_file.adopt(SCRATCH_LOOP), lambda _: None)
         # With its own repository, the scratch loop never belongs to one further up.
         with suppress(UserError):
             run_git(project, "init", "--quiet")
@@ -56,25 +61,28 @@ def find_fault(client: Client, registration: Registration) -> str:
     return ""
 
 
-def _run_hook(
-    client: Client, registration: Registration, scratch: Path
-) -> subprocess.CompletedProcess[str]:
-    project = scratch / "project"
-    event = {"hook_event_name": hooks.stop_event(client), "session_id": SESSION}
+def _build_environment(registration: Registration, scratch: Path) -> dict[str, str]:
     agents = tuple(map(str.upper, CLIENTS))
     environ = {name: value for name, value in os.environ.items() if not name.startswith(agents)}
-    environ |= {
-        "CLAUDE_PROJECT_DIR": str(project),
+    return environ | {
+        "CLAUDE_PROJECT_DIR": str(scratch / "project"),
         "CLAUDE_PLUGIN_ROOT": str(registration.plugin_folder or ""),
         # The scratch loop must not notify anyone, nor join the list of known projects.
         "XDG_CONFIG_HOME": str(scratch / "config"),
         "XDG_STATE_HOME": str(scratch / "state"),
     }
+
+
+def _run_hook(
+    client: Client, registration: Registration, scratch: Path
+) -> subprocess.CompletedProcess[str]:
+    project = scratch / "project"
+    event = {"hook_event_name": hooks.stop_event(client), "session_id": SESSION}
     return subprocess.run(
         ["/bin/sh", "-c", text(registration.stop, "command")],
         input=json.dumps(event | {"cwd": str(project)}),
         cwd=project,
-        env=environ,
+        env=_build_environment(registration, scratch),
         capture_output=True,
         encoding="utf-8",
         errors="replace",
