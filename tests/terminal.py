@@ -39,7 +39,7 @@ class Terminal:
         os.close(self._keyboard)
 
     def press(self, keys):
-        os.write(self._keyboard, keys.encode())
+        os.write(self._keyboard, os.fsencode(keys))
 
     def shows(self, text, seconds):
         """Whether it is drawn, from now or since the last text that was, within the time."""
@@ -66,6 +66,10 @@ class Terminal:
         with suppress(OSError):
             self.idle(0.05)
         return self.process.poll() is not None
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self._keyboard)[3] & termios.ECHO)
 
     @property
     def peak_megabytes(self):

@@ -121,3 +121,21 @@ os.kill(os.getpid(), signal.SIGCONT)
 """
     with Terminal([sys.executable, "-c", program], tmp_path) as terminal:
         wait_for(terminal.has_ended, "the program to end")
+
+
+def test_sigterm_leaves_the_terminal_as_it_was(project):
+    with Terminal([BIN / "wrought-tui"], project.root) as terminal:
+        terminal.wait_for("shop")
+        assert not terminal.echoes
+        terminal.process.terminate()
+        wait_for(terminal.has_ended, "the dashboard to end")
+        assert (terminal.process.returncode, terminal.echoes) == (0, True)
+
+
+def test_odd_bytes_and_old_mouse_reports_are_no_keys(project):
+    with Terminal([BIN / "wrought-tui"], project.root) as terminal:
+        terminal.wait_for("shop")
+        # Columns 128 and 81, whose bytes are no UTF-8 and the key that quits. Then Latin-1.
+        terminal.press(b"\x1b[M \xa0%\x1b[M#\xa0%\x1b[M q%\x1b[M#q%\xe9?")
+        terminal.wait_for("Pause or resume")
+        assert not terminal.has_ended()

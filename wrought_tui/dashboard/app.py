@@ -14,6 +14,7 @@ from wrought_tui.dashboard.input.context import DashboardOptions
 from wrought_tui.dashboard.input.keys import install_keys
 from wrought_tui.dashboard.model.feed.feed import Feed
 from wrought_tui.dashboard.screen import MainScreen
+from wrought_tui.dashboard.terminal_input import FilteringDriver
 from wrought_tui.dashboard.themes import install_themes
 
 
@@ -37,7 +38,7 @@ class Dashboard(App[None]):
         suggested_model: str = "",
         clock: Callable[[], float] = time.time,
     ) -> None:
-        super().__init__()
+        super().__init__(driver_class=FilteringDriver)
         self.animation_level = "none"
         self._colourless = [NoColor()] if self.no_color else []
         self._config_errors = install_keys(self) + install_themes(self)

@@ -1,4 +1,4 @@
-"""Textual does not notice when its terminal closes."""
+"""Textual does not notice when its terminal closes, and SIGTERM would leave it raw."""
 
 import io
 import os
@@ -25,7 +25,7 @@ class _LossyFile(io.FileIO):
 
 @contextmanager
 def exit_on_hangup(app: App[Any]) -> Iterator[None]:
-    """Have the app, which runs in this block, exit on SIGHUP or when its terminal is gone."""
+    """Have the app, which runs in this block, exit on a signal or when its terminal is gone."""
     is_over, got_signal = threading.Event(), threading.Event()
 
     def watch() -> None:
@@ -41,7 +41,8 @@ def exit_on_hangup(app: App[Any]) -> Iterator[None]:
         signal.signal(signal.SIGCONT, lambda *_: None)
 
     # The handler stays, since a second SIGHUP may come while the caller cleans up.
-    signal.signal(signal.SIGHUP, note_hangup)
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, note_hangup)
     threading.Thread(target=watch, daemon=True).start()
     try:
         with _drop_failed_writes():
