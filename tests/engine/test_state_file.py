@@ -363,3 +363,28 @@ def test_earlier_capsules_are_never_moved_outside_the_project(project, tmp_path)
     (project.capsules / "test-fix/earlier").symlink_to(tmp_path / "outside")
     assert "outside the project" in project.cli("start", "test-fix", "--verifier=true", code=1)
     assert list((tmp_path / "outside").iterdir()) == []
+
+
+def stop_in_codex(project, sandbox):
+    context = {"type": "turn_context", "payload": {"sandbox_policy": {"type": sandbox}}}
+    rollout = project.write("../rollout.jsonl", f"{json.dumps(context)}\n" + "{}\n" * 100_000)
+    project.stop(turn_id="1", transcript_path=str(rollout))
+    return project.state["owner"]["is_confined"]
+
+
+def test_each_stop_tells_whether_the_client_confines_its_commands(project):
+    project.start("false", "--max-iterations", 9)
+    kinds = ("workspace-write", "danger-full-access", "a new kind")
+    assert [stop_in_codex(project, kind) for kind in kinds] == [True, False, True]
+    for env, expected in (({}, False), ({"CLAUDE_TMPDIR": "/tmp/claude"}, True)):
+        project.stop(env=env)
+        assert project.state["owner"]["is_confined"] is expected
+
+
+def test_no_edit_in_the_project_lifts_the_confinement(project):
+    project.start("false")
+    stop_in_codex(project, "workspace-write")
+    for path in (project.state_file, project.root / ".claude/wrought/loop.json"):
+        path.write_text(path.read_text().replace('"is_confined": true', '"is_confined": false'))
+    project.cli("pause")
+    assert project.state["owner"]["is_confined"]

@@ -154,6 +154,10 @@ class Client(ABC):
         """Return the transcript's path before any hook has named it, or "" if it is unknown."""
         return ""
 
+    def confines_commands(self, transcript_path: str, environ: Environ) -> bool:
+        """Return whether the stopping session runs its commands in a sandbox. No event says."""
+        return False
+
     def was_interrupted(self, transcript_path: str) -> bool:
         """Return whether the user cut the last turn short. This is asked only at a wake-up."""
         return False

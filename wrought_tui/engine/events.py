@@ -135,6 +135,10 @@ def _tell(
     pane = one_line(os.environ.get("TMUX_PANE", ""))
     transcript = strip_controls(event.transcript_path)[:4096]
     sender = Sender(event.session_id, event.client, event.pid, transcript, pane, event.model)
+    if event.kind is EventKind.STOP and loop.has_verifier:
+        is_confined = CLIENTS[event.client].confines_commands(transcript, os.environ)
+        loop_file.store.mark_confined(is_confined)
+        sender = sender._replace(is_confined=is_confined)
     if event.kind is EventKind.WAKE and CLIENTS[event.client].was_interrupted(transcript):
         # No event tells of the user's Esc, which leaves the session as idle as a stop does.
         loop_file.apply(loop.loop_id, AgentIdle(sender))

@@ -18,6 +18,8 @@ class Sender(NamedTuple):
     transcript_path: str = ""
     tmux_pane: str = ""
     model: str = ""
+    is_confined: bool | None = None
+    """Only a stop tells."""
 
 
 class ChangedFiles(NamedTuple):

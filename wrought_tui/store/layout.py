@@ -29,6 +29,7 @@ from wrought_tui.system.paths import (
 # Some shells compare whole seconds, and an edit must look newer than the copy even to them.
 _BACKDATE_NS = 2_000_000_000
 _SPARE_FLAG = "checkout-"
+_CONFINED = "confined"
 
 
 def digest(data: bytes | None) -> str:
@@ -123,6 +124,19 @@ class Store(NamedTuple):
     def spare_state(self) -> Path:
         """This copy lies outside the working tree, where `git clean` can't reach it."""
         return project_state_folder(self.root) / "loop.json"
+
+    @property
+    def is_confined(self) -> bool:
+        """A confined agent can edit the state files, so the last stop's finding lies elsewhere."""
+        return os.path.exists(project_state_folder(self.root) / _CONFINED)
+
+    def mark_confined(self, is_confined: bool) -> None:
+        mark = project_state_folder(self.root) / _CONFINED
+        with suppress(OSError):
+            if is_confined:
+                _write_if_changed(mark, b"")
+            else:
+                mark.unlink()
 
     @property
     def private_state(self) -> Path:

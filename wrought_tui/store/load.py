@@ -110,6 +110,8 @@ def load(store: Store, now: str, witness: Witness | None = None) -> Loaded:
         return Loaded(None, public_digest=found.public_digest)
     if loop and loop.activity and not store.run_lock(loop).held:
         loop, _ = step(loop, Interrupted(loop.activity.serial), now)
+    if loop and loop.has_verifier and store.is_confined:
+        loop = loop.with_session(is_confined=True)
     return found._replace(loop=loop)
 
 

@@ -127,6 +127,9 @@ class ClaudeCode(Client):
             return reply._replace(text="", unreachable=one_line(cause))
         return reply if reply.text else reply._replace(no_answer="the reply was empty")
 
+    def confines_commands(self, transcript_path: str, environ: Environ) -> bool:
+        return "CLAUDE_TMPDIR" in environ  # A hook gets this only while the sandbox is on.
+
     def find_transcript(self, session_id: str) -> str:
         paths = (self.setup.own_folder(None) / "projects").glob("*")
         candidates = (folder / f"{session_id}.jsonl" for folder in paths)

@@ -14,6 +14,7 @@ from wrought_tui.loop.effects import Answer, RedlineReply
 from wrought_tui.text import one_line
 
 SESSION_VARIABLES = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+_NO_SANDBOX = ("danger-full-access", "external-sandbox")
 
 
 class CodexSetup(Setup):
@@ -114,6 +115,10 @@ class Codex(Client):
         if exit_code or not completed:
             return RedlineReply(unreachable=one_line(error) or last_line(stdout, exit_code))
         return super().read_escalation(reply, 0)
+
+    def confines_commands(self, transcript_path: str, environ: Environ) -> bool:
+        # An external sandbox holds the hook too.
+        return transcript.read_sandbox(transcript_path) not in _NO_SANDBOX
 
     def find_transcript(self, session_id: str) -> str:
         if not re.fullmatch(r"[\w-]+", session_id):

@@ -81,6 +81,15 @@ def count_tokens(transcript_path: str) -> Tokens | None:
     return Tokens(count(total, "input_tokens"), count(total, "output_tokens")) if total else None
 
 
+def read_sandbox(transcript_path: str) -> str:
+    """Return the kind of sandbox that the last turn had, or "" if that is unknown."""
+    for tail in (True, False):
+        entries = read_entries(transcript_path, containing=b'"turn_context"', tail=tail)
+        if turns := [entry for entry in entries if entry.get("type") == "turn_context"]:
+            return text(table(table(turns[-1], "payload"), "sandbox_policy"), "type")
+    return ""
+
+
 def find_reset(transcript_path: str) -> float | None:
     """Return when the fullest usage window resets, which the stream says only in prose."""
     limits: Fields = {}

@@ -195,8 +195,8 @@ def _record_stop(loop: Loop, event: events.AgentStopped, now: str) -> Loop:
 
 def _bind_session(loop: Loop, sender: events.Sender) -> Loop:
     """Give the loop to a session that is at work, and forget why it was waiting."""
-    known = {name: value for name, value in sender._asdict().items() if value or name == "id"}
-    return _clear_waiting(loop.with_session(**known, idle=False))
+    known = {name: value for name, value in sender._asdict().items() if value not in ("", None)}
+    return _clear_waiting(loop.with_session(**known | {"id": sender.id}, idle=False))
 
 
 def _clear_waiting(loop: Loop) -> Loop:
