@@ -29,9 +29,7 @@ def disturb(folder):
 def look(project, *task):
     project.cli("status")
     project.cli("status", "--json")
-    # --check asks about the checkout's own loop, and a task is none.
-    project.cli("status", "--check", code=1 if task else 0)
-    project.cli("status", "--check", "--proven", code=1 if task else 0)
+    project.cli("status", "--check", "--proven")
     assert "vat.py" in project.cli("report", *task)
     project.cli("doctor")
     with Terminal([BIN / "wrought-tui"], project.root) as terminal:

@@ -25,6 +25,43 @@ def test_with_no_loop(project):
     assert [path.name for path in project.root.iterdir()] == [".git"]
 
 
+def pass_loop(project, *flags):
+    project.write("value", "bad")
+    project.commit()
+    project.start("grep -q good value", *flags, baseline=True)
+    project.write("value", "good")
+    project.stop()
+
+
+def test_check_fails_for_an_unproven_pass_until_it_is_accepted(project):
+    project.start("true")
+    project.stop()
+    project.stop()
+    assert "Unproven" in project.cli("status", "--check", code=1)
+    project.cli("accept")
+    project.cli("status", "--check", "--proven")
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-proof",)])
+def test_check_fails_once_a_file_of_the_fix_has_changed(project, flags):
+    pass_loop(project, *flags)
+    project.write("other", "")
+    project.cli("status", "--check")
+    project.cli("status", "--check", "--proven", code=len(flags))
+    project.git("checkout", "-q", "value")
+    assert "have changed since: value" in project.cli("status", "--check", code=1)
+
+
+def test_check_fails_for_a_newer_task_that_failed(project):
+    pass_loop(project)
+    project.commit()
+    tasks = project.write("../tasks.toml", '[tasks.other]\nverifier = "false"\nmax_iterations = 1')
+    project.cli("run", tasks, "--agent", "true", "--unconfined", code=1)
+    assert "Task other" in project.cli("status", "--check", code=1)
+    project.cli("land", "--discard", "other")
+    project.cli("status", "--check")
+
+
 def test_all_lists_every_known_project(project, tmp_path):
     other = Project(tmp_path / "api")
     other.start("false")

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.cli.test_status import pass_loop
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from tests.support import FIXTURES, Project
@@ -185,3 +186,14 @@ async def test_wroughts_own_projects_open_and_stay_untouched(tmp_path, status):
         await ui.press(*"23514")
         await until(lambda: ui.main.detail.grid.count)
     assert sorted(root.rglob("*")) == before
+
+
+async def test_a_pass_stops_reading_as_proven_while_its_fix_is_changed(project):
+    pass_loop(project)
+    async with watching(project.root) as ui:
+        await ui.sees("PROVEN")
+        project.write("value", "bad")
+        await ui.sees("CHANGED")
+        await ui.sees("have changed since: value")
+        project.write("value", "good")
+        await ui.sees("PROVEN")

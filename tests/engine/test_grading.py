@@ -63,10 +63,11 @@ def test_an_edit_during_the_run_before_generalize_is_verified_again(project):
     assert [row["result"] for row in project.state["history"]] == ["pass", "fail"]
 
 
-def test_check_does_not_accept_a_pass_that_came_with_a_clone(project):
-    project.start("true")
+def test_check_does_not_accept_a_pass_that_came_with_a_clone(project, monkeypatch):
+    project.start("true", "--no-proof")
     project.stop()
     project.cli("status", "--check")
+    monkeypatch.setenv("HOME", str(project.root.parent))
     project.git("add", "-f", str(project.state_file))
     (project.root / ".claude/wrought/loop.json").unlink()
     assert project.status()["status"] == "passed"

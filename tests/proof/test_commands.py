@@ -52,7 +52,7 @@ def test_an_unproven_pass_needs_the_operator_until_it_is_accepted(project):
     project.start("true")
     project.stop()
     assert project.status()["needs_you"]
-    assert "Unproven: test-fix" in project.cli("status", "--check")
+    assert "Unproven: test-fix" in project.cli("status", "--check", code=1)
     assert "UNPROVEN" in project.cli("status", "--check", "--proven", code=1)
     assert "UNPROVEN" in project.cli("report")
     project.cli("accept", env=AGENT, code=1)

@@ -2,6 +2,8 @@
 
 import json
 import os
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,6 +12,7 @@ import click
 from wrought_tui.cli.options import example, json_option, loop_option, project_option, say
 from wrought_tui.cli.select_loop import NO_LOOP, find_likeliest, select_loop
 from wrought_tui.cli.task_table import describe_totals, format_groups
+from wrought_tui.errors import UserError
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.messages.next_steps import describe_steps
@@ -21,7 +24,9 @@ from wrought_tui.store.run_log import read_command_output
 from wrought_tui.store.schema import FORMAT, dump_loop
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.masking import mask, mask_output
+from wrought_tui.task.state import TaskState
 from wrought_tui.text import join_names, one_line
+from wrought_tui.times import sort_key
 from wrought_tui.views.overview import Group, Row, summarize_loop, summarize_task
 from wrought_tui.views.redline_evidence import gather_evidence
 from wrought_tui.views.report import write_report
@@ -51,20 +56,23 @@ _ROWS_SHOWN = 10
 @click.command(epilog=example("status", "status --check --proven"))
 @json_option
 @click.option("--all", "everywhere", is_flag=True, help="Every known project.")
-@click.option("--check", is_flag=True, help="Exit 0 only if the loop has passed. Runs nothing.")
+@click.option(
+    "--check", is_flag=True, help="Exit 0 only if the work has passed, undoubted and unchanged."
+)
 @click.option(
     "--proven",
     is_flag=True,
-    help="With --check: the pass must be proven or accepted, and its files unchanged.",
+    help="With --check: an unchecked pass fails too.",
 )
 @project_option
 def status(project: Path, as_json: bool, everywhere: bool, check: bool, proven: bool) -> None:
     """Show the current or last loop, the investigations and the tasks."""
     others = [root for root in known_projects() if os.path.isdir(root)] if everywhere else []
     projects = [read_project(root) for root in dict.fromkeys([project, *others])]
-    views = [view for found in projects for view in found.loops]
+    views = [_add_edits(view) for found in projects for view in found.loops]
     problems = [problem for found in projects for problem in found.problems]
     tasks = [task for found in projects for task in read_tasks(found.path, problems)]
+    tasks = [replace(task, view=task.view and _add_edits(task.view)) for task in tasks]
     if as_json:
         lists = {"loops": list(map(_format_json, views)), "tasks": list(map(_format_task, tasks))}
         click.echo(json.dumps({"format": FORMAT} | lists, indent=2))
@@ -75,7 +83,9 @@ def status(project: Path, as_json: bool, everywhere: bool, check: bool, proven: 
             say(_describe_all(project, views, tasks) or NO_LOOP.format(project))
     for problem in problems:
         say(f"Error: {problem}", err=True)
-    if problems or ((check or proven) and not _have_passed(projects, proven=proven)):
+    judged = projects if (check or proven) and not problems else []
+    results = [result for found in judged for result in _have_passed(found, tasks, proven=proven)]
+    if problems or (judged and not (results and all(results))):
         raise click.exceptions.Exit(1)
 
 
@@ -100,16 +110,29 @@ def _describe_all(project: Path, views: list[LoopView], tasks: list[TaskView]) -
     return f"{format_groups(rows, advise)}\n\n{describe_totals(rows)}."
 
 
-def _have_passed(projects: list[ProjectView], *, proven: bool) -> bool:
-    """An investigation that passed says nothing about the project's own loop."""
-    judged = [
-        view
-        for found in projects
-        for view in found.loops
-        if not view.store.investigation or view in find_likeliest(found.loops)
-    ]
-    results = [_check_pass(view, proven=proven) for view in judged]
-    return bool(results) and all(results)
+def _have_passed(found: ProjectView, tasks: list[TaskView], *, proven: bool) -> list[bool]:
+    """Judge the project's loop, and the tasks that are no older.
+
+    An investigation that passed says nothing about the project's own loop.
+    """
+    likeliest = find_likeliest(found.loops)
+    views = [view for view in found.loops if not view.store.investigation or view in likeliest]
+    results = [_check_pass(view, proven=proven) for view in views]
+    starts = (view.loop.started_at for view in views if not view.store.investigation)
+    since = sort_key(next(starts, ""))
+    for one in tasks:
+        task, view = one.task, one.view
+        began = sort_key(view.loop.started_at if view else task.created_at)
+        if (
+            task.project == str(found.path)
+            and began >= since
+            and task.state is not TaskState.DISCARDED
+        ):
+            is_done = one.is_ready or task.state in (TaskState.LANDING, TaskState.LANDED)
+            if not is_done:
+                say(mask(f"Task {one.name} is {one.state}. {one.reason}"), err=True)
+            results.append(is_done and (not view or _check_pass(view, proven=proven)))
+    return results
 
 
 def _check_pass(view: LoopView, *, proven: bool) -> bool:
@@ -119,21 +142,22 @@ def _check_pass(view: LoopView, *, proven: bool) -> bool:
     if loop.rewound:
         say(f"{loop.label} passed, but a rewind has taken its fix away.", err=True)
         return False
-    objections = list(loop.doubts) if loop.proof is Proof.UNPROVEN else []
+    objections = list(loop.doubts or [loop.reason]) if loop.proof is Proof.UNPROVEN else []
     if proven and loop.proof is Proof.UNCHECKED:
         objections.append("The pass was not checked.")
-    elif proven and loop.proof:
-        objections += _describe_edits_since(view)
+    objections += filter(None, [_add_edits(view, strict=True).edits])
     for objection in objections:
         say(mask(f"Unproven: {loop.label}: {objection}"), err=True)
-    return not (proven and objections)
+    return not objections
 
 
-def _describe_edits_since(view: LoopView) -> list[str]:
-    from wrought_tui.engine.checkpointing import find_edits_to_fix
+def _add_edits(view: LoopView, *, strict: bool = False) -> LoopView:
+    if view.has_fix_in_place and not view.edited:
+        from wrought_tui.engine.checkpointing import find_edits_to_fix
 
-    edited = find_edits_to_fix(view.project, view.loop)
-    return [f"Files of the fix have changed since: {join_names(edited)}."] if edited else []
+        with nullcontext() if strict else suppress(UserError):
+            return view._replace(edited=tuple(find_edits_to_fix(view.project, view.loop)))
+    return view
 
 
 def _format_json(view: LoopView) -> dict[str, Any]:
@@ -177,7 +201,6 @@ def _describe(view: LoopView, with_project: bool) -> str:
         loop.session.id and f"{loop.session.id}, last stop {loop.session.last_stop_at or 'none'}"
     )
     proof = (loop.last_run and loop.last_run.proof) or ProofReport()
-    is_checked = view.current and loop.proof not in (None, Proof.UNCHECKED) and not loop.rewound
     steps = list_loop_steps(loop, is_stale=bool(view.stale))
     facts = [
         ("Project", str(view.project) if with_project else ""),
@@ -208,7 +231,6 @@ def _describe(view: LoopView, with_project: bool) -> str:
         ("Tests", join_names(proof.tests, 10)),
         ("Shown", " ".join(proof.facts) if loop.proof is Proof.PROVEN else ""),
         *(("Doubt" if text in loop.doubts else "Warning", text) for text in view.warnings),
-        *(("Warning", text) for text in (_describe_edits_since(view) if is_checked else ())),
         ("Next", found.advice if found else describe_steps(steps)),
     ]
     budget = f"{loop.current_iteration}/{loop.max_iterations}"

@@ -227,6 +227,12 @@ class LoopCheckpoints:
 
 def find_edits_to_fix(root: Path, loop: Loop) -> list[str]:
     """Return the files of a passed loop's fix that have changed since it was verified."""
+    fix, checkpoints = list_fix(root, loop), Checkpoints.open(root)
+    assert checkpoints
+    return checkpoints.list_edits(loop.settled_tree, fix)
+
+
+def list_fix(root: Path, loop: Loop) -> set[str]:
     checkpoints = Checkpoints.open(root)
     if not (checkpoints and loop.settled_tree):
         raise UserError(
@@ -234,5 +240,4 @@ def find_edits_to_fix(root: Path, loop: Loop) -> list[str]:
         )
     fix = checkpoints.list_changed_paths(find_old_tree(root, loop), loop.settled_tree).keys()
     # The engine itself writes the tracker after a pass.
-    work = fix - {loop.tracker_path, *list_reports(root, loop)}
-    return checkpoints.list_edits(loop.settled_tree, work)
+    return fix - {loop.tracker_path, *list_reports(root, loop)}

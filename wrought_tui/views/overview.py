@@ -94,7 +94,7 @@ def summarize_loop(view: LoopView) -> Row:
         loop.ended_at,
         view.cost_usd,
         f"+{change[0]} −{change[1]}" if change else "",
-        _sums_up_pass(loop),
+        _sums_up_pass(loop) and not view.edited,
     )
 
 
@@ -150,6 +150,8 @@ def find_standing(view: LoopView) -> Standing:
         return _STALE
     if loop.rewound:
         return Standing("↶", "rewound", "muted")
+    if view.edited and loop.proof is not Proof.UNPROVEN:
+        return Standing("≠", "changed", "doubt")
     if loop.alert == "waiting":
         return Standing("!", "waiting", "doubt")
     return PROOF_STANDINGS[loop.proof] if loop.proof else STATUS_STANDINGS[loop.status]
@@ -185,6 +187,8 @@ def _explain(view: LoopView) -> str:
         return "It passed, but a rewind has taken its fix away."
     if loop.proof is Proof.UNPROVEN:
         return loop.doubts[0] if loop.doubts else loop.reason
+    if view.edited:
+        return view.edits
     if _sums_up_pass(loop):
         return "new test" if loop.lacks_test else _describe_progress(loop, 0)
     is_undecided = loop.phase is Phase.OFFERED and not (

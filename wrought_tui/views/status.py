@@ -9,6 +9,7 @@ from typing import NamedTuple
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.loop.phases import Status
+from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import caches, capsules
 from wrought_tui.store.layout import Store
@@ -19,7 +20,7 @@ from wrought_tui.system.faults import describe_error
 from wrought_tui.task.messages import LOSSES
 from wrought_tui.task.reasons import Loss
 from wrought_tui.task.state import Task, TaskState
-from wrought_tui.text import pluralize
+from wrought_tui.text import join_names, pluralize
 from wrought_tui.times import parse_time, sort_key
 
 STALE_AFTER = 600
@@ -37,10 +38,26 @@ class LoopView(NamedTuple):
     visitors: caches.Visitors | None = None
     """These other sessions stopped here, and were ignored."""
     task: Task | None = None
+    edited: tuple[str, ...] = ()
+    """These files of the fix have changed since its pass. Few readers pay git to learn that."""
 
     @property
     def project(self) -> Path:
         return self.store.root
+
+    @property
+    def has_fix_in_place(self) -> bool:
+        """The loop has passed, and its folder should still hold the files that were verified."""
+        loop = self.loop
+        is_resting = not self.task or self.task.state is TaskState.RESTING
+        is_recorded = loop.settled_tree or loop.proof is not Proof.UNCHECKED
+        is_void = loop.rewound or loop.untrusted
+        return bool(self.current and is_resting and loop.proof and is_recorded and not is_void)
+
+    @property
+    def edits(self) -> str:
+        names = join_names(self.edited)
+        return f"Files of the fix have changed since: {names}." if self.edited else ""
 
     @property
     def needs_operator(self) -> bool:
@@ -61,7 +78,7 @@ class LoopView(NamedTuple):
     def warnings(self) -> tuple[str, ...]:
         """The loop's own warnings, and those that follow from the present."""
         derived = [f"The loop is stale: {self.stale}."] if self.stale else []
-        derived += [_REWOUND] * self.loop.rewound
+        derived += [_REWOUND] * self.loop.rewound + [self.edits] * bool(self.edited)
         if self.visitors and self.visitors.stops:
             derived.append(
                 f"Ignored {pluralize(self.visitors.stops, 'stop')} from other sessions, last from "

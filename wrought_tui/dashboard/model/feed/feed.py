@@ -7,6 +7,7 @@ from threading import Event, Thread
 
 from wrought_tui.dashboard.model.feed.board import Board, EntryKey, LoopEntry, sort_by_urgency
 from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector, FolderWatcher
+from wrought_tui.dashboard.model.feed.fixes import FixWatcher
 from wrought_tui.dashboard.model.feed.project import ProjectReader
 from wrought_tui.dashboard.model.feed.tasks import TaskReader
 from wrought_tui.errors import UserError
@@ -34,6 +35,7 @@ class Feed:
         self._on_change = changed
         self._everywhere = everywhere
         self._readers: dict[Path, ProjectReader] = {}
+        self._fixes = FixWatcher()
         self._next_glance = 0.0
         self._project_lists = ChangeDetector()
         self._followed: Path | None = None
@@ -98,7 +100,7 @@ class Feed:
             if not self._stopped and (reader.may_have_changed() or its_turn):
                 changed |= reader.refresh()
             changed |= not self._stopped and reader.tasks.refresh()
-        changed = changed or not self.board.complete
+        changed = self._fixes.refresh() or changed or not self.board.complete
         entries = self._collect_entries() if changed else self.board.entries
         latest = self._read_latest_actions(entries)
         if changed := changed or latest != self.board.latest:
@@ -139,7 +141,7 @@ class Feed:
         if not (self._everywhere and entries):
             in_use = {entry.checkout for entry in entries}
             entries += [LoopEntry(root) for root in self._projects if root not in in_use]
-        return sort_by_urgency(entries)
+        return sort_by_urgency(self._fixes.mark(entries))
 
     def _list_folders(self, followed: Path | None) -> list[Path]:
         folders = [folder for reader in self._all_readers for folder in reader.folders]
