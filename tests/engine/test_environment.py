@@ -165,3 +165,14 @@ def test_a_secret_inside_a_harmless_variable_is_not_written_down(project):
     project.start("false", env={**variables, "PYTHONPATH": "/src/token:/src/secret"})
     saved = (project_state_folder(project.root) / "environment.json").read_text()
     assert ("made-up" in saved, set(json.loads(saved)["secrets"])) == (False, set(variables))
+
+
+def test_the_secrets_of_env_files_and_of_the_command_reach_no_log_or_screen(project):
+    project.write(".env", "export DB_PASSWORD='madeupone'\nMODE=development\nCONN=made-up-2 # Ours")
+    project.write("api/.env.local", 'SIGNING="made-up-3"')
+    project.write("check.sh", 'sed "s/.*=/got /" .env api/.env.local; echo "$PGPASSWORD"; false')
+    said = project.start("PGPASSWORD=made-up-4 sh check.sh", baseline=True)
+    said += project.stop()["reason"] + project.cli("status") + project.cli("report")
+    said += "".join(path.read_text() for path in project.capsules.rglob("*.log"))
+    assert "got development" in said
+    assert ("madeupone" in said, "made-up" in said) == (False, False)

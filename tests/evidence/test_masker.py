@@ -101,3 +101,20 @@ def test_secret_names(name):
 )
 def test_harmless_values_are_left_alone(name, value):
     assert Masker({name: value}).mask_text(f"is {value}") == f"is {value}"
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("PGPASSWORD=hunter2 psql", "PGPASSWORD=[masked] psql"),
+        ("DB_PASS='a b;c' API_KEY=\"d e\" make", "DB_PASS='[masked]' API_KEY=\"[masked]\" make"),
+        ("db --password hunter2 --token=abc;ls", "db --password [masked] --token=[masked];ls"),
+        ('GH_TOKEN=$(gh auth token) A_SECRET="$B" TLS_KEY=/etc/key make', None),
+        ("db --password --verbose --token-file x; f(password=word, API_KEY=read(x))", None),
+    ],
+)
+def test_secret_assignments_and_flags_are_masked_however_they_arrive(command, shown):
+    masker = Masker({})
+    assert masker.mask_text(command) == (shown or command)
+    streamed = b"".join(masker.feed(bytes([byte])) for byte in command.encode()) + masker.flush()
+    assert streamed.decode() == (shown or command)

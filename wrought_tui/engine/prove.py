@@ -16,6 +16,7 @@ from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.system import swap
 from wrought_tui.system.locks import RunLock
+from wrought_tui.system.masking import learn_secrets
 
 
 def find_base(root: Path, ref: str | None) -> str:
@@ -32,6 +33,7 @@ def find_base(root: Path, ref: str | None) -> str:
 
 def prove(root: Path, settings: Loop, on_event: Callable[[Event], object]) -> Run:
     """`settings` is a loop that is never stored. Its `start_commit` is the base."""
+    learn_secrets(root, settings.commands)
     with tempfile.TemporaryDirectory(prefix="wrought-prove-") as scratch, swap.lock_files(root, 0):
         folder, lock = Path(scratch), RunLock(Path(scratch, "run.lock"))
         left = [kept.describe() for kept in swap.take_kept_files(root)]

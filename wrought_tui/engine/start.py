@@ -41,7 +41,7 @@ from wrought_tui.store.schema import dump_loop, parse_loop
 from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.system.files import encode_json, parse_json, read_limited, write_atomically
 from wrought_tui.system.locks import RunLock
-from wrought_tui.system.masking import sanitize
+from wrought_tui.system.masking import learn_secrets, sanitize
 from wrought_tui.system.paths import CAPSULES, HANDOFF_FILE, STATE_FILE
 from wrought_tui.text import one_line
 from wrought_tui.views.status import read_investigations
@@ -107,6 +107,7 @@ def start_loop(root: Path, request: Request, caller: Caller | None) -> tuple[Loo
     refuse_if_busy(root, request.preset, caller)
     if Store(root).is_task and not request.task:
         raise UserError("This is a task's worktree, and only `wrought-tui run` starts its loop.")
+    learn_secrets(root, request.verifier, request.regression)
     loop = _build_loop(root, request, caller)
     loop = find_grader(loop).mark_start(root, loop)
     if caller and caller.session_id:

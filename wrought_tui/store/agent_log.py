@@ -10,11 +10,10 @@ from pydantic_core import to_json
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.fields import Fields, text
 from wrought_tui.clients.transcripts import build_conversation, read_entries
-from wrought_tui.evidence.secrets import Masker
 from wrought_tui.loop.citations import Conversation
 from wrought_tui.store.run_log import MAX_LOG_BYTES
 from wrought_tui.store.transaction import now
-from wrought_tui.system.masking import MAX_MESSAGE
+from wrought_tui.system.masking import MAX_MESSAGE, build_masker
 from wrought_tui.text import clip, one_line, strip_controls
 
 _KINDS = get_args(AgentEvent.__annotations__["kind"])
@@ -24,7 +23,7 @@ _FULL = AgentEvent("note", "The log has reached 100 MB, so later events are left
 class AgentLog:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._masker = Masker(os.environ)
+        self._masker = build_masker()
 
     def add(self, events: Sequence[AgentEvent]) -> None:
         if not events:

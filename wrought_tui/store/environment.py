@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.clients.registry import VERIFIER_VARIABLE, is_clients_variable
+from wrought_tui.evidence.secrets import Masker
 from wrought_tui.evidence.secrets.kinds import is_secret_variable
 from wrought_tui.loop.fields import ENVIRONMENT_KEPT
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.environment import read_users_environment
 from wrought_tui.system.files import read_foreign_text, write_atomically
-from wrought_tui.system.masking import mask
 from wrought_tui.system.paths import PRIVATE_FOLDER, config_folder, project_state_folder
 
 SLOT_VARIABLES = ("WROUGHT_SLOT", "WROUGHT_PORT")
@@ -91,7 +91,7 @@ def _holds_secret(name: str, value: str) -> bool:
         return False
     return (
         is_secret_variable(name, value)
-        or mask(value) != value
+        or Masker(os.environ).mask_text(value) != value
         or bool(re.search(_SECRET_SETTING, value))
     )
 

@@ -16,6 +16,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules, schema, state_file
 from wrought_tui.store.layout import Store, digest
 from wrought_tui.system.files import BadFile, parse_json, read_limited
+from wrought_tui.system.masking import learn_secrets
 
 _LEGACY_LOGS_READ = 20
 _LOST = (
@@ -110,6 +111,8 @@ def load(store: Store, now: str, witness: Witness | None = None) -> Loaded:
         return Loaded(None, public_digest=found.public_digest)
     if loop and loop.activity and not store.run_lock(loop).held:
         loop, _ = step(loop, Interrupted(loop.activity.serial), now)
+    if loop and not loop.untrusted:
+        learn_secrets(store.root, loop.commands)
     if loop and loop.has_verifier and store.is_confined:
         loop = loop.with_session(is_confined=True)
     return found._replace(loop=loop)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.secrets import Masker
 from wrought_tui.loop.results import Step
+from wrought_tui.system.masking import build_masker
 
 MAX_LOG_BYTES = 100_000_000
 _TAIL_KEPT = 1_000_000
@@ -23,7 +23,7 @@ class RunLog:
     def __init__(self, path: Path, *, is_diff: bool = False) -> None:
         self._path = path
         self._file = path.open("x+b", buffering=0)
-        self._masker = Masker(os.environ, for_diff=is_diff)
+        self._masker = build_masker(for_diff=is_diff)
         self._size = 0
         self._output_start = 0
         self._overflow = bytearray()

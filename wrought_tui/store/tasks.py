@@ -17,6 +17,7 @@ from wrought_tui.store.transaction import LoopFile
 from wrought_tui.store.upgrades import upgrade_task
 from wrought_tui.system.files import parse_json, read_limited, write_atomically
 from wrought_tui.system.locks import RunLock, is_locked, state_lock
+from wrought_tui.system.masking import learn_secrets
 from wrought_tui.system.paths import state_folder, worktrees_folder
 from wrought_tui.task.situation import Situation
 from wrought_tui.task.state import FORMAT, Task, TaskState
@@ -95,13 +96,16 @@ class TaskFiles(NamedTuple):
             data = parse_json(read_limited(self.path) or b"")
             if isinstance(data, dict) and (data := upgrade_task(data))["format"] != FORMAT:
                 raise UserError("a later release wrote it, so upgrade wrought-tui")
-            return Task.model_validate(data)
+            task = Task.model_validate(data)
         except (UserError, ValidationError, LookupError, TypeError) as error:
             cause = error if isinstance(error, UserError) else "it does not describe a task"
             raise UserError(
                 f"{self.path} can't be used: {cause}. Its work is still in {self.worktree}. "
                 "To begin the task again, remove the file."
             ) from None
+        spec = task.spec
+        learn_secrets(Path(task.project), spec.setup, spec.verifier, spec.regression, spec.teardown)
+        return task
 
     def read_situation(self, loop: Loop | None = None) -> Situation:
         # The lock comes first: a worker writes its last state before it lets go.

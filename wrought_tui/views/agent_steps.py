@@ -10,10 +10,9 @@ from wrought_tui.clients.agent_events import ANSWERS, AgentEvent
 from wrought_tui.clients.fields import parse_object, text
 from wrought_tui.clients.lines import MAX_LINE_BYTES, Line, read_lines_before
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.evidence.secrets import Masker
 from wrought_tui.store.agent_log import parse_entry
 from wrought_tui.system.files import open_without_waiting
-from wrought_tui.system.masking import MAX_MESSAGE
+from wrought_tui.system.masking import MAX_MESSAGE, build_masker
 from wrought_tui.text import clip, one_line, strip_controls
 
 _TOO_LONG = AgentEvent("note", f"An event of over {MAX_LINE_BYTES // 1_000_000} MB is left out.")
@@ -60,7 +59,7 @@ class StepReader:
     def __init__(self, client: str | None, project: Path) -> None:
         """With no client, it reads a task's log."""
         self._read_entry = CLIENTS[client].read_entry if client in CLIENTS else parse_entry
-        self._masker = Masker(os.environ)
+        self._masker = build_masker()
         self._project = re.compile(rf"(?<![\w./:-]){re.escape(str(project))}/(?=[\w.])")
 
     def read_line(self, line: Line) -> list[Step]:

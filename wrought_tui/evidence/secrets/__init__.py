@@ -1,11 +1,18 @@
 """Secrets are masked before they reach a capsule, the agent or a brief."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from wrought_tui.evidence.secrets import kinds as secret_kinds
-from wrought_tui.evidence.secrets.kinds import KEY_BODY, KEY_END, KEY_START, PRIVATE_KEY, SHAPES
+from wrought_tui.evidence.secrets.kinds import (
+    KEY_BODY,
+    KEY_END,
+    KEY_START,
+    PRIVATE_KEY,
+    SETTINGS,
+    SHAPES,
+)
 
 MASK = b"[masked]"
 LONGEST_TOKEN = 8192
@@ -14,7 +21,7 @@ _KEY_GAP = 200
 """A private key has broken off when this many bytes follow with no more of it."""
 _CONTEXT = 2
 """This many bytes before a token tell whether it starts a word."""
-_SIGNS = {shape.sign for shape in (*SHAPES, PRIVATE_KEY)}
+_SIGNS = {shape.sign for shape in (*SHAPES, *SETTINGS, PRIVATE_KEY)}
 
 
 class _Secret(NamedTuple):
@@ -27,10 +34,13 @@ class _Secret(NamedTuple):
 class Masker:
     """A `Masker` hides the values of secret-named variables, known tokens and private keys."""
 
-    def __init__(self, environ: Mapping[str, str], *, for_diff: bool = False) -> None:
-        """In a diff, a private key's lines stay, so that its markers can't hide code."""
+    def __init__(
+        self, environ: Mapping[str, str], known: Iterable[bytes] = (), *, for_diff: bool = False
+    ) -> None:
+        """In a diff, a private key's lines and assignments stay, so that neither can hide code."""
         self._for_diff = for_diff
-        self._values = secret_kinds.find_secret_values(environ)
+        self._shapes = SHAPES if for_diff else (*SHAPES, *SETTINGS)
+        self._values = (*secret_kinds.find_secret_values(environ), *known)
         self._context = b""
         self._held = b""
 
@@ -80,7 +90,7 @@ class Masker:
         ]
         # Testing for the first byte usually spares small outputs the compile.
         signs = {sign for sign in _SIGNS if sign[:1] in data and re.search(sign, data)}
-        for shape in (*SHAPES, PRIVATE_KEY):
+        for shape in (*self._shapes, PRIVATE_KEY):
             if shape.sign in signs:
                 matches = re.compile(shape.whole).finditer(data, start)
                 found += (_Secret(*m.span(), m.span(m.lastindex or 0)) for m in matches)
@@ -88,13 +98,13 @@ class Masker:
 
     def _find_possible_starts(self, data: bytes, start: int) -> Iterator[int]:
         """Yield each position from which the rest of `data` may be the start of a secret."""
-        for literal in (*self._values, KEY_START, *(shape.start for shape in SHAPES)):
+        for literal in (*self._values, KEY_START, *(shape.start for shape in self._shapes)):
             for at in _find(literal[:1], data, max(start, len(data) - len(literal) + 1)):
                 if literal.startswith(data[at:]):
                     yield at
                     break
         last_line = max(start, len(data) - LONGEST_TOKEN, data.rfind(b"\n"))
-        for shape in SHAPES:
+        for shape in self._shapes:
             if data.find(shape.start, last_line) >= 0 and (
                 unfinished := re.compile(shape.unfinished).search(data, last_line)
             ):

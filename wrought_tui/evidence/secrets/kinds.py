@@ -15,6 +15,8 @@ _ABOUT_A_SECRET = frozenset(
 _TRIVIAL = frozenset(
     {"password", "disabled", "required", "optional", "undefined", "localhost", "postgres"}
 )
+_ENV_LINE = r"""(?m)^\s*(?:export +)?([\w.-]+) *= *(?:"([^"]*)"|'([^']*)'|(.*?)(?: #|$))"""
+_PLAIN = r"[a-z_.-]+|[A-Z_]+|[\d.:]+|.*[ $].*|\w+://(?:localhost|127\.0\.0\.1)[:/\w]*"
 
 
 class Shape(NamedTuple):
@@ -42,6 +44,29 @@ def _define_token(start: bytes, rest: bytes, sign: bytes) -> Shape:
     return Shape(start, head + rest, head + rb"[\w.~+/=-]*+\Z", sign)
 
 
+def _define_setting(start: bytes, rest: bytes, sign: bytes) -> Shape:
+    unfinished = rb"%b(?:[\w-]{0,16}|%b[^\n]{0,502})\Z" % (start, rest)
+    return Shape(start, start + rest + _SETTING, unfinished, sign)
+
+
+# A value that a shell would expand is no secret itself, and code has a bracket or a comma.
+_SETTING = rb"""["']?((?<=')[^'\n]{3,500}|(?<=")[^"$\n]{3,500}(?=")|%b)""" % (
+    rb"""(?<!["'])(?![-\[{/~])[^\s"'`$;&|<>()\\]{3,500}+(?!\()"""
+)
+_ASSIGNMENT = rb"=(?<=[DTNYSE]=)"
+_FLAG = rb"--(?:pass|token|secret|api-key|access-|auth-|client-)"
+SETTINGS = (
+    _define_setting(b"PASS", rb"(?:WORD|WD|PHRASE)?=", _ASSIGNMENT),
+    *(
+        _define_setting(name, b"=", _ASSIGNMENT)
+        for name in (b"SECRET", b"TOKEN", b"_PWD", b"APIKEY", b"_KEY")
+    ),
+    _define_setting(
+        b"--",
+        rb"(?:pass(?:word|wd|phrase)|(?:access-|auth-)?token|(?:client-)?secret|api-key)[= ]",
+        _FLAG,
+    ),
+)
 SHAPES = (
     _define_token(b"gh", rb"[pousr]_[A-Za-z0-9]{20,}", _UNDERSCORE),  # GitHub
     _define_token(b"github_pat_", rb"[A-Za-z0-9]{16}\w{4,}", _UNDERSCORE),
@@ -88,6 +113,24 @@ def find_secret_values(environ: Mapping[str, str]) -> tuple[bytes, ...]:
             lines = [line for line in map(str.strip, value.splitlines()) if len(line) >= 20]
             values += [value, *(line for line in lines if not line.startswith("-----"))]
     return tuple(dict.fromkeys(value.encode(errors="surrogateescape") for value in values))
+
+
+def find_command_values(command: str) -> list[bytes]:
+    """Return what a command gives to secret-named variables and flags, which it may print."""
+    data = command.encode(errors="replace")
+    shapes = (shape for shape in SETTINGS if shape.start in data)
+    values = (value for shape in shapes for value in re.findall(shape.whole, data))
+    return [value for value in values if _is_worth_masking(value.decode(errors="replace"))]
+
+
+def find_env_file_values(text: str) -> list[bytes]:
+    """Any name there may hold a secret, so only what is plainly a setting is spared."""
+    values: list[bytes] = []
+    for name, *spellings in re.findall(_ENV_LINE, text):
+        value = "".join(spellings).strip()
+        is_plain = re.fullmatch(_PLAIN, value) or "PUBLIC" in name
+        values += find_secret_values({name if is_plain else "SECRET": value})
+    return values
 
 
 def is_secret_variable(name: str, value: str) -> bool:
