@@ -10,6 +10,8 @@ from wrought_tui.clients.allow_list import list_prefixes
 from wrought_tui.clients.claude import headless as claude
 from wrought_tui.clients.driver import TurnRequest
 from wrought_tui.clients.registry import find_driver
+from wrought_tui.errors import UserError
+from wrought_tui.runner.worker.credentials import withhold_secrets
 from wrought_tui.task.spec import Launch
 
 STREAMS = Path(__file__).parents[1] / "fixtures/streams"
@@ -205,7 +207,7 @@ def test_geminis_policy_allows_only_the_tests(tmp_path):
 def test_no_default_command_bypasses_permissions(
     client, has_sandbox, mode, conversation, monkeypatch
 ):
-    monkeypatch.setattr(claude, "_has_sandbox", lambda: has_sandbox)
+    monkeypatch.setattr(claude, "has_sandbox", lambda: has_sandbox)
     argv = build(client, conversation=conversation).build_argv()
     command = " ".join(argv)
     assert mode in command
@@ -236,3 +238,62 @@ def test_only_the_placeholders_of_claudes_sandbox_are_removed(tmp_path):
         (tmp_path / name).chmod(mode)
     find_driver("claude").remove_litter(tmp_path)
     assert {path.name for path in tmp_path.rglob("*")} == {".claude", *kept}
+
+
+SECRETS = (
+    *("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "PROXY_KEY", "SHOP_TOKEN"),
+    *("GH_TOKEN", "NPM_TOKEN", "AWS_SECRET_ACCESS_KEY", "GOOGLE_APPLICATION_CREDENTIALS"),
+    "SSH_AUTH_SOCK",
+)
+AWS, GOOGLE = SECRETS[-3:-1]
+
+
+@pytest.mark.parametrize(
+    ("client", "settings", "own"),
+    [
+        ("claude", "", {"ANTHROPIC_API_KEY"}),
+        ("claude", '{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}', {"ANTHROPIC_API_KEY", AWS}),
+        ("claude", '{"env": {"CLAUDE_CODE_USE_VERTEX": "1"}}', {"ANTHROPIC_API_KEY", GOOGLE}),
+        ("codex", '# env_key = "GH_TOKEN"\nenv_key = "PROXY_KEY"', {"OPENAI_API_KEY", "PROXY_KEY"}),
+        ("codex", 'env_http_headers = { X = "PROXY_KEY" }', {"OPENAI_API_KEY", "PROXY_KEY"}),
+        ("codex", 'model_provider = "amazon-bedrock"', {"OPENAI_API_KEY", AWS}),
+        ("gemini", "", {"GEMINI_API_KEY"}),
+        (
+            "gemini",
+            '// Mine\n{"security": {"auth": {"selectedType": "vertex-ai"}}}',
+            {"GEMINI_API_KEY", GOOGLE},
+        ),
+        ("", "", set(SECRETS[:5])),
+    ],
+)
+def test_an_agent_gets_only_its_clients_secrets_and_the_allowed_ones(client, settings, own, home):
+    (home / f".{client}").mkdir(exist_ok=True)
+    name = "config.toml" if client == "codex" else "settings.json"
+    (home / f".{client}" / name).write_text(settings)
+    always = {"LANG": "C", "HTTPS_PROXY": "http://me:made-up@proxy", "DB_PASSWORD": "made-up"}
+    environ = dict.fromkeys(SECRETS, "made-up-value") | always
+    assert withhold_secrets(environ, build(client), ("DB_PASSWORD",)).keys() == own | always.keys()
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_the_users_settings_join_claudes_sandbox(tmp_path, monkeypatch, in_file):
+    monkeypatch.setattr(claude, "has_sandbox", lambda: True)
+    sandbox = {"enabled": False, "filesystem": {"allowWrite": ["~/data"]}}
+    given = json.dumps({"sandbox": sandbox, "permissions": {"deny": ["Read(/keys)"]}})
+    (tmp_path / "mine.json").write_text(given)
+    flags = [f"--settings={tmp_path}/mine.json"] if in_file else ["--settings", given]
+    driver = build("claude", *flags, scratch=tmp_path / "scratch")
+    driver.write_files()
+    argv = driver.build_argv()
+    assert " ".join(argv).count("--settings") == 1
+    joined = json.loads(Path(argv[argv.index("--settings") + 1]).read_text())
+    assert (joined["sandbox"]["enabled"], len(joined["sandbox"]["filesystem"]["allowWrite"])) == (
+        True,
+        2,
+    )
+    assert joined["permissions"]["deny"] == [f"Read(/{f'{tmp_path}/' * in_file}keys)"]
+
+
+def test_settings_that_cannot_be_read_are_refused():
+    with pytest.raises(UserError, match="--settings"):
+        build("claude", "--settings", "missing.json").describe_mode()

@@ -11,6 +11,13 @@ from tests.runner.night import HANG, Night, check, fix
 from tests.support import AGENT, BIN, alive, wait_for
 
 
+def test_an_agent_gets_no_forge_token(night):
+    night.add("vat", f'test -z "$GH_TOKEN" && test "$MODEL_KEY" && {fix("vat")}')
+    secrets = dict.fromkeys(("GH_TOKEN", "MODEL_KEY"), "made-up-value")
+    night.run(env=secrets)
+    assert night.task("vat")["loop"]["proof"] == "proven"
+
+
 def test_a_task_fails_resumes_and_is_proven_on_its_branch(night):
     night.add("vat", "echo Looked.", fix("vat"))
     night.write("notes.txt", "mine")

@@ -200,15 +200,13 @@ def _announce(project: Path, tasks: list[Task], launch: Launch) -> None:
     say(f"{count} in {project}, {launch.jobs} at a time, until {end}{cost}.")
     if any(not task.imported for task in tasks):
         who = CLIENTS[launch.client].title if launch.client else "Your --agent command"
-        say(
-            f"{who} runs {launching.preview_driver(launch, tasks[0].spec, folder).describe_mode()}."
-        )
+        say(f"{who} runs {launching.preview_driver(launch, tasks[0], folder).describe_mode()}.")
     _announce_confinement(tasks, launch)
     reports = {task.prefix + task.spec.report for task in tasks}
     if unseen := [path for path in worktrees.list_uncommitted(project) if path not in reports]:
         say(f"Tasks begin from HEAD, and won't see these uncommitted files: {join_names(unseen)}.")
     for task in tasks if launch.dry_run else ():
-        driver = launching.preview_driver(launch, task.spec, folder / task.name)
+        driver = launching.preview_driver(launch, task, folder / task.name)
         commands = {
             name: getattr(task.spec, name)
             for name in ("setup", "verifier", "regression", "teardown")

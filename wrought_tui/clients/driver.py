@@ -1,5 +1,6 @@
 """A driver builds the command for one turn of an agent, and judges that turn by its events."""
 
+import os
 import re
 import uuid
 from abc import ABC, abstractmethod
@@ -13,12 +14,24 @@ from wrought_tui.clients.fields import Fields, parse_object
 from wrought_tui.task.spec import Launch, Usage
 
 Ending = Literal["done", "limit", "login", "budget", "crash"]
+SWITCHED_ON = ("1", "true", "yes", "on")
 
 _LIMIT = r"(?i)usage limit|hit your limit|rate.?limit|quota|\b429\b|too many requests"
 _LOGIN = (
     r"(?i)\b40[13]\b|unauthori[sz]ed|authenticat|\blog ?in\b|logged in|api.?key|auth method"
     r"|credit balance|missing environment variable"
 )
+_CACHES = {
+    "UV_CACHE_DIR": ".cache/uv",
+    "PIP_CACHE_DIR": ".cache/pip",
+    "GOCACHE": ".cache/go-build",
+    "npm_config_cache": ".npm",
+    "XDG_CACHE_HOME": ".cache",
+}
+_DOWNLOADS = {
+    "GOMODCACHE": ("go/pkg/mod", "go/pkg/mod"),
+    "CARGO_HOME": (".cargo", ".cargo/registry"),
+}
 
 
 class TurnRequest(NamedTuple):
@@ -30,6 +43,8 @@ class TurnRequest(NamedTuple):
     conversation: str = ""
     """The turn resumes this conversation, or begins one."""
     budget_usd: float | None = None
+    project: Path = Path()
+    """The user's checkout, where a relative path of theirs starts. No agent can edit it."""
 
 
 class Outcome(NamedTuple):
@@ -80,8 +95,33 @@ class Driver(ABC):
     def describe_mode(self) -> str:
         return "with the permissions that you gave" if self.has_users_mode else self.own_mode
 
-    def write_files(self) -> None:  # noqa: B027
+    def list_credentials(self) -> tuple[str, ...] | None:
+        """Return how the names of the client's own secrets begin, or None if that is unknown."""
+        return None
+
+    def build_variables(self) -> dict[str, str]:
+        return {}
+
+    @property
+    def caches(self) -> Path:
+        """The home of the task's confined commands. The user's own tools never read it."""
+        return self.request.scratch / "sandbox" / "home"
+
+    def redirect_caches(self) -> dict[str, str]:
+        """Return variables for the agent's sandboxed commands, which can't write the user's caches.
+
+        The client itself must not get them, since it starts MCP servers with `npx` and `uvx`.
+        """
+        folders = {name: self.caches / path for name, path in _CACHES.items()}
+        for name, (path, sign) in _DOWNLOADS.items():
+            # Without a `setup` that has filled these, the user's own serve.
+            if os.path.isdir(self.caches / sign) and not os.path.islink(self.caches / sign):
+                folders[name] = self.caches / path
+        return {name: str(folder) for name, folder in folders.items()}
+
+    def write_files(self) -> None:
         """Write what the command reads, into the scratch folder."""
+        self.caches.mkdir(parents=True, exist_ok=True)
 
     @staticmethod  # noqa: B027
     def remove_litter(project: Path) -> None:

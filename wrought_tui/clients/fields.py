@@ -1,10 +1,12 @@
 """Values from a client's JSON, which may have any shape."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 Fields = Mapping[str, Any]
+_STRING_OR_COMMENT = rb'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/'
 
 
 def text(fields: Fields, key: str) -> str:
@@ -54,3 +56,7 @@ def parse_object(line: str | bytes) -> Fields:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def strip_comments(data: bytes) -> bytes:
+    return re.sub(_STRING_OR_COMMENT, lambda m: m[1] or b"\n" * m[0].count(b"\n"), data)

@@ -40,6 +40,8 @@ def find_fault(client: Client, registration: Registration) -> str:
     with tempfile.TemporaryDirectory(prefix="wrought-tui-doctor-") as name:
         scratch = Path(name).resolve()
         project = scratch / "project"
+        # The sandbox has a check of its own.
+        files.write_atomically(scratch / "config/wrought-tui/config.toml", b"confine = false\n")
         with replace_environment(_build_environment(registration, scratch)):
             LoopFile(Store(project)).begin(state_file.adopt(SCRATCH_LOOP), lambda _: None)
         # With its own repository, the scratch loop never belongs to one further up.

@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wrought_tui.clients.fields import strip_comments
 from wrought_tui.errors import UserError
 from wrought_tui.system import files
-
-_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*[\s\S]*?\*/')
 
 
 class SettingsFile(NamedTuple):
@@ -25,7 +24,7 @@ class SettingsFile(NamedTuple):
     def parse(cls, path: Path, original: bytes | None, *, comments: bool = False) -> "SettingsFile":
         data = original or b""
         if comments:
-            data = _STRING_OR_COMMENT.sub(lambda m: m[1] or b"\n" * m[0].count(b"\n"), data)
+            data = strip_comments(data)
         try:
             fields = json.loads(data)
         except json.JSONDecodeError as error:

@@ -1,28 +1,31 @@
 """`claude -p`."""
 
 import json
+import os
 import re
-import shutil
 import stat
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
+from shlex import quote
 
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.allow_list import list_prefixes
+from wrought_tui.clients.claude.hooks import CLIENT
+from wrought_tui.clients.claude.sandbox import SANDBOX, has_sandbox, merge, take_settings
 from wrought_tui.clients.claude.transcript import read_message
-from wrought_tui.clients.driver import Driver, Outcome, classify_failure
-from wrought_tui.clients.fields import Fields, count, join_strings, table, text
+from wrought_tui.clients.driver import SWITCHED_ON, Driver, Outcome, classify_failure
+from wrought_tui.clients.fields import Fields, count, join_strings, parse_object, table, text
+from wrought_tui.system.files import read_foreign_text, write_atomically
 from wrought_tui.task.spec import Usage
 
-_SANDBOX = {
-    "enabled": True,
-    "failIfUnavailable": True,
-    "allowUnsandboxedCommands": False,
-    "autoAllowBashIfSandboxed": True,
+_SETTINGS, _SHELL_VARIABLES = "settings.json", "variables.sh"
+_CLOUDS = {
+    "BEDROCK": ("AWS_",),
+    "MANTLE": ("AWS_",),
+    "ANTHROPIC_AWS": ("AWS_",),
+    "VERTEX": ("GOOGLE_", "GCLOUD_", "CLOUDSDK_"),
+    "FOUNDRY": ("AZURE_",),
 }
 _INPUT_KINDS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
@@ -34,25 +37,63 @@ class ClaudeDriver(Driver):
 
     def build_argv(self) -> list[str]:
         argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", *self.name_session()]
+        arguments = self.users_arguments
         if not self.has_users_mode:
-            argv += [*self._choose_permissions(), "--permission-mode", "acceptEdits"]
+            theirs, arguments = take_settings(arguments, self.request.project)
+            # Theirs may hold a key, which a command line would show.
+            ours = json.dumps(self._choose_permissions())
+            settings = str(self.request.scratch / _SETTINGS) if theirs else ours
+            argv += ["--settings", settings, "--permission-mode", "acceptEdits"]
         argv += ["--permission-prompts", "none"]
         if (budget := self.request.budget_usd) is not None:
             argv += ["--max-budget-usd", f"{budget:.6f}"]
-        return [*argv, *self.users_arguments]
+        return [*argv, *arguments]
 
-    def _choose_permissions(self) -> list[str]:
-        if _has_sandbox():
-            return ["--settings", json.dumps({"sandbox": _SANDBOX})]
+    def _choose_permissions(self) -> Fields:
+        if has_sandbox():
+            return {"sandbox": SANDBOX | {"filesystem": {"allowWrite": [f"/{self.caches}"]}}}
         prefixes = [re.sub(r"[\\()]", r"\\\g<0>", p) for p in list_prefixes(self.request.commands)]
         rules = [f"Bash({prefix}{rest})" for prefix in prefixes for rest in ("", " *")]
         # `--allowedTools` would split a rule at a space that follows a bracket.
-        return ["--settings", json.dumps({"permissions": {"allow": rules}})]
+        return {"permissions": {"allow": rules}}
+
+    def _read_users_settings(self) -> Fields:
+        return take_settings(self.users_arguments, self.request.project)[0]
+
+    def write_files(self) -> None:
+        super().write_files()
+        scratch = self.request.scratch
+        if theirs := self._read_users_settings():
+            settings = json.dumps(merge(theirs, self._choose_permissions()))
+            write_atomically(scratch / _SETTINGS, settings.encode(), mode=0o600, sync=False)
+        lines = [f"export {name}={quote(path)}" for name, path in self.redirect_caches().items()]
+        lines += [f". {quote(own)}"] if (own := os.environ.get("CLAUDE_ENV_FILE")) else []
+        write_atomically(scratch / _SHELL_VARIABLES, os.fsencode("\n".join(lines)), sync=False)
+
+    def build_variables(self) -> dict[str, str]:
+        if self.has_users_mode or not has_sandbox():
+            return {}
+        return {"CLAUDE_ENV_FILE": str(self.request.scratch / _SHELL_VARIABLES)}
+
+    def list_credentials(self) -> tuple[str, ...]:
+        # Not the project's settings, where an agent could name a cloud to get its keys.
+        saved = parse_object(read_foreign_text(CLIENT.setup.settings_file(None)))
+        variables = {
+            **os.environ,
+            **table(saved, "env"),
+            **table(self._read_users_settings(), "env"),
+        }
+        names = ["ANTHROPIC_", "CLAUDE_"]
+        for cloud, prefixes in _CLOUDS.items():
+            is_used = str(variables.get(f"CLAUDE_CODE_USE_{cloud}")).lower() in SWITCHED_ON
+            names += prefixes * is_used
+        return tuple(names)
 
     def describe_mode(self) -> str:
         if self.has_users_mode:
             return super().describe_mode()
-        if _has_sandbox():
+        self._read_users_settings()  # So that bad ones are refused at the launch.
+        if has_sandbox():
             return "in acceptEdits mode, with its commands in its sandbox"
         return (
             "in acceptEdits mode, and may run only the task's tests and read-only commands "
@@ -104,17 +145,6 @@ class ClaudeDriver(Driver):
             self.outcome = Outcome("login", said)
         else:
             self.outcome = classify_failure(said, self._resets_at)
-
-
-@cache
-def _has_sandbox() -> bool:
-    if sys.platform == "darwin":
-        return True
-    if not (shutil.which("bwrap") and shutil.which("socat")):
-        return False
-    # A host may forbid the namespaces that it needs.
-    probe = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc"]
-    return not subprocess.run([*probe, "true"], capture_output=True, check=False).returncode
 
 
 DRIVER = ClaudeDriver

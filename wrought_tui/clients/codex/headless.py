@@ -1,15 +1,21 @@
 """`codex exec`."""
 
+import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent, read_call
 from wrought_tui.clients.codex.hooks import CLIENT
 from wrought_tui.clients.codex.transcript import find_reset
 from wrought_tui.clients.driver import Driver, Outcome, classify_failure
 from wrought_tui.clients.fields import Fields, count, join_strings, rows, table, text
+from wrought_tui.system.files import read_foreign_text
 from wrought_tui.task.spec import Usage
 
+_SYSTEM_CONFIG = Path("/etc/codex/config.toml")
+_OUR_SANDBOX = "workspace-write"
 _SHELL_WRAPPER = r"""(?s)\S*sh -l?c (['"]?)(.*)\1"""
 
 
@@ -25,13 +31,53 @@ class CodexDriver(Driver):
         conversation = self.request.conversation
         return [
             *("codex", "exec", "--json"),
-            *(() if self.has_users_mode else ("--sandbox", "workspace-write")),
+            *(() if self.has_users_mode else self._choose_sandbox()),
             # A login shell would lose the virtual environment.
             *("-c", 'approval_policy="never"', "-c", "allow_login_shell=false"),
             *self.users_arguments,
             *(("resume", conversation) if conversation else ()),
             "-",
         ]
+
+    def _choose_sandbox(self) -> list[str]:
+        # `--sandbox` would outrank the user's profile, and drop its rules.
+        profile = self._find_profile()
+        argv = (
+            ["-c", f'default_permissions="{profile}"'] if profile else ["--sandbox", _OUR_SANDBOX]
+        )
+        for name, path in self.redirect_caches().items():
+            argv += [
+                "-c",
+                f"shell_environment_policy.set.{name}={json.dumps(path, ensure_ascii=False)}",
+            ]
+        return [*argv, "--add-dir", str(self.caches)]
+
+    def _find_profile(self) -> str:
+        """Return the user's own profile of permissions. A built-in one holds no rule of theirs."""
+        profile = "".join(self._find_values("default_permissions")[-1:])
+        return "" if profile.startswith(":") else profile
+
+    def _find_values(self, key: str) -> list[str]:
+        return re.findall(rf"""\b{key}\s*=\s*["']?([\w:.-]+)""", self._config)
+
+    @cached_property
+    def _config(self) -> str:
+        """The text of the user's settings, lowest rank first. A project's may be the agent's."""
+        arguments, home = "\n".join(self.users_arguments), CLIENT.setup.own_folder(None)
+        chosen = re.findall(r"(?m)^(?:--profile|-p)[=\n]([\w-]+)$", arguments)
+        paths = [_SYSTEM_CONFIG, home / "config.toml", *(home / f"{n}.config.toml" for n in chosen)]
+        return re.sub(r"(?m)^\s*#.*", "", "\n".join([*map(read_foreign_text, paths), arguments]))
+
+    def describe_mode(self) -> str:
+        if not self.has_users_mode and (profile := self._find_profile()):
+            return f"with your permission profile `{profile}`"
+        return super().describe_mode()
+
+    def list_credentials(self) -> tuple[str, ...]:
+        headers = re.findall(r"env_http_headers(?:\s*=\s*\{([^}]*)|\]([^\[]*))", self._config)
+        names = re.findall(r"""=\s*["'](\w+)""", " ".join(map("".join, headers)))
+        on_bedrock = any("bedrock" in name for name in self._find_values("model_provider"))
+        return ("OPENAI_", "CODEX_", *self._find_values("env_key"), *names, *["AWS_"] * on_bedrock)
 
     def read_event(self, event: Fields) -> Iterator[AgentEvent]:
         item = table(event, "item")

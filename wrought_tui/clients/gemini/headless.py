@@ -1,20 +1,31 @@
 """`gemini`, which is headless when its stdin is no terminal."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Iterator
 
 from wrought_tui.clients.agent_events import AgentEvent, read_call
 from wrought_tui.clients.allow_list import list_prefixes
-from wrought_tui.clients.driver import Driver, Ending, Outcome, classify_failure
-from wrought_tui.clients.fields import Fields, count, table, text
+from wrought_tui.clients.driver import SWITCHED_ON, Driver, Ending, Outcome, classify_failure
+from wrought_tui.clients.fields import (
+    Fields,
+    count,
+    join_strings,
+    parse_object,
+    strip_comments,
+    table,
+    text,
+)
+from wrought_tui.clients.gemini.hooks import CLIENT
 from wrought_tui.clients.gemini.transcript import OUTSIDE
-from wrought_tui.system.files import write_atomically
+from wrought_tui.system.files import read_limited, write_atomically
 from wrought_tui.task.spec import Usage
 
 _POLICY = "policy.toml"
 _DENIALS = ("policy_violation", "tool_not_registered")
+_CLOUD_LOGINS = ("vertex-ai", "compute-default-credentials", "cloud-shell")
 _DELAY = r"retryDelayMs: (\d+)"
 
 # It exits with a failed request's HTTP status, which its message may leave out. 41 is its own code.
@@ -32,13 +43,30 @@ class GeminiDriver(Driver):
         policy = self.request.scratch / _POLICY
         argv = ["gemini", "--output-format", "stream-json", "--skip-trust"]
         if not self.has_users_mode:
-            argv += ["--policy", str(policy), "--approval-mode", "auto_edit"]
+            for path in (*self._list_users_policies(), str(policy)):
+                argv += ["--policy", path]
+            argv += ["--approval-mode", "auto_edit"]
         return [*argv, *self.name_session(), *self.users_arguments]
+
+    def _list_users_policies(self) -> list[str]:
+        """`--policy` replaces these."""
+        paths = join_strings(_read_settings().get("policyPaths"))
+        named = [os.path.expandvars(path) for path in paths.splitlines()]
+        default = CLIENT.setup.own_folder(None) / "policies"
+        return named or [str(default)] * default.is_dir()
+
+    def list_credentials(self) -> tuple[str, ...]:
+        login = table(table(_read_settings(), "security"), "auth")
+        switches = (os.getenv(f"GOOGLE_GENAI_USE_{name}", "") for name in ("VERTEXAI", "GCA"))
+        is_switched = any(switch.lower() in SWITCHED_ON for switch in switches)
+        on_cloud = is_switched or text(login, "selectedType") in _CLOUD_LOGINS
+        return ("GEMINI_", *(("GOOGLE_", "CLOUDSDK_") if on_cloud else ("GOOGLE_API_KEY",)))
 
     def write_files(self) -> None:
         prefixes = list_prefixes(self.request.commands)
+        # The lowest priority among the user's rules, so that any of theirs outranks it.
         rule = (
-            '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 100\n'
+            '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 0\n'
             f"commandPrefix = {json.dumps(prefixes, ensure_ascii=False)}\n"
         )
         if re.search("[<>]", "".join(self.request.commands)):
@@ -89,6 +117,11 @@ class GeminiDriver(Driver):
         if outcome.ending == "limit" and delay:
             return outcome._replace(resets_at=time.time() + int(delay[1][:12]) / 1000)
         return outcome
+
+
+def _read_settings() -> Fields:
+    """Only the user's own, since an agent could edit the project's."""
+    return parse_object(strip_comments(read_limited(CLIENT.setup.settings_file(None)) or b""))
 
 
 DRIVER = GeminiDriver

@@ -13,7 +13,8 @@ from wrought_tui.config import Config, config_path
 from wrought_tui.errors import UserError
 from wrought_tui.git.as_user import LOCATION_VARIABLES
 from wrought_tui.store.environment import split_secrets
-from wrought_tui.task.spec import Launch, TaskSpec
+from wrought_tui.task.spec import Launch
+from wrought_tui.task.state import Task
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_RUN = 30 * 86400
@@ -82,7 +83,7 @@ def require_sandbox(launch: Launch) -> None:
         )
 
 
-def preview_driver(launch: Launch, spec: TaskSpec, scratch: Path) -> Driver:
-    return find_driver(launch.client)(
-        TurnRequest(launch, (spec.verifier, spec.regression), scratch)
-    )
+def preview_driver(launch: Launch, task: Task, scratch: Path) -> Driver:
+    commands = task.spec.verifier, task.spec.regression
+    request = TurnRequest(launch, commands, scratch, project=Path(task.project))
+    return find_driver(launch.client)(request)

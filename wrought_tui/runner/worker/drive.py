@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.driver import Outcome, TurnRequest
@@ -130,6 +131,7 @@ class TaskLoop:
         launch, scripts = task.launch, (loop.verifier_command, loop.regression_command)
         budget = None if launch.max_cost is None else task.reserved_usd
         request = TurnRequest(launch, scripts, self._files.folder, task.conversation, budget)
+        request = request._replace(project=Path(task.project))
         driver, folder = find_driver(launch.client)(request), self._loop_file.store.capsules(loop)
         log = AgentLog(capsules.confine(self._loop_file.store.root, folder) / capsules.AGENT_LOG)
         turn = Turn(self._files, task, driver, log)

@@ -13,6 +13,7 @@ from wrought_tui.clients.registry import AGENT_VARIABLE, CLIENTS, find_driver
 from wrought_tui.process.run import ProcessKilled, run_command
 from wrought_tui.process.strays import kill_strays
 from wrought_tui.process.supervisor import Command
+from wrought_tui.runner.worker.credentials import withhold_secrets
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system.masking import MAX_MESSAGE, mask
@@ -69,7 +70,8 @@ class Turn:
 
     def _build_command(self, stdin: IO[bytes], stderr: IO[bytes]) -> Command:
         model = self._task.launch.model
-        environ = {**os.environ, AGENT_VARIABLE: str(self._files.folder)}
+        environ = withhold_secrets(dict(os.environ), self._driver, self._task.spec.allow.secrets)
+        environ |= self._driver.build_variables() | {AGENT_VARIABLE: str(self._files.folder)}
         return Command(
             self._driver.build_argv(),
             locate_project(self._task),
