@@ -64,7 +64,10 @@ def retire(files: TaskFiles, task: Task, commit: str) -> str:
         shutil.move(top, kept := kept / top.name)
         _thin_out(kept, found.spare)
         if kept.exists():
-            names = join_names(found.strays or sorted(os.listdir(kept)), 5)
+            strays = found.strays or sorted(os.listdir(kept))
+            names = join_names(
+                [f"new work in {p}" if _name_repository(p) else p for p in strays], 5
+            )
             notes.append(f"Only its worktree held {names}. That is kept in {kept}.")
         with suppress(OSError):
             os.removedirs(kept.parent)
