@@ -42,10 +42,10 @@ class Before:
 
     def __init__(self, root):
         self.checkpoints = Checkpoints.open(root)
-        self.tree = self.now()
+        self.tree = self.checkpoints.snapshot().tree
 
     def now(self):
-        return self.checkpoints.snapshot().tree
+        return self.checkpoints.snapshot(self.tree).tree
 
     def changes(self):
         return {c.path: c.status for c in self.checkpoints.changes(self.tree, self.now())}

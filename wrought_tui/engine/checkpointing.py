@@ -11,7 +11,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.evidence.change.definitions import find_missing_tests, find_removed_tests
 from wrought_tui.evidence.change.test_files import find_test_edits
 from wrought_tui.git import queries
-from wrought_tui.git.checkpoints import Checkpoints, FileChange, Snapshot
+from wrought_tui.git.checkpoints import Checkpoints, FileChange, Snapshot, private
 from wrought_tui.git.checkpoints.spool import SPOOL
 from wrought_tui.loop.guards.output import FileFacts
 from wrought_tui.loop.state import Loop
@@ -33,7 +33,7 @@ def explain_no_git(root: Path) -> str:
 
 def find_old_tree(root: Path, loop: Loop) -> str:
     """Return checkpoint 0. A loop that has none uses the commit at which it was adopted."""
-    return loop.start_tree or queries.find_tree(root, loop.start_commit)
+    return loop.start_tree or (loop.start_commit and queries.find_tree(root, loop.start_commit))
 
 
 def list_reports(root: Path, loop: Loop) -> set[str]:
@@ -71,10 +71,11 @@ class LoopCheckpoints:
             return ""
         was_spooled = (self._root / SPOOL).exists()
         try:
-            tree, big_files, large_folders, _ = self._latest = self.checkpoints.snapshot()
+            self._latest = self.checkpoints.snapshot(find_old_tree(self._root, self._loop))
         except UserError as problem:
             self.warnings.append(f"A checkpoint is missing. {problem}")
             return ""
+        tree, big_files, large_folders, *_ = self._latest
         if was_spooled and self._loop.loop_id:  # `start` could keep nothing in its sandbox.
             self.keep_tree(self._loop.start_tree, "start")
         if big_files:
@@ -85,6 +86,25 @@ class LoopCheckpoints:
                 "Have git ignore it, or add it."
             )
         return tree
+
+    def describe_strays(self) -> list[str]:
+        if not (strays := self._latest.strays):
+            return []
+        return [
+            f"Left out of the change, as a secret, a dependency or a link that leads outside: "
+            f"{join_names(strays)}."
+        ]
+
+    @cached_property
+    def untracked_at_start(self) -> set[str]:
+        assert self.checkpoints
+        loop = self._loop
+        tree = find_old_tree(self._root, loop)
+        return private.list_untracked(self.checkpoints, loop.loop_id, tree, loop.start_commit)
+
+    def is_private(self, path: str) -> bool:
+        """Return whether others may learn only the file's name. `prove` writes no capsules."""
+        return bool(self._loop.loop_id) and private.is_private(path, self.untracked_at_start)
 
     def keep(self, name: str, *, prune: bool = False) -> None:
         """Keep `tree`, with all that a rewind to it needs."""
@@ -160,14 +180,16 @@ class LoopCheckpoints:
         since = find_old_tree(self._root, self._loop)
         if not (self.checkpoints and self._compare_with(since)):
             return []
+        patch = self._read_patch(since).decode(errors="replace")
+        return [one_line(mask(title), 200) for title in find_removed_tests(patch)]
+
+    def _read_patch(self, since: str) -> bytearray:
+        assert self.checkpoints
         patch = bytearray()
         with suppress(UserError):
             for chunk in self.checkpoints.diff(since, self.tree):
                 patch += chunk[: _MAX_DIFF_READ - len(patch)]
-        return [
-            one_line(mask(title), 200)
-            for title in find_removed_tests(patch.decode(errors="replace"))
-        ]
+        return patch
 
     def list_tracked_edits(self, tree: str, later_tree: str) -> list[str]:
         """Return the tracked files that differ. Other files may be the verifier's own."""
@@ -194,11 +216,15 @@ class LoopCheckpoints:
         if changes is None or self.checkpoints is None:
             return {"tree": self.tree}
         patch = bytearray()
+        unshown = {change.path for change in changes if self.is_private(change.path)}
         with RunLog(folder / capsules.DIFF, is_diff=True) as diff:
-            for chunk in self.checkpoints.diff(previous, self.tree) if changes else ():
+            for chunk in self.checkpoints.diff(previous, self.tree, unshown) if changes else ():
                 diff.feed(chunk)
                 patch += chunk[: _MAX_DIFF_READ - len(patch)]
+            diff.feed(b"".join(map(private.format_stub, sorted(unshown))))
             diff.flush()
+        if unshown:
+            patch = self._read_patch(previous)
         edited_tests = find_test_edits(
             edited=[change.path for change in changes if change.status != "A"],
             added=[change.path for change in changes if change.status == "A"],

@@ -45,6 +45,7 @@ def prove(root: Path, settings: Loop, on_event: Callable[[Event], object]) -> Ru
             run = run_steps(job, folder, "")
             if run.passed:
                 tree = files.take_snapshot()
+                files.warnings += files.describe_strays()
                 run, _ = Prover(job, files, folder, run).prove(loop.start_tree, tree, began)
         finally:
             lock.release()

@@ -4,11 +4,13 @@ import hashlib
 import os
 import re
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
 from wrought_tui.git import work_files
 from wrought_tui.git.command import ask_git, repository_top, run_git
+from wrought_tui.system.paths import find_git_folder
 
 DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
@@ -64,19 +66,36 @@ def fingerprint(root: Path, *, without: str = "") -> str | None:
     if repository_top(root) is None or work_files.is_ignored_folder(root):
         return None
     try:
-        listing = work_files.list_files(root)
+        return _digest_files(root, work_files.list_files(root), without, root)
     except UserError:
         return None
+
+
+def fingerprint_submodule(root: Path, submodule: Path) -> str | None:
+    """Use only its index. Its config can name filters to run, and confined code can write it."""
+    if not (ours := ask_git(root, "rev-parse", "--absolute-git-dir")):
+        return None
+    theirs = find_git_folder(submodule) or submodule / ".git"
+    # Without an index that git can read here, every file is hashed.
+    for index in (theirs / "index", theirs / "wrought-no-index"):
+        variables = {"GIT_DIR": ours, "GIT_WORK_TREE": str(submodule), "GIT_INDEX_FILE": str(index)}
+        with suppress(UserError):
+            return _digest_files(submodule, work_files.list_files(submodule, variables), "", root)
+    return None
+
+
+def _digest_files(
+    root: Path, listing: dict[str, work_files.IndexEntry], without: str, project: Path
+) -> str:
     digest = hashlib.sha256()
     for path, listed in sorted(listing.items()):
         # Other projects in the repository may have loops of their own.
         is_a_loops = "/docs/capsules/" in path or "/.claude/" in path
         if work_files.is_never_work(path) or (without and (path.startswith(without) or is_a_loops)):
             continue
-        # A submodule whose .git is damaged lists only itself, as "./".
-        is_submodule = listed.mode == work_files.GITLINK and path != "./"
+        is_submodule = listed.mode == work_files.GITLINK and not os.path.islink(root / path)
         if is_submodule and os.path.exists(root / path / ".git"):
-            content = fingerprint(root / path)
+            content = fingerprint_submodule(project, root / path)
         else:
             content = _hash_blob(root / path) if listed.differs else listed.blob
         if content:

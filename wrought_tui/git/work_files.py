@@ -1,7 +1,10 @@
 """Which files are the user's, and which are ours or other tools' by-products."""
 
+import fnmatch
 import os
+import re
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +32,7 @@ TOOL_CACHES = (
     "node_modules",
     ".DS_Store",
 )
+_TOOL_CACHE = re.compile("|".join(map(fnmatch.translate, TOOL_CACHES)))
 # The last two also cover the drafts that wrought and we rename over the state file.
 _OURS = (
     f"{PRIVATE_FOLDER}/",
@@ -36,6 +40,7 @@ _OURS = (
     str(STATE_FILE),
     f"{STATE_FILE.parent}/.{STATE_FILE.name}",
 )
+_DRAFT = re.compile(r"(?:^|/)\.(?:wrought-swap|[^/]+\.[0-9a-f]{8}\.tmp)$")
 _SECRET_NAMES = (
     ".netrc",
     ".npmrc",
@@ -48,22 +53,13 @@ _SECRET_NAMES = (
     ".my.cnf",
     "kubeconfig",
     "token.json",
+    "credentials.json",
     "terraform.tfstate",
     "terraform.tfstate.backup",
 )
 _SECRET_FOLDERS = (".ssh", ".aws", ".gnupg", ".kube", ".secrets")
 _SECRET_STARTS = (".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 _SECRET_ENDS = (".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".tfvars")
-_SECRET_WORDS = (
-    "secret",
-    "credential",
-    "password",
-    "service-account",
-    "service_account",
-    "api_key",
-    "api-key",
-    "apikey",
-)
 _SETTINGS_SUFFIXES = ("", ".json", ".yml", ".yaml", ".toml", ".ini", ".txt", ".cfg", ".conf")
 _PUBLIC_ENDS = (".example", ".sample", ".template", ".dist", ".pub")
 
@@ -85,7 +81,20 @@ def is_ours(path: str) -> bool:
 
 def is_never_work(path: str) -> bool:
     # Bytecode is tracked only by accident, typically an agent's `git add -A`.
-    return is_ours(path) or "__pycache__/" in path
+    is_draft = path.endswith((".tmp", "-swap")) and bool(_DRAFT.search(path))
+    return is_ours(path) or "__pycache__/" in path or is_draft
+
+
+def find_dependency_folder(path: str, files: Container[str]) -> str:
+    """Return the cache, virtual environment or folder of packages that the path is in, or ""."""
+    for place in (*list_parents(path), path):
+        if _TOOL_CACHE.match(os.path.basename(place)) or f"{place}/pyvenv.cfg" in files:
+            return place
+    return ""
+
+
+def leads_outside(top: Path, link: Path) -> bool:
+    return os.path.islink(link) and not Path(os.path.realpath(link)).is_relative_to(top)
 
 
 def is_named_like_a_secret(path: str) -> bool:
@@ -97,7 +106,6 @@ def is_named_like_a_secret(path: str) -> bool:
         or name.endswith(_SECRET_ENDS)
         or any(folder in _SECRET_FOLDERS for folder in path.split("/")[:-1])
         or (is_settings and "secrets" in path.split("/")[:-1])
-        or (is_settings and any(word in name for word in _SECRET_WORDS))
     )
 
 
@@ -120,6 +128,15 @@ def find_large_folders(root: Path, files: dict[str, IndexEntry]) -> list[str]:
 def is_ignored_folder(root: Path) -> bool:
     """Return whether a repository further up ignores the whole project."""
     return not os.path.lexists(root / ".git") and bool(ask_git(root, "check-ignore", "."))
+
+
+def list_ignored(root: Path) -> list[str]:
+    """List what git ignores. A folder that a rule names is one entry, with a final slash."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    paths = split_records(run_git(root, "ls-files", *options))
+    # Git also lists a folder that merely has only ignored files in it.
+    parents = {f"{parent}/" for path in paths for parent in list_parents(path.rstrip("/"))}
+    return [path for path in paths if path not in parents]
 
 
 def list_files(root: Path, variables: dict[str, str] | None = None) -> dict[str, IndexEntry]:

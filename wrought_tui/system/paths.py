@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -70,6 +71,15 @@ def find_project(start: Path) -> Path:
         if any(os.path.exists(folder / sign) for sign in PROJECT_SIGNS):
             return folder
     return start
+
+
+def find_git_folder(top: Path) -> Path | None:
+    """Return the folder that a plain `git` uses in this working tree, without running it."""
+    folder = top / ".git"
+    if os.path.isfile(folder):
+        with suppress(OSError), folder.open("rb") as file:
+            folder = top / os.fsdecode(file.readline(4096).removeprefix(b"gitdir:").strip())
+    return folder.resolve() if os.path.isfile(folder / "HEAD") else None
 
 
 def list_parents(path: str) -> list[str]:

@@ -13,6 +13,7 @@ from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.steps import run_baseline_steps, run_steps
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
+from wrought_tui.git.checkpoints import private
 from wrought_tui.loop.events import RunFinished, StepBegan
 from wrought_tui.loop.guards.output import find_warnings
 from wrought_tui.loop.machine import step
@@ -33,12 +34,16 @@ def mark_start(root: Path, loop: Loop) -> Loop:
     files = LoopCheckpoints(root, loop)
     swap.recover(root, patience=_PATIENCE_AT_START)
     files.keep("start", prune=True)
-    return loop.replace(
+    loop = loop.replace(
         start_tree=files.tree,
         settled_tree=files.tree,
         start_commit=files.tree and queries.resolve_commit(root, "HEAD"),
         branch=loop.branch or queries.current_branch(root),
-    ).with_warnings(*files.warnings, *_describe_kept_files(root))
+    )
+    if files.checkpoints and files.tree:
+        with suppress(UserError):  # The first stop tries again.
+            private.list_untracked(files.checkpoints, loop.loop_id, files.tree, loop.start_commit)
+    return loop.with_warnings(*files.warnings, *_describe_kept_files(root))
 
 
 def find_changes(root: Path, loop: Loop) -> tuple[str, ...] | None:
@@ -88,6 +93,7 @@ def _examine_pass(
 ) -> tuple[Run, str]:
     """Return the run as the guards see it, and the tree that it has verified."""
     loop, settled = job.loop, files.take_snapshot()
+    files.warnings += files.describe_strays()
     if loop.can_prove:
         from wrought_tui.engine.grading.proof import Prover
 

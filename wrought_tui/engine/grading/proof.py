@@ -82,7 +82,12 @@ class Prover:
             ),
             runs_new_file=any(os.path.basename(path) in loop.verifier_command for path in added),
         )
-        edits = [FileEdit(path, change.read_old(path), change.read_new(path)) for path in code]
+        edits = [
+            FileEdit(
+                path, change.read_old(path), change.read_new(path), self._files.is_private(path)
+            )
+            for path in code
+        ]
         if code:
             without_fix = self._run_check("without_fix", change.plan_undo(code))
             self._found = self._found._replace(without_fix=without_fix)

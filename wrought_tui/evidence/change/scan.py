@@ -86,6 +86,8 @@ class FileEdit(NamedTuple):
     path: str
     old: str
     new: str
+    is_private: bool = False
+    """Nothing of its text may be quoted."""
 
 
 class ScanContext(NamedTuple):
@@ -108,7 +110,7 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
     before = Counter(line.strip() for _, old, _ in files for line in old.lines)
     after = Counter(line.strip() for _, _, new in files for line in new.lines)
     added, removed = after - before, before - after
-    found = []
+    found, private = [], {edit.path for edit in edits if edit.is_private}
     for path, old, new in files:
         fresh = new.select_lines(added, old)
         places = [
@@ -122,7 +124,7 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
         ]
         first = {what: index for index, what in reversed(places)}
         found += [
-            f"{path}:{index + 1} {what}."
+            f"{path}:{index + 1} {'needs a review' if path in private else what}."
             for what, index in sorted(first.items(), key=lambda place: place[1])
         ]
     return found

@@ -11,8 +11,16 @@ from wrought_tui.errors import UserError
 from wrought_tui.git.checkpoints import raw, spool, trees
 from wrought_tui.git.checkpoints.store import OLD_REFS, SAVED_REFS, CheckpointStore, point_git_at
 from wrought_tui.git.checkpoints.trees import FileChange, ProjectLocation, Snapshot, TreeDiff
-from wrought_tui.git.command import GIT, ask_git, git_environment, git_error, join_records, run_git
-from wrought_tui.git.queries import current_branch, resolve_commit
+from wrought_tui.git.command import (
+    GIT,
+    ask_git,
+    git_environment,
+    git_error,
+    join_records,
+    run_git,
+    split_records,
+)
+from wrought_tui.git.queries import current_branch, find_tree, resolve_commit
 from wrought_tui.git.work_files import is_ignored_folder, is_never_work
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.swap import FileState, read_state
@@ -20,6 +28,7 @@ from wrought_tui.system.swap import FileState, read_state
 __all__ = ["SAVED_REFS", "Checkpoints", "FileChange", "Snapshot"]
 
 _LOCATIONS: dict[Path, ProjectLocation] = {}
+_PATHS: dict[str, frozenset[str]] = {}
 
 
 class Checkpoints:
@@ -56,7 +65,8 @@ class Checkpoints:
         folders = [*filter(os.path.isdir, ours), self._place.objects]
         self._place = self._place._replace(variables=point_git_at(folders))
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, base: str = "") -> Snapshot:
+        """`base` is the tree whose files count as tracked. By default it is HEAD's."""
         self._store = CheckpointStore.make(self._place.top, self._place.objects) or self._store
         if self._store and os.access(self._store.objects, os.W_OK):
             spool.import_objects(self.root, self._store.objects)
@@ -66,11 +76,23 @@ class Checkpoints:
             except OSError as error:
                 raise UserError(describe_error(error)) from None
         self._find_objects()
-        snapshot = trees.write_tree(self._place)
+        snapshot = trees.write_tree(
+            self._place, self.list_paths(base or find_tree(self.root, "HEAD"))
+        )
         return snapshot._replace(
             left_out=tuple(map(_escape_path, snapshot.left_out)),
             large_folders=tuple(map(_escape_path, snapshot.large_folders)),
+            strays=tuple(map(_escape_path, snapshot.strays)),
         )
+
+    def list_paths(self, tree: str) -> frozenset[str]:
+        """Return a tree's files and folders. One that is lost has none."""
+        if tree and tree not in _PATHS:
+            with suppress(UserError):
+                listing = ("ls-tree", "-rtz", "--name-only", tree)
+                output = run_git(self._place.top, *listing, variables=self._place.variables)
+                _PATHS[tree] = frozenset(split_records(output))
+        return _PATHS.get(tree, frozenset())
 
     def keep(self, tree: str, loop_id: str, name: str) -> None:
         """Make the tree last until its loop is pruned. One in the spool waits for a hook."""
@@ -95,10 +117,11 @@ class Checkpoints:
         changes = self._compare(old_tree, new_tree).changes
         return [change._replace(path=_escape_path(change.path)) for change in changes]
 
-    def diff(self, old_tree: str, new_tree: str) -> Iterator[bytes]:
+    def diff(self, old_tree: str, new_tree: str, without: Collection[str] = ()) -> Iterator[bytes]:
         """Yield a patch with project-relative paths, in pieces that may end within a line."""
         changes, hidden, _ = self._compare(old_tree, new_tree)
-        if not changes:
+        hidden = [*hidden, *(c.path for c in changes if _escape_path(c.path) in without)]
+        if len(changes) <= len(without):
             return
         command = (
             *(*GIT, "diff-tree", "-p", "--no-renames", "--no-color", "--no-ext-diff"),

@@ -27,7 +27,7 @@ from wrought_tui.system.paths import list_parents
 _PLACEHOLDER = ".wrought-left-out-"
 _DIGEST = ".wrought-digest-"
 _OUTSIDE = "../"
-_Treatment = Literal["as indexed", "from disk", "absent", "too big", "left out"]
+_Treatment = Literal["as indexed", "from disk", "absent", "too big", "left out", "stray"]
 
 
 class ProjectLocation(NamedTuple):
@@ -50,6 +50,8 @@ class Snapshot(NamedTuple):
     """Files over the size limit."""
     large_folders: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    strays: tuple[str, ...] = ()
+    """New since the base, but never part of a change, whatever was staged or committed."""
 
 
 class FileChange(NamedTuple):
@@ -85,7 +87,9 @@ def scratch_index(seed: Path | None = None) -> Iterator[dict[str, str]]:
         ) from None
 
 
-def write_tree(place: ProjectLocation) -> Snapshot:
+def write_tree(place: ProjectLocation, base: Collection[str]) -> Snapshot:
+    """`base` holds the paths that count as tracked. An agent can put anything in the index."""
+    dependencies = set()
     with scratch_index(place.index_file) as variables:
         variables |= place.variables
         paths_by: dict[_Treatment, list[str]] = defaultdict(list)
@@ -97,6 +101,12 @@ def write_tree(place: ProjectLocation) -> Snapshot:
             if path.startswith(inside_large):
                 continue
             treatment = _choose_treatment(place.root, path, listed)
+            if path not in base and treatment != "absent":
+                if folder := work_files.find_dependency_folder(path, files):
+                    treatment = "absent"
+                    dependencies.add(folder)
+                elif treatment != "too big" and _is_stray(place, path):
+                    treatment = "stray"
             paths_by[treatment].append(path)
             # A pinned entry is dropped and added again, since git would not look at its file.
             if (
@@ -106,9 +116,9 @@ def write_tree(place: ProjectLocation) -> Snapshot:
             ):
                 dropped.append(place.prefix + path)
 
-        left_out = paths_by["too big"] + paths_by["left out"] + large
+        left_out = paths_by["too big"] + paths_by["left out"] + paths_by["stray"] + large
         entries = [f"0 {'0' * place.id_length}\t{path}" for path in dropped] + [
-            f"{GITLINK} {'1' * place.id_length}\t{place.prefix}{_name_placeholder(path)}"
+            f"{GITLINK} {'1' * place.id_length}\t{place.prefix}{name_placeholder(path)}"
             for path in left_out
         ]
         entries += [
@@ -122,7 +132,16 @@ def write_tree(place: ProjectLocation) -> Snapshot:
         command = ["write-tree", "--missing-ok", f"--prefix={place.prefix}"]
         tree = run_git(place.top, *command, variables=variables)
     held = (*paths_by["as indexed"], *paths_by["from disk"])
-    return Snapshot(tree.decode().strip(), tuple(sorted(paths_by["too big"])), tuple(large), held)
+    strays = [path for path in paths_by["stray"] if name_placeholder(path) not in base]
+    big = tuple(sorted(paths_by["too big"]))
+    return Snapshot(
+        tree.decode().strip(), big, tuple(large), held, (*strays, *sorted(dependencies))
+    )
+
+
+def _is_stray(place: ProjectLocation, path: str) -> bool:
+    is_secret = work_files.is_named_like_a_secret(path)
+    return is_secret or work_files.leads_outside(place.top, place.root / path)
 
 
 def list_entries(place: ProjectLocation, tree: str) -> dict[str, str]:
@@ -150,7 +169,8 @@ def _digest_the_rest(
         yield _OUTSIDE, queries.fingerprint(place.top, without=place.prefix) or os.urandom(32).hex()
     for path, listed in files.items():
         if listed.mode == GITLINK and os.path.exists(place.root / path / ".git"):
-            yield path, queries.fingerprint(place.root / path) or os.urandom(32).hex()
+            digest = queries.fingerprint_submodule(place.root, place.root / path)
+            yield path, digest or os.urandom(32).hex()
     for path in (path for path in big if files[path].mode):
         state = str(os.lstat(place.root / path).st_mtime_ns) if files[path].differs else ""
         yield path, hashlib.sha256(f"{files[path].blob} {state}".encode()).hexdigest()
@@ -159,8 +179,6 @@ def _digest_the_rest(
 def _choose_treatment(root: Path, path: str, listed: IndexEntry) -> _Treatment:
     if work_files.is_never_work(path):
         return "absent"
-    if not listed.mode and work_files.is_named_like_a_secret(path):
-        return "left out"
     size = file_size(root, path)
     if size is not None and size > MAX_WORK_FILE_BYTES:
         return "too big"
@@ -212,7 +230,7 @@ def _name_digest(path: str) -> str:
     return _DIGEST + quote(os.fsencode(path), safe="")
 
 
-def _name_placeholder(path: str) -> str:
+def name_placeholder(path: str) -> str:
     return _PLACEHOLDER + hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
 
@@ -230,7 +248,7 @@ def compare(place: ProjectLocation, old_tree: str, new_tree: str) -> TreeDiff:
     for summary, path, counts in zip(summaries, paths, output[2 * count :], strict=True):
         old_mode, new_mode, _, _, letter = summary[1:].split(" ")
         places = (path, *list_parents(path)) if placeholders else ()
-        is_left_out = any(_name_placeholder(where) in placeholders for where in places)
+        is_left_out = any(name_placeholder(where) in placeholders for where in places)
         if is_left_out or GITLINK in (old_mode, new_mode):
             comparison.hidden.append(path)
             # A commit, or an older release's tree, has no digests. So a new one says nothing.
