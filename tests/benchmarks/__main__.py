@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import wrought_tui
-from tests.benchmarks import overview, screens, stops, tasks, transcripts
+from tests.benchmarks import confinement, overview, screens, stops, tasks, transcripts
 from tests.benchmarks.peers import Peers
 from tests.support import BIN
 
@@ -18,6 +18,7 @@ GROUPS = {
     "proof": stops.proof,
     "names": stops.names,
     "flood": stops.flood,
+    "confinement": confinement.one_command,
     "turns": tasks.between_turns,
     "output": tasks.agent_output,
     "queue": tasks.queue,

@@ -66,7 +66,7 @@ def find_losses(confined: Run, free: Run) -> set[str]:
     if confined.passed or free.outcome in ("timeout", "cannot_start"):
         return set()
     if names := {*confined.report.failing} - {*free.report.failing}:
-        return names
+        return names if free.passed or free.report.failures else set()
     got_less_far = confined.outcome in ("timeout", "cannot_start") or (
         free.report.failures and not confined.report.failures
     )
