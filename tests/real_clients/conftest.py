@@ -1,5 +1,6 @@
 import pytest
 
+from tests.real_clients.night import Night
 from tests.real_clients.rig import Rig
 
 CHECK = """\
@@ -27,3 +28,11 @@ def bare(client, tmp_path):
 def rig(bare):
     bare.operator(f"init --client {bare.client}")
     return bare
+
+
+@pytest.fixture
+def night(bare):
+    probe = ("codex", "sandbox", "-P", ":workspace", "--", "true")
+    if bare.client == "codex" and (tried := bare.run(*probe, check=False)).returncode:
+        pytest.skip(f"Codex's sandbox can't start on this host: {tried.stderr}")
+    return Night(bare)

@@ -128,7 +128,8 @@ class ClaudeCode(Client):
         return reply if reply.text else reply._replace(no_answer="the reply was empty")
 
     def confines_commands(self, transcript_path: str, environ: Environ) -> bool:
-        return "CLAUDE_TMPDIR" in environ  # A hook gets this only while the sandbox is on.
+        # A hook gets this variable only once the sandbox has run a command.
+        return "CLAUDE_TMPDIR" in environ or transcript.mentions_sandbox(transcript_path)
 
     def find_transcript(self, session_id: str) -> str:
         paths = (self.setup.own_folder(None) / "projects").glob("*")

@@ -1,8 +1,10 @@
 """Claude Code's transcript, whose messages are those that `claude -p` prints."""
 
+import mmap
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent, read_call
@@ -10,6 +12,7 @@ from wrought_tui.clients.claude.registration import WAKE_SUMMARY
 from wrought_tui.clients.events import Tokens
 from wrought_tui.clients.fields import Fields, content, count, join_strings, rows, table, text
 from wrought_tui.clients.transcripts import read_entries
+from wrought_tui.system.files import open_without_waiting
 
 OUR_WAKE_UP = f"<task-notification>\n<summary>{WAKE_SUMMARY}</summary>"
 _INTERRUPTED = "[Request interrupted by user"
@@ -100,3 +103,14 @@ def was_interrupted(transcript_path: str) -> bool:
             last = entry
     said = content(table(last, "message"), "content")
     return last.get("type") == "user" and said.startswith(_INTERRUPTED)
+
+
+def mentions_sandbox(transcript_path: str) -> bool:
+    """Return whether the client has told its model of a sandbox. Parsing would slow each stop."""
+    with (
+        suppress(OSError, ValueError),
+        open_without_waiting(Path(transcript_path)) as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        return data.find(b'"type":"sandbox_instructions"') >= 0
+    return False
