@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import sys
 
 import psutil
@@ -11,10 +10,12 @@ import pytest
 from tests.runner.night import check, fix
 from tests.support import BIN, wait_for
 from wrought_tui.config import config_path
+from wrought_tui.sandbox.ports import is_taken
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
 
 TOKEN = {"GH_TOKEN": "made-up-token-0123456789"}
+CODEX = {"turn_id": "1"}  # Only Codex sends this, and it confines its commands by default.
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="macOS has no namespaces")
 
 
@@ -106,16 +107,7 @@ def test_what_setup_starts_serves_the_tests_until_teardown(night, home):
         found = psutil.process_iter(["environ"])
         return [p for p in found if str(home) in (p.info["environ"] or {}).get("HOME", "")]
 
-    def is_free(port):
-        with socket.socket() as trial:
-            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            try:
-                trial.bind(("127.0.0.1", port))
-            except OSError:
-                return False
-        return True
-
-    if not (is_free(21000) and is_free(21001)):
+    if is_taken(21000) or is_taken(21001):
         pytest.skip("something else uses the first slot's ports")
     night.write("server.py", SERVER)
     night.write("own.py", OWN_SERVER)
@@ -138,6 +130,14 @@ def test_a_suite_that_needs_a_server_is_told_its_line(night, port):
     assert night.prompts("vat") == []
     night.defaults["allow"] = {"ports": [port]}
     night.run()
+
+
+def test_a_file_and_a_secret_are_named_and_nothing_else(night, home):
+    write_atomically(home / ".rates", b"19\n")
+    night.add("vat", verifier='cat ~/.rates && test -n "$GH_TOKEN"')
+    night.run(code=1, env=TOKEN | {"NPM_TOKEN": "made-up-too-0123456789"})
+    line = f'allow = {{ secrets = ["GH_TOKEN"], read = ["{home}/.rates"] }}'
+    assert night.task("vat")["reason"].endswith(f"Add to your config: {line}")
 
 
 def test_a_red_baseline_runs_unconfined_once_and_imported_code_never(night):
@@ -172,6 +172,22 @@ def test_with_no_sandbox_run_refuses(unconfined_night, broken_sandbox):
     assert "No permissions" in night.cli("doctor", code=1, env=broken_sandbox)
     write_atomically(config_path(), b"confine = false\n")
     assert "Unconfined" in night.run(env=broken_sandbox)
+
+
+def test_a_hook_loop_is_confined_if_its_session_is(needs_sandbox, project, home, port):
+    project.write("probe.sh", write_probe(project, home, port))
+    project.commit()
+    project.start("bash probe.sh; touch inside; false", env=TOKEN)
+    project.stop(env=TOKEN, **CODEX)
+    assert list_reached(read_logs(project.capsules)) == set()
+    assert sorted(os.listdir(project.root)) == [".claude", ".git", "docs", "inside", "probe.sh"]
+
+
+@linux_only
+def test_with_no_sandbox_a_confined_loop_runs_nothing(project, broken_sandbox):
+    project.start("touch ran")
+    assert "can't be confined" in str(project.stop(env=broken_sandbox, **CODEX))
+    assert not (project.root / "ran").exists()
 
 
 def test_nohup_run_outlives_its_terminal(unconfined_night):

@@ -14,7 +14,6 @@ from wrought_tui.process.supervisor import Command
 from wrought_tui.sandbox import toolchains
 from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.sandbox.policy import Policy
-from wrought_tui.sandbox.ports import list_listening_ports
 from wrought_tui.store.environment import PORTS_PER_SLOT, split_secrets
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import read_foreign_text
@@ -111,8 +110,7 @@ def _confine(command: Command, policy: Policy, allow: Allow, checkout: Path) -> 
         write=(*policy.write, *map(Path, allow.write)),
         hidden=(*private, *toolchains.find_credentials(tools)),
         protected=(*policy.protected, *protected),
-        # A port with no server stays free for the tests' own.
-        ports=tuple(sorted(list_listening_ports() & {*policy.ports, *allow.ports})),
+        ports=tuple({*policy.ports, *allow.ports}),
         network=policy.network or allow.network,
     )
     plain, secrets = split_secrets(dict(command.env))

@@ -7,6 +7,7 @@ from pathlib import Path
 from wrought_tui.process.supervisor import Command
 from wrought_tui.sandbox import services
 from wrought_tui.sandbox.policy import SYSTEM, Access, Policy, Rules, is_below
+from wrought_tui.sandbox.ports import is_taken
 from wrought_tui.sandbox.protection import plan_protection
 
 NAME = "bubblewrap"
@@ -86,9 +87,10 @@ def connect(command: Command, policy: Policy) -> Command:
         with suppress(OSError):
             options = open_process_namespaces(keeper)
             rest = rest[len(_OWN_PROCESSES) :]
-    elif policy.ports and not policy.network:
+    # A port with no server stays free for the tests' own.
+    elif not policy.network and (ports := list(filter(is_taken, policy.ports))):
         from wrought_tui.sandbox.relay import start_relay
 
-        options = start_relay(policy.ports)
+        options = start_relay(ports)
     words = [word for option, fd in options.items() for word in (option, str(fd))]
     return command._replace(argv=[program, *words, *rest], pass_fds=tuple(options.values()))

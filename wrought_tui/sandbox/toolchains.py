@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from wrought_tui.system.files import read_foreign_text
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _SIGNS = ("pyvenv.cfg", "conda-meta", "shims", "Cellar", "pkg/tool", "tools/image", "libexec")
 _CREDENTIALS = (
-    *("credentials", "credentials.toml", "auth.json", ".env", ".netrc", ".git/config"),
+    *("credentials", "credentials.toml", "auth.json", ".env", ".netrc"),
     *(".npmrc", "etc/npmrc", ".condarc", "pip.conf"),
 )
 _VARIABLES = (
@@ -55,9 +55,12 @@ def find_downloads() -> list[Path]:
     return [Path.home() / name for name in _DOWNLOADS]
 
 
-def find_credentials(toolchains: Iterable[Path]) -> list[Path]:
+def find_credentials(toolchains: list[Path]) -> list[Path]:
     paths = (f"{toolchain}/{name}" for toolchain in toolchains for name in _CREDENTIALS)
-    return [Path(path) for path in paths if os.path.isfile(path) and not os.path.islink(path)]
+    found = [Path(path) for path in paths if os.path.isfile(path) and not os.path.islink(path)]
+    # Homebrew and Flutter ask git about their own clones, whose address seldom holds a token.
+    configs = (toolchain / ".git/config" for toolchain in toolchains)
+    return found + [path for path in configs if os.path.isfile(path) and not _holds_no_secret(path)]
 
 
 def is_too_wide(path: Path, checkout: Path) -> bool:

@@ -42,7 +42,8 @@ class RunEnvironment(NamedTuple):
 
 def split_secrets(variables: dict[str, str]) -> tuple[dict[str, str], list[str]]:
     """Return the variables that may be written down, and the names of the others."""
-    secret = [name for name, value in variables.items() if _holds_secret(name, value)]
+    masker = Masker(os.environ)
+    secret = [name for name, value in variables.items() if _holds_secret(name, value, masker)]
     return {name: value for name, value in variables.items() if name not in secret}, secret
 
 
@@ -86,12 +87,12 @@ def bypass_caches(root: Path, variables: dict[str, str]) -> dict[str, str]:
     return variables | go | ({"TURBO_FORCE": "true"} if (root / "turbo.json").exists() else {})
 
 
-def _holds_secret(name: str, value: str) -> bool:
+def _holds_secret(name: str, value: str, masker: Masker) -> bool:
     if name in ENVIRONMENT_KEPT:
         return False
     return (
         is_secret_variable(name, value)
-        or Masker(os.environ).mask_text(value) != value
+        or masker.mask_text(value) != value
         or bool(re.search(_SECRET_SETTING, value))
     )
 
