@@ -297,3 +297,9 @@ def test_the_users_settings_join_claudes_sandbox(tmp_path, monkeypatch, in_file)
 def test_settings_that_cannot_be_read_are_refused():
     with pytest.raises(UserError, match="--settings"):
         build("claude", "--settings", "missing.json").describe_mode()
+
+
+def test_geminis_policy_joins_those_that_the_user_names(home):
+    (home / ".gemini").mkdir()
+    (home / ".gemini/settings.json").write_text('{"policyPaths": ["$HOME/rules"]}')
+    assert f"--policy {home}/rules --policy scratch/" in " ".join(build("gemini").build_argv())

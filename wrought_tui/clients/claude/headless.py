@@ -20,6 +20,7 @@ from wrought_tui.system.files import read_foreign_text, write_atomically
 from wrought_tui.task.spec import Usage
 
 _SETTINGS, _SHELL_VARIABLES = "settings.json", "variables.sh"
+_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _CLOUDS = {
     "BEDROCK": ("AWS_",),
     "MANTLE": ("AWS_",),
@@ -76,13 +77,13 @@ class ClaudeDriver(Driver):
         return {"CLAUDE_ENV_FILE": str(self.request.scratch / _SHELL_VARIABLES)}
 
     def list_credentials(self) -> tuple[str, ...]:
-        # Not the project's settings, where an agent could name a cloud to get its keys.
-        saved = parse_object(read_foreign_text(CLIENT.setup.settings_file(None)))
-        variables = {
-            **os.environ,
-            **table(saved, "env"),
-            **table(self._read_users_settings(), "env"),
-        }
+        # Not the worktree's settings, where an agent could name a cloud to get its keys.
+        paths = CLIENT.setup.settings_files(self.request.project)
+        paths += [Path(folder, "managed-settings.json") for folder in _MANAGED]
+        saved = [parse_object(read_foreign_text(path)) for path in paths]
+        variables = dict(os.environ)
+        for settings in (*saved, self._read_users_settings()):
+            variables |= table(settings, "env")
         names = ["ANTHROPIC_", "CLAUDE_"]
         for cloud, prefixes in _CLOUDS.items():
             is_used = str(variables.get(f"CLAUDE_CODE_USE_{cloud}")).lower() in SWITCHED_ON

@@ -48,18 +48,23 @@ class GeminiDriver(Driver):
             argv += ["--approval-mode", "auto_edit"]
         return [*argv, *self.name_session(), *self.users_arguments]
 
+    def _read_settings(self) -> list[Fields]:
+        """Not the worktree's, which the agent could edit."""
+        paths = CLIENT.setup.settings_files(self.request.project)
+        return [parse_object(strip_comments(read_limited(path) or b"")) for path in paths]
+
     def _list_users_policies(self) -> list[str]:
         """`--policy` replaces these."""
-        paths = join_strings(_read_settings().get("policyPaths"))
+        paths = join_strings([settings.get("policyPaths") for settings in self._read_settings()])
         named = [os.path.expandvars(path) for path in paths.splitlines()]
         default = CLIENT.setup.own_folder(None) / "policies"
         return named or [str(default)] * default.is_dir()
 
     def list_credentials(self) -> tuple[str, ...]:
-        login = table(table(_read_settings(), "security"), "auth")
+        logins = (table(table(settings, "security"), "auth") for settings in self._read_settings())
         switches = (os.getenv(f"GOOGLE_GENAI_USE_{name}", "") for name in ("VERTEXAI", "GCA"))
         is_switched = any(switch.lower() in SWITCHED_ON for switch in switches)
-        on_cloud = is_switched or text(login, "selectedType") in _CLOUD_LOGINS
+        on_cloud = is_switched or any(text(one, "selectedType") in _CLOUD_LOGINS for one in logins)
         return ("GEMINI_", *(("GOOGLE_", "CLOUDSDK_") if on_cloud else ("GOOGLE_API_KEY",)))
 
     def write_files(self) -> None:
@@ -117,11 +122,6 @@ class GeminiDriver(Driver):
         if outcome.ending == "limit" and delay:
             return outcome._replace(resets_at=time.time() + int(delay[1][:12]) / 1000)
         return outcome
-
-
-def _read_settings() -> Fields:
-    """Only the user's own, since an agent could edit the project's."""
-    return parse_object(strip_comments(read_limited(CLIENT.setup.settings_file(None)) or b""))
 
 
 DRIVER = GeminiDriver
