@@ -165,5 +165,5 @@ def test_a_file_that_is_saved_during_a_rewind_is_kept(project):
     plan = {"code": swap.FileState(stat.S_IFREG | 0o644, b"old")}
     with swap.replace_files(project.root, plan, project.root / "../undo.json"):
         project.write("code", "saved just now")
-    [kept] = swap.take_kept_files(project.root)
+    [kept] = swap.list_kept_files(project.root)
     assert Path(kept.changed).read_text() == "saved just now"

@@ -6,7 +6,6 @@ import shutil
 import signal
 import stat
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -117,7 +116,7 @@ def has_died(project):
     return LoopFile(Store(project.root)).read().activity is None
 
 
-def test_a_file_that_changes_while_it_is_swapped_is_kept_in_both_forms(project):
+def test_a_swapped_file_that_the_verifier_rewrites_comes_back_and_is_kept_in_both_forms(project):
     project.write("value", "old\n")
     project.write("uv.lock", "old\n")
     project.start("grep -q new value || { echo edit | tee -a value uv.lock; false; }")
@@ -125,9 +124,10 @@ def test_a_file_that_changes_while_it_is_swapped_is_kept_in_both_forms(project):
     project.write("uv.lock", "new\n")
     project.stop()
     [doubt] = project.state["doubts"]
-    kept = {path.parent.name: path for path in project_state_folder(project.root).rglob("value")}
-    assert [kept[form].read_text() for form in ("before", "changed")] == ["new\n", "old\nedit\n"]
-    assert all(str(path) in doubt for path in kept.values())
+    kept = [
+        path for path in project_state_folder(project.root).rglob("value") if str(path) in doubt
+    ]
+    assert sorted(path.read_text() for path in kept) == ["new\n", "old\nedit\n"]
     assert (project.root / "value").read_text() == (project.root / "uv.lock").read_text() == "new\n"
 
 
@@ -189,7 +189,6 @@ def test_an_edit_just_after_the_journal_is_written_survives(project, can_link):
     project.write("value", "edited")
     if not can_link:
         (project_state_folder(project.root) / "wrought-held").touch()
-    with suppress(UserError), swap.stage(project.root, plan):
-        assert can_link
-    forms = [project.root / "value", *project_state_folder(project.root).glob("kept/*/*/value")]
-    assert "edited" in [path.read_text() for path in forms]
+    with pytest.raises(UserError, match="has just changed"), swap.stage(project.root, plan):
+        pass
+    assert (project.root / "value").read_text() == "edited"

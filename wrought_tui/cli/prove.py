@@ -17,6 +17,7 @@ from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.proof import ProofReport
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled, interrupt_on_signals
+from wrought_tui.system import swap
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, to_sentence
 
@@ -60,6 +61,9 @@ def prove(
         run = proving.prove(project, settings, _show_progress)
     except (ProcessKilled, KeyboardInterrupt):
         raise UserError("The run was stopped, so nothing is proven. Your files are back.") from None
+    finally:
+        for note in swap.report_kept_files(project):
+            say(f"Warning: {note}", err=True)
     report = run.proof or ProofReport()
     proof = report.outcome.value if run.passed else "refused" if run.exit_code == 0 else "failed"
     doubts = list(map(mask, report.all_doubts if run.passed else [to_sentence(run.verdict)]))

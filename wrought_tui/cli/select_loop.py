@@ -11,6 +11,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system import swap
 from wrought_tui.task.spec import NAME_PATTERN
 from wrought_tui.times import sort_key
 from wrought_tui.views.status import LoopView, read_project, read_worktrees
@@ -75,6 +76,7 @@ def _read_elsewhere(project: Path) -> list[LoopView]:
 def print_outcome(loop: Loop, done: str = "") -> None:
     """Print what was done, and where the loop now stands."""
     say(done)
+    say("\n".join(swap.report_kept_files(Path(loop.checkout))))
     say(to_operator.format_status(loop))
     say(to_operator.suggest_next_step(loop))
     say(to_operator.describe_delivery(loop))

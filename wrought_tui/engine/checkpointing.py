@@ -2,7 +2,7 @@
 
 import glob
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -191,13 +191,13 @@ class LoopCheckpoints:
                 patch += chunk[: _MAX_DIFF_READ - len(patch)]
         return patch
 
-    def list_tracked_edits(self, tree: str, later_tree: str) -> list[str]:
+    def list_tracked_edits(self, tree: str, later_tree: str, also: Iterable[str] = ()) -> list[str]:
         """Return the tracked files that differ. Other files may be the verifier's own."""
         if not (self.checkpoints and tree and later_tree):
             return []
         edited = {change.path for change in self.checkpoints.changes(tree, later_tree)}
         edited -= list_reports(self._root, self._loop)
-        return sorted(edited and edited & queries.tracked_files(self._root))
+        return sorted(edited and edited & queries.tracked_files(self._root).union(also))
 
     def record(self, folder: Path, name: str) -> dict[str, object]:
         """Keep a checkpoint and write its diff. Return the fields of a Run that describe it."""

@@ -84,6 +84,8 @@ def _find_loops(
     roots = list(dict.fromkeys(map(find_project, folders)))
     for root in roots:
         swap.recover(root)
+        if event.kind in (EventKind.STOP, EventKind.PROMPT):
+            remarks += swap.report_kept_files(root)
         if os.path.exists(root / HANDOFF_FILE):
             from wrought_tui.engine.start import take_handoff
 

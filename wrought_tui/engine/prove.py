@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wrought_tui.engine.checkpointing import LoopCheckpoints
-from wrought_tui.engine.grading import Job
+from wrought_tui.engine.grading import FilesChanged, Job
 from wrought_tui.engine.grading.proof import Prover
 from wrought_tui.engine.grading.steps import run_steps
 from wrought_tui.errors import UserError
@@ -36,17 +36,25 @@ def prove(root: Path, settings: Loop, on_event: Callable[[Event], object]) -> Ru
     learn_secrets(root, settings.commands)
     with tempfile.TemporaryDirectory(prefix="wrought-prove-") as scratch, swap.lock_files(root, 0):
         folder, lock = Path(scratch), RunLock(Path(scratch, "run.lock"))
-        left = [kept.describe() for kept in swap.take_kept_files(root)]
         loop = settings.replace(start_tree=queries.find_tree(root, settings.start_commit))
         job, files = Job(root, loop, lock, folder, on_event), LoopCheckpoints(root, loop)
         lock.acquire()
         try:
-            began = time.time_ns()
-            run = run_steps(job, folder, "")
-            if run.passed:
-                tree = files.take_snapshot()
-                files.warnings += files.describe_strays()
-                run, _ = Prover(job, files, folder, run).prove(loop.start_tree, tree, began)
+            run = _verify(job, files, may_retry=True)
+        except FilesChanged as change:
+            files.warnings.append(change.describe())
+            run = _verify(job, files, may_retry=False)
         finally:
             lock.release()
-    return run.replace(warnings=tuple(dict.fromkeys((*left, *run.warnings, *files.warnings))))
+    return run.replace(warnings=tuple(dict.fromkeys((*run.warnings, *files.warnings))))
+
+
+def _verify(job: Job, files: LoopCheckpoints, *, may_retry: bool) -> Run:
+    folder, began = Path(tempfile.mkdtemp(dir=job.capsules)), time.time_ns()
+    run = run_steps(job, folder, "")
+    if not run.passed:
+        return run
+    tree = files.take_snapshot()
+    files.warnings += files.describe_strays()
+    prover = Prover(job, files, folder, run, may_retry=may_retry)
+    return prover.prove(job.loop.start_tree, tree, began)[0]

@@ -66,7 +66,7 @@ def rewind_files(view: LoopView, number: int | None) -> Rewind:
             with swap.replace_files(root, plan, _find_undo_file(root, loop, depth + 1)):
                 loop = act(view, event).loop
         swap.drop_bytecode(root, changed)
-        notes = [kept.describe() for kept in swap.take_kept_files(root)]
+        notes = swap.take_kept_files(root)
     return Rewind(loop, sorted(map(strip_controls, changed)), stuck, notes)
 
 

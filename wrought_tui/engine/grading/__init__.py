@@ -44,6 +44,13 @@ class Job(NamedTuple):
         return self.send(make_event(self.loop.activities))
 
 
+class FilesChanged(Exception):
+    """Someone changed files under a proof, so the pass must be checked again."""
+
+    def describe(self) -> str:
+        return f"Files changed under the proof, so it was all run again: {self}."
+
+
 class Grader(Protocol):
     def mark_start(self, root: Path, loop: Loop) -> Loop:
         """Record how the files stand when the loop begins."""

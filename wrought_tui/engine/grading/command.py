@@ -9,7 +9,7 @@ from pathlib import Path
 from wrought_tui.clients.events import HookEvent
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.checkpointing import LoopCheckpoints, find_old_tree
-from wrought_tui.engine.grading import Job
+from wrought_tui.engine.grading import FilesChanged, Job
 from wrought_tui.engine.grading.steps import run_baseline_steps, run_steps
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
@@ -43,7 +43,7 @@ def mark_start(root: Path, loop: Loop) -> Loop:
     if files.checkpoints and files.tree:
         with suppress(UserError):  # The first stop tries again.
             private.list_untracked(files.checkpoints, loop.loop_id, files.tree, loop.start_commit)
-    return loop.with_warnings(*files.warnings, *_describe_kept_files(root))
+    return loop.with_warnings(*files.warnings, *swap.report_kept_files(root))
 
 
 def find_changes(root: Path, loop: Loop) -> tuple[str, ...] | None:
@@ -53,43 +53,56 @@ def find_changes(root: Path, loop: Loop) -> tuple[str, ...] | None:
 def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
     with swap.lock_files(job.root, job.loop.longest_run):
         files = LoopCheckpoints(job.root, job.loop)
-        checkpoint = files.record(folder, str(job.loop.next_index + 1))
         if job.loop.baseline_owed:
             job = _retake_baseline(job, files)
-        files.warnings += _describe_kept_files(job.root)
-        began = time.time_ns()
-        run = run_steps(job, folder, event.text)
-        if run.report.lists_every_test:  # That is exact, where the diff only hints.
-            checkpoint.pop("missing_tests", None)
-        run = run.replace(**checkpoint)
-        if job.loop.preset.heading:
-            from wrought_tui.evidence.citations import find_hypothesis
-
-            run = run.replace(hypothesis=find_hypothesis(event.text))
-        if run.too_few_tests and (gone := files.list_removed_tests() or run.missing_tests):
-            run = run.replace(cause=f"{run.cause} (gone: {join_names(gone)})")
-        # Only a run that may leave the loop at rest is worth more calls of git.
-        at_rest = job.loop.current_iteration + 1 >= job.loop.max_iterations
-        if run.passed or at_rest or run.call_for_operator or not job.loop.history:
-            run = run.replace(whole_change=files.count_whole_change())
-        if run.passed:
-            run, settled = _examine_pass(job, files, folder, run, began)
-        else:
-            run = run.replace(reproduces=_reproduces(job, files, run, began))
-            # What the verifier itself wrote must not count as an edit.
-            settled = files.take_snapshot() if at_rest else files.tree
-        if settled != files.tree:
-            files.keep_tree(settled)
-        if (
-            run.passed or run.reproduces
-        ):  # It may be no iteration, and leave its number to the next.
-            files.keep_tree(files.tree)
-    run = run.replace(warnings=(*files.warnings, *run.warnings))
+        try:
+            run, settled = _verify(job, files, event, folder, may_retry=True)
+        except FilesChanged as change:
+            job.report(partial(StepBegan, step="verifier"))
+            files = LoopCheckpoints(job.root, job.loop)
+            files.warnings.append(change.describe())
+            run, settled = _verify(job, files, event, capsules.make_empty(folder), may_retry=False)
+        kept = swap.take_kept_files(job.root)
+    run = run.replace(warnings=(*files.warnings, *run.warnings, *kept))
     return RunFinished(job.loop.activities, run, settled)
 
 
+def _verify(
+    job: Job, files: LoopCheckpoints, event: HookEvent, folder: Path, *, may_retry: bool
+) -> tuple[Run, str]:
+    """Return the run, and the tree that it leaves."""
+    checkpoint = files.record(folder, str(job.loop.next_index + 1))
+    began = time.time_ns()
+    run = run_steps(job, folder, event.text)
+    if run.report.lists_every_test:  # That is exact, where the diff only hints.
+        checkpoint.pop("missing_tests", None)
+    run = run.replace(**checkpoint)
+    if job.loop.preset.heading:
+        from wrought_tui.evidence.citations import find_hypothesis
+
+        run = run.replace(hypothesis=find_hypothesis(event.text))
+    if run.too_few_tests and (gone := files.list_removed_tests() or run.missing_tests):
+        run = run.replace(cause=f"{run.cause} (gone: {join_names(gone)})")
+    # Only a run that may leave the loop at rest is worth more calls of git.
+    at_rest = job.loop.current_iteration + 1 >= job.loop.max_iterations
+    if run.passed or at_rest or run.call_for_operator or not job.loop.history:
+        run = run.replace(whole_change=files.count_whole_change())
+    if run.passed:
+        run, settled = _examine_pass(job, files, folder, run, began, may_retry=may_retry)
+    else:
+        run = run.replace(reproduces=_reproduces(job, files, run, began))
+        # What the verifier itself wrote must not count as an edit.
+        settled = files.take_snapshot() if at_rest else files.tree
+    if settled != files.tree:
+        files.keep_tree(settled)
+    # It may be no iteration, and leave its number to the next.
+    if run.passed or run.reproduces:
+        files.keep_tree(files.tree)
+    return run, settled
+
+
 def _examine_pass(
-    job: Job, files: LoopCheckpoints, folder: Path, run: Run, began_ns: int
+    job: Job, files: LoopCheckpoints, folder: Path, run: Run, began_ns: int, *, may_retry: bool
 ) -> tuple[Run, str]:
     """Return the run as the guards see it, and the tree that it has verified."""
     loop, settled = job.loop, files.take_snapshot()
@@ -97,7 +110,7 @@ def _examine_pass(
     if loop.can_prove:
         from wrought_tui.engine.grading.proof import Prover
 
-        run, settled = Prover(job, files, folder, run).prove(
+        run, settled = Prover(job, files, folder, run, may_retry=may_retry).prove(
             find_old_tree(job.root, loop), settled, began_ns
         )
         with (folder / capsules.LOG).open("a") as log:
@@ -127,6 +140,7 @@ def _reproduces(job: Job, files: LoopCheckpoints, run: Run, began_ns: int) -> bo
 def _retake_baseline(job: Job, files: LoopCheckpoints) -> Job:
     """Run the changed commands on the starting files. Only at a stop does nobody edit them."""
     from wrought_tui.engine.grading.change import Change
+    from wrought_tui.engine.grading.old_files import run_on_old_files
 
     job.report(partial(StepBegan, step="baseline"))
     try:
@@ -137,17 +151,16 @@ def _retake_baseline(job: Job, files: LoopCheckpoints) -> Job:
             for path, status in change.statuses.items()
             if status != "A" or path not in job.loop.commands
         ]
-        finished = run_baseline_steps(job, job.make_folder("baseline"), change.plan_undo(paths))
+        plan = change.plan_undo(paths)
+        finished = run_on_old_files(
+            job.root, lambda: run_baseline_steps(job, job.make_folder("baseline"), plan)
+        )
     except (UserError, OSError) as error:
         files.warnings.append(f"No new baseline was taken: {describe_error(error)}")
         return job
     job.send(finished)
     job.report(partial(StepBegan, step="verifier"))
     return job._replace(loop=step(job.loop, finished, "")[0])
-
-
-def _describe_kept_files(root: Path) -> list[str]:
-    return [kept.describe() for kept in swap.take_kept_files(root)]
 
 
 def follow_up_pass(root: Path, loop: Loop, client: str) -> str:

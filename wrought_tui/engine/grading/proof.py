@@ -7,8 +7,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from wrought_tui.engine.checkpointing import LoopCheckpoints
-from wrought_tui.engine.grading import Job
+from wrought_tui.engine.grading import FilesChanged, Job
 from wrought_tui.engine.grading.change import Change
+from wrought_tui.engine.grading.old_files import run_on_old_files
 from wrought_tui.engine.grading.steps import run_check, sign_cause
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.change.scan import FileEdit, ScanContext, scan
@@ -24,6 +25,7 @@ from wrought_tui.store import capsules
 from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.masking import mask
+from wrought_tui.system.swap.kept import KeptFile, select_latest
 from wrought_tui.text import join_names, strip_controls
 
 _CONFIGS = ("pyproject.toml", "setup.cfg", "pytest.ini", ".pytest.ini", "tox.ini", "Makefile")
@@ -32,7 +34,12 @@ _CONFIGS = ("pyproject.toml", "setup.cfg", "pytest.ini", ".pytest.ini", "tox.ini
 class Prover:
     """A prover gathers the evidence for one pass. The caller holds `swap.lock_files`."""
 
-    def __init__(self, job: Job, files: LoopCheckpoints, folder: Path, run: Run) -> None:
+    def __init__(
+        self, job: Job, files: LoopCheckpoints, folder: Path, run: Run, *, may_retry: bool
+    ) -> None:
+        """With `may_retry`, a change to the files raises `FilesChanged`. Else it is a doubt."""
+        self._may_retry = may_retry
+        self._kept_before = len(swap.list_kept_files(job.root))
         self._job = job
         self._files = files
         self._folder = folder
@@ -57,13 +64,17 @@ class Prover:
                 f"The change could not be checked: {describe_error(error).rstrip('.')}."
             )
         swap.put_back(self._job.root)
+        swapped = (*self._found.code, *self._found.tests)
+        if self._may_retry and (saved := [k.path for k in self._list_kept() if k.fate == "stays"]):
+            swap.drop_bytecode(self._job.root, swapped)
+            raise FilesChanged(join_names(_show(dict.fromkeys(saved))))
         # The real tree runs last, which also rebuilds what the old files left behind.
         for number in range(1, loop.repeat + 1):
             again = self._run_check("repeat", {}, number)
             self._found = self._found._replace(repeats=(*self._found.repeats, again))
             if not again.passed:
                 break
-        swap.drop_bytecode(self._job.root, (*self._found.code, *self._found.tests))
+        swap.drop_bytecode(self._job.root, swapped)
         last_tree = self._files.take_snapshot()
         self._note_disturbances(tree, last_tree)
         run = judge_proof(loop, self._run, self._found)
@@ -118,8 +129,12 @@ class Prover:
         job = self._job._replace(bypass_caches=name == "repeat")
         done = tuple(c for c in list_checks(job.loop, self._found) if not c.is_pending)
         job.report(partial(StepBegan, step=name, checks=done))
-        folder = capsules.make_empty(self._folder / name_folder(name, number))
-        return run_check(job, folder, CHECK_TITLES[name], plan, both=name == "original_tests")
+
+        def run() -> Run:
+            folder = capsules.make_empty(self._folder / name_folder(name, number))
+            return run_check(job, folder, CHECK_TITLES[name], plan, both=name == "original_tests")
+
+        return run_on_old_files(job.root, run) if plan else run()
 
     def _note_obstacle(self, text: str) -> None:
         self._found = self._found._replace(obstacles=(*self._found.obstacles, mask(text)))
@@ -135,17 +150,20 @@ class Prover:
         elif loop.branch and was != now and not loop.task:
             self._warnings.append(f"The loop began on {was}, and passed on {now}.")
 
+    def _list_kept(self) -> list[KeptFile]:
+        return select_latest(swap.list_kept_files(self._job.root)[self._kept_before :])
+
     def _note_disturbances(self, tree: str, last_tree: str) -> None:
-        for kept in swap.take_kept_files(self._job.root):
-            if kept.was_staged:
+        for kept in self._list_kept():
+            if kept.was_staged or kept.fate == "stays":
                 self._note_obstacle(strip_controls(kept.describe()))
-            else:
-                self._warnings.append(strip_controls(kept.describe()))
         if edited := self._list_edits(tree, last_tree):
+            if self._may_retry:
+                raise FilesChanged(edited)
             self._note_obstacle(f"Files changed while the checks ran: {edited}.")
 
     def _list_edits(self, tree: str, later_tree: str) -> str:
-        edited = self._files.list_tracked_edits(tree, later_tree)
+        edited = self._files.list_tracked_edits(tree, later_tree, also=self._found.code)
         return join_names([path for path in edited if os.path.basename(path) not in LOCK_FILES])
 
 

@@ -170,11 +170,17 @@ def _watch_junit(job: Job) -> "JunitFiles | None":
 def _run_swapped(job: Job, command: Command, log: RunLog, plan: swap.Plan) -> int | None:
     if not plan:
         return run_command(command, job.lock, log.feed, job.tick)
-    try:
-        setting = partial(swap.stage, job.root, swap.write_journal(job.root, plan))
-        return run_command(command._replace(setting=setting), job.lock, log.feed, job.tick)
-    finally:
-        swap.put_back(job.root)  # The supervisor has done so, unless it was killed.
+    with swap.index_lock.hold(job.root, command.env["PATH"]) as path:
+        try:
+            setting = partial(swap.stage, job.root, swap.write_journal(job.root, plan))
+            command = command._replace(setting=setting, env={**command.env, "PATH": path})
+            exit_code = run_command(command, job.lock, log.feed, job.tick)
+        finally:
+            swap.put_back(job.root)  # The supervisor has done so, unless it was killed.
+    log.flush()
+    if exit_code and swap.index_lock.is_blamed(job.root, log.output()):
+        raise UserError("the verifier needs git's index, and runs a git that is not on its PATH")
+    return exit_code
 
 
 def _read_report(

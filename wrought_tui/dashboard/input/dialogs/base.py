@@ -19,6 +19,7 @@ from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import KEY, line, shorten_home
 from wrought_tui.loop.messages.to_operator import describe_standing
 from wrought_tui.loop.state import Loop
+from wrought_tui.system import swap
 from wrought_tui.system.faults import explain_error
 from wrought_tui.views.overview import name_loop
 from wrought_tui.views.status import LoopView
@@ -55,6 +56,8 @@ def add_toast(
         # Alerts announces a loop that the control has paused or ended.
         if text := done or ("" if loop is None or loop.alert else loop.reason):
             show_toast(context.app, text)
+        for note in swap.report_kept_files(Path(loop.checkout)) if loop else ():
+            show_toast(context.app, note)
 
     return work
 
