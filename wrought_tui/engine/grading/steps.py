@@ -170,13 +170,14 @@ def _watch_junit(job: Job) -> "JunitFiles | None":
 def _run_swapped(job: Job, command: Command, log: RunLog, plan: swap.Plan) -> int | None:
     if not plan:
         return run_command(command, job.lock, log.feed, job.tick)
-    with swap.index_lock.hold(job.root, command.env["PATH"]) as path:
-        try:
-            setting = partial(swap.stage, job.root, swap.write_journal(job.root, plan))
+    try:
+        # The journal comes first, so that whoever recovers it also frees the index.
+        setting = partial(swap.stage, job.root, swap.write_journal(job.root, plan))
+        with swap.hold_index(job.root, command.env["PATH"]) as path:
             command = command._replace(setting=setting, env={**command.env, "PATH": path})
             exit_code = run_command(command, job.lock, log.feed, job.tick)
-        finally:
-            swap.put_back(job.root)  # The supervisor has done so, unless it was killed.
+    finally:
+        swap.put_back(job.root)  # The supervisor has done so, unless it was killed.
     log.flush()
     if exit_code and swap.index_lock.is_blamed(job.root, log.output()):
         raise UserError("the verifier needs git's index, and runs a git that is not on its PATH")

@@ -61,6 +61,16 @@ def lock_files(root: Path, patience: float) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def hold_index(root: Path, search_path: str) -> Iterator[str]:
+    """Lock git's index until the files are back. Yield the PATH for the command under test."""
+    with index_lock.hold(root, search_path) as path:
+        try:
+            yield path
+        finally:
+            put_back(root)
+
+
 def recover(root: Path, patience: float = 0) -> None:
     """Put back the files of a swap that was cut off. Without patience, one in use is left alone."""
     if not (find_journal(root).exists() or ignored.find_copies(root).exists()):

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.system.files import read_limited
+from wrought_tui.system.files import read_limited, write_atomically
 from wrought_tui.system.paths import find_git_folder
 
 _PATIENCE = 20.0
@@ -54,7 +54,6 @@ def hold(root: Path, search_path: str) -> Iterator[str]:
     if not (lock := find_lock(root)):
         yield search_path
         return
-    release(root)  # A crash may have left it with no journal.
     token = os.urandom(8).hex()
     watchdog = subprocess.Popen(
         ["/bin/sh", "-c", _WATCHDOG, "sh", lock, token],
@@ -93,12 +92,21 @@ def _explain(root: Path) -> bytes:
 
 
 def _take(lock: Path, text: bytes) -> None:
-    deadline = time.monotonic() + _PATIENCE
+    """The lock is linked into place whole, since no one would know an empty one for ours."""
+    draft, deadline = lock.with_name(f"{_FOLDER}-{os.getpid()}"), time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
-        with suppress(FileExistsError), lock.open("xb", buffering=0) as file:
-            file.write(text)
+        write_atomically(draft, text, sync=False)
+        try:
+            os.link(draft, lock)
             return
-        time.sleep(0.005)
+        except FileExistsError:
+            time.sleep(0.005)
+        except OSError:  # This file system has no hard links.
+            with suppress(FileExistsError), lock.open("xb") as file:
+                file.write(text)
+                return
+        finally:
+            draft.unlink()
     raise UserError(f"another git process holds {lock}")
 
 
