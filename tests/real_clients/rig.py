@@ -110,8 +110,14 @@ class Rig:
         self.loop_once(lambda loop: loop["redline"] == "offered" and not loop.get("note_owed"))
 
     def slow_verifier(self):
-        pid_file = self.project / "verifier.pid"
-        return int(wait_for(lambda: pid_file.exists() and pid_file.read_text()))
+        """Its own idea of its pid means nothing outside a sandbox."""
+
+        def find():
+            processes = (process.info for process in psutil.process_iter(["pid", "name", "cwd"]))
+            wanted = "sleep", str(self.project)
+            return [found["pid"] for found in processes if (found["name"], found["cwd"]) == wanted]
+
+        return wait_for(find)[0]
 
     def transcript(self):
         [path] = self.home.glob(vendors.TRANSCRIPTS[self.client])
