@@ -13,7 +13,11 @@ import pytest
 
 from tests.engine.test_format_1 import known_part
 from tests.support import FIXTURES, Project, wait_for
-from wrought_tui.store.tasks import find_tasks_folder
+from wrought_tui import sandbox
+from wrought_tui.config import config_path
+from wrought_tui.engine.confinement import is_confined
+from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
+from wrought_tui.system.files import write_atomically
 from wrought_tui.system.paths import project_state_folder, state_folder, worktrees_folder
 
 RELEASE = FIXTURES / "night-0.2"
@@ -49,9 +53,7 @@ class OldNight(Project):
 
     def run(self, *flags, code=0):
         agent = f"sh {self.folder}/agent.sh"
-        return self.cli(
-            "run", self.folder / "night.toml", "--agent", agent, "--unconfined", *flags, code=code
-        )
+        return self.cli("run", self.folder / "night.toml", "--agent", agent, *flags, code=code)
 
     def tasks(self):
         return {task["name"]: task for task in json.loads(self.cli("status", "--json"))["tasks"]}
@@ -59,7 +61,20 @@ class OldNight(Project):
 
 @pytest.fixture
 def old(tmp_path, home):
+    write_atomically(config_path(), b"confine = false\n")  # So that it needs no sandbox.
     return OldNight(tmp_path, home)
+
+
+def test_a_task_that_it_launched_goes_on_confined(old):
+    if fault := sandbox.find_fault():
+        pytest.skip(fault)
+    config_path().unlink()
+    files = TaskFiles.named(old.root, "ready")
+    assert not files.sandbox.exists()
+    old.run("--only", "working")
+    assert old.tasks()["working"]["loop"]["status"] == "passed"
+    assert (TaskFiles.named(old.root, "working").sandbox / "home").is_dir()
+    assert is_confined(files.read())
 
 
 def test_status_says_what_it_said_then(old):

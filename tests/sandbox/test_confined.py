@@ -119,6 +119,7 @@ def test_what_setup_starts_serves_the_tests_until_teardown(night, home):
         teardown="grep -q server.py /proc/$(cat /tmp/server.pid)/cmdline && kill $(cat /tmp/*.pid)",
     )
     assert "teardown" not in night.run()
+    assert "kept" not in night.cli("land")
     assert not (home / ".cache/warm").exists()
     wait_for(lambda: not [p for p in list_left() if p.info["environ"].get("WROUGHT_TASK")])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from wrought_tui.clients.registry import VERIFIER_VARIABLE
-from wrought_tui.engine.confinement import confine_for_task, find_top
+from wrought_tui.engine.confinement import confine_for_task, find_top, is_confined
 from wrought_tui.errors import UserError
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
@@ -55,6 +55,13 @@ def _take_slot(last: int) -> tuple[int, int]:
     return slot, lock
 
 
+def needs_setup(files: TaskFiles) -> bool:
+    """A `setup` that ran unconfined, as under 0.2, has filled none of the private caches."""
+    task = files.read()
+    is_cold = task.spec.setup and is_confined(task) and not files.sandbox.exists()
+    return not task.is_set_up or bool(is_cold)
+
+
 def set_up(files: TaskFiles) -> None:
     task = files.read()
     if fault := _run(files, task, "setup"):
@@ -67,7 +74,9 @@ def set_up(files: TaskFiles) -> None:
 def tear_down(files: TaskFiles) -> str:
     """Return what went wrong, or "". A failed teardown holds nothing up."""
     task = files.read()
-    if not (task.is_set_up and (task.spec.setup or task.spec.teardown)):
+    if not (task.is_set_up and task.spec.teardown):
+        if task.spec.setup and end_services(Path(task.worktree)):
+            files.update(is_set_up=False)
         return ""
     fault = _run(files, task, "teardown")
     files.update(is_set_up=False)

@@ -36,7 +36,8 @@ def find_start_error(output: str) -> str:
 
 def confine(command: Command, policy: Policy) -> Command:
     if fault := find_fault():
-        raise UserError(f"The agent's code can't be confined: {fault}. {REMEDY}")
+        way_out = "To run it with all your rights instead, set confine = false in your config."
+        raise UserError(f"The agent's code can't be confined: {fault}. {REMEDY} {way_out}")
     for folder in (policy.home, policy.temp):
         folder.mkdir(parents=True, exist_ok=True)
     rules = list_rules(policy)

@@ -19,5 +19,6 @@ def find_keeper(top: Path) -> int | None:
     return None
 
 
-def end_services(top: Path) -> None:
-    kill_strays(VARIABLE, str(top))
+def end_services(top: Path) -> bool:
+    """Return whether there were any."""
+    return kill_strays(VARIABLE, str(top))

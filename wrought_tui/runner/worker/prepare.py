@@ -33,7 +33,7 @@ def prepare(files: TaskFiles) -> None:
     if not task.checked_out:
         send(files, Started(Busy(step="worktree")))
         _check_out_afresh(files)
-    if not files.read().is_set_up:
+    if commands.needs_setup(files):
         send(files, Started(Busy(step="setup")))
         commands.set_up(files)
     if not (task.prepared or files.read().state is TaskState.CANCELLED):
