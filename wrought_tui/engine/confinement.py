@@ -4,10 +4,11 @@ import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from wrought_tui import sandbox
 from wrought_tui.config import read_config
+from wrought_tui.errors import UserError
 from wrought_tui.git.command import ask_git, repository_top
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.supervisor import Command
@@ -15,7 +16,6 @@ from wrought_tui.sandbox import toolchains
 from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.sandbox.policy import Policy
 from wrought_tui.store.environment import PORTS_PER_SLOT, split_secrets
-from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import read_foreign_text
 from wrought_tui.system.paths import (
     CAPSULES,
@@ -25,7 +25,10 @@ from wrought_tui.system.paths import (
     worktrees_folder,
 )
 from wrought_tui.task.spec import Allow
-from wrought_tui.task.state import Task
+
+if TYPE_CHECKING:
+    from wrought_tui.store.tasks import TaskFiles
+    from wrought_tui.task.state import Task
 
 Role = Literal["tests", "setup", "hooks"]
 # A client runs what the first four name, outside its sandbox. We write into the first and last.
@@ -33,12 +36,12 @@ _PROTECTED = (".claude", ".mcp.json", ".codex", ".gemini", CAPSULES)
 _SHARED_BY_WORKTREES = ("HEAD", "refs", "packed-refs", "shallow", "info", "worktrees")
 
 
-def is_confined(task: Task) -> bool:
+def is_confined(task: "Task") -> bool:
     return task.launch.confine and read_config().confine
 
 
 def confine_for_task(
-    task: Task,
+    task: "Task",
     command: Command,
     *,
     role: Role,
@@ -48,11 +51,13 @@ def confine_for_task(
     """Confine a command to the task's worktree or to a landing's folder, whichever it runs in."""
     if not is_confined(task):
         return command
+    if fault := sandbox.explain_fault():
+        raise UserError(fault)
     project, top = Path(task.project), find_top(command.cwd)
     is_clone = os.path.isdir(top / ".git")
     policy = Policy(
         top,
-        TaskFiles.of_worktree(Path(task.worktree)).sandbox,
+        _locate_files(Path(task.worktree)).sandbox,
         read=(*_list_git_paths(project, is_clone=is_clone), *read),
         write=tuple(write),
         protected=(top / ".git",) * (role == "tests" or not is_clone),
@@ -97,8 +102,14 @@ def find_top(folder: Path) -> Path:
     return worktrees_folder().joinpath(*folder.relative_to(worktrees_folder()).parts[:2])
 
 
-def _read_task(root: Path, loop: Loop) -> Task:
-    return TaskFiles.of_worktree(find_top(root).with_name(loop.task)).read()
+def _read_task(root: Path, loop: Loop) -> "Task":
+    return _locate_files(find_top(root).with_name(loop.task)).read()
+
+
+def _locate_files(worktree: Path) -> "TaskFiles":
+    from wrought_tui.store.tasks import TaskFiles  # Not at the top: a hook loop has no task.
+
+    return TaskFiles.of_worktree(worktree)
 
 
 def _confine(command: Command, policy: Policy, allow: Allow, checkout: Path) -> Command:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 
-from wrought_tui.errors import UserError
 from wrought_tui.process.supervisor import Command
 from wrought_tui.sandbox import bubblewrap, private, protection, seatbelt, services
 from wrought_tui.sandbox.policy import Policy, list_rules
@@ -15,6 +14,7 @@ from wrought_tui.text import one_line
 _backend = seatbelt if sys.platform == "darwin" else bubblewrap
 NAME: str = _backend.NAME
 REMEDY: str = _backend.REMEDY
+_NOT_FOUND = 127
 
 
 @cache
@@ -28,16 +28,27 @@ def find_fault() -> str:
     return f"{NAME} does not work here ({why})" if done.returncode else ""
 
 
-def find_start_error(output: str) -> str:
-    """Return the sandbox's own complaint, if a command's output is nothing else."""
-    is_own = output.startswith(_backend.ERROR_PREFIX) and "\n" not in output.strip()
-    return one_line(output, 200) if is_own else ""
+def explain_fault() -> str:
+    fault = find_fault()
+    way_out = "To run it with all your rights instead, set confine = false in your config."
+    return fault and f"The agent's code can't be confined: {fault}. {REMEDY} {way_out}"
+
+
+def find_start_error(exit_code: int, output: str) -> str:
+    """Tell the sandbox's own failure from the command's. A stop pays for a probe only here."""
+    is_own = output.startswith(_backend.ERROR_PREFIX)
+    if (is_own or exit_code == _NOT_FOUND) and (fault := explain_fault()):
+        return fault
+    return one_line(output, 200) if is_own and "\n" not in output.strip() else ""
 
 
 def confine(command: Command, policy: Policy) -> Command:
+<<<<<<< Updated upstream
     if fault := find_fault():
         way_out = "To run it with all your rights instead, set confine = false in your config."
         raise UserError(f"The agent's code can't be confined: {fault}. {REMEDY} {way_out}")
+=======
+>>>>>>> Stashed changes
     for folder in (policy.home, policy.temp):
         folder.mkdir(parents=True, exist_ok=True)
     rules = list_rules(policy)

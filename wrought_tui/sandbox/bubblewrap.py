@@ -25,13 +25,13 @@ _LOADERS = ("LD_", "GCONV_PATH", "GLIBC_TUNABLES")
 @cache
 def _find_program() -> str:
     """A project's own folder may be on PATH, and confined code can write there."""
-    folders = (folder for folder in os.get_exec_path() if os.path.isabs(folder))
-    safe = [f for f in folders if not any(map(os.path.exists, _list_signs_of_a_project(f)))]
-    return shutil.which("bwrap", path=os.pathsep.join(safe)) or "/nonexistent/bwrap"
+    safe = os.pathsep.join(filter(_is_outside_projects, os.get_exec_path()))
+    return shutil.which("bwrap", path=safe) or "/usr/bin/bwrap"
 
 
-def _list_signs_of_a_project(folder: str) -> tuple[str, ...]:
-    return f"{folder}/../pyvenv.cfg", f"{folder}/../.git", f"{folder}/../../package.json"
+def _is_outside_projects(folder: str) -> bool:
+    signs = ("../pyvenv.cfg", "../.git", "../../package.json")
+    return os.path.isabs(folder) and not any(os.path.exists(f"{folder}/{sign}") for sign in signs)
 
 
 def build_probe() -> list[str]:

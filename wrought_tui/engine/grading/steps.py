@@ -122,7 +122,7 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         from wrought_tui.sandbox import find_start_error
 
         report = report.replace(
-            missing_runner=find_start_error(log.output()) or report.missing_runner
+            missing_runner=find_start_error(exit_code, log.output()) or report.missing_runner
         )
     if exit_code and commands.fails_fast(script):
         report = report.replace(stopped_early=True)
