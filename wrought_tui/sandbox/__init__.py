@@ -43,12 +43,6 @@ def find_start_error(exit_code: int, output: str) -> str:
 
 
 def confine(command: Command, policy: Policy) -> Command:
-<<<<<<< Updated upstream
-    if fault := find_fault():
-        way_out = "To run it with all your rights instead, set confine = false in your config."
-        raise UserError(f"The agent's code can't be confined: {fault}. {REMEDY} {way_out}")
-=======
->>>>>>> Stashed changes
     for folder in (policy.home, policy.temp):
         folder.mkdir(parents=True, exist_ok=True)
     rules = list_rules(policy)
