@@ -1,6 +1,7 @@
 """Whatever only a task's worktree holds outlives it, and its agent can't reach the repository."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,8 @@ def test_nothing_is_kept_that_a_commit_holds_or_a_command_makes(night, home, fla
     night.add("vat", script, verifier=f"echo >> tests.log; {check('vat')}")
     night.run()
     assert "kept" not in night.cli("land", *flags, "vat")
-    assert [path for path in home.rglob("*") if path.name in ("kept", "lib.txt", ".landing")] == []
+    left = [*home.rglob("lib.txt"), *home.rglob(".landing"), *home.rglob("vat/kept")]
+    assert left == []
 
 
 @pytest.mark.parametrize("flags", [(), ("--discard",)])
@@ -84,6 +86,8 @@ def test_a_repository_with_anything_of_its_own_is_kept(night, place, script, fla
     shell(night.worktree("vat"), script)
     kept = Project(find_kept(night.cli("land", *flags, "vat")) / place, git=False)
     assert "+Mine" in kept.git("log", "--all", "-p", "-m") + kept.git("diff", "--cached")
+    if "git add README" in script:
+        assert "Mine" in (kept.root.with_name("vat.staged") / "README").read_text()
 
 
 def test_the_users_commit_on_the_tasks_branch_is_kept(night):
@@ -228,3 +232,12 @@ def test_the_commit_is_signed_and_no_post_merge_hook_runs(night):
     night.cli("land")
     assert "gpgsig made-up-signature" in night.git("cat-file", "commit", "HEAD")
     assert not (night.root / "merged").exists()
+
+
+def test_a_submodule_is_filled_from_the_checkout_with_no_fetch(night):
+    add_submodule(night)
+    shutil.rmtree(night.outside / "library")
+    night.add("vat", verifier=f"grep one lib/lib.txt && {{ {check('vat')}; }}")
+    night.run()
+    night.cli("land")
+    assert night.git("show", "--name-only", "--format=") == "vat.py\n"

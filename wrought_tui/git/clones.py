@@ -1,4 +1,4 @@
-"""The `.git` that an agent, its tests and the hooks see: a private one, which we never read.
+"""The `.git` that an agent, its tests and the hooks see: a private one, where our git never runs.
 
 It borrows the user's objects, and has copies of their branches and tags. It has none of their
 stash, hooks or credentials, and nothing that is done in it reaches their repository.
@@ -11,7 +11,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from wrought_tui.git.command import run_git, split_records
+from wrought_tui.git.command import join_records, run_git, split_records
 
 _COPIED = ("index", "info/exclude", "shallow")
 _SETTINGS = (
@@ -42,6 +42,20 @@ def create(top: Path, branch: str) -> None:
     (draft / "config").write_bytes(os.fsencode(_write_config(top, is_sha256=len(head) > 41)))
     _clear_place(top / ".git", draft)
     draft.rename(top / ".git")
+
+
+def write_staged(top: Path, commit: str, folder: Path) -> None:
+    """Write out what is staged in it, and differs from both HEAD and `commit`."""
+    clone = top / ".git"
+    variables = {
+        "GIT_INDEX_FILE": str(clone / "index"),
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(clone / "objects"),
+    }
+    question = ("diff-index", "--cached", "--name-only", "-z", "--diff-filter=AM")
+    first, second = (run_git(top, *question, at, variables=variables) for at in ("HEAD", commit))
+    stdin = join_records(sorted({*split_records(first)} & {*split_records(second)}))
+    options = (f"--prefix={folder}/", "-z", "--stdin")
+    run_git(top, "checkout-index", *options, stdin=stdin, variables=variables)
 
 
 def _clear_place(old: Path, new: Path) -> None:

@@ -114,11 +114,6 @@ def list_loose(top: Path, *, everything: bool = False) -> list[str]:
     return [path for path in paths if not path.startswith(derived)]
 
 
-def list_submodules(top: Path) -> list[str]:
-    records = split_records(run_git(top, "ls-files", "-z", "--stage"))
-    return [r.partition("\t")[2] for r in records if r.startswith(work_files.GITLINK)]
-
-
 def remove_loose(top: Path) -> None:
     for path in list_loose(top):
         with suppress(OSError):

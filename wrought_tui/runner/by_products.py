@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from wrought_tui.git import task_trees, worktrees
+from wrought_tui.git import submodules, task_trees, worktrees
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
 from wrought_tui.task.state import Task
@@ -71,7 +71,7 @@ def watch(files: TaskFiles, task: Task, *, deep: bool = False) -> Iterator[None]
 def take_stamps(top: Path, *, deep: bool, everything: bool = False) -> Stamps:
     """Stamp the files that HEAD lacks, or `everything`. `deep` looks into repositories too."""
     stamps = {}
-    repositories = (".git", *worktrees.list_submodules(top)) if deep else ()
+    repositories = (".git", *submodules.list_commits(top)) if deep else ()
     for listed in (*worktrees.list_loose(top, everything=everything), *repositories):
         is_folder = os.path.isdir(top / listed) and not os.path.islink(top / listed)
         for path in (_walk(top, listed) if deep else ()) if is_folder else (listed,):

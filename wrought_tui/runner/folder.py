@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.git import clones, worktrees
+from wrought_tui.git import clones, submodules, worktrees
 from wrought_tui.git.command import repository_top
 from wrought_tui.runner import branch, by_products
 from wrought_tui.runner.retire import retire
@@ -24,7 +24,10 @@ def fill(files: TaskFiles, task: Task, top: Path, commit: str) -> None:
         with Queue(files.folder.parent).locked():
             worktrees.add_worktree(project, top, task.prefix, commit)
     worktrees.check_out(top, commit)
-    worktrees.copy_included(repository_top(project) or project, top)
+    checkout = repository_top(project) or project
+    if os.path.exists(top / ".gitmodules"):
+        submodules.copy(checkout, top)
+    worktrees.copy_included(checkout, top)
     if not os.path.isdir(root):
         raise UserError(f"HEAD holds no {task.prefix}, so the task has no files. Commit them.")
     report = root / task.spec.report

@@ -11,7 +11,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import NamedTuple
 
-from wrought_tui.git import task_trees, work_files, worktrees
+from wrought_tui.errors import UserError
+from wrought_tui.git import clones, task_trees, work_files, worktrees
 from wrought_tui.git.command import locate_own_git, run_git, split_records
 from wrought_tui.runner import by_products
 from wrought_tui.runner.by_products import Stamps
@@ -61,6 +62,9 @@ def retire(files: TaskFiles, task: Task, commit: str) -> str:
             found = survey(files, task, commit or "HEAD")
         (files.folder / "kept").mkdir(exist_ok=True)
         kept = Path(mkdtemp(prefix=time.strftime("%Y-%m-%d-"), dir=files.folder / "kept"))
+        if ".git/" in found.strays:
+            with suppress(UserError):  # The clone itself has it too.
+                clones.write_staged(top, commit or "HEAD", kept / f"{top.name}.staged")
         shutil.move(top, kept := kept / top.name)
         _thin_out(kept, found.spare)
         if kept.exists():
