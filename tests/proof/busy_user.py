@@ -19,7 +19,9 @@ class BusyUser:
         self.root, self.names = root, names
         self.written = set()
         """Without the lines that they overwrote themselves."""
-        self._numbers = itertools.count()
+        self.also = []
+        """Other files that may hold their lines."""
+        self.numbers = itertools.count()
         self.actions = [self.append, self.overwrite, self.save_by_rename, self.commit, self.stash]
 
     def work(self, rng, steps, pause=0.06):
@@ -28,7 +30,7 @@ class BusyUser:
             rng.choice(self.actions)(self.root / rng.choice(self.names))
 
     def _make_line(self):
-        self.written.add(line := f"mine-{next(self._numbers)}-end")
+        self.written.add(line := f"mine-{next(self.numbers)}-end")
         return f"{line}\n"
 
     def append(self, path):
@@ -64,7 +66,7 @@ class BusyUser:
     def list_lost(self):
         """Return the lines that are in no file, commit, stash or kept copy."""
         copies = state_folder().glob("**/kept/**/*")
-        files = [*(self.root / name for name in self.names), *copies]
+        files = [*(self.root / name for name in self.names), *self.also, *copies]
         texts = [path.read_text(errors="replace") for path in files if path.is_file()]
         texts.append(git(self.root, "log", "-p", "--branches"))
         with suppress(subprocess.CalledProcessError):

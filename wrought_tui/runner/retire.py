@@ -75,6 +75,8 @@ def retire(files: TaskFiles, task: Task, commit: str) -> str:
             notes.append(f"Only its worktree held {names}. That is kept in {kept}.")
         with suppress(OSError):
             os.removedirs(kept.parent)
+    elif locate_own_git(top).exists() and any((files.folder / "kept").glob("*/*")):
+        notes.append(f"Files of its worktree are kept in {files.folder / 'kept'}.")  # After a kill.
     shutil.rmtree(locate_own_git(top), ignore_errors=True)
     if any((aside := files.folder / "set-aside").glob("*")):
         notes.append(f"A landing that was cut off left files of its worktree in {aside}.")
