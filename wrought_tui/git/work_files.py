@@ -1,6 +1,5 @@
 """Which files are the user's, and which are ours or other tools' by-products."""
 
-import fnmatch
 import os
 import re
 from collections import Counter
@@ -32,7 +31,6 @@ TOOL_CACHES = (
     "node_modules",
     ".DS_Store",
 )
-_TOOL_CACHE = re.compile("|".join(map(fnmatch.translate, TOOL_CACHES)))
 # The last two also cover the drafts that wrought and we rename over the state file.
 _OURS = (
     f"{PRIVATE_FOLDER}/",
@@ -40,7 +38,7 @@ _OURS = (
     str(STATE_FILE),
     f"{STATE_FILE.parent}/.{STATE_FILE.name}",
 )
-_DRAFT = re.compile(r"(?:^|/)\.(?:wrought-swap|[^/]+\.[0-9a-f]{8}\.tmp)$")
+_DRAFT = r"(?:^|/)\.(?:wrought-swap|[^/]+\.[0-9a-f]{8}\.tmp)$"
 _SECRET_NAMES = (
     ".netrc",
     ".npmrc",
@@ -81,14 +79,15 @@ def is_ours(path: str) -> bool:
 
 def is_never_work(path: str) -> bool:
     # Bytecode is tracked only by accident, typically an agent's `git add -A`.
-    is_draft = path.endswith((".tmp", "-swap")) and bool(_DRAFT.search(path))
+    is_draft = path.endswith((".tmp", "-swap")) and bool(re.search(_DRAFT, path))
     return is_ours(path) or "__pycache__/" in path or is_draft
 
 
 def find_dependency_folder(path: str, files: Container[str]) -> str:
     """Return the cache, virtual environment or folder of packages that the path is in, or ""."""
     for place in (*list_parents(path), path):
-        if _TOOL_CACHE.match(os.path.basename(place)) or f"{place}/pyvenv.cfg" in files:
+        name = os.path.basename(place)
+        if name in TOOL_CACHES or name.startswith(".coverage.") or f"{place}/pyvenv.cfg" in files:
             return place
     return ""
 

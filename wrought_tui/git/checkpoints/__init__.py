@@ -23,12 +23,12 @@ from wrought_tui.git.command import (
 from wrought_tui.git.queries import current_branch, find_tree, resolve_commit
 from wrought_tui.git.work_files import is_ignored_folder, is_never_work
 from wrought_tui.system.faults import describe_error
+from wrought_tui.system.files import write_atomically
 from wrought_tui.system.swap import FileState, read_state
 
 __all__ = ["SAVED_REFS", "Checkpoints", "FileChange", "Snapshot"]
 
 _LOCATIONS: dict[Path, ProjectLocation] = {}
-_PATHS: dict[str, frozenset[str]] = {}
 
 
 class Checkpoints:
@@ -62,6 +62,8 @@ class Checkpoints:
 
     def _find_objects(self) -> None:
         ours = [self.root / spool.SPOOL, *([self._store.objects] if self._store else [])]
+        if self._store and os.access(self._store.objects, os.W_OK):
+            ours.reverse()  # The first gets the writes, and outranks the others.
         folders = [*filter(os.path.isdir, ours), self._place.objects]
         self._place = self._place._replace(variables=point_git_at(folders))
 
@@ -87,12 +89,20 @@ class Checkpoints:
 
     def list_paths(self, tree: str) -> frozenset[str]:
         """Return a tree's files and folders. One that is lost has none."""
-        if tree and tree not in _PATHS:
-            with suppress(UserError):
-                listing = ("ls-tree", "-rtz", "--name-only", tree)
-                output = run_git(self._place.top, *listing, variables=self._place.variables)
-                _PATHS[tree] = frozenset(split_records(output))
-        return _PATHS.get(tree, frozenset())
+        # Every stop asks for the same tree, and reading a file is faster than running git.
+        cached = self._store and self._store.locate_listing(tree)
+        with suppress(OSError):
+            if cached and (listing := cached.read_bytes()):
+                return frozenset(split_records(listing))
+        listing, options = b"", ("-rtz", "--name-only", tree)
+        with suppress(UserError, OSError):
+            if tree:
+                listing = run_git(
+                    self._place.top, "ls-tree", *options, variables=self._place.variables
+                )
+            if cached and listing:
+                write_atomically(cached, listing)
+        return frozenset(split_records(listing))
 
     def keep(self, tree: str, loop_id: str, name: str) -> None:
         """Make the tree last until its loop is pruned. One in the spool waits for a hook."""

@@ -27,7 +27,6 @@ SAVED_REFS = f"{OLD_REFS}saved/"
 KEPT_LOOPS = 20
 KEPT_DAYS = 30
 _DAY = 24 * 3600
-_MOST_PACKS = 50
 _ID_FILE = "info/wrought-checkpoints"
 _PATIENCE = 120
 
@@ -77,13 +76,16 @@ class CheckpointStore(NamedTuple):
         parts = (re.sub(r"[^A-Za-z0-9_-]", "-", part) for part in (loop_id, name))
         return self.folder.joinpath("loops", *parts)
 
+    def locate_listing(self, tree: str) -> Path | None:
+        return self.folder / "listings" / tree if tree.isalnum() else None
+
     def keep(self, tree: str, loop_id: str, name: str) -> None:
         latest = self.folder / "latest"
         with self._lock():
             if not (whole := latest.read_text() if latest.exists() else ""):
                 self._move_old_refs()
             if tree != whole:
-                self._pack([tree, f"^{whole}"] if whole else [tree])
+                self._copy(tree, whole)
                 write_atomically(latest, tree.encode(), sync=False)
             write_atomically(self.locate(loop_id, name), tree.encode(), sync=False)
 
@@ -96,7 +98,9 @@ class CheckpointStore(NamedTuple):
             old = [n for n in newest_first[KEPT_LOOPS:] if used[n] < time.time() - KEPT_DAYS * _DAY]
             for loop in old:
                 shutil.rmtree(loop)
-            if old or len(self._list_idle("pack/*.pack")) > _MOST_PACKS:
+            for listing in self._list_idle("listings/[!.]*"):
+                listing.unlink()
+            if old:
                 self._repack()
         return [loop.name for loop in old]
 
@@ -115,27 +119,39 @@ class CheckpointStore(NamedTuple):
 
     def _list_idle(self, pattern: str) -> list[Path]:
         """A snapshot that is not kept yet may need any file that git has touched of late."""
-        return [p for p in self.objects.glob(pattern) if p.stat().st_mtime < time.time() - _DAY]
+        return [p for p in self.folder.glob(pattern) if p.stat().st_mtime < time.time() - _DAY]
+
+    def _copy(self, tree: str, whole: str) -> None:
+        """Copy what `whole` lacks, also from the repository, which may drop it after an amend."""
+        if not whole:
+            self._pack([tree])
+            return
+        # As loose objects, since each further pack slows every git command.
+        pack = self._run_packer([tree, f"^{whole}"], "--stdout")
+        run_git(
+            self.top, "unpack-objects", "-q", stdin=pack, variables=point_git_at([self.objects])
+        )
 
     def _pack(self, trees: Iterable[str]) -> str:
-        """Copy the trees' objects, also the repository's, which may drop them after an amend."""
+        return self._run_packer(trees, str(self.objects / "pack/pack")).decode()
+
+    def _run_packer(self, trees: Iterable[str], target: str) -> bytes:
         # A partial clone lacks the files outside its sparse checkout.
-        options = ("-q", "--revs", "--non-empty", "--missing=allow-any", "--window=0")
-        name = run_git(
+        options = ("-q", "--revs", "--missing=allow-any", "--window=0", "--compression=1")
+        return run_git(
             self.top,
-            *("pack-objects", *options, "--compression=1", str(self.objects / "pack/pack")),
+            *("pack-objects", *options, target),
             stdin="".join(f"{tree}\n" for tree in trees if tree).encode(),
             variables=point_git_at([self.objects, self.users_objects]),
         )
-        return name.decode()
 
     def _repack(self) -> None:
         fresh = self._pack({path.read_text() for path in (*self._list(), self.folder / "latest")})
-        for pack in self._list_idle("pack/*.pack"):
+        for pack in self._list_idle("objects/pack/*.pack"):
             if pack.stem.removeprefix("pack-") not in fresh:
                 for part in sorted(pack.parent.glob(f"{pack.stem}.*")):
                     part.unlink()
-        for loose in self._list_idle("??/*"):
+        for loose in self._list_idle("objects/??/*"):
             loose.unlink()
 
     def _move_old_refs(self) -> None:
