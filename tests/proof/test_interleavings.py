@@ -13,13 +13,13 @@ from wrought_tui.system.paths import project_state_folder
 
 
 def kill(hook, rng):
-    """Kill the hook, its supervisor, both, or those and the lock's watchdog too."""
+    """Kill the hook, its supervisor, or both."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(hook.pid)
         process.suspend()
         children = process.children()
         supervisors = [child for child in children if child.name() == process.name()]
-        choices = [[process], supervisors, [*supervisors, process], [*children, process]]
+        choices = [[process], supervisors, [*supervisors, process]]
         for victim in rng.choice(choices):
             with suppress(psutil.NoSuchProcess):
                 victim.kill()

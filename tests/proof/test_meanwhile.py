@@ -44,9 +44,9 @@ def end_swap(shop, hook):
     return answer_of(hook)
 
 
-def kill_all(shop, hook, *, watchdog):
+def kill_all(shop, hook):
     children = psutil.Process(hook.pid).children()
-    ours = [child.pid for child in children if watchdog or child.name() != "sh"]
+    ours = [child.pid for child in children]
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for pid in (hook.pid, *ours):
             os.kill(pid, number)
@@ -104,8 +104,8 @@ def test_an_interrupt_keeps_a_save_and_says_where_the_earlier_text_is(shop):
 
 
 def test_a_journal_is_never_restored_over_newer_work(shop):
-    kill_all(shop, begin_swap(shop), watchdog=False)
-    wait_for(lambda: not (shop.root / ".git/index.lock").exists(), "git to be free")
+    kill_all(shop, begin_swap(shop))
+    (shop.root / ".git/index.lock").unlink()  # As git advises.
     shop.write("app.py", "good, the next day\n")
     shop.commit()
     assert read_copies(shop.cli("cancel")) == ["good\n"]
@@ -113,7 +113,7 @@ def test_a_journal_is_never_restored_over_newer_work(shop):
 
 
 def test_a_lock_that_a_crash_left_explains_itself_and_goes(shop):
-    kill_all(shop, begin_swap(shop), watchdog=True)
+    kill_all(shop, begin_swap(shop))
     assert "wrought-tui status" in read(shop, ".git/index.lock")
     shop.prompt()
     shop.commit()

@@ -241,3 +241,37 @@ def test_a_submodule_is_filled_from_the_checkout_with_no_fetch(night):
     night.run()
     night.cli("land")
     assert night.git("show", "--name-only", "--format=") == "vat.py\n"
+
+
+def test_a_save_while_setup_runs_is_not_deleted(night, home):
+    night.write(".gitignore", ".env\n")
+    night.write(".worktreeinclude", ".env\n")
+    night.write("../shared.env", "A=1\n")
+    (night.root / ".env").symlink_to("../shared.env")
+    night.add("vat", setup="grep A .env && echo Mine >> .env && echo Mine > notes.md")
+    night.run()
+    night.cli("land")
+    [folder] = home.rglob("by-products/*")
+    assert list_files(folder) == [".env", "notes.md"]
+
+
+def test_a_kept_stash_outlives_a_gc(night):
+    night.add("vat", "echo good >> vat.py")
+    night.run()
+    shell(
+        night.worktree("vat"), "touch idea; git add -A; git stash -q; git stash apply -q; rm idea"
+    )
+    night.write("vat.py", "First\n\n" + (night.root / "vat.py").read_text())
+    night.commit()
+    kept = Project(find_kept(night.cli("land")), git=False)
+    night.git("gc", "-q", "--prune=now")
+    assert "+good" in kept.git("stash", "show", "-p")
+
+
+def test_a_secret_that_is_copied_into_the_code_is_a_doubt(night):
+    night.write(".gitignore", ".env\n")
+    night.write(".worktreeinclude", ".env\n")
+    night.write(".env", "API_TOKEN=made-up-4471-value\n")
+    night.add("vat", f"{fix('vat')}; cat .env >> vat.py")
+    night.run(code=1)
+    assert "secret of the project's is copied into vat.py" in night.task("vat")["loop"]["doubts"][0]

@@ -67,8 +67,8 @@ def test_the_agents_code_reaches_nothing_from_setup_to_landing(night, home, port
     night.cli("land")  # It lacks the token that the baseline's worker had.
     files = TaskFiles.named(night.root, "vat")
     assert list_reached(read_logs(files.kept_capsules)) == set()
-    for name in ("setup", "teardown"):  # These keep the network.
-        assert list_reached((files.folder / f"{name}.log").read_text()) == {"server"}
+    assert list_reached((files.folder / "setup.log").read_text()) == {"server"}  # By its network.
+    assert list_reached((files.folder / "teardown.log").read_text()) == set()
     assert not files.sandbox.exists()
 
 
@@ -116,7 +116,8 @@ def test_what_setup_starts_serves_the_tests_until_teardown(night, home):
         setup="python server.py; sleep 600 & mkdir -p ~/.cache; touch ~/.cache/warm",
         verifier=f"{greet('$WROUGHT_PORT')} && python own.py && test -e ~/.cache/warm && "
         + check("vat"),
-        teardown="grep -q server.py /proc/$(cat /tmp/server.pid)/cmdline && kill $(cat /tmp/*.pid)",
+        teardown="echo > /dev/tcp/127.0.0.1/$WROUGHT_PORT && "
+        "grep -q server.py /proc/$(cat /tmp/server.pid)/cmdline && kill $(cat /tmp/*.pid)",
     )
     assert "teardown" not in night.run()
     assert "kept" not in night.cli("land")
@@ -200,3 +201,19 @@ def test_nohup_run_outlives_its_terminal(unconfined_night):
     night.write("../go", "")
     assert "Interrupted" not in run.communicate(timeout=60)[1]
     assert run.returncode == 0
+
+
+def test_a_linked_hook_runs_confined_with_the_users_settings_but_no_credential(night):
+    script = (
+        '#!/bin/sh\ngit config -l; touch {}/ran; ! grep "$(git config secrets.patterns)" vat.py\n'
+    )
+    night.write("scripts/check", script.format(night.root)).chmod(0o755)
+    night.add("vat")
+    (night.root / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
+    night.git("config", "secrets.patterns", "good")
+    night.git("config", "github.token", "made-up")
+    night.run()
+    assert "Git refused the commit" in night.cli("land", code=1)
+    log = (TaskFiles.named(night.root, "vat").folder / "hooks.log").read_text()
+    assert ('value = "good"' in log, "github.token" in log) == (True, False)
+    assert not (night.root / "ran").exists()

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from wrought_tui.store.tasks import TaskFiles
     from wrought_tui.task.state import Task
 
-Role = Literal["tests", "setup", "hooks"]
+Role = Literal["tests", "setup", "teardown", "hooks"]
 # A client runs what the first four name, outside its sandbox. We write into the first and last.
 _PROTECTED = (".claude", ".mcp.json", ".codex", ".gemini", CAPSULES)
 _SHARED_BY_WORKTREES = ("HEAD", "refs", "packed-refs", "shallow", "info", "worktrees")
@@ -60,14 +60,16 @@ def confine_for_task(
         _locate_files(Path(task.worktree)).sandbox,
         read=(*_list_git_paths(project, is_clone=is_clone), *read),
         write=tuple(write),
-        protected=(top / ".git",) * (role == "tests" or not is_clone),
+        protected=(top / ".git",) * (role in ("tests", "teardown") or not is_clone),
         ports=_list_own_ports(command),
         network=role == "setup",
-        keeps_services=role == "setup",
+        keeps_services=role in ("setup", "teardown"),
     )
     if not task.spec.setup:
         policy = _lend_downloads(policy, task.spec.allow)
-    return _confine(command, policy, task.spec.allow, repository_top(project) or project)
+    # `land` may need more than the config had when the task was listed.
+    allow = task.spec.allow.add(read_users_allow(read_config()))
+    return _confine(command, policy, allow, repository_top(project) or project)
 
 
 def confine_for_loop(loop: Loop, command: Command) -> Command:

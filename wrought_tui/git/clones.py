@@ -8,15 +8,22 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from wrought_tui.git.command import join_records, run_git, split_records
+from wrought_tui.system.masking import mask
 
 _COPIED = ("index", "info/exclude", "shallow")
 _SETTINGS = (
     r"^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)"
     r"|user\.(name|email)|remote\.origin\.url)$"
+)
+_WITHHELD = (
+    r"^(core|extensions|include(if)?|remote|url|http|credential|sendemail|filter|lfs|submodule)\."
+    r"|(token|pass|secret|key|auth)[^.]*$"
 )
 
 
@@ -73,17 +80,35 @@ def _find_paths(top: Path, *names: str) -> list[Path]:
 
 
 def _write_config(top: Path, *, is_sha256: bool) -> str:
-    found = split_records(run_git(top, "config", "-z", "--get-regexp", _SETTINGS, accept=(0, 1)))
     settings = {"core.repositoryformatversion": "1" if is_sha256 else "0"}
     settings |= {"extensions.objectformat": "sha256"} if is_sha256 else {}
-    settings |= {key: value or "true" for key, _, value in (s.partition("\n") for s in found)}
+    settings |= dict(_read_settings(top, _SETTINGS))
     # Submodules with relative addresses need the origin's.
     if url := settings.get("remote.origin.url"):
         settings["remote.origin.url"] = re.sub(r"^(https?://)[^/]*@", r"\1", url)
         settings["remote.origin.pushurl"] = os.devnull
-    lines = []
-    for key, value in settings.items():
+    return _format(settings.items())
+
+
+def share_settings(top: Path, project: Path) -> None:
+    """Add the rest of the user's settings, which hooks may go by, but none that gives access."""
+    settings = _read_settings(project, ".")
+    shared = [(k, v) for k, v in settings if not re.search(_WITHHELD, k) and mask(v) == v]
+    with (top / ".git/config").open("ab") as config:
+        config.write(os.fsencode(_format(shared)))
+
+
+def _read_settings(folder: Path, pattern: str) -> list[tuple[str, str]]:
+    found = split_records(run_git(folder, "config", "-z", "--get-regexp", pattern, accept=(0, 1)))
+    return [
+        (key, value if has else "true") for key, has, value in (s.partition("\n") for s in found)
+    ]
+
+
+def _format(settings: Iterable[tuple[str, str]]) -> str:
+    quote, lines = partial(json.dumps, ensure_ascii=False), []
+    for key, value in settings:
         section, *inner, name = key.split(".")
-        heading = " ".join([section, *map(json.dumps, inner)])
-        lines.append(f"[{heading}]\n\t{name} = {json.dumps(value, ensure_ascii=False)}\n")
+        heading = f"{section} {quote('.'.join(inner))}" if inner else section
+        lines.append(f"[{heading}]\n\t{name} = {quote(value)}\n")
     return "".join(lines)

@@ -156,7 +156,8 @@ def copy_included(top: Path, worktree: Path) -> None:
             continue
         if target.parent.resolve().is_relative_to(worktree) and not os.path.lexists(target):
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(top / path, target, follow_symlinks=False)
+            # What a link leads to lies outside the worktree, where tests can't read.
+            shutil.copy2(top / path, target, follow_symlinks=os.path.isfile(top / path))
 
 
 def list_uncommitted(project: Path) -> list[str]:

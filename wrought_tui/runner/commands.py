@@ -112,7 +112,7 @@ def _run_logged(files: TaskFiles, task: Task, name: Script, script: str, root: P
     environ = {**os.environ, VERIFIER_VARIABLE: "1"}
     command = Command(bash_argv(script), root, environ, _TIMEOUTS[name])
     try:
-        command = confine_for_task(task, command, role="setup")
+        command = confine_for_task(task, command, role=name)
     except UserError as error:
         return f"`{name}` can't run. {error}"
     lock.acquire()

@@ -3,6 +3,7 @@
 The folder is first moved whole, so a kill or a late save leaves more behind, and never less.
 """
 
+import filecmp
 import os
 import shutil
 import time
@@ -13,8 +14,8 @@ from typing import NamedTuple
 
 from wrought_tui.errors import UserError
 from wrought_tui.git import clones, task_trees, work_files, worktrees
-from wrought_tui.git.command import locate_own_git, run_git, split_records
-from wrought_tui.runner import by_products
+from wrought_tui.git.command import locate_own_git, repository_top, run_git, split_records
+from wrought_tui.runner import branch, by_products
 from wrought_tui.runner.by_products import Stamps
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.task.state import Task
@@ -23,8 +24,10 @@ from wrought_tui.text import join_names
 
 class Survey(NamedTuple):
     spare: Stamps
-    """Files that a commit holds, or that a command can make again."""
+    """Files that exist elsewhere too."""
     strays: list[str]
+    made: Stamps
+    """They appeared while a command ran, so it is likely, but not sure, that it made them."""
 
 
 def survey(files: TaskFiles, task: Task, commit: str) -> Survey:
@@ -50,14 +53,25 @@ def survey(files: TaskFiles, task: Task, commit: str) -> Survey:
         elif _name_repository(path):
             spare[path] = stamps[path]
     strays = {_name_repository(path) or path for path in stamps.keys() - spare.keys()}
-    return Survey(spare, sorted(strays))
+    checkout = repository_top(Path(task.project)) or Path(task.project)
+    made = {
+        path: spare.pop(path)
+        for path in sorted(made.keys() & spare.keys() - held)
+        if not (_name_repository(path) or work_files.is_never_work(path.removeprefix(task.prefix)))
+        and not _is_copy(top / path, checkout / path)
+    }
+    return Survey(spare, sorted(strays), made)
+
+
+def _is_copy(path: Path, original: Path) -> bool:
+    return original.is_file() and path.is_file() and filecmp.cmp(path, original, shallow=False)
 
 
 def retire(files: TaskFiles, task: Task, commit: str) -> str:
     """Remove the worktree, whose work `commit` holds. Return where anything else is kept, or ""."""
     top, notes = Path(task.worktree), []
     if os.path.isdir(top):
-        found = Survey({}, sorted(os.listdir(top)))
+        found = Survey({}, sorted(os.listdir(top)), {})
         if worktrees.is_worktree(top):
             found = survey(files, task, commit or "HEAD")
         (files.folder / "kept").mkdir(exist_ok=True)
@@ -65,7 +79,10 @@ def retire(files: TaskFiles, task: Task, commit: str) -> str:
         if ".git/" in found.strays:
             with suppress(UserError):  # The clone itself has it too.
                 clones.write_staged(top, commit or "HEAD", kept / f"{top.name}.staged")
+            if commit:  # The clone borrows objects that only the branch may hold.
+                branch.save(task, commit)
         shutil.move(top, kept := kept / top.name)
+        _put_away(kept, found.made, files.folder / "by-products" / kept.parent.name)
         _thin_out(kept, found.spare)
         if kept.exists():
             strays = found.strays or sorted(os.listdir(kept))
@@ -81,6 +98,18 @@ def retire(files: TaskFiles, task: Task, commit: str) -> str:
     if any((aside := files.folder / "set-aside").glob("*")):
         notes.append(f"A landing that was cut off left files of its worktree in {aside}.")
     return " ".join(notes)
+
+
+def _put_away(folder: Path, made: Stamps, into: Path) -> None:
+    for path, stamp in made.items():
+        with suppress(OSError):
+            if by_products.read_stamp(folder, path) != stamp:
+                continue
+            if (folder / path).lstat().st_size > work_files.MAX_WORK_FILE_BYTES:
+                (folder / path).unlink()
+            else:
+                (into / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).rename(into / path)
 
 
 def _thin_out(folder: Path, spare: Stamps) -> None:

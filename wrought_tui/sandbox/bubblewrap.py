@@ -88,9 +88,9 @@ def connect(command: Command, policy: Policy) -> Command:
             options = open_process_namespaces(keeper)
             rest = rest[len(_OWN_PROCESSES) :]
     # A port with no server stays free for the tests' own.
-    elif not policy.network and (ports := list(filter(is_taken, policy.ports))):
+    if not policy.network and (ports := list(filter(is_taken, policy.ports))):
         from wrought_tui.sandbox.relay import start_relay
 
-        options = start_relay(ports)
+        options |= start_relay(ports)
     words = [word for option, fd in options.items() for word in (option, str(fd))]
     return command._replace(argv=[program, *words, *rest], pass_fds=tuple(options.values()))

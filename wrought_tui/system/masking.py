@@ -41,6 +41,11 @@ def _is_env_file(name: str) -> bool:
     return is_like and not name.endswith(_TEMPLATES)
 
 
+def find_learned(text: str) -> list[str]:
+    """Return the values of the project's `.env` files and commands that the text holds."""
+    return [value for value in map(os.fsdecode, _learned) if value in text]
+
+
 def build_masker(*, for_diff: bool = False) -> Masker:
     return Masker(os.environ, tuple(_learned), for_diff=for_diff)
 

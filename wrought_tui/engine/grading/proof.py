@@ -24,7 +24,7 @@ from wrought_tui.loop.results import Run
 from wrought_tui.store import capsules
 from wrought_tui.system import swap
 from wrought_tui.system.faults import describe_error
-from wrought_tui.system.masking import mask
+from wrought_tui.system.masking import find_learned, mask
 from wrought_tui.system.swap.kept import KeptFile, select_latest
 from wrought_tui.text import join_names, strip_controls
 
@@ -99,6 +99,8 @@ class Prover:
             )
             for path in code
         ]
+        if leaks := [path for path in (*code, *tests) if self._adds_secret(change, path)]:
+            self._note_obstacle(f"A secret of the project's is copied into {join_names(leaks)}.")
         if code:
             without_fix = self._run_check("without_fix", change.plan_undo(code))
             self._found = self._found._replace(without_fix=without_fix)
@@ -106,6 +108,10 @@ class Prover:
             original = self._run_check("original_tests", change.plan_undo(tests))
             self._found = self._found._replace(original_tests=original)
         self._scan(change, edits)
+
+    def _adds_secret(self, change: Change, path: str) -> bool:
+        values = () if self._files.is_private(path) else find_learned(change.read_new(path))
+        return any(not change.search_old(value) for value in values)
 
     def _scan(self, change: Change, edits: list[FileEdit]) -> None:
         loop, without_fix = self._job.loop, self._found.without_fix

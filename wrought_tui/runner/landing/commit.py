@@ -6,8 +6,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from wrought_tui.engine.confinement import confine_for_task
+from wrought_tui.config import config_path
+from wrought_tui.engine.confinement import confine_for_task, is_confined
 from wrought_tui.errors import UserError
+from wrought_tui.git import clones
 from wrought_tui.git.as_user import User
 from wrought_tui.git.command import ask_git, join_records, repository_top, run_git, split_records
 from wrought_tui.git.queries import resolve_commit
@@ -57,9 +59,13 @@ def _run_hooks(
     files: TaskFiles, task: Task, top: Path, hooks: Path, message: str, identity: dict[str, str]
 ) -> None:
     needs, variables = _find_environments(hooks)
-    checkout = repository_top(Path(task.project))
-    if checkout and hooks.is_relative_to(checkout) and ".git" not in hooks.parts:
-        hooks = _copy_untracked_hooks(hooks, top, hooks.relative_to(checkout))
+    checkout = repository_top(Path(task.project)) or Path(task.project)
+    clones.share_settings(top, checkout)
+    if ".git" in hooks.parts:
+        hooks = _copy_hooks(hooks, checkout, top, top / ".git/hooks")
+    elif hooks.is_relative_to(checkout):
+        hooks = _copy_hooks(hooks, checkout, top, top / hooks.relative_to(checkout))
+    needs += [path.resolve() for path in hooks.glob("*") if not hooks.is_relative_to(top)]
     settings = ("-c", f"core.hooksPath={hooks}", "-c", "commit.gpgSign=false", "-c", "gc.auto=0")
     argv = ["git", *settings, "commit", "--quiet", "--cleanup=whitespace", "--file=-"]
     path, lock = files.folder / "hooks.log", files.process_lock
@@ -80,18 +86,25 @@ def _run_hooks(
         log.flush()
         if exit_code != 0:
             said = "a hook timed out." if exit_code is None else one_line(log.output()[-600:], 600)
-            raise UserError(f"{said} The hooks' log is {path}.")
+            if is_confined(task):
+                said += f" Hooks run confined: `allow` in {config_path()} gives them more."
+            raise UserError(f"{said} Their log is {path}.")
 
 
-def _copy_untracked_hooks(hooks: Path, top: Path, inside: Path) -> Path:
-    """Husky generates its hooks into an ignored folder, which no commit brings along."""
-    for path in hooks.rglob("*"):
-        target = top / inside / path.relative_to(hooks)
-        is_new = not os.path.lexists(target) and target.resolve().is_relative_to(top)
-        if is_new and path.is_file():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(path, target)
-    return top / inside
+def _copy_hooks(hooks: Path, checkout: Path, top: Path, into: Path) -> Path:
+    """Bring what no commit does: `.git/hooks`, Husky's ignored folder, and what hooks link to."""
+    for path in filter(Path.is_file, hooks.rglob("*")):
+        place, real = into / path.relative_to(hooks), path.resolve()
+        is_script = path.is_symlink() and real.is_relative_to(checkout) and ".git" not in real.parts
+        copy = top / real.relative_to(checkout) if is_script else place
+        for target in dict.fromkeys((copy, place)):
+            if not os.path.lexists(target) and target.resolve().is_relative_to(top):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if target == copy:
+                    shutil.copy2(real, target)
+                else:
+                    target.symlink_to(copy)
+    return into
 
 
 def _find_environments(hooks: Path) -> tuple[list[Path], dict[str, str]]:

@@ -1,6 +1,7 @@
 """Turns a passed task into one tested commit on the checkout's branch."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -163,7 +164,8 @@ def _isolate_change(files: TaskFiles, task: Task, loop: Loop) -> str:
     if others := edited or present.list_unseen_changes(loop.start_tree, loop.settled_tree):
         raise UserError(
             f"Its worktree holds changes that are not in the verified tree: "
-            f"{join_names(sorted(others))}. Take them out of {top}, or merge by hand."
+            f"{join_names(sorted(others))}. Take them out, or commit all there and run "
+            f"`git pull {shlex.quote(str(top))}`."
         )
     if task.state is not TaskState.RESTING and task.launched:  # Its worker may not have done so.
         branch.commit_work(files, task, loop)

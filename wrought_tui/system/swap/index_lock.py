@@ -1,12 +1,12 @@
 """While files hold their old text, git's index is locked, so that no commit or stash takes it.
 
+After a crash the lock stays, as the old text does, until the files are put back.
 The command under test finds a `git` on its PATH that uses a copy of the index instead.
 """
 
 import os
 import shlex
 import shutil
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,8 +18,6 @@ from wrought_tui.system.paths import find_git_folder
 
 _PATIENCE = 20.0
 _FOLDER = "wrought-swap"
-# Its input closes once both the engine and the supervisor are dead.
-_WATCHDOG = 'read -r _; grep -qsF -- "$2" "$1" && rm -f -- "$1"'
 _GIT = """\
 #!/bin/sh
 find_folder() {{
@@ -54,21 +52,11 @@ def hold(root: Path, search_path: str) -> Iterator[str]:
     if not (lock := find_lock(root)):
         yield search_path
         return
-    token = os.urandom(8).hex()
-    watchdog = subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHDOG, "sh", lock, token],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    with watchdog:
-        try:
-            _take(lock, _explain(root) + token.encode())
-            yield os.pathsep.join([str(_write_git(lock.parent, search_path)), search_path])
-        finally:
-            release(root)
-            watchdog.kill()
+    try:
+        _take(lock, _explain(root))
+        yield os.pathsep.join([str(_write_git(lock.parent, search_path)), search_path])
+    finally:
+        release(root)
 
 
 def release(root: Path) -> None:
