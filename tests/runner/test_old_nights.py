@@ -1,7 +1,7 @@
-"""A night that 0.2 was killed in, with a task in every state. Each task is named after its own.
+"""Nights that each release was killed in, with a task in every state, named after that state.
 
 `night.tar.xz` holds its home folder, repository, list and agent, and `status.json` what it said.
-`published` was killed just after its fast-forward, and `landing` while its tests ran.
+0.2's `published` was killed just after its fast-forward, and `landing` while its tests ran.
 """
 
 import json
@@ -14,21 +14,22 @@ import pytest
 from tests.engine.test_format_1 import known_part
 from tests.support import FIXTURES, Project, wait_for
 from wrought_tui import sandbox
-from wrought_tui.config import config_path
+from wrought_tui.config import config_path, read_config
 from wrought_tui.engine.confinement import is_confined
+from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
 from wrought_tui.system.files import write_atomically
 from wrought_tui.system.paths import project_state_folder, state_folder, worktrees_folder
 
-RELEASE = FIXTURES / "night-0.2"
 AT_REST = {"resting", "landed", "discarded"}
 CAPTURED_IN = "/tmp/fx"
 CAPTURED_AS = "shop-60fd7ff5"
 
 
 class OldNight(Project):
-    def __init__(self, folder, home):
-        with tarfile.open(RELEASE / "night.tar.xz") as archive:
+    def __init__(self, folder, home, release="0.2"):
+        self.fixture = FIXTURES / f"night-{release}"
+        with tarfile.open(self.fixture / "night.tar.xz") as archive:
             archive.extraction_filter = getattr(tarfile, "data_filter", None)
             archive.extractall(folder)
         super().__init__(folder / "shop", git=False)
@@ -77,8 +78,10 @@ def test_a_task_that_it_launched_goes_on_confined(old):
     assert is_confined(files.read())
 
 
-def test_status_says_what_it_said_then(old):
-    then = json.loads(old.relocate((RELEASE / "status.json").read_text()))["tasks"]
+@pytest.mark.parametrize("release", ["0.2", "0.3"])
+def test_status_says_what_it_said_then(tmp_path, home, release):
+    old = OldNight(tmp_path, home, release)
+    then = json.loads(old.relocate((old.fixture / "status.json").read_text()))["tasks"]
     now = old.tasks()
     assert list(now) == [task["name"] for task in then]
     for task in then:
@@ -119,3 +122,16 @@ def test_each_command_that_status_offers_first_is_accepted(old):
         lambda: {t["state"] for t in old.tasks().values() if t["name"] != "previewed"} <= AT_REST
     )
     assert not any(task["needs_you"] for task in old.tasks().values())
+
+
+def test_a_night_of_0_3_goes_on_with_its_config_checkpoints_and_kept_files(tmp_path, home):
+    old = OldNight(tmp_path, home, "0.3")
+    (tmp_path / "home/.config").rename(home / ".config")
+    assert read_users_allow(read_config()).ports == (5432,)
+    assert "+1 −1" in old.cli("report", "--loop", "landed")
+    assert [path.read_text() for path in home.rglob("kept/**/.env")] == ["mine\n"]
+    old.run(code=1)
+    assert "kept" not in old.cli("land")
+    assert [name for name, task in old.tasks().items() if task["state"] != "landed"] == [
+        *("discarded", "rejected", "unproven", "cancelled")
+    ]
