@@ -168,6 +168,7 @@ async def test_hand_over_offers_the_sessions_that_came_by(project):
 
 async def test_rewind_its_undo_and_the_diff_since_the_start(project):
     file = project.write("basket.py", "zero\n")
+    project.commit()
     project.start("false")
     for text in ("one\n", "two\n"):
         file.write_text(text)

@@ -77,7 +77,9 @@ def test_kills_at_random_points_lose_and_double_nothing(tmp_path, rounds):
         assert [[row["result"] for row in loop["history"]] for loop in loops] == [
             ["fail", "pass"]
         ] * 2
-        started = [path.parent.name for path in state_folder().glob("checkpoints/*/loops/*/start")]
+        store = (night.root / ".git/info/wrought-checkpoints").read_text().strip()
+        starts = state_folder().glob(f"checkpoints/{store}/loops/*/start")
+        started = [path.parent.name for path in starts]
         assert sorted(started) == sorted(loop["loop_id"] for loop in loops)
         assert not (night.outside / "doubled").exists()
 

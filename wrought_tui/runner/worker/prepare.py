@@ -92,17 +92,9 @@ def _take_baseline(files: TaskFiles) -> None:
     root, loop_file = locate_project(task), LoopFile(locate_loop(task))
     loop = _open_loop(task, loop_file)
     save_environment(root, loop)
-    if loop.has_verifier and task.spec.baseline and not loop.baseline:
-        try:
-            with by_products.watch(files, task):
-                loop = start.run_baseline(loop_file, loop)
-        except UserError:
-            files.update(loop_id="")
-            compare_baselines(files, task, loop_file)  # Confinement may be the cause.
-            raise
-        if loop.phase is Phase.WORKING and not loop.baseline:
-            raise UserError("The baseline was stopped.")
     with by_products.watch(files, task):
+        if loop.has_verifier and task.spec.baseline and not loop.baseline:
+            _run_baseline(files, task, loop_file, loop)
         compare_baselines(files, task, loop_file)
     by_products.record(files, task)
     if task.imported:
@@ -113,6 +105,17 @@ def _take_baseline(files: TaskFiles) -> None:
     for warning in warnings:
         files.add_warning(warning)
     files.update(prepared=True)
+
+
+def _run_baseline(files: TaskFiles, task: Task, loop_file: LoopFile, loop: Loop) -> None:
+    try:
+        loop = start.run_baseline(loop_file, loop)
+    except UserError:
+        files.update(loop_id="")
+        compare_baselines(files, task, loop_file)  # Confinement may be the cause.
+        raise
+    if loop.phase is Phase.WORKING and not loop.baseline:
+        raise UserError("The baseline was stopped.")
 
 
 def _open_loop(task: Task, loop_file: LoopFile) -> Loop:
