@@ -4,10 +4,11 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Literal
 
 from wrought_tui.engine.checkpointing import list_reports
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.change import definitions
+from wrought_tui.evidence.change import definitions, inline_tests
 from wrought_tui.evidence.change.split import Split, split_change
 from wrought_tui.evidence.change.test_files import select_test_files
 from wrought_tui.git.checkpoints import Checkpoints
@@ -77,6 +78,17 @@ class Change:
         """Return the plan that gives these files their starting form."""
         return {path: self._keep_permissions(path, self._old_files.get(path)) for path in paths}
 
+    def plan_undo_side(self, split: Split, side: Literal["code", "tests"]) -> Plan:
+        """Undo one side. A file that is on both keeps the other side's change."""
+        plan = dict(self.plan_undo(split.code if side == "code" else split.tests))
+        for path in {*split.code} & {*split.tests}:
+            old, new = self.read_old(path), self.read_new(path)
+            code, tests = (old, new) if side == "code" else (new, old)
+            if state := plan[path]:
+                text = inline_tests.splice(path, code=code, tests=tests)
+                plan[path] = state._replace(data=text.encode())
+        return plan
+
     def _keep_permissions(self, path: str, old: FileState | None) -> FileState | None:
         """Git knows only whether a file is executable, and a private one must stay private."""
         present = old and swap.read_state(self._root, path)
@@ -92,10 +104,16 @@ class Change:
         if titles and not paths:
             holders = {path for path, _ in self._search(sorted(titles), self.read_new)}
             paths = set(select_test_files(holders)) or holders
-        bodies = [definitions.cut_out_tests(self.read_new(path), titles) for path in sorted(paths)]
+        bodies = [
+            definitions.cut_out_tests(self._read_test(path), titles) for path in sorted(paths)
+        ]
         if not any(bodies):
-            bodies = [self.read_new(path) for path in sorted({*paths, *scripts})]
+            bodies = [self._read_test(path) for path in sorted({*paths, *scripts})]
         return "\n".join([*bodies, *_quote_parameters(names)])
+
+    def _read_test(self, path: str) -> str:
+        text = self.read_new(path)
+        return inline_tests.extract_tests(path, text) or text
 
 
 def _quote_parameters(names: list[str]) -> Iterator[str]:

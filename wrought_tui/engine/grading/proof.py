@@ -12,6 +12,8 @@ from wrought_tui.engine.grading.change import Change
 from wrought_tui.engine.grading.old_files import run_on_old_files
 from wrought_tui.engine.grading.steps import run_check, sign_cause
 from wrought_tui.errors import UserError
+from wrought_tui.evidence.change.cosmetic import find_cosmetic_change
+from wrought_tui.evidence.change.inline_tests import blank_tests
 from wrought_tui.evidence.change.scan import FileEdit, ScanContext, scan
 from wrought_tui.evidence.change.test_files import LOCK_FILES
 from wrought_tui.git import queries
@@ -82,7 +84,7 @@ class Prover:
 
     def _check_change(self, change: Change, began_ns: int) -> None:
         loop = self._job.loop
-        tests, code, guessed = change.split(loop, self._run, began_ns)
+        tests, code, guessed = split = change.split(loop, self._run, began_ns)
         added = [path for path in tests if change.statuses[path] == "A"]
         self._found = self._found._replace(
             tests=_show(tests),
@@ -102,10 +104,10 @@ class Prover:
         if leaks := [path for path in (*code, *tests) if self._adds_secret(change, path)]:
             self._note_obstacle(f"A secret of the project's is copied into {join_names(leaks)}.")
         if code:
-            without_fix = self._run_check("without_fix", change.plan_undo(code))
+            without_fix = self._run_check("without_fix", change.plan_undo_side(split, "code"))
             self._found = self._found._replace(without_fix=without_fix)
         if tests:
-            original = self._run_check("original_tests", change.plan_undo(tests))
+            original = self._run_check("original_tests", change.plan_undo_side(split, "tests"))
             self._found = self._found._replace(original_tests=original)
         self._scan(change, edits)
 
@@ -125,7 +127,18 @@ class Prover:
             runs_doctests=in_code or self._mentions_doctests(change),
             tests_finished=bool(self._run.report.ran),
         )
-        self._found = self._found._replace(scan_doubts=_show(map(mask, scan(edits, context))))
+        if self._run.report.ran or not context.uses_checker:
+            edits = [
+                e._replace(old=blank_tests(e.path, e.old), new=blank_tests(e.path, e.new))
+                for e in edits
+            ]
+        doubts = scan(edits, context)
+        if without_fix and not without_fix.passed:
+            # A run that hung has not said what it is.
+            report = (self._run if without_fix.exit_code is None else without_fix).report
+            if report.runner != "unknown" and not report.from_checker:
+                doubts += find_cosmetic_change(edits)
+        self._found = self._found._replace(scan_doubts=_show(map(mask, doubts)))
 
     def _mentions_doctests(self, change: Change) -> bool:
         texts = [self._job.loop.verifier_command, *map(change.read_new, _CONFIGS)]

@@ -9,19 +9,18 @@ import fnmatch
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from posixpath import basename, dirname, join, normpath, splitext
 from typing import Literal, NamedTuple, Protocol
 
-from wrought_tui.evidence.change import test_files
+from wrought_tui.evidence.change import inline_tests, test_files
 from wrought_tui.evidence.change.test_files import LOCK_FILES, SOURCE_SUFFIXES
 
 Side = Literal["test", "either", "code"]
 
 _MAX_SEARCHES = 20
 _MAX_SCRIPTS = 100
-_PROSE = (".md", ".rst", ".adoc")
 _RUNNER_SETTINGS = {
     "pyproject.toml": r"tool\.(?:pytest|mypy|ruff|(?:based)?pyright|coverage|tox|pylint|poe|taskipy"
     r"|pdm\.scripts|hatch\.envs\.[^.]+\.scripts)|project\.entry-points\.pytest11",
@@ -68,6 +67,7 @@ class ChangeReader(Protocol):
 class Split(NamedTuple):
     tests: tuple[str, ...]
     code: tuple[str, ...]
+    """A file is on both sides if its code and the tests inside it have changed."""
     guessed: tuple[str, ...]
     """Among the tests, but may be code."""
 
@@ -84,10 +84,16 @@ def split_change(
         if (manifest := LOCK_FILES.get(basename(path))) and path not in chosen:
             sides[path] = sides.get(join(dirname(path), manifest), sides[path])
 
-    def select(wanted: Callable[[Side], bool]) -> tuple[str, ...]:
-        return tuple(path for path in paths if wanted(sides[path]))
-
-    return Split(select("code".__ne__), select("code".__eq__), select("either".__eq__))
+    parts = {path: (side != "code", side == "code") for path, side in sides.items()}
+    for path in paths:
+        if path.endswith(".rs") and sides[path] == "code" and not (checker or path in chosen):
+            old, new = files.read_old(path), files.read_new(path)
+            parts[path] = inline_tests.find_changed_parts(path, old, new)
+    return Split(
+        tests=tuple(path for path, (has_tests, _) in parts.items() if has_tests),
+        code=tuple(path for path, (_, has_code) in parts.items() if has_code),
+        guessed=tuple(path for path in paths if sides[path] == "either"),
+    )
 
 
 def _match_globs(path: str, globs: Iterable[str]) -> Side | None:
@@ -211,7 +217,7 @@ class _Sorter:
         )
 
     def _is_test_data(self, path: str) -> bool:
-        if path.endswith(_PROSE):
+        if path.endswith(test_files.PROSE_SUFFIXES):
             return "doctest" in self._command
         if re.search(r"(?i)expected|golden|baseline", path):
             return True

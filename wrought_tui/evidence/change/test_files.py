@@ -10,6 +10,7 @@ SOURCE_SUFFIXES = (
     *(".go", ".rs", ".java", ".kt", ".scala", ".cs", ".swift", ".c", ".h", ".cc", ".cpp", ".hpp"),
     *(".rb", ".php", ".ex", ".exs", ".lua", ".pl", ".sh", ".bash"),
 )
+PROSE_SUFFIXES = (".md", ".rst", ".adoc")
 LOCK_FILES = {
     **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock"), "pyproject.toml"),
     **dict.fromkeys(("package-lock.json", "yarn.lock", "pnpm-lock.yaml"), "package.json"),
