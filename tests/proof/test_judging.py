@@ -13,6 +13,7 @@ from wrought_tui.loop.results import TestReport
 FIX = {"code": ("a.py",), "without_fix": failing("a")}
 EDIT = {"tests": ("test_a.py",), "original_tests": failing("a")}
 TIMEOUT = failing(outcome="timeout", run={"cause": "timed out after 1 s"})
+HANG = {"without_fix": TIMEOUT.replace(seconds=5)}
 
 
 def begin(preset="test-fix", baseline=None, regression=None, **fields):
@@ -37,6 +38,8 @@ def prove(loop=None, **found):
         (FIX | {"without_fix": passing()}, "unproven", "passes without the fix"),
         (FIX | {"without_fix": failing(outcome="refused", ran=0)}, "unproven", "without the fix"),
         (FIX | {"without_fix": TIMEOUT}, "unproven", "timed out"),
+        (FIX | HANG | {"repeats": (passing().replace(seconds=1),)}, "proven", "verifier hangs"),
+        (FIX | HANG | {"repeats": (passing().replace(seconds=1.1),)}, "unproven", "timed out"),
         (FIX | {"repeats": (TIMEOUT,)}, "unproven", "timed out"),
         (FIX | {"without_fix": failing("a", ran=6)}, "unproven", "5, against 6"),
         (FIX | {"scan_doubts": ("a.py:3 is odd.",)}, "unproven", "a.py:3"),

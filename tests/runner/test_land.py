@@ -258,3 +258,14 @@ def test_a_rewound_pass_is_not_landed_even_by_name(night):
     before = describe_checkout(night)
     assert "rewind has taken its fix away" in night.cli("land", "vat", code=1)
     assert describe_checkout(night) == before
+
+
+@pytest.mark.parametrize(("extra", "status"), [("", "passed"), ("print(1)", "exhausted")])
+def test_a_known_failure_excuses_no_later_step(night, extra, status):
+    night.write("test_old.py", "def test_old():\n    assert False\n")
+    regression = "pytest -q -p no:cacheprovider && ! grep print vat.py"
+    night.add(
+        "vat", f"{fix('vat')}; echo '{extra}' >> vat.py", regression=regression, max_iterations=1
+    )
+    night.run(code=int(bool(extra)))
+    assert night.task("vat")["loop"]["status"] == status

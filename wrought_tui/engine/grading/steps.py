@@ -10,7 +10,7 @@ from wrought_tui.engine.grading import Job
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.output import read_output
 from wrought_tui.evidence.output.missing_runner import find_missing_runner
-from wrought_tui.loop import commands
+from wrought_tui.loop import chains, commands
 from wrought_tui.loop.events import BaselineFinished, StepBegan
 from wrought_tui.loop.guards.output import judge
 from wrought_tui.loop.results import Run, Step, TestReport
@@ -44,13 +44,13 @@ def run_steps(job: Job, folder: Path, summary: str) -> Run:
 
 def run_check(job: Job, folder: Path, title: str, plan: swap.Plan, *, both: bool) -> Run:
     """Run one of the proof's checks on swapped files. `both` adds the regression check."""
-    job = job._replace(loop=job.loop.replace(required_tests={}))
+    job, began = job._replace(loop=job.loop.replace(required_tests={})), time.monotonic()
     with RunLog(folder / capsules.LOG) as log:
         log.say(f"## {title}\n\n" + "".join(f"Swapped: {strip_controls(p)}\n" for p in plan))
         run = _run_step(job, log, "verifier", plan)
         if both and (run.passed or run.found_no_tests) and job.loop.regression_command:
             run = _run_regression(job, log, run, plan)
-    return run
+    return run.replace(seconds=round(time.monotonic() - began, 2))
 
 
 def run_one_step(job: Job, folder: Path, step: Step) -> Run:
@@ -93,7 +93,9 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
     variables, missing = build_environment(job.root, loop)
     if job.bypass_caches:
         variables = bypass_caches(job.root, variables)
-    command = bare = Command(bash_argv(script), job.root, variables, loop.timeout)
+    excuses = step == "regression" and bool(loop.ignore_known_failures or loop.task)
+    argv = bash_argv(chains.run_every_step(script) if excuses else script)
+    command = bare = Command(argv, job.root, variables, loop.timeout)
     if loop.task or loop.session.is_confined:
         try:
             command, missing = _confine(job, command, missing)
@@ -124,6 +126,12 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         report = report.replace(
             missing_runner=find_start_error(exit_code, log.output()) or report.missing_runner
         )
+    if (
+        exit_code
+        and excuses
+        and (exit_code == chains.OTHER_FAILURE or chains.may_hide_a_step(script))
+    ):
+        report = report.replace(unnamed_failures=report.unnamed_failures + 1)
     if exit_code and commands.fails_fast(script):
         report = report.replace(stopped_early=True)
     run = judge(loop, step, exit_code, report)

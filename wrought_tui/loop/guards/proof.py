@@ -12,6 +12,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.text import join_names, one_line, pluralize
 
 _MAX_LISTED = 200
+_HANG_FACTOR = 5
 
 
 class ProofEvidence(NamedTuple):
@@ -86,6 +87,8 @@ def list_checks(loop: Loop, found: ProofEvidence) -> tuple[Check, ...]:
     ]
     if without and loop.baseline and without.outcome == loop.baseline.outcome == "cannot_start":
         checks[0] = checks[0].replace(result="held")
+    if without and _hangs(without, found.repeats):
+        checks[0] = checks[0].replace(result="held", detail=f"hangs: {without.cause}")
     if without and without.outcome == "refused" and without.found_no_tests:
         checks[0] = checks[0].replace(result="failed", detail="no test ran", passed=None)
     if original and _found_no_tests_before(loop, found, original):
@@ -97,6 +100,13 @@ def list_checks(loop: Loop, found: ProofEvidence) -> tuple[Check, ...]:
     detail = pluralize(len(found.scan_doubts), "place") if found.scan_doubts else "nothing found"
     result = Check(name="scan", result="failed" if found.scan_doubts else "held", detail=detail)
     return (*checks, result)
+
+
+def _hangs(without_fix: Run, repeats: tuple[Run, ...]) -> bool:
+    """The repeats rebuild after the swap too, so a slow build is not taken for a hang."""
+    if without_fix.outcome != "timeout" or not without_fix.seconds or not repeats:
+        return False
+    return without_fix.seconds >= _HANG_FACTOR * max(run.seconds or 0 for run in repeats)
 
 
 def name_folder(name: CheckName, number: int = 1) -> str:
@@ -214,6 +224,8 @@ def _list_facts(loop: Loop, found: ProofEvidence, fails_without_fix: bool) -> It
     if fails_without_fix and (without := found.without_fix):
         if without.report.failing:
             yield f"Without the fix, these fail: {join_names(without.report.failing)}."
+        elif without.outcome == "timeout":
+            yield "Without the fix, the verifier hangs."
         elif without.report.unnamed_failures and without.report.runner != "unknown":
             yield "Without the fix the tests only fail to import or build, which shows less."
         else:
