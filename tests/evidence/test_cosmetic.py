@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from wrought_tui.evidence.change.cosmetic import find_cosmetic_change
@@ -42,3 +44,9 @@ def test_any_real_change_beside_it_clears_it_but_prose_does_not():
     assert not find_cosmetic_change([comment, FileEdit("b.json", "1", "2")])
     (doubt,) = find_cosmetic_change([comment, FileEdit("NEWS.md", "", "Fixed.")])
     assert doubt.startswith("a.py:2 ")
+
+
+def test_a_long_broken_line_is_given_up_quickly():
+    line, began = "/* " * 50_000, time.process_time()
+    assert not find_cosmetic_change([FileEdit("a.js", line, f"{line}\n")])
+    assert time.process_time() - began < 1

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_MAX_CHARACTERS = 1_000_000
+_MAX_TEXT, _MAX_LINE = 1_000_000, 4_000  # A long, broken line can take minutes to parse.
 _GRAMMARS = {
     **dict.fromkeys((".py", ".pyi"), "python"),
     **dict.fromkeys((".js", ".jsx", ".cjs", ".mjs"), "javascript"),
@@ -27,7 +27,7 @@ _GRAMMARS = {
 def parse(path: str, text: str) -> "SgNode | None":
     """Return None for a file that has no grammar, is huge, or does not parse."""
     grammar = _GRAMMARS.get(splitext(path)[1])
-    if not grammar or len(text) > _MAX_CHARACTERS:
+    if not grammar or len(text) > _MAX_TEXT or max(map(len, text.split("\n"))) > _MAX_LINE:
         return None
     # Not at the top: most stops parse nothing.
     from ast_grep_py import SgRoot
