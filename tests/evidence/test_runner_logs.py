@@ -20,7 +20,7 @@ ANSWERS = {
 
 def read(folder, log):
     text = (LOGS / folder / log).read_text(encoding="utf-8")
-    return read_output(text, ANSWERS[folder]["logs"][log]["exit_code"])
+    return read_output(text, ANSWERS[folder]["logs"][log]["exit_code"], "/home/dev/project")
 
 
 def folders_with(log):

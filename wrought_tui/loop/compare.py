@@ -56,7 +56,22 @@ def find_results(names: Iterable[str], run: Run, failed_in: Run) -> dict[str, Te
 def find_skipped(names: Iterable[str], report: TestReport) -> list[str]:
     """Return the named tests that were skipped, by themselves or with a suite around them."""
     skipped = set(report.skipped_names)
-    return [name for name in names if skipped and not skipped.isdisjoint(_list_groups(name))]
+    without_files = set(map(drop_file, skipped))
+
+    def is_skipped(name: str) -> bool:
+        title = drop_file(name)
+        file, groups = name.removesuffix(title), _list_groups(title)
+        if not file:  # 0.2 stored such names.
+            return not without_files.isdisjoint(groups)
+        # Node gives no file for a test that it skips.
+        return any(file + group in skipped or group in skipped for group in groups)
+
+    return [name for name in names if skipped and is_skipped(name)]
+
+
+def drop_file(name: str) -> str:
+    """Return a test's name without its JavaScript file or its Go package."""
+    return re.sub(r"^(?:.+?\.[cm]?[jt]sx? > |[^\s:]+(?<!\.py)::(?=Test|Example|Fuzz))", "", name)
 
 
 def names_every_failure(run: Run) -> bool:

@@ -76,15 +76,14 @@ def build_environment(root: Path, loop: Loop) -> RunEnvironment:
     return RunEnvironment(variables, tuple(name for name in needed if name not in present))
 
 
-def bypass_caches(root: Path, variables: dict[str, str]) -> dict[str, str]:
+def bypass_caches(variables: dict[str, str]) -> dict[str, str]:
     """Go and turbo would answer a repeat from their caches, and run no test."""
     flags = variables.get("GOFLAGS")
     if flags is None:  # The variable outranks what `go env -w` has saved.
         saved = read_foreign_text(config_folder().parent / "go/env")
         flags = "".join(re.findall(r"(?m)^GOFLAGS=(.*)", saved)[-1:])
-    is_go = any((folder / "go.mod").exists() for folder in (root, *root.parents))
-    go = {"GOFLAGS": f"{flags} -count=1".strip()} if is_go else {}
-    return variables | go | ({"TURBO_FORCE": "true"} if (root / "turbo.json").exists() else {})
+    # A module may lie in any folder, and no other tool reads these.
+    return variables | {"GOFLAGS": f"{flags} -count=1".strip(), "TURBO_FORCE": "true"}
 
 
 def _holds_secret(name: str, value: str, masker: Masker) -> bool:

@@ -92,7 +92,7 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
     log.open_step(step, script)
     variables, missing = build_environment(job.root, loop)
     if job.bypass_caches:
-        variables = bypass_caches(job.root, variables)
+        script, variables = commands.force_rerun(script), bypass_caches(variables)
     excuses = step == "regression" and bool(loop.ignore_known_failures or loop.task)
     argv = bash_argv(chains.run_every_step(script) if excuses else script)
     command = bare = Command(argv, job.root, variables, loop.timeout)
@@ -196,7 +196,7 @@ def _read_report(
     root: Path, log: RunLog, exit_code: int | None, once_failing: tuple[str, ...]
 ) -> TestReport:
     output = mask_output(log.output())
-    report = read_output(output, exit_code)
+    report = read_output(output, exit_code, str(root.resolve()))
     if log.output_is_long:
         # Some runners' tests are counted line by line, and the middle was not read.
         report = report.replace(ran=None, stopped_early=exit_code != 0)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from wrought_tui.loop.compare import drop_file
+
 _DEFINITION = (
     r"\b(?:def|fn|func|class|void)\s+(\w+)"
     r"""|\b(?:it|test|describe)\b[.\w]*[(\s]\s*(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`)"""
@@ -32,6 +34,7 @@ def _split_name(name: str) -> list[str]:
     """A name joins its file, suites and test. A Go subtest and a unittest id join further."""
     if " > " in name or " › " in name:
         return re.split(" [>›] ", name)
+    name = drop_file(name)
     plain = name.partition("[")[0]
     return plain.split("::")[1:] or [name, *(re.split(r"[./]", plain) if " " not in plain else ())]
 

@@ -23,8 +23,11 @@ _COUNTS_FAILURES = Pattern(
 )
 
 
-def read_output(text: str, exit_code: int | None = None) -> TestReport:
-    """Read the output. Without an exit code, the run is taken as one that may have failed."""
+def read_output(text: str, exit_code: int | None = None, root: str = "") -> TestReport:
+    """Read the output. Without an exit code, the run is taken as one that may have failed.
+
+    Names lose the folder `root`, so that a test has one name in every checkout.
+    """
     streams = read_streams(_tidy(text))
     text = "".join(stream.text for stream in streams)
     reports = [report for stream in streams for report in stream.reports]
@@ -32,6 +35,8 @@ def read_output(text: str, exit_code: int | None = None) -> TestReport:
     runners = dict.fromkeys(parser.name for stream in streams for parser, _ in stream.known)
 
     failures = list(dict.fromkeys(failure for report in reports for failure in report.failures))
+    if root:
+        failures = [p._replace(name=p.name.removeprefix(f"{root}/")) for p in failures]
     failed = add_up(report.failed for report in reports)
     guessed: list[ParsedFailure] = []
     strangers = [stream for stream in streams if stream.stranger and stream.stranger.failed]

@@ -136,10 +136,12 @@ def _read_case(case: Element, titles: tuple[str, ...]) -> _Case:
     group, title = case.get("classname", ""), case.get("name", "")
     name = _name_test(case, titles)
     if (failure := _find_child(case, _FAILED)) is not None:
+        # jest-junit repeats a test's name as its class too, but always with a space in it.
+        is_whole_suite = title in ("", group) and (" " not in title or title in titles)
         is_loading = (
             failure.get("message") == "collection failure"  # pytest
             or (group, title) == ("", "TestMain")  # gotestsum
-            or (title in ("", group) and not case.get("file"))  # Surefire, Vitest
+            or (is_whole_suite and not case.get("file"))  # Surefire, Vitest
         )
         reason = _read_reason(failure)
         if is_loading:
@@ -157,6 +159,8 @@ def _name_test(case: Element, titles: tuple[str, ...]) -> str:
     # Bun's class leaves out the file, and Node's is always "test". Their suites say more.
     if (file and titles[:1] == (file,)) or (group == "test" and titles[-1:] != ("pytest",)):
         return " > ".join(filter(None, (*titles, title)))
+    if file and title == group:  # jest-junit, with `addFileAttribute`
+        return f"{file} > {title.strip()}"
     return "::".join(dict.fromkeys(filter(None, (group, title))))
 
 

@@ -20,6 +20,8 @@ _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_RUN = 30 * 86400
 # With the watchdog, Claude Code would wait out a usage limit itself, and look silent.
 _DROPPED = ("PWD", "OLDPWD", "_", "CLAUDECODE", "CLAUDE_CODE_RETRY_WATCHDOG", *LOCATION_VARIABLES)
+# Cargo goes by file times, and would take another worktree's build for this one's.
+_SHARED_BUILDS = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")
 
 
 def parse_until(text: str, now: datetime) -> float:
@@ -51,7 +53,8 @@ def complete_launch(given: Launch, config: Config) -> Launch:
     if given.max_cost is not None and not find_driver(client).reports_cost:
         who = CLIENTS[client].title if client else "An agent that --agent names"
         raise UserError(f"{who} reports no cost, so --max-cost can't hold. Use --until.")
-    variables, secrets = split_secrets({k: v for k, v in os.environ.items() if k not in _DROPPED})
+    dropped = (*_DROPPED, *_SHARED_BUILDS)
+    variables, secrets = split_secrets({k: v for k, v in os.environ.items() if k not in dropped})
     return given.replace(
         client=client,
         agent=agent,

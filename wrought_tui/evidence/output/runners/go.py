@@ -30,11 +30,13 @@ def read(lines: list[str]) -> ParsedOutput | None:
     packages = _PACKAGE.matches(lines)
     outcomes: dict[str, list[str]] = defaultdict(list)
     failures: list[ParsedFailure] = []
-    for output in split_at(lines, _PACKAGE):
+    # A package is named after its tests, so one that was cut off has no name.
+    prefixes = [f"{line[2]}::" if line[2] else "" for line in packages]
+    for prefix, output in zip([*prefixes, ""], split_at(lines, _PACKAGE), strict=True):
         leaves, found = _read_package(output)
         for verdict, name in leaves:
-            outcomes[verdict].append(name)
-        failures += found
+            outcomes[verdict].append(prefix + name)
+        failures += [p._replace(name=p.name and prefix + p.name) for p in found]
     if not packages and not outcomes:
         return None
     if unbuilt := [line[0] for line in packages if line[0].endswith(" failed]")]:

@@ -10,7 +10,7 @@ _SOURCE = Pattern(r"\s*> +\d+ \| *(.*)")
 
 _JEST_RESULT = Pattern(r"Tests: +((?:\d+ \w+, )*\d+ total)")
 _JEST_NO_TESTS = Pattern(r"No tests found(?:, exiting| related to)")
-_JEST_FILE = Pattern(r" ?(?:PASS|FAIL) +(\S.*?)(?: \([\d.]+ m?s.*\))?$")
+_JEST_FILE = Pattern(r" ?(?:PASS|FAIL) +(\S.*?)(?: \([\d.]+ (?:m?s|MB).*\))?$")
 _JEST_RUN_END = Pattern(r"Test Suites: |Summary of all failing tests")
 _JEST_HEADING = Pattern(r"  ● (.+)")
 _JEST_BLOCK_END = Pattern(r" ?\S|  console\.\w+$")
@@ -45,13 +45,14 @@ def _read_jest(lines: list[str]) -> ParsedOutput | None:
     all_loaded = True
     listed: list[tuple[str, str]] = []
     for file, printed in blocks(lines, _JEST_FILE, _JEST_RUN_END):
-        listed += _read_jest_tree(printed)
+        prefix = f"{file[1].removeprefix('./')} > "
+        listed += [(mark, prefix + name) for mark, name in _read_jest_tree(printed)]
         for heading, body in blocks(printed, _JEST_HEADING, _JEST_BLOCK_END):
             if heading[1] == "Test suite failed to run":
                 all_loaded = False
                 failures.append(read_thrown_error("", _skip_advice(body))._replace(place=file[1]))
             elif not heading[1].startswith(_NOT_A_FAILURE):
-                failures.append(read_thrown_error(heading[1], body))
+                failures.append(read_thrown_error(prefix + heading[1], body))
     passed = [name for mark, name in listed if mark in "✓√"]
     skipped = [name for mark, name in listed if mark[0] in "○✎"]
     output = ParsedOutput(failures, passed, skipped, result_line=results[-1][0])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from wrought_tui.evidence.lines import Pattern, blocks, indent, join_paragraph, until
@@ -11,9 +12,10 @@ from wrought_tui.evidence.output.runners.javascript import read_thrown_error
 _COUNT = Pattern(r"[#ℹ] (tests|pass|fail|cancelled|skipped|todo) (\d{1,9})$")
 _TAP = Pattern(r"( *)(?:# Subtest: (.*)|(ok|not ok) \d+ - (.*?)(?: # (SKIP|TODO)\b.*)?$)")
 _TAP_ERROR = Pattern(r" *error: (.*)")
-_TAP_PLACE = Pattern(r" *location: '(.*:\d+):\d+'")
+_TAP_PLACE = Pattern(r""" *location: ['"](?:file://)?(.*:\d+):\d+['"]""")
 _TAP_CLASS = Pattern(r" *name: '(\w+)'")
 _SPEC = Pattern(r"( *)([▶✔✖﹣⚠]) (.*?)(?:( \([\d.]+ms\))( # .*)?| # SKIP)?$")
+_SPEC_FILE = Pattern(r"test at (?:file://)?(.*):\d+:\d+$")
 _SPEC_END = Pattern(r"\S")
 _RECAP = "✖ failing tests:"
 _FILE = Pattern(r"\S+\.[cm]?[jt]sx?$")
@@ -27,6 +29,8 @@ class _Test(NamedTuple):
     name: str
     outcome: str
     error: ParsedFailure = ParsedFailure("", "")
+    file: str = ""
+    """Node gives the file only of a test that fails."""
 
 
 def read(lines: list[str]) -> ParsedOutput | None:
@@ -39,7 +43,10 @@ def read(lines: list[str]) -> ParsedOutput | None:
     tests = list(_read_tap(lines) if totals[-1][0].startswith("#") else _read_spec(lines))
     failed = [test for test in tests if test.outcome == "failed"]
     failures = [
-        test.error._replace(name=test.name, essence=_ERROR_CLASS.remove(test.error.reason))
+        test.error._replace(
+            name=f"{test.file} > {test.name}" if test.file else test.name,
+            essence=_ERROR_CLASS.remove(test.error.reason),
+        )
         for test in failed
         if not _FILE.match(test.name) and not _ONLY_SUBTESTS.match(test.error.reason)
     ]
@@ -74,7 +81,8 @@ def _read_tap(lines: list[str]) -> Iterator[_Test]:
         if directive or verdict == "ok":
             yield _Test(name, "skipped" if directive else "passed")
         else:
-            yield _Test(name, "failed", _read_tap_error(body))
+            error = _read_tap_error(body)
+            yield _Test(name, "failed", error, error.place.rpartition(":")[0])
 
 
 def _read_tap_error(body: list[str]) -> ParsedFailure:
@@ -94,9 +102,10 @@ def _read_tap_error(body: list[str]) -> ParsedFailure:
 def _read_spec(lines: list[str]) -> Iterator[_Test]:
     split = lines.index(_RECAP) if _RECAP in lines else len(lines)
     # Since Node 22 the errors are only in the recap, which leaves out the suites' names.
-    recap: dict[str, deque[ParsedFailure]] = defaultdict(deque)
-    for line, body in blocks(lines[split + 1 :], _SPEC, _SPEC_END):
-        recap[line[3] + (line[4] or "")].append(_read_spec_error(body))
+    recap: dict[str, deque[tuple[ParsedFailure, str]]] = defaultdict(deque)
+    files = [_SPEC_FILE.match(above) for above, at in pairwise(lines[split:]) if _SPEC.match(at)]
+    for file, (line, body) in zip(files, blocks(lines[split + 1 :], _SPEC, _SPEC_END), strict=True):
+        recap[line[3] + (line[4] or "")].append((_read_spec_error(body), file[1] if file else ""))
     suites: list[str] = []
     for line, body in blocks(lines[:split], _SPEC, _SPEC_END):
         margin, mark, title, duration, directive = line.groups()
@@ -109,7 +118,7 @@ def _read_spec(lines: list[str]) -> Iterator[_Test]:
         elif mark == "✔":
             yield _Test(name, "passed")
         elif errors := recap[title + (duration or "")]:
-            yield _Test(name, "failed", errors.popleft())
+            yield _Test(name, "failed", *errors.popleft())
         elif split == len(lines) and any(body):
             yield _Test(name, "failed", _read_spec_error(body))
 
