@@ -13,7 +13,7 @@ from wrought_tui.loop.results import TestReport
 FIX = {"code": ("a.py",), "without_fix": failing("a")}
 EDIT = {"tests": ("test_a.py",), "original_tests": failing("a")}
 TIMEOUT = failing(outcome="timeout", run={"cause": "timed out after 1 s"})
-HANG = {"without_fix": TIMEOUT.replace(seconds=5)}
+HANG = {"without_fix": TIMEOUT.replace(seconds=3)}
 
 
 def begin(preset="test-fix", baseline=None, regression=None, **fields):

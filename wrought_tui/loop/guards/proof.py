@@ -12,7 +12,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.text import join_names, one_line, pluralize
 
 _MAX_LISTED = 200
-_HANG_FACTOR = 5
+_HANG_FACTOR = 3
 
 
 class ProofEvidence(NamedTuple):
