@@ -269,3 +269,13 @@ def test_a_known_failure_excuses_no_later_step(night, extra, status):
     )
     night.run(code=int(bool(extra)))
     assert night.task("vat")["loop"]["status"] == status
+
+
+def test_the_agent_is_shown_the_later_step_that_failed(night):
+    night.write("test_old.py", "def test_old():\n    assert False\n")
+    regression = "pytest -q -p no:cacheprovider && ! grep -H print vat.py"
+    scripts = (f"{fix('vat')}; echo 'print(1)' >> vat.py", fix("vat"))
+    night.add("vat", *scripts, regression=regression)
+    night.run()
+    assert "vat.py:print(1)" in night.prompts("vat")[1]
+    assert "may not be yours" not in night.prompts("vat")[1]

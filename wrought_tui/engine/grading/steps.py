@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from wrought_tui.engine.grading import Job
 from wrought_tui.errors import UserError
-from wrought_tui.evidence.output import read_output
+from wrought_tui.evidence.output import blame_ending, read_output
 from wrought_tui.evidence.output.missing_runner import find_missing_runner
 from wrought_tui.loop import chains, commands
 from wrought_tui.loop.events import BaselineFinished, StepBegan
@@ -126,12 +126,8 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         report = report.replace(
             missing_runner=find_start_error(exit_code, log.output()) or report.missing_runner
         )
-    if (
-        exit_code
-        and excuses
-        and (exit_code == chains.OTHER_FAILURE or chains.may_hide_a_step(script))
-    ):
-        report = report.replace(unnamed_failures=report.unnamed_failures + 1)
+    if exit_code and excuses:
+        report = _count_other_steps(job, report, log, exit_code)
     if exit_code and commands.fails_fast(script):
         report = report.replace(stopped_early=True)
     run = judge(loop, step, exit_code, report)
@@ -148,6 +144,16 @@ def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> 
         passed_names=tuple(sorted({*report.passed_names} & {*once_failing}))[:_MAX_NAMES_KEPT],
     )
     return sign_cause(run.replace(report=report))
+
+
+def _count_other_steps(job: Job, report: TestReport, log: RunLog, exit_code: int) -> TestReport:
+    """Keep the known failures from excusing another command of the regression check."""
+    if exit_code == chains.OTHER_FAILURE:
+        if {*report.failing} <= {*job.loop.known_failures}:
+            report = blame_ending(report, log.output(), exit_code)
+    elif not chains.may_hide_a_step(job.loop.regression_command):
+        return report
+    return report.replace(unnamed_failures=report.unnamed_failures + 1)
 
 
 def _confine(

@@ -78,6 +78,18 @@ def read_output(text: str, exit_code: int | None = None, root: str = "") -> Test
     )
 
 
+def blame_ending(report: TestReport, text: str, exit_code: int) -> TestReport:
+    """Set the failing tests aside, since a later command of a chain is what failed the run."""
+    text = _tidy(text)
+    ending = _cut_tail(text)
+    return report.replace(
+        signature=compute_signature([fallback.describe_ending(text, exit_code)]),
+        failures=(),
+        excerpt=build_excerpt([], ending),
+        result_line=one_line(ending.rpartition("\n")[2]),
+    )
+
+
 def _tidy(text: str) -> str:
     """Make plain lines of bounded length, each between newlines so that clues can be anchored."""
     text = "\n" + strip_controls(text.replace("\r\n", "\n").replace("\r", "\n")) + "\n"
