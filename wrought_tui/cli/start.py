@@ -138,7 +138,8 @@ def start(
         say(f"{preset.name} has a hard cap of {loop.max_iterations} cycles.", err=True)
     for gap in warn_of_missing_hooks(project, agent.client if agent else None):
         say(gap, err=True)
-    for warning in warn_of_foreign_code(project, loop.verifier_command, loop.regression_command):
+    commands = (loop.verifier_command, loop.regression_command)
+    for warning in warn_of_foreign_code(project, os.environ, *commands):
         say(mask(f"Warning: {warning}"), err=True)
     # Before the baseline, which a client's time limit for a command may cut short.
     say(mask(to_agent.describe_task(loop)))

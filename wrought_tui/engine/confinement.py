@@ -15,7 +15,7 @@ from wrought_tui.process.supervisor import Command
 from wrought_tui.sandbox import toolchains
 from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.sandbox.policy import Policy
-from wrought_tui.store.environment import PORTS_PER_SLOT, split_secrets
+from wrought_tui.store.environment import PORTS_PER_SLOT, put_own_code_first, split_secrets
 from wrought_tui.system.files import read_foreign_text
 from wrought_tui.system.paths import (
     CAPSULES,
@@ -49,6 +49,9 @@ def confine_for_task(
     write: Sequence[Path] = (),
 ) -> Command:
     """Confine a command to the task's worktree or to a landing's folder, whichever it runs in."""
+    if task.python_folders:
+        env = put_own_code_first(command.env, find_top(command.cwd), task.python_folders)
+        command = command._replace(env=env)
     if not is_confined(task):
         return command
     if fault := sandbox.explain_fault():

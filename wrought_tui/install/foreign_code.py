@@ -28,20 +28,42 @@ class Link(NamedTuple):
     """The target is a package itself, not a folder that is searched for packages."""
 
 
-def warn_of_foreign_code(root: Path, *commands: str) -> tuple[str, ...]:
+class _Foreign(NamedTuple):
+    link: Link
+    target: Path
+    python_folder: Path | None
+    """Searching this folder of the repository first would hide the link."""
+
+
+def find_python_folders(root: Path, *commands: str) -> tuple[str, ...]:
+    """Return the repository's folders that Python would import from another checkout."""
+    found = (one for line in commands if line for one in _list_foreign(root, line, os.environ))
+    return tuple(dict.fromkeys(str(one.python_folder) for one in found if one.python_folder))
+
+
+def warn_of_foreign_code(root: Path, environ: Mapping[str, str], *commands: str) -> tuple[str, ...]:
     """Return the warnings for these commands, each once. An empty command has none."""
-    found = (find_foreign_code(root, command, os.environ) for command in commands if command)
+    found = (find_foreign_code(root, command, environ) for command in commands if command)
     return tuple(dict.fromkeys(warning for warnings in found for warning in warnings))
 
 
 def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> list[str]:
-    """Return a warning, with its remedy, for each link into another checkout of this repository.
+    """Return a warning, with its remedy, for each link into another checkout of this repository."""
+    warnings: dict[str, str] = {}
+    for link, target, _ in _list_foreign(root, command, environ):
+        warnings.setdefault(
+            link.source,
+            f"{link.source} points to {target}, in another checkout of this repository, so "
+            f"the tests may run that code instead of the code here. {link.remedy}",
+        )
+    return list(warnings.values())
 
-    This reads files and asks git. It runs neither the command nor its interpreter.
-    """
+
+def _list_foreign(root: Path, command: str, environ: Mapping[str, str]) -> Iterator[_Foreign]:
+    """This reads files and asks git. It runs neither the command nor its interpreter."""
     top = repository_top(root)
     if top is None:
-        return []
+        return
     words = _split_words(command)
     variables = {**environ, **_read_assignments(words, environ)}
     python_path = list(_list_variable_links(root, "PYTHONPATH", variables))
@@ -50,7 +72,6 @@ def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> l
     ]
     node = [*_list_variable_links(root, "NODE_PATH", variables), *_list_node_links(root, top)]
     is_ours = functools.cache(functools.partial(_shares_history, top))
-    warnings: dict[str, str] = {}
     # Python searches these before what is installed, so this checkout's copy may win.
     earlier = [root.resolve()] if _RUNS_MODULE.match(command) else []
     for link in (*python_path, *installed, *node):
@@ -60,15 +81,10 @@ def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> l
             earlier += [target] if link in python_path else []
             continue
         inside = target.relative_to(other)
-        searched = top / (inside.parent if link.is_package else inside)
-        is_hidden = link not in node and searched in earlier
+        folder = None if link in node else inside.parent if link.is_package else inside
+        is_hidden = folder and top / folder in earlier
         if not is_hidden and is_ours(other) and _holds_tracked_files(other, inside):
-            warnings.setdefault(
-                link.source,
-                f"{link.source} points to {target}, in another checkout of this repository, so "
-                f"the tests may run that code instead of the code here. {link.remedy}",
-            )
-    return list(warnings.values())
+            yield _Foreign(link, target, folder)
 
 
 def _shares_history(top: Path, other: Path) -> bool:

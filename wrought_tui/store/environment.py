@@ -6,6 +6,7 @@ A secret is kept by name only, and its value is taken from the process that make
 import json
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -74,6 +75,16 @@ def build_environment(root: Path, loop: Loop) -> RunEnvironment:
     }
     needed = (name for name in secrets if not name.startswith(_CLIENTS_KEYS))
     return RunEnvironment(variables, tuple(name for name in needed if name not in present))
+
+
+def put_own_code_first(
+    variables: Mapping[str, str], top: Path, python_folders: tuple[str, ...]
+) -> dict[str, str]:
+    """Python searches PYTHONPATH before it follows an editable install into another checkout."""
+    if not python_folders:
+        return dict(variables)
+    folders = (*(str(top / folder) for folder in python_folders), variables.get("PYTHONPATH"))
+    return {**variables, "PYTHONPATH": os.pathsep.join(filter(None, folders))}
 
 
 def bypass_caches(variables: dict[str, str]) -> dict[str, str]:

@@ -59,6 +59,8 @@ class Task(LazyRecord):
     """An earlier task had this name, so commits on its branch are not this one's."""
     checked_out: bool = False
     is_set_up: bool = False
+    python_folders: tuple[str, ...] = ()
+    """An editable install would import these from the checkout, so its own are searched first."""
     loop_id: str = ""
     """Chosen before the loop is started, so that no kill leads to a second loop."""
     prepared: bool = False

@@ -8,14 +8,14 @@ from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
 from wrought_tui.git import clones, queries, worktrees
 from wrought_tui.git.command import ask_git
-from wrought_tui.install.foreign_code import warn_of_foreign_code
+from wrought_tui.install.foreign_code import find_python_folders, warn_of_foreign_code
 from wrought_tui.loop.events import Cancel
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import branch, by_products, commands, folder
 from wrought_tui.runner.worker.comparison import compare_baselines
-from wrought_tui.store.environment import save_environment
+from wrought_tui.store.environment import put_own_code_first, save_environment
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.store.transaction import LoopFile
@@ -92,6 +92,9 @@ def _take_baseline(files: TaskFiles) -> None:
     root, loop_file = locate_project(task), LoopFile(locate_loop(task))
     loop = _open_loop(task, loop_file)
     save_environment(root, loop)
+    checks = (loop.verifier_command, loop.regression_command)
+    files.update(python_folders=find_python_folders(root, *checks))
+    task = files.read()
     with by_products.watch(files, task):
         if loop.has_verifier and task.spec.baseline and not loop.baseline:
             _run_baseline(files, task, loop_file, loop)
@@ -101,8 +104,8 @@ def _take_baseline(files: TaskFiles) -> None:
         worktrees.check_out(Path(task.worktree), task.imported)
         clones.create(Path(task.worktree), task.branch)
         commands.set_up(files)
-    warnings = warn_of_foreign_code(root, loop.verifier_command, loop.regression_command)
-    for warning in warnings:
+    environ = put_own_code_first(os.environ, Path(task.worktree), task.python_folders)
+    for warning in warn_of_foreign_code(root, environ, *checks):
         files.add_warning(warning)
     files.update(prepared=True)
 

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 from wrought_tui.clients.agent_events import AgentEvent
@@ -15,6 +16,7 @@ from wrought_tui.process.strays import kill_strays
 from wrought_tui.process.supervisor import Command
 from wrought_tui.runner.worker.credentials import withhold_secrets
 from wrought_tui.store.agent_log import AgentLog
+from wrought_tui.store.environment import put_own_code_first
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system.masking import MAX_MESSAGE, mask
 from wrought_tui.task.spec import Usage
@@ -71,6 +73,7 @@ class Turn:
     def _build_command(self, stdin: IO[bytes], stderr: IO[bytes]) -> Command:
         model = self._task.launch.model
         environ = withhold_secrets(dict(os.environ), self._driver, self._task.spec.allow.secrets)
+        environ = put_own_code_first(environ, Path(self._task.worktree), self._task.python_folders)
         environ |= self._driver.build_variables() | {AGENT_VARIABLE: str(self._files.folder)}
         return Command(
             self._driver.build_argv(),
