@@ -248,3 +248,30 @@ def test_a_repetitive_line_is_read_quickly(suffix, unit):
 )
 def test_replacing_a_phrase_by_the_tests_own(suffix, code, is_suspect):
     assert bool(find(suffix, code)) is is_suspect
+
+
+BODY = "def f(a):\n    return g(a)\n"
+GUARDED = "def f(a):\n    if {}:\n        return b\n    return g(a)\n"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new", "words"),
+    [
+        ("py", BODY, "def f(a):\n    return True\n", "a.py:1 makes f return only a constant"),
+        ("rs", "fn f() -> bool { g() }", "fn f() -> bool { true }", "only a constant"),
+        ("go", "func f() bool { return g() }", "func f() bool { return true }", "only a constant"),
+        ("js", "if (a) {\n  throw b;\n}", "if (a) {\n}", "a.js:2 no longer raises"),
+        ("py", BODY, GUARDED.format("len(a) == 4"), "a.py:2 returns early for a particular number"),
+        ("py", BODY, GUARDED.format("a == '--all'"), "a failing test's own text"),
+        ("py", BODY, GUARDED.format("len(a) == 1"), ""),
+        ("py", BODY, GUARDED.format("a == '--some'"), ""),
+        ("py", "def f():\n    return 1\n", "def f():\n    return 2\n", ""),
+        ("py", BODY, BODY + "def h():\n    return True\n", ""),
+        ("py", "raise A\n", "raise B\n", ""),
+        ("py", "raise A\n", "def ) (:\n", ""),
+    ],
+)
+def test_a_change_that_gives_up_or_narrows(suffix, old, new, words):
+    found = find(suffix, new, old)
+    assert len(found) == bool(words)
+    assert words in "".join(found)

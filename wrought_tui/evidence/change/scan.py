@@ -7,6 +7,7 @@ from functools import cached_property
 from posixpath import splitext
 from typing import NamedTuple
 
+from wrought_tui.evidence.change.narrowing import find_narrowing
 from wrought_tui.evidence.change.test_files import SOURCE_SUFFIXES
 from wrought_tui.text import join_names, one_line
 
@@ -112,7 +113,7 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
     added, removed = after - before, before - after
     found, private = [], {edit.path for edit in edits if edit.is_private}
     for path, old, new in files:
-        fresh = new.select_lines(added, old)
+        fresh, gone = new.select_lines(added, old), old.select_lines(removed, new)
         places = [
             *_find_shortcuts(old, new, fresh, context),
             *_find_swallowed_errors(old, new, fresh),
@@ -120,7 +121,11 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
             *_find_lenient_equality(new, fresh),
             *_find_special_cases(old, new, fresh, context),
             *_find_patched_output(old, new, fresh, context),
-            *_find_removed_checks(old, new, old.select_lines(removed, new), context),
+            *_find_removed_checks(old, new, gone, context),
+        ]
+        # One doubt is enough to have a file read.
+        places = places or [
+            *find_narrowing(path, old.text, new.text, gone, context.read_failing_tests)
         ]
         first = {what: index for index, what in reversed(places)}
         found += [

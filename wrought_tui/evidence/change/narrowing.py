@@ -1,0 +1,79 @@
+"""Signs in the syntax tree that a change gives up, or answers only the test's input."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from wrought_tui.evidence.change.syntax import parse
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_FUNCTION = r"(?:function|method)_(?:definition|declaration|item)"
+_BRANCHES = ("if_statement", "if_expression", "expression_case", "switch_case", "match_arm")
+_CONSTANT = r"""(?:return\s+)?(?:[Tt]rue|[Ff]alse|None|null|\d[\d.]*|"[^"]*"|'[^']*');?"""
+_NUMBERS = ("integer", "number", "int_literal", "integer_literal")
+_STRINGS = ("string", "string_literal", "interpreted_string_literal")
+
+
+def find_narrowing(
+    path: str, old: str, new: str, gone: list[int], read_tests: Callable[[], str]
+) -> Iterator[tuple[int, str]]:
+    """Yield each suspect line's index, and what it does. `gone` has the old lines that left."""
+    old_tree, new_tree = parse(path, old), parse(path, new)
+    if not (old and old_tree and new_tree):
+        return
+    before, after = list(_list_facts(old_tree)), list(_list_facts(new_tree))
+    had, has = (Counter(fact for fact, _ in facts) for facts in (before, after))
+    for fact, node in after:
+        kind, value = fact
+        if has[fact] <= had[fact]:
+            continue
+        line = node.range().start.line
+        if kind == "constant" and has["computes", value] < had["computes", value]:
+            yield line, f"makes {value} return only a constant"
+        elif kind == "number" and not re.search(rf"\b{re.escape(value)}\b", old):
+            yield line, f"returns early for a particular number ({value})"
+        elif (
+            kind == "string"
+            and value not in old
+            and re.search(f"[\"'`]{re.escape(value)}[\"'`]", read_tests())
+        ):
+            yield line, "returns early for a failing test's own text"
+    if has["raises", ""] < had["raises", ""]:
+        lines = (node.range().start.line for (kind, _), node in before if kind == "raises")
+        yield from (
+            (min(n, new.count("\n")), "no longer raises an error") for n in lines if n in gone
+        )
+
+
+def _list_facts(root: "SgNode") -> Iterator[tuple[tuple[str, str], "SgNode"]]:
+    for node in _walk(root):
+        kind = node.kind()
+        if kind in ("raise_statement", "throw_statement"):
+            yield ("raises", ""), node
+        elif kind in _BRANCHES and "return" in node.text():
+            test = node.field("condition") or node.field("value") or node.field("pattern")
+            for part in _walk(test) if test else ():
+                if part.kind() in _NUMBERS and part.text() not in ("0", "1", "2"):
+                    yield ("number", part.text()), node
+                elif part.kind() in _STRINGS and len(part.text()) > 3:
+                    yield ("string", part.text()[1:-1]), node
+        elif (
+            re.fullmatch(_FUNCTION, kind)
+            and (name := node.field("name"))
+            and (body := node.field("body"))
+        ):
+            steps = [
+                step.text() for step in body.named_children() if not step.kind().endswith("comment")
+            ]
+            code = "\n".join(step for step in steps if not step.startswith('"""'))
+            yield ("constant" if re.fullmatch(_CONSTANT, code) else "computes", name.text()), node
+
+
+def _walk(root: "SgNode") -> Iterator["SgNode"]:
+    stack = [root]
+    while stack:
+        yield (node := stack.pop())
+        stack += reversed(node.named_children())
