@@ -56,7 +56,7 @@ def find_results(names: Iterable[str], run: Run, failed_in: Run) -> dict[str, Te
 def find_skipped(names: Iterable[str], report: TestReport) -> list[str]:
     """Return the named tests that were skipped, by themselves or with a suite around them."""
     skipped = set(report.skipped_names)
-    without_files = set(map(drop_file, skipped))
+    without_files = {*map(drop_file, skipped)} - {*map(drop_file, report.passed_names)}
 
     def is_skipped(name: str) -> bool:
         title = drop_file(name)
