@@ -99,13 +99,16 @@ class Scene:
 
     def save(self, **changes):
         self.loop = self.loop.replace(**changes)
-        if self.lock:
-            self.lock.release()
+        # A run whose lock is free before its end is written would look as if it had died.
         with self.store.locked(writing=True):
             if self.loop.activity:
+                if self.lock:
+                    self.lock.release()
                 self.lock = self.store.run_lock(self.loop)
                 self.lock.acquire()
             self.store.write(self.loop, replaces="")
+            if self.lock and not self.loop.activity:
+                self.lock.release()
         if not self.loop.active:
             capsules.write_finished(self.store.capsules(self.loop), self.loop)
         return self
