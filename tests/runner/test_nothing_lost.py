@@ -225,12 +225,12 @@ def test_hooks_run_with_their_ignored_files_and_on_the_users_branch(night, hooks
 def test_the_commit_is_signed_and_no_post_merge_hook_runs(night):
     night.add("vat")
     night.run()
-    signer = '#!/bin/sh\necho "\n[GNUPG:] SIG_CREATED " >&2; echo made-up-signature\n'
+    signer = '#!/bin/sh\ncat >/dev/null; echo "\n[GNUPG:] SIG_CREATED " >&2; echo made-up-mark\n'
     night.write("../gpg", signer).chmod(0o755)
     night.write(".git/hooks/post-merge", "#!/bin/sh\ntouch merged\n").chmod(0o755)
     shell(night, f"git config commit.gpgSign true; git config gpg.program {night.outside}/gpg")
     night.cli("land")
-    assert "gpgsig made-up-signature" in night.git("cat-file", "commit", "HEAD")
+    assert "gpgsig made-up-mark" in night.git("cat-file", "commit", "HEAD")
     assert not (night.root / "merged").exists()
 
 
