@@ -11,7 +11,7 @@ from wrought_tui.clients.events import Caller, EventKind, HookEvent
 from wrought_tui.clients.registration import STOP_TIMEOUT
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.grading import Job, find_grader
-from wrought_tui.engine.grading.steps import run_baseline_steps
+from wrought_tui.engine.grading.steps import Share, run_baseline_steps
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.citations import is_cook_request
 from wrought_tui.git import queries
@@ -130,7 +130,10 @@ def keep_out_of_git(root: Path) -> None:
 
 
 def run_baseline(
-    loop_file: LoopFile, loop: Loop, on_tick: Callable[[], None] = lambda: None
+    loop_file: LoopFile,
+    loop: Loop,
+    on_tick: Callable[[], None] = lambda: None,
+    share: Share | None = None,
 ) -> Loop:
     def run_once(loop: Loop, lock: RunLock) -> BaselineFinished:
         job = Job.for_activity(loop_file, loop, lock)
@@ -139,7 +142,7 @@ def run_baseline(
             job.tick()
             on_tick()
 
-        return run_baseline_steps(job._replace(tick=tick), job.make_folder())
+        return run_baseline_steps(job._replace(tick=tick), job.make_folder(), share=share)
 
     loop = loop_file.perform(loop_file.apply(loop.loop_id, BaselineBegan()), run_once).loop
     if loop.active and (why := _explain_unknown_failures(loop)):

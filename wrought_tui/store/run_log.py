@@ -21,7 +21,7 @@ _VERDICT = "\nVerdict: "
 
 class RunLog:
     def __init__(self, path: Path, *, is_diff: bool = False) -> None:
-        self._path = path
+        self.path = path
         self._file = path.open("x+b", buffering=0)
         self._masker = build_masker(for_diff=is_diff)
         self._size = 0
@@ -81,7 +81,7 @@ class RunLog:
             while data:
                 data = data[self._file.write(data) :]
         except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._path)) from None
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
 
 
 def _read_both_ends(fd: int, start: int, end: int) -> str:

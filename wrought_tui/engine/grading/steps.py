@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
 _MAX_NAMES_KEPT = 500
 _NO_SWAP: swap.Plan = {}
+Share = Callable[[Job, RunLog, Step, Callable[[], Run]], Run]
+"""Makes a step's run, or takes over one that another task has made."""
 
 
 def run_steps(job: Job, folder: Path, summary: str) -> Run:
@@ -59,14 +62,21 @@ def run_one_step(job: Job, folder: Path, step: Step) -> Run:
         return _run_step(job._replace(loop=job.loop.replace(required_tests={})), log, step)
 
 
-def run_baseline_steps(job: Job, folder: Path, plan: swap.Plan = _NO_SWAP) -> BaselineFinished:
+def run_baseline_steps(
+    job: Job, folder: Path, plan: swap.Plan = _NO_SWAP, share: Share | None = None
+) -> BaselineFinished:
     """Run both commands, each whatever the other does."""
     loop, began = job.loop, time.monotonic()
+
+    def take(step: Step) -> Run:
+        make = partial(_run_step, job, log, step, plan)
+        return share(job, log, step, make) if share else make()
+
     with RunLog(folder / capsules.LOG) as log:
         log.say(f"## {loop.preset.log_heading}\n\n(the baseline, before any fix)\n")
-        run = _run_step(job, log, "verifier", plan)
+        run = take("verifier")
         run = run.replace(tree=loop.start_tree, seconds=round(time.monotonic() - began, 2))
-        regression = _run_step(job, log, "regression", plan) if loop.regression_command else None
+        regression = take("regression") if loop.regression_command else None
     capsules.write_result(folder, run)
     return BaselineFinished(loop.activities, run, regression)
 
