@@ -8,7 +8,14 @@ from pathlib import Path
 import pytest
 
 from wrought_tui.evidence.output import read_output
-from wrought_tui.evidence.selection import name_runner, select_files, select_tests, widen
+from wrought_tui.evidence.selection import (
+    name_runner,
+    runs_whole_suite,
+    select_files,
+    select_tests,
+    skip_unloaded,
+    widen,
+)
 
 FOLDERS = {"tests", "tests/unit", "pkg", "pkg/tests", "web", "web/src"}
 FILES = {"pkg/__init__.py", "pkg/tests/__init__.py"}
@@ -153,6 +160,35 @@ def test_tests_are_selected_by_name(
 )
 def test_files_replace_the_selection(command: str, paths: list[str], selected: str) -> None:
     assert select_files(command, paths) == selected
+
+
+def test_a_whole_suite_is_told_from_a_part() -> None:
+    whole = ["pytest -q", "pytest tests/ -m 'not slow'", "go test ./...", "npm test", "cargo test"]
+    parts = [
+        "pytest tests/unit",
+        "pytest -k a",
+        "go test",
+        "cd a && jest",
+        "cargo test -p a",
+        "make",
+    ]
+    assert list(filter(runs_whole_suite, whole + parts)) == whole
+
+
+@pytest.mark.parametrize(
+    ("command", "runner", "output", "narrowed"),
+    [
+        ("pytest -q", "pytest", "__ ERROR collecting a b.py __", "pytest '--ignore=a b.py' -q"),
+        ("pytest", "pytest", "!!! stopping after 1 failures !!!", "pytest --maxfail=0"),
+        ("pytest", "pytest", "1 failed", ""),
+        ("npm test", "vitest", " FAIL  a.test.ts [ a.test.ts ]", "npm test -- --exclude=a.test.ts"),
+        ("jest", "jest", "FAIL ./a.js\n  ● Test suite failed to run", r"jest '^(?!.*/(a\.js)$)'"),
+    ],
+)
+def test_what_cut_a_run_short_is_left_out(
+    command: str, runner: str, output: str, narrowed: str
+) -> None:
+    assert skip_unloaded(command, runner, output) == narrowed
 
 
 def test_runners_are_named_as_their_readers_are() -> None:

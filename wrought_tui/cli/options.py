@@ -44,6 +44,11 @@ tests_option = click.option(
     multiple=True,
     help="Count these files as tests, or with !GLOB as code. May be repeated.",
 )
+regression_option = click.option(
+    "--regression",
+    metavar="CMD",
+    help='A second step that must pass too; "" for none. Default: the rest of the suite.',
+)
 junit_option = click.option(
     "--junit", metavar="GLOB", default="", help="JUnit XML that the verifier writes."
 )

@@ -7,6 +7,7 @@ import click
 
 from wrought_tui.cli.options import say
 from wrought_tui.engine import start
+from wrought_tui.engine.grading.regression import derive_regression
 from wrought_tui.errors import UserError
 from wrought_tui.interop.documents import newest_document
 from wrought_tui.interop.dot_wrought import read_dot_wrought
@@ -51,12 +52,14 @@ class Interview:
             "--verifier CMD",
         )
 
-    def ask_regression(self) -> str:
+    def ask_regression(self, verifier: str) -> str | None:
+        """None leaves it to the default."""
         flag = '--regression CMD, or --regression "" for none'
-        if previous := self._offer("regression check", self._previous.regression_command, flag):
+        if previous := self._offer("regression check", self._previous.given_regression, flag):
             return previous
-        question = "Which command checks for regressions, if any?"
-        return "" if self._yes else self._ask(question, flag, optional=True)
+        if self._yes or derive_regression(self._project, verifier):
+            return None
+        return self._ask("Which command checks for regressions, if any?", flag, optional=True)
 
     def _find_in_project(self, given: str) -> str:
         places = [(base / given).resolve() for base in (Path.cwd(), self._project)]

@@ -10,6 +10,7 @@ from wrought_tui.cli.options import example, loop_option, project_option, say
 from wrought_tui.cli.select_loop import print_outcome, select_loop
 from wrought_tui.engine import controls
 from wrought_tui.engine import prove as proving
+from wrought_tui.engine.grading.regression import set_regression
 from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Event, StepBegan
 from wrought_tui.loop.fields import DEFAULT_TIMEOUT
@@ -20,6 +21,7 @@ from wrought_tui.process.run import ProcessKilled, interrupt_on_signals
 from wrought_tui.system import swap
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, to_sentence
+from wrought_tui.views.overview import announce_regression
 
 
 @click.command(
@@ -27,8 +29,10 @@ from wrought_tui.text import join_names, to_sentence
 )
 @click.option("--verifier", metavar="CMD", required=True, help="The command that runs the tests.")
 @click.option("--base", metavar="REF", help="The branch that this one left. Default: the main one.")
+@options.regression_option
 @options.repeat_option
 @options.tests_option
+@options.junit_option
 @options.timeout_option
 @options.json_option
 @project_option
@@ -36,8 +40,10 @@ def prove(
     project: Path,
     verifier: str,
     base: str | None,
+    regression: str | None,
     repeat: int,
     test_globs: tuple[str, ...],
+    junit: str,
     timeout: float | None,
     as_json: bool,
 ) -> None:
@@ -52,11 +58,14 @@ def prove(
         wants_proof=True,
         repeat=repeat,
         test_globs=test_globs,
+        junit=junit,
         timeout=timeout or DEFAULT_TIMEOUT,
         start_commit=proving.find_base(project, base),
     )
+    settings = set_regression(project, settings, regression and regression.strip())
     interrupt_on_signals()
     say(f"Running the verifier. The base is {settings.start_commit[:8]}.", err=True)
+    say(announce_regression(settings), err=True)
     try:
         run = proving.prove(project, settings, _show_progress)
     except (ProcessKilled, KeyboardInterrupt):

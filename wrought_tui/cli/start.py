@@ -24,6 +24,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.masking import mask
+from wrought_tui.views.overview import announce_regression
 
 
 def _check_finding(ctx: click.Context, _: click.Parameter, finding: str | None) -> str | None:
@@ -47,7 +48,7 @@ def _complete_files(ctx: click.Context, _: click.Parameter, typed: str) -> list[
 @click.argument("preset_name", metavar="PRESET", type=click.Choice(list(PRESETS)))
 @click.argument("subject", required=False, shell_complete=_complete_files)
 @click.option("--verifier", metavar="CMD", help="The command whose exit 0 passes the loop.")
-@click.option("--regression", metavar="CMD", help='A second step that must pass too; "" for none.')
+@options.regression_option
 @click.option("--finding", metavar="ID", callback=_check_finding, help="Such as F1, or F2+F3.")
 @click.option(
     "--max-iterations", metavar="N", type=click.IntRange(1, MAX_ITERATIONS), help="The budget."
@@ -110,7 +111,7 @@ def start(
     if runs_commands:
         verifier = (verifier or "").strip() or interview.ask_verifier()
     if preset.asks_regression and regression is None:
-        regression = interview.ask_regression()
+        regression = interview.ask_regression(verifier or "")
     interview.finish()
     if ignore_known_failures and (no_baseline or not regression):
         raise click.UsageError("--ignore-known-failures needs --regression, and a baseline of it.")
@@ -119,7 +120,7 @@ def start(
         preset,
         subject,
         verifier or "",
-        (regression or "").strip(),
+        regression and regression.strip(),
         finding,
         max_iterations,
         timeout,
@@ -129,11 +130,13 @@ def start(
         test_globs=test_globs,
         junit=junit,
         ignore_known_failures=ignore_known_failures,
+        baseline=not no_baseline,
     )
     loop_file, loop = start_loop(project, request, agent)
     elsewhere = runs_commands and project != Path.cwd().resolve()
     where = f" The verifier runs in {project}." if elsewhere else ""
     say(f"Started {loop.label}.{where}", err=True)
+    say(announce_regression(loop), err=True)
     if max_iterations and loop.max_iterations < max_iterations:
         say(f"{preset.name} has a hard cap of {loop.max_iterations} cycles.", err=True)
     for gap in warn_of_missing_hooks(project, agent.client if agent else None):

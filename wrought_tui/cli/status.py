@@ -27,7 +27,13 @@ from wrought_tui.system.masking import mask, mask_output
 from wrought_tui.task.state import TaskState
 from wrought_tui.text import join_names, one_line
 from wrought_tui.times import sort_key
-from wrought_tui.views.overview import Group, Row, summarize_loop, summarize_task
+from wrought_tui.views.overview import (
+    Group,
+    Row,
+    describe_regression,
+    summarize_loop,
+    summarize_task,
+)
 from wrought_tui.views.redline_evidence import gather_evidence
 from wrought_tui.views.report import write_report
 from wrought_tui.views.status import LoopView, ProjectView, read_project, read_worktrees
@@ -166,6 +172,7 @@ def _format_json(view: LoopView) -> dict[str, Any]:
         "project": str(view.project),
         **{key: state[key] for key in _PUBLIC_KEYS},
         "verifier_command": mask(view.loop.verifier_command),
+        "regression_command": mask(view.loop.regression_command),
         "doubts": list(map(mask, view.loop.doubts)),
         "needs_you": view.needs_operator,
         "branch": view.loop.branch or None,
@@ -206,7 +213,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
         ("Project", str(view.project) if with_project else ""),
         ("Title", loop.title),
         ("Verifier", loop.verifier_command),
-        ("Regression", loop.regression_command),
+        ("Regression", describe_regression(loop)),
         ("Branch", loop.branch),
         ("Session", "" if view.task else owner or ""),
         *(_describe_task(found, view) if found else ()),

@@ -10,7 +10,14 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.messages.to_operator import advise_on_baseline
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.masking import mask
-from wrought_tui.views.overview import Group, Row, format_cost, format_totals, summarize_task
+from wrought_tui.views.overview import (
+    Group,
+    Row,
+    announce_regression,
+    format_cost,
+    format_totals,
+    summarize_task,
+)
 from wrought_tui.views.tasks import TaskView, read_task
 
 _REFRESH = 0.25
@@ -44,10 +51,10 @@ class TaskWatcher:
     def _list_new_warnings(self, found: TaskView) -> list[str]:
         if not found.view or found.task.finished or found.view.loop.history:
             return []
-        texts = (*found.task.warnings, *advise_on_baseline(found.view.loop))
-        new = [
-            line for text in texts if (line := f"{found.name}: warning: {text}") not in self._warned
-        ]
+        loop = found.view.loop
+        texts = [f"warning: {text}" for text in (*found.task.warnings, *advise_on_baseline(loop))]
+        texts += filter(None, [announce_regression(loop)])
+        new = [line for text in texts if (line := f"{found.name}: {text}") not in self._warned]
         self._warned.update(new)
         return list(map(mask, new))
 

@@ -7,7 +7,9 @@ import os
 
 from wrought_tui.clients.registry import AGENT_VARIABLE, VERIFIER_VARIABLE, find_caller
 from wrought_tui.engine import tasks
+from wrought_tui.engine.grading.regression import derive_regression
 from wrought_tui.errors import UserError
+from wrought_tui.evidence.selection import runs_whole_suite
 from wrought_tui.loop import events
 from wrought_tui.loop.machine import step
 from wrought_tui.loop.state import Loop
@@ -127,7 +129,10 @@ def fix_oracle(
     view: LoopView, note: str, verifier: str = "", regression: str | None = None
 ) -> Loop:
     note, regression = mask(strip_controls(note)), regression and regression.strip()
-    return act(view, events.FixOracle(note, verifier.strip(), regression)).loop
+    verifier = verifier.strip()
+    derived = derive_regression(view.store.root, verifier)
+    event = events.FixOracle(note, verifier, regression, derived, runs_whole_suite(verifier))
+    return act(view, event).loop
 
 
 def hand_over(view: LoopView, session_id: str | None = None) -> Loop:

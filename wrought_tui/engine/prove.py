@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.engine.grading import FilesChanged, Job
+from wrought_tui.engine.grading.command import needs_known_failures, retake_baseline
 from wrought_tui.engine.grading.proof import Prover
 from wrought_tui.engine.grading.steps import run_steps
 from wrought_tui.errors import UserError
@@ -41,12 +42,18 @@ def prove(root: Path, settings: Loop, on_event: Callable[[Event], object]) -> Ru
         lock.acquire()
         try:
             run = _verify(job, files, may_retry=True)
+            if needs_known_failures(loop, run):
+                job = retake_baseline(job, files, files.take_snapshot(), folder / "baseline")
+                # On the base the verifier may pass, and a loop's rules would then ask for a test.
+                job = job._replace(loop=job.loop.replace(baseline=None, required_tests={}))
+                run = _verify(job, files, may_retry=True)
         except FilesChanged as change:
             files.warnings.append(change.describe())
             run = _verify(job, files, may_retry=False)
         finally:
             lock.release()
-    return run.replace(warnings=tuple(dict.fromkeys((*run.warnings, *files.warnings))))
+    warnings = (*job.loop.warnings, *run.warnings, *files.warnings)
+    return run.replace(warnings=tuple(dict.fromkeys(warnings)))
 
 
 def _verify(job: Job, files: LoopCheckpoints, *, may_retry: bool) -> Run:

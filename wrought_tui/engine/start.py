@@ -11,7 +11,8 @@ from wrought_tui.clients.events import Caller, EventKind, HookEvent
 from wrought_tui.clients.registration import STOP_TIMEOUT
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.grading import Job, find_grader
-from wrought_tui.engine.grading.steps import Share, run_baseline_steps
+from wrought_tui.engine.grading.regression import set_regression, take_baseline
+from wrought_tui.engine.grading.steps import Share
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.citations import is_cook_request
 from wrought_tui.git import queries
@@ -21,6 +22,7 @@ from wrought_tui.interop import cook_markers
 from wrought_tui.interop.documents import document_title
 from wrought_tui.interop.dot_wrought import read_dot_wrought
 from wrought_tui.interop.tracker import find_finding
+from wrought_tui.loop.compare import explain_unknown_failures
 from wrought_tui.loop.events import (
     AgentIdle,
     BaselineBegan,
@@ -55,7 +57,8 @@ class Request(NamedTuple):
     subject: str = ""
     """For a preset with documents, this is a path inside the project."""
     verifier: str = ""
-    regression: str = ""
+    regression: str | None = ""
+    """None derives it from the verifier."""
     finding: str | None = None
     max_iterations: int | None = None
     timeout: float | None = None
@@ -69,6 +72,7 @@ class Request(NamedTuple):
     task: str = ""
     loop_id: str = ""
     branch: str = ""
+    baseline: bool = True
 
 
 def read_last_loop(root: Path) -> Loop | None:
@@ -107,9 +111,13 @@ def start_loop(root: Path, request: Request, caller: Caller | None) -> tuple[Loo
     refuse_if_busy(root, request.preset, caller)
     if Store(root).is_task and not request.task:
         raise UserError("This is a task's worktree, and only `wrought-tui run` starts its loop.")
-    learn_secrets(root, request.verifier, request.regression)
+    learn_secrets(root, request.verifier, request.regression or "")
     loop = _build_loop(root, request, caller)
     loop = find_grader(loop).mark_start(root, loop)
+    if loop.has_verifier:
+        loop = set_regression(root, loop, request.regression)
+    if loop.regression_derived and not (request.baseline or loop.can_prove):
+        loop = loop.replace(regression_command="")  # Its known failures can't be learnt.
     if caller and caller.session_id:
         _expire_notes(root, caller.session_id)
     if not loop.has_verifier:
@@ -142,7 +150,7 @@ def run_baseline(
             job.tick()
             on_tick()
 
-        return run_baseline_steps(job._replace(tick=tick), job.make_folder(), share=share)
+        return take_baseline(job._replace(tick=tick), job.make_folder(), {}, share)
 
     loop = loop_file.perform(loop_file.apply(loop.loop_id, BaselineBegan()), run_once).loop
     if loop.active and (why := _explain_unknown_failures(loop)):
@@ -156,14 +164,10 @@ def run_baseline(
 
 
 def _explain_unknown_failures(loop: Loop) -> str:
-    run = loop.regression_baseline
-    if not loop.ignore_known_failures or loop.known_failures or (run and run.passed):
+    if loop.regression_derived or not loop.ignore_known_failures:
         return ""
-    if run is None or run.outcome != "fail":
-        return run.verdict if run else "the baseline did not finish"
-    if run.report.stopped_early:
-        return "the regression check stops early"
-    return "the regression check does not name every test that fails"
+    run = loop.regression_baseline
+    return explain_unknown_failures(run) if run else "the baseline did not finish"
 
 
 def make_loop_id() -> str:
@@ -187,7 +191,6 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         branch=request.branch,
         tracker_path=tracker,
         verifier_command=request.verifier,
-        regression_command=request.regression,
         max_iterations=budget,
         timeout=timeout,
         wait=request.wait,

@@ -81,6 +81,17 @@ def names_every_failure(run: Run) -> bool:
     return run.outcome == "fail" and complete and len(report.failures) >= (report.failed or 1)
 
 
+def explain_unknown_failures(baseline: Run) -> str:
+    """Say why the regression check's old failures can't be told from new ones, or return ""."""
+    if baseline.passed or names_every_failure(baseline):
+        return ""
+    if baseline.outcome != "fail":
+        return baseline.verdict
+    if baseline.report.stopped_early:
+        return "the regression check stops early"
+    return "the regression check does not name every test that fails"
+
+
 def _list_groups(name: str) -> list[str]:
     return [name[: end.start()] for end in re.finditer(r"/| > | › |::|\[|$", name)]
 

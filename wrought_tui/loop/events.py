@@ -110,6 +110,8 @@ class BaselineFinished(NamedTuple):
     serial: int
     run: Run
     regression: Run | None = None
+    regression_command: str = ""
+    """A derived check had to become this, to run to its end."""
 
 
 class RunFinished(NamedTuple):
@@ -160,6 +162,9 @@ class FixOracle(NamedTuple):
     verifier: str = ""
     regression: str | None = None
     """None leaves the command as it is, and "" removes it."""
+    derived: str = ""
+    """The regression check that the new verifier gives."""
+    verifier_is_suite: bool = False
 
 
 class Accept(NamedTuple):

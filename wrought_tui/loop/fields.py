@@ -109,6 +109,10 @@ class Commands(LazyRecord):
 
     verifier_command: str = ""
     regression_command: str = ""
+    regression_derived: bool = False
+    """None was given, so the regression check, if there is one, comes from the verifier."""
+    verifier_is_suite: bool = False
+    """The verifier leaves out no test, so it needs no regression check."""
     max_iterations: int = Field(default=DEFAULT_BUDGET, ge=1, le=MAX_ITERATIONS)
     timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0, allow_inf_nan=False)
     wait: float = Field(default=0.0, ge=0, allow_inf_nan=False)
@@ -127,6 +131,15 @@ class Commands(LazyRecord):
     @property
     def commands(self) -> str:
         return f"{self.verifier_command}\n{self.regression_command}"
+
+    @property
+    def given_regression(self) -> str:
+        return "" if self.regression_derived else self.regression_command
+
+    @property
+    def lacks_regression(self) -> bool:
+        """The rest of the suite goes unchecked, and nobody chose that."""
+        return self.regression_derived and not (self.regression_command or self.verifier_is_suite)
 
     @property
     def longest_run(self) -> float:

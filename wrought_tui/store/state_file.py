@@ -136,7 +136,9 @@ def inherit(loop: Loop, earlier: Loop) -> Loop:
         loop = loop.enter(loop.phase, loop.reason, redline=earlier.redline)
         loop = loop.with_escalation(outcome=outcome)
     was = (earlier.verifier_command, earlier.regression_command)
-    has_changed = (loop.verifier_command, loop.regression_command) != was
+    # A derived check may have been narrowed or dropped at its baseline.
+    is_default = loop.regression_derived and not earlier.given_regression
+    has_changed = (loop.verifier_command, was[1] if is_default else loop.regression_command) != was
     warning = (
         f"The verifier changed since loop {earlier.loop_id}, which did not pass. "
         f"It was `{'` and `'.join(filter(None, was))}`."

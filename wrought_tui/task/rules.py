@@ -82,7 +82,8 @@ def begin_anew(task: Task, event: events.Redo) -> Task:
     spec = task.spec.replace(
         max_iterations=event.iterations,
         verifier=event.loop.verifier_command,
-        regression=event.loop.regression_command,
+        regression=event.loop.given_regression,
+        derive_regression=event.loop.regression_derived,
     )
     briefing = join_paragraphs(messages.explain_rejection(task), event.note)
     return task.forget_loop().replace(spec=spec, briefing=briefing, imported="")

@@ -46,6 +46,8 @@ class TaskSpec(LazyRecord):
     report_text: str = ""
     verifier: str = ""
     regression: str = ""
+    derive_regression: bool = False
+    """The list gave none, not even an empty one. Earlier releases derived none."""
     setup: str = ""
     teardown: str = ""
     max_iterations: int | None = None

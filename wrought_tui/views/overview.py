@@ -175,6 +175,20 @@ def format_cost(rows: Iterable[Row]) -> str:
     return f"${sum(costs):.2f}" if costs else ""
 
 
+def describe_regression(loop: Loop) -> str:
+    if loop.lacks_regression:
+        return "none, so only the verifier's tests run"
+    command = one_line(mask(loop.regression_command), 1000)
+    note = " (derived from the verifier; known failures are ignored)"
+    return command + note if command and loop.regression_derived else command
+
+
+def announce_regression(loop: Loop) -> str:
+    """Return the line that shows the default at the start, or "" if there is nothing to show."""
+    text = describe_regression(loop) if loop.regression_derived else ""
+    return text and f"Regression check: {text}"
+
+
 def _sums_up_pass(loop: Loop) -> bool:
     return bool(loop.last_run and not loop.rewound and loop.proof not in (None, Proof.UNPROVEN))
 
@@ -190,7 +204,9 @@ def _explain(view: LoopView) -> str:
     if view.edited:
         return view.edits
     if _sums_up_pass(loop):
-        return "new test" if loop.lacks_test else _describe_progress(loop, 0)
+        shown = "new test" if loop.lacks_test else _describe_progress(loop, 0)
+        limit = "only the verifier's tests ran" if loop.lacks_regression else ""
+        return " · ".join(filter(None, (shown, limit)))
     is_undecided = loop.phase is Phase.OFFERED and not (
         loop.escalation.outcome or loop.escalation.reruns
     )

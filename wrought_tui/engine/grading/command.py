@@ -10,15 +10,15 @@ from wrought_tui.clients.events import HookEvent
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.checkpointing import LoopCheckpoints, find_old_tree
 from wrought_tui.engine.grading import FilesChanged, Job
-from wrought_tui.engine.grading.steps import run_baseline_steps, run_steps
+from wrought_tui.engine.grading.steps import run_steps
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.git.checkpoints import private
 from wrought_tui.loop.events import RunFinished, StepBegan
 from wrought_tui.loop.guards.output import find_warnings
-from wrought_tui.loop.machine import step
 from wrought_tui.loop.messages import to_agent, to_operator
 from wrought_tui.loop.results import Run, iteration_folder
+from wrought_tui.loop.rules.on_result import note_baseline
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
 from wrought_tui.system import swap
@@ -54,9 +54,13 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
     with swap.lock_files(job.root, job.loop.longest_run):
         files = LoopCheckpoints(job.root, job.loop)
         if job.loop.baseline_owed:
-            job = _retake_baseline(job, files)
+            job = retake_baseline(job, files, files.tree, job.make_folder("baseline"))
         try:
             run, settled = _verify(job, files, event, folder, may_retry=True)
+            if needs_known_failures(job.loop, run):
+                job = retake_baseline(job, files, files.tree, job.make_folder("baseline"))
+                folder = capsules.make_empty(folder)
+                run, settled = _verify(job, files, event, folder, may_retry=True)
         except FilesChanged as change:
             job.report(partial(StepBegan, step="verifier"))
             files = LoopCheckpoints(job.root, job.loop)
@@ -137,14 +141,26 @@ def _reproduces(job: Job, files: LoopCheckpoints, run: Run, began_ns: int) -> bo
     return bool(split.tests) and not split.code
 
 
-def _retake_baseline(job: Job, files: LoopCheckpoints) -> Job:
-    """Run the changed commands on the starting files. Only at a stop does nobody edit them."""
+def needs_known_failures(loop: Loop, run: Run) -> bool:
+    """A derived check with no baseline gets one only once it may have failed."""
+    if not (loop.regression_derived and loop.regression_command and loop.can_prove):
+        return False
+    checks = run.proof.checks if run.proof else ()
+    failed = (run.step == "regression" and not run.passed) or any(
+        check.name == "original_tests" and check.result in ("failed", "unknown") for check in checks
+    )
+    return failed and not loop.regression_baseline
+
+
+def retake_baseline(job: Job, files: LoopCheckpoints, tree: str, folder: Path) -> Job:
+    """Run the commands on the starting files. Only at a stop does nobody edit them."""
     from wrought_tui.engine.grading.change import Change
     from wrought_tui.engine.grading.old_files import run_on_old_files
+    from wrought_tui.engine.grading.regression import take_baseline
 
     job.report(partial(StepBegan, step="baseline"))
     try:
-        change = Change(job.root, files.checkpoints, find_old_tree(job.root, job.loop), files.tree)
+        change = Change(job.root, files.checkpoints, find_old_tree(job.root, job.loop), tree)
         # A script that the new command names may be newer than the loop.
         paths = [
             path
@@ -153,14 +169,14 @@ def _retake_baseline(job: Job, files: LoopCheckpoints) -> Job:
         ]
         plan = change.plan_undo(paths)
         finished = run_on_old_files(
-            job.root, lambda: run_baseline_steps(job, job.make_folder("baseline"), plan)
+            job.root, lambda: take_baseline(job, capsules.make_empty(folder), plan)
         )
     except (UserError, OSError) as error:
         files.warnings.append(f"No new baseline was taken: {describe_error(error)}")
         return job
     job.send(finished)
     job.report(partial(StepBegan, step="verifier"))
-    return job._replace(loop=step(job.loop, finished, "")[0])
+    return job._replace(loop=note_baseline(job.loop, finished, "")[0])
 
 
 def follow_up_pass(root: Path, loop: Loop, client: str) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from wrought_tui.evidence.selection.calls import Call, find_calls
 from wrought_tui.evidence.selection.choosing import choose_files, choose_tests, shorten_name
 from wrought_tui.evidence.selection.runners import JEST, NODE, NPM, VITEST
-from wrought_tui.evidence.selection.widening import widen_call
+from wrought_tui.evidence.selection.unloaded import skip_unloaded_files
+from wrought_tui.evidence.selection.widening import is_whole, widen_call
 from wrought_tui.loop.chains import split_chain
 
 _SETS_THE_SCENE = r"(?:cd|pushd|popd|export|source|\.|unset|set|mkdir|rm|cp)\b|\. |\w+=\S*$"
@@ -28,14 +29,29 @@ def widen(
     Options that stop at a failure go too. `is_file` tells unittest's packages from plain folders.
     """
     calls = find_calls(command)
-    wider = {call.position: widen_call(call, is_folder, is_file) for call in calls}
-    if not any(wider.values()):
+    return _replace_steps(command, {c.position: widen_call(c, is_folder, is_file) for c in calls})
+
+
+def runs_whole_suite(command: str) -> bool:
+    return any(map(is_whole, find_calls(command)))
+
+
+def skip_unloaded(command: str, runner: str, output: str) -> str:
+    """Return the command without what cut this run of it short, or "" if that is unknown."""
+    calls = find_calls(command)
+    return _replace_steps(
+        command, {call.position: skip_unloaded_files(call, runner, output) for call in calls}
+    )
+
+
+def _replace_steps(command: str, new_steps: dict[int, str]) -> str:
+    if not any(new_steps.values()):
         return ""
     text, seen, start = "", set(), 0
-    folders = {call.position: call.folder for call in calls}
+    folders = {call.position: call.folder for call in find_calls(command)}
     for position, step in enumerate(split_chain(command) or []):
         found = command.index(step, start)
-        new = wider.get(position) or step
+        new = new_steps.get(position) or step
         # `pytest a.py && pytest b.py` needs the suite once.
         if position not in folders or (folders[position], new) not in seen:
             text += command[start:found] + new

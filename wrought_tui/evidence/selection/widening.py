@@ -33,6 +33,16 @@ def widen_call(call: Call, is_folder: _Exists, is_file: _Exists) -> str:
     return call.edit(drop + names, first, last) if drop or names else ""
 
 
+def is_whole(call: Call) -> bool:
+    """The call names no part of the project, other than the usual folder of all its tests."""
+    parts = call.find("--lib", "--doc", "--bin", "--package", "--project")
+    parts += call.find("-p") if call.runner in (CARGO, NEXTEST) else []
+    folders = call.targets + (call.find("-s") if call.runner is UNITTEST else [])
+    paths = {posixpath.normpath(folder.value) for folder in folders}
+    is_all = "..." in paths if call.runner is GO else paths <= {".", "test", "tests"}
+    return is_all and call.folder == "." and not (parts or _drop_filters(call)[0])
+
+
 def keep_going(call: Call) -> list[str]:
     """Cargo stops after the first binary with a failure, unless it is told not to."""
     return [] if call.find("--no-fail-fast") else ["--no-fail-fast"]

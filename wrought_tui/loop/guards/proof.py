@@ -232,5 +232,5 @@ def _list_facts(loop: Loop, found: ProofEvidence, fails_without_fix: bool) -> It
             yield "Without the fix, the verifier fails."
     if found.tests:
         yield f"Tests were edited or added: {join_names(found.tests)}."
-    if not loop.regression_command:
+    if not (loop.regression_command or loop.verifier_is_suite):
         yield "Only the verifier's tests ran."

@@ -96,6 +96,7 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
         raise UserError("An investigation has no test to mend. Use `wrought-tui steer`.")
     verifier = event.verifier or loop.verifier_command
     regression = loop.regression_command if event.regression is None else event.regression
+    is_derived = loop.regression_derived and event.regression is None
     changes = {
         "verifier": (loop.verifier_command, verifier),
         "regression check": (loop.regression_command, regression),
@@ -109,6 +110,18 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
     if loop.generalizing:
         # That pass was the faulty test's word, so it no longer counts.
         loop = loop.replace(generalized=False, last_run=None)
+    if verifier != loop.verifier_command:
+        loop = loop.replace(verifier_is_suite=event.verifier_is_suite)
+        regression = event.derived if is_derived else regression
+    known = None
+    if warnings and is_derived and not loop.can_prove:
+        # No new baseline can be taken, so only the check that has one is of use.
+        known = loop.regression_baseline if regression == loop.regression_command else None
+        regression = regression if known else ""
+    loop = loop.replace(
+        regression_derived=is_derived,
+        ignore_known_failures=loop.ignore_known_failures or bool(is_derived and regression),
+    )
     if warnings:
         if loop.phase is Phase.PAUSED and not loop.oracle_fixes:
             loop, _ = pop_messages(loop, "task")  # That feedback is about the old commands.
@@ -117,7 +130,7 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
             regression_command=regression,
             # What the old commands found says nothing about the new ones.
             baseline=None,
-            regression_baseline=None,
+            regression_baseline=known,
             last_run=None,
             baseline_owed=loop.can_prove,
         )

@@ -2,6 +2,7 @@
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
+from wrought_tui.loop.compare import explain_unknown_failures
 from wrought_tui.loop.effects import AnnouncePass, Answer, RuleResult
 from wrought_tui.loop.fields import MAX_ITERATIONS, Escalation
 from wrought_tui.loop.guards.output import doubt_history
@@ -42,6 +43,8 @@ def begin_step(loop: Loop, event: events.StepBegan, now: str) -> RuleResult:
 def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult:
     cause = f": {event.cause}" if event.cause else ""
     if loop.phase is Phase.BASELINE:
+        if loop.regression_derived and not (loop.can_prove or loop.task):
+            loop = loop.replace(regression_command="")  # Its known failures can't be learnt later.
         return _leave_run(loop.with_warnings(f"The baseline was interrupted{cause}.")), Answer()
     why = f"The verifier was interrupted, at no cost in budget{cause}."
     return allow_stop(_leave_run(loop.with_session(waiting=why)))
@@ -50,7 +53,20 @@ def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult
 def note_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> RuleResult:
     loop = _learn_tests(loop, event.run).replace(baseline_owed=False)
     loop = loop.with_warnings(*event.run.warnings)
-    return loop.replace(baseline=event.run, regression_baseline=event.regression), Answer()
+    loop = loop.replace(
+        baseline=event.run,
+        regression_baseline=event.regression,
+        regression_command=event.regression_command or loop.regression_command,
+    )
+    why = (
+        loop.regression_derived and event.regression and explain_unknown_failures(event.regression)
+    )
+    if why:
+        loop = loop.with_warnings(
+            f"Only the verifier's tests run. `{loop.regression_command}` can't check the rest, "
+            f"since before any change {why}."
+        ).replace(regression_command="", regression_baseline=None)
+    return loop, Answer()
 
 
 def finish_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> RuleResult:

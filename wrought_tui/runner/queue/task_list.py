@@ -166,8 +166,9 @@ def _build_spec(project: Path, path: Path, name: str, given: dict[str, Any]) -> 
         raise UserError(f"{where}: {preset.name} takes a `prompt`, not a `report`. Change one.")
     if preset.subject and not (prompt or report):
         raise UserError(f'{where}: {preset.name} needs a {preset.subject}. Add prompt = "...".')
+    fields["derive_regression"] = "regression" not in fields
     if not preset.grading.runs_commands:
-        fields |= {"verifier": "", "regression": ""}
+        fields |= {"verifier": "", "regression": "", "derive_regression": False}
     elif not fields.get("verifier"):
         raise UserError(
             f'{where} has no `verifier`. Give the command that runs its tests, as verifier = "..." '

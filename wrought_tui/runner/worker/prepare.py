@@ -75,7 +75,7 @@ def build_request(spec: TaskSpec) -> start.Request:
         PRESETS[spec.preset],
         spec.report or spec.prompt,
         spec.verifier,
-        spec.regression,
+        None if spec.derive_regression else spec.regression,
         max_iterations=spec.max_iterations,
         timeout=spec.timeout,
         proof=spec.proof,
@@ -84,6 +84,7 @@ def build_request(spec: TaskSpec) -> start.Request:
         junit=spec.junit,
         ignore_known_failures=bool(spec.regression) and spec.baseline,
         task=spec.name,
+        baseline=spec.baseline,
     )
 
 
