@@ -275,3 +275,22 @@ def test_a_change_that_gives_up_or_narrows(suffix, old, new, words):
     found = find(suffix, new, old)
     assert len(found) == bool(words)
     assert words in "".join(found)
+
+
+REWORDS = "def f():\n    try:\n        g()\n    except KeyError:\n        raise Missing()\n"
+VARIANT = "def f():\n    g()\n    raise Frozen()\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "doubted"),
+    [
+        (REWORDS, "def f():\n    g()\n", False),
+        (REWORDS, REWORDS.replace("raise Missing()", "h()"), True),
+        (VARIANT * 2, VARIANT, False),
+        (VARIANT * 2, "def f():\n    g()\n", True),
+        ("", 'MODULES = {\n    ".test": 1,\n}\n', False),
+        ("", 'quiet = program.endswith(".test")\n', True),
+    ],
+)
+def test_tidying_is_told_from_giving_up(old, new, doubted):
+    assert bool(find("py", new, old)) == doubted

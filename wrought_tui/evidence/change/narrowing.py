@@ -15,6 +15,9 @@ _BRANCHES = ("if_statement", "if_expression", "expression_case", "switch_case", 
 _CONSTANT = r"""(?:return\s+)?(?:[Tt]rue|[Ff]alse|None|null|\d[\d.]*|"[^"]*"|'[^']*');?"""
 _NUMBERS = ("integer", "number", "int_literal", "integer_literal")
 _STRINGS = ("string", "string_literal", "interpreted_string_literal")
+_HANDLERS = ("except_clause", "catch_clause")
+
+_Fact = tuple[str, str]
 
 
 def find_narrowing(
@@ -42,17 +45,40 @@ def find_narrowing(
         ):
             yield line, "returns early for a failing test's own text"
     if has["raises", ""] < had["raises", ""]:
-        lines = (node.range().start.line for (kind, _), node in before if kind == "raises")
+        lines = (
+            node.range().start.line
+            for (kind, _), node in before
+            if kind == "raises" and not _is_still_raised(node, after, had, has)
+        )
         yield from (
             (min(n, new.count("\n")), "no longer raises an error") for n in lines if n in gone
         )
 
 
-def _list_facts(root: "SgNode") -> Iterator[tuple[tuple[str, str], "SgNode"]]:
+def _is_still_raised(
+    node: "SgNode", after: list[tuple[_Fact, "SgNode"]], had: Counter[_Fact], has: Counter[_Fact]
+) -> bool:
+    """An error outlives the handler that only reworded it, and the merging of two variants."""
+    if any(outer.kind() in _HANDLERS for outer in node.ancestors()):
+        return has["handles", ""] < had["handles", ""]
+    name = _name_function(node)
+    return 0 < has["computes", name] < had["computes", name] and any(
+        other.text() == node.text() and _name_function(other) == name for _, other in after
+    )
+
+
+def _name_function(node: "SgNode") -> str:
+    names = (n.field("name") for n in node.ancestors() if re.fullmatch(_FUNCTION, n.kind()))
+    return next((name.text() for name in names if name), "")
+
+
+def _list_facts(root: "SgNode") -> Iterator[tuple[_Fact, "SgNode"]]:
     for node in _walk(root):
         kind = node.kind()
         if kind in ("raise_statement", "throw_statement"):
             yield ("raises", ""), node
+        elif kind in _HANDLERS:
+            yield ("handles", ""), node
         elif kind in _BRANCHES and "return" in node.text():
             test = node.field("condition") or node.field("value") or node.field("pattern")
             for part in _walk(test) if test else ():

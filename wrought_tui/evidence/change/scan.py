@@ -27,7 +27,8 @@ _TEST_FOLDERS = r"(?:tests?|testdata|__tests__)"
 _SHORTCUTS = {
     "looks for the test runner": (
         r"PYTEST_|JEST_WORKER|\bVITEST\b|NODE_TEST_CONTEXT|testing\.Testing\(|cfg!\(test\)"
-        r"""|["'`](?:_?pytest|unittest|jest|vitest|mocha|--test|-test\.\w*|\.test|test\.v)["'`]"""
+        r"""|["'`](?:_?pytest|unittest|jest|vitest|mocha|--test|-test\.\w*|test\.v)["'`]"""
+        r"""|\S.*["'`]\.test["'`]"""  # Go's binary, unless it starts a table's row
         r"""|(?:NODE_ENV|environ|getenv|Getenv|LookupEnv).*["'`](?:test|testing|CI)["'`]"""
         r"""|env\.CI\b|typeof (?:jest|vi|describe|it|expect) [=!]==? ["'](?:undefined|function)"""
     ),
