@@ -10,7 +10,7 @@ from wrought_tui.evidence.output import read_output
 from wrought_tui.evidence.output.junit import read_junit
 from wrought_tui.loop import results
 from wrought_tui.loop.commands import names_checker
-from wrought_tui.loop.compare import find_skipped
+from wrought_tui.loop.compare import drop_file, find_skipped, names_every_failure
 from wrought_tui.views.overview import shorten_test
 
 NAMES = {
@@ -47,6 +47,73 @@ def test_jest_junit_repeats_the_name_as_the_class(file, name):
     xml = f"<testsuites><testsuite name='vat'>{case}</testcase></testsuite></testsuites>"
     report = read_junit([("junit.xml", xml.encode())], read_output("", 1), 1, str)
     assert (report.failing, report.unnamed_failures) == ((name,), 0)
+
+
+@pytest.mark.parametrize("folder", ["cargo-namesakes", "nextest-namesakes"])
+def test_a_rust_test_is_named_with_its_binary(folder):
+    names = read(folder, "a1.log").failing
+    assert len(names) == 2
+    assert {*map(drop_file, names)} == {*map(find_title, names)} == {"works"}
+    assert read(folder, "b.log").failing == ("[shop-a] works",)
+
+
+@pytest.mark.parametrize("folder", ["cargo-namesakes", "nextest-namesakes"])
+@pytest.mark.parametrize(("log", "whole"), [("b.log", True), ("early.log", False)])
+def test_a_known_failure_does_not_excuse_the_binaries_that_never_ran(folder, log, whole):
+    assert names_every_failure(results.Run(outcome="fail", report=read(folder, log))) == whole
+
+
+@pytest.mark.parametrize("folder", ["eslint-files", "pyright"])
+def test_a_new_error_in_a_red_file_has_a_new_name(folder):
+    known = read(folder, "a1.log")
+    assert known.from_checker
+    assert read(folder, "a2.log").failing == known.failing
+    for log in ("more.log", "d.log"):
+        assert len({*read(folder, log).failing} - {*known.failing}) == 1
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        'a.py:{0}: error: Name "{1}" already defined on line {0}  [no-redef]',
+        "a.ts({0},1): error TS2304: Cannot find name '{1}'.",
+        "a.py:{0}:1: F821 Undefined name `{1}`",
+        "a.c:{0}:1: error: '{1}' undeclared",
+    ],
+)
+def test_a_checkers_error_is_known_by_its_message_and_how_often_it_occurs(form):
+    def name(*errors):
+        return {*read_output("\n".join(form.format(*error) for error in errors), 1).failing}
+
+    known = name((1, "x"))
+    assert name((9, "x")) == known
+    assert name((1, "y")).isdisjoint(known)
+    assert name((1, "x"), (2, "x")) > known
+
+
+def test_namesakes_that_no_file_tells_apart_are_numbered():
+    log = "1..2\nnot ok 1 works\n# got 1\nnot ok 2 works\n# got 2\n"
+    assert read_output(log, 1).failing == ("works", "works #2")
+    assert find_title("works #2") == "works"
+
+
+@pytest.mark.parametrize(
+    ("group", "outcomes", "failing"),
+    [
+        ("test", "F.", ("works",)),
+        ("test", ".F", ("works #2",)),
+        ("works", ".F", ("works",)),
+        ("works", "FF", ("works", "works #2")),
+    ],
+)
+def test_junit_numbers_namesakes_by_their_place_only_for_node(group, outcomes, failing):
+    title = "works" if group == "test" else "it works"
+    group = group.replace("works", title)
+    bodies = ("<failure>Off</failure>" * (outcome == "F") for outcome in outcomes)
+    cases = "".join(f"<testcase classname='{group}' name='{title}'>{b}</testcase>" for b in bodies)
+    xml = f"<testsuites>{cases}</testsuites>".encode()
+    report = read_junit([("junit.xml", xml)], read_output("", 1), 1, str)
+    assert report.failing == tuple(name.replace("works", title) for name in failing)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs node")

@@ -68,4 +68,5 @@ def test_prefixed_lines_that_a_test_printed_are_not_counted():
 @pytest.mark.parametrize("place", ["cart.c:3:", "cart.c:3:1:", "src/cart.c:3:1:"])
 def test_a_place_in_a_file_is_no_prefix(place):
     reading = read_output(f"{place} error: no total\n{place} error: no tax\n", 1)
-    assert reading.failing == (place.partition(":")[0],)
+    file = place.partition(":")[0]
+    assert reading.failing == (f"{file}: error: no total", f"{file}: error: no tax")

@@ -23,6 +23,13 @@ def read(folder, log):
     return read_output(text, ANSWERS[folder]["logs"][log]["exit_code"], "/home/dev/project")
 
 
+def list_owners(report):
+    """Return the failing tests, and for a checker's errors the files."""
+    if not report.from_checker:
+        return report.failing
+    return tuple(dict.fromkeys(name.partition(": ")[0] for name in report.failing))
+
+
 def folders_with(log):
     return [folder for folder, answers in ANSWERS.items() if log in answers["logs"]]
 
@@ -37,7 +44,7 @@ def test_names_counts_and_excerpt(folder, log):
     for part in answer["failing"]:
         assert any(part in name for name in reading.failing)
     if reading.runner != "unknown":
-        assert len(reading.failing) == len(answer["failing"])
+        assert len(list_owners(reading)) == len(answer["failing"])
     for text in answer["must_show"]:
         assert text in reading.excerpt
     for count in ("passed", "failed", "skipped", "ran"):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.evidence.refusal import find_refusal
+from tests.evidence.test_runner_logs import list_owners
 from wrought_tui.evidence.output import read_output
 from wrought_tui.loop.results import RequiredTests
 from wrought_tui.loop.state import Loop
@@ -29,7 +30,7 @@ def read(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_names(name):
-    failing, expected = read(name).failing, answer(name)["failing"]
+    failing, expected = list_owners(read(name)), answer(name)["failing"]
     assert len(failing) == len(expected), failing
     for found, part in zip(failing, expected, strict=True):
         assert part in found
@@ -56,8 +57,8 @@ def test_skipping_the_failing_test_is_refused(name):
 
 def test_each_panic_is_under_its_own_test():
     assert [(failure.name, failure.reason) for failure in read("nextest").failures] == [
-        ("cart::total", "total is 100, not 90"),
-        ("tax::rate", "no rate for this region"),
+        ("[shop] cart::total", "total is 100, not 90"),
+        ("[shop] tax::rate", "no rate for this region"),
     ]
 
 

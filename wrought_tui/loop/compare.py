@@ -63,15 +63,16 @@ def find_skipped(names: Iterable[str], report: TestReport) -> list[str]:
         file, groups = name.removesuffix(title), _list_groups(title)
         if not file:  # 0.2 stored such names.
             return not without_files.isdisjoint(groups)
-        # Node gives no file for a test that it skips.
+        # Node and cargo give no file for a test that they skip.
         return any(file + group in skipped or group in skipped for group in groups)
 
     return [name for name in names if skipped and is_skipped(name)]
 
 
 def drop_file(name: str) -> str:
-    """Return a test's name without its JavaScript file or its Go package."""
-    return re.sub(r"^(?:.+?\.[cm]?[jt]sx? > |[^\s:]+(?<!\.py)::(?=Test|Example|Fuzz))", "", name)
+    """Return a test's name without its JavaScript file, its Go package or its Rust binary."""
+    javascript, go = r".+?\.[cm]?[jt]sx? > ", r"[^\s:]+(?<!\.py)::(?=Test|Example|Fuzz)"
+    return re.sub(rf"^(?:{javascript}|{go}|\[[\w/-]+\] (?=\S+$))", "", name)
 
 
 def names_every_failure(run: Run) -> bool:

@@ -19,7 +19,7 @@ TestOutcome = Literal["failed", "passed", "skipped", "missing", "unknown"]
 
 class TestResult(Record):
     name: str
-    """A test's name stays the same from run to run. For a checker, it is the file."""
+    """A test's name stays the same from run to run. For a checker, it is the file and message."""
     reason: str = ""
     outcome: TestOutcome = "failed"
 
@@ -65,7 +65,7 @@ class TestReport(Record):
 
     @property
     def from_checker(self) -> bool:
-        return not {"mypy", "tsc", "ruff"}.isdisjoint(self.runner.split("+"))
+        return not {"mypy", "tsc", "ruff", "eslint", "pyright"}.isdisjoint(self.runner.split("+"))
 
 
 class RequiredTests(Record):

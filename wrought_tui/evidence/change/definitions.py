@@ -32,6 +32,7 @@ def _find_definitions(diff: str, sign: str) -> set[str]:
 
 def _split_name(name: str) -> list[str]:
     """A name joins its file, suites and test. A Go subtest and a unittest id join further."""
+    name = re.sub(r" #\d+$", "", name)  # The number of a namesake.
     if " > " in name or " › " in name:
         return re.split(" [>›] ", name)
     name = drop_file(name)

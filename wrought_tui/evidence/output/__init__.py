@@ -3,6 +3,7 @@
 from wrought_tui.evidence.lines import Pattern
 from wrought_tui.evidence.output import fallback
 from wrought_tui.evidence.output.excerpt import build_excerpt
+from wrought_tui.evidence.output.names import name_failure, number_namesakes
 from wrought_tui.evidence.output.parsers import ParsedFailure, ParsedOutput, add_up
 from wrought_tui.evidence.output.signature import compute_signature
 from wrought_tui.evidence.output.streams import Stream, read_streams
@@ -17,7 +18,9 @@ TAIL = 800
 _LONG_LINE = Pattern(rf"\n(.{{{LONGEST_LINE}}}).+")
 _STOPPED_EARLY = Pattern(
     r"\n!+ (?:stopping after|Interrupted|xdist\.dsession)|\nBail out!|\npanic: "
+    r"|\] \d+/\d+ tests? run: "
 )
+_FAILED_TARGETS = Pattern(r"\nerror: \d+ targets? failed:")
 _COUNTS_FAILURES = Pattern(
     r"\b[1-9]\d* (?:tests? )?(?:fail|error)|\b[Ff]ail(?:ed|ures)?:? [1-9]|\bErrors: [1-9]|\bFAIL"
 )
@@ -35,8 +38,6 @@ def read_output(text: str, exit_code: int | None = None, root: str = "") -> Test
     runners = dict.fromkeys(parser.name for stream in streams for parser, _ in stream.known)
 
     failures = list(dict.fromkeys(failure for report in reports for failure in report.failures))
-    if root:
-        failures = [p._replace(name=p.name.removeprefix(f"{root}/")) for p in failures]
     failed = add_up(report.failed for report in reports)
     guessed: list[ParsedFailure] = []
     strangers = [stream for stream in streams if stream.stranger and stream.stranger.failed]
@@ -52,20 +53,23 @@ def read_output(text: str, exit_code: int | None = None, root: str = "") -> Test
     if guessed and not suites:
         failed = count_problems(text)
     failures += guessed
+    if root:
+        failures = [_drop_root(failure, f"{root}/") for failure in failures]
     result_line = "; ".join(filter(None, (report.result_line.strip() for report in reports)))
     # A guess may have missed the point, so the end of the output goes with it.
     in_doubt = not failures or (guessed and not strangers)
     closing = _cut_tail(text) if in_doubt else result_line
 
+    unique = len(suites) == 1 and any(p.has_unique_names for s in streams for p, _ in s.known)
     failing = failures or exit_code != 0
     return TestReport(
         runner="+".join(runners) or "unknown",
         signature=compute_signature(failures or [fallback.describe_ending(text, exit_code)])
         if failing
         else "",
-        failures=_list_failures(failures),
+        failures=_list_failures(failures, unique=unique),
         passed_names=tuple(name for report in reports for name in report.passed_names),
-        stopped_early=exit_code != 0 and bool(_STOPPED_EARLY.search(text)),
+        stopped_early=exit_code != 0 and _stopped_early(text),
         unnamed_failures=sum(not failure.name for failure in failures) if exit_code != 0 else 0,
         totals_say_failed=exit_code == 0 and any(map(_ends_in_failure, streams)),
         skipped_names=_list_skipped(reports),
@@ -96,6 +100,12 @@ def _tidy(text: str) -> str:
     return _LONG_LINE.compiled.sub(r"\n\1", text) if len(text) > LONGEST_LINE else text
 
 
+def _stopped_early(text: str) -> bool:
+    # Cargo leaves out every binary after a failing one, unless it ends with a list of them.
+    cargo_stopped = "\nerror: test failed, to rerun" in text and not _FAILED_TARGETS.search(text)
+    return cargo_stopped or bool(_STOPPED_EARLY.search(text))
+
+
 def _ends_in_failure(stream: Stream) -> bool:
     """Only the last totals count: a retry may have passed, or a test printed another run's."""
     text = stream.text
@@ -103,9 +113,17 @@ def _ends_in_failure(stream: Stream) -> bool:
     return bool(last and last.failed and _COUNTS_FAILURES.search(last.result_line))
 
 
-def _list_failures(failures: list[ParsedFailure]) -> tuple[TestResult, ...]:
+def _drop_root(failure: ParsedFailure, root: str) -> ParsedFailure:
+    name, place = failure.name.removeprefix(root), failure.place.removeprefix(root)
+    return failure._replace(name=name, place=place)
+
+
+def _list_failures(failures: list[ParsedFailure], *, unique: bool) -> tuple[TestResult, ...]:
     named = [failure for failure in failures if failure.name][:MAX_REMEMBERED_NAMES]
-    pairs = ((p.name, one_line(p.reason, REASON_LIMIT)) for p in named)
+    pairs = (
+        (p.name if unique and not p.is_diagnostic else name, one_line(p.reason, REASON_LIMIT))
+        for p, name in zip(named, number_namesakes(map(name_failure, named)), strict=True)
+    )
     return tuple(TestResult(name=name, reason=reason) for name, reason in dict.fromkeys(pairs))
 
 

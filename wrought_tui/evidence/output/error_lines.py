@@ -124,4 +124,6 @@ def _build_failure(line: str, detail: list[str], file: str) -> ParsedFailure:
         name = (verdict[1] or verdict[2]).strip()
     said = [line, *detail]
     essence = join_paragraph(map(_POSITION.remove, said))
-    return ParsedFailure(name, join_paragraph(said), place, essence=essence)
+    return ParsedFailure(
+        name, join_paragraph(said), place, essence=essence, is_diagnostic=bool(place)
+    )

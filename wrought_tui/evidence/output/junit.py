@@ -8,6 +8,7 @@ from xml.parsers import expat
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.lines import Pattern
 from wrought_tui.evidence.output.excerpt import build_excerpt
+from wrought_tui.evidence.output.names import number_namesakes
 from wrought_tui.evidence.output.parsers import ParsedFailure
 from wrought_tui.evidence.output.signature import compute_signature
 from wrought_tui.loop.results import TestReport, TestResult
@@ -29,6 +30,8 @@ class _Case(NamedTuple):
     """The name is empty if no test itself failed, as with a compile or import error."""
     outcome: Literal["passed", "failed", "skipped", "flaky"]
     reason: str = ""
+    keeps_its_place: bool = False
+    """The runner lists its tests in the same order in every run."""
 
 
 class _RootReached(Exception):
@@ -43,6 +46,7 @@ def read_junit(
 ) -> TestReport:
     """Return the report of these named files. `printed` is what the run's own output said."""
     cases = [_clean(case, mask) for file, data in files for case in _read_file(file, data, printed)]
+    cases = _tell_apart(cases)
     passed = [case.name for case in cases if case.outcome in ("passed", "flaky")]
     skipped = [case.name for case in cases if case.outcome == "skipped"]
     failures = [ParsedFailure(c.name, c.reason) for c in cases if c.outcome == "failed"]
@@ -84,7 +88,17 @@ def _clean(case: _Case, mask: Callable[[str], str]) -> _Case:
     # The last cut comes after the mask, which would miss half a secret.
     reason = case.reason and mask(strip_controls(case.reason[: 2 * _LONGEST_REASON]))
     name = one_line(mask(case.name), 1000)
-    return _Case(name, case.outcome, reason[:_LONGEST_REASON])
+    return case._replace(name=name, reason=reason[:_LONGEST_REASON])
+
+
+def _tell_apart(cases: list[_Case]) -> list[_Case]:
+    """Number namesakes by their place, or where that varies, with the failing ones first."""
+    ranks = ("failed", "flaky", "passed", "skipped")
+    ranked = sorted(
+        cases, key=lambda case: 0 if case.keeps_its_place else ranks.index(case.outcome)
+    )
+    names = number_namesakes(case.name for case in ranked)
+    return [case._replace(name=name) for case, name in zip(ranked, names, strict=True)]
 
 
 def _read_file(file: str, data: bytes, printed: TestReport) -> list[_Case]:
@@ -125,7 +139,8 @@ def _refuse_entities(file: str, data: bytes) -> None:
 def _read_suite(suite: Element, titles: tuple[str, ...] = ()) -> Iterator[_Case]:
     for child in suite:
         if child.tag == "testcase":
-            yield _read_case(child, titles)
+            is_node = child.get("classname") == "test"
+            yield _read_case(child, titles)._replace(keeps_its_place=is_node)
         elif child.tag in _SUITES:
             yield from _read_suite(child, (*titles, child.get("name", "")))
         elif child.tag in _FAILED:

@@ -15,6 +15,8 @@ class ParsedFailure(NamedTuple):
     """The context is the failing source line or a hint. It too is only for the excerpt."""
     essence: str | None = None
     """Replaces `reason` in the signature, if the runner's verbosity changes the reason."""
+    is_diagnostic: bool = False
+    """The name is only a file, in which other errors may be."""
 
 
 class ParsedOutput(NamedTuple):
@@ -43,6 +45,8 @@ class OutputParser(NamedTuple):
     """Gets the whole output, and returns None if this runner wrote none of it."""
     runs_tests: bool = True
     """A checker, such as a linter, runs none."""
+    has_unique_names: bool = False
+    """A name that fails twice in one run is still one test."""
 
 
 def add_up(counts: Iterable[int | None]) -> int | None:

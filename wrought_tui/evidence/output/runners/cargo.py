@@ -1,5 +1,7 @@
 """cargo test: unit, integration and doc tests, and compile errors."""
 
+from itertools import pairwise
+
 from wrought_tui.evidence.lines import Pattern, blocks, join_paragraph, split_at, tally, until
 from wrought_tui.evidence.output.parsers import OutputParser, ParsedFailure, ParsedOutput
 
@@ -27,6 +29,8 @@ _ARROW = Pattern(r" *--> (\S+:\d+):\d+")
 _LABEL = Pattern(r" *\|[ |_-]*\^+[ -]* (\w.*)")
 _UNBUILT = Pattern(r"error: could not compile .*")
 _KILLED = Pattern(r"thread '.*has overflowed its stack|  process didn't exit successfully: ")
+_NEXT_BINARY = Pattern(r"running \d+ tests?$")
+_RERUN = Pattern(r"error: test failed, to rerun pass [`'](.*)[`']")
 _BINARY = Pattern(r"`.*` | \(\d+\)")
 
 
@@ -44,9 +48,14 @@ def read(lines: list[str]) -> ParsedOutput | None:
     counts = tally(result[0] for result in results)
     failed = [result for result in results if "FAILED" in result[0]]
     busy = [result for result in results if " 0 passed" not in result[0]]
-    binaries = split_at(lines, _RESULT)  # Names are unique only within one test binary.
+    # Names are unique only within one test binary.
+    failures = [
+        failure._replace(name=add_binary(failure.name, _name_binary(after)))
+        for own, after in pairwise([*split_at(lines, _RESULT), []])
+        for failure in _read_failures(own)
+    ]
     return ParsedOutput(
-        [problem for binary in binaries for problem in _read_failures(binary)] + killed,
+        failures + killed,
         passed_names=[name for verdict, name in listed if verdict == "ok"],
         skipped_names=[name for verdict, name in listed if verdict == "ignored"],
         passed=None if killed else counts["passed"],
@@ -55,6 +64,17 @@ def read(lines: list[str]) -> ParsedOutput | None:
         ran=None if killed else counts["passed"] + counts["failed"],
         result_line=(failed or busy or results)[0][0] if results else "",
     )
+
+
+def add_binary(name: str, binary: str) -> str:
+    return f"[{binary}] {name}" if name and binary else name
+
+
+def _name_binary(after: list[str]) -> str:
+    """Read the hint under a failing binary's totals, since `-q` prints no other sign of it."""
+    hints = _RERUN.matches(until(after, _NEXT_BINARY))
+    words = hints[0][1].split() if hints else []
+    return "/".join(word.removeprefix("--") for word in words if word not in ("-p", "--lib"))
 
 
 def _read_failures(lines: list[str]) -> list[ParsedFailure]:

@@ -1,4 +1,4 @@
-"""mypy, tsc and ruff, which run no tests."""
+"""mypy, tsc, ruff, ESLint and Pyright, which run no tests."""
 
 import json
 from collections import Counter
@@ -35,11 +35,21 @@ _GROUPED = Pattern(rf" +(?:cell \d+:)?(\d+):\d+ +{_VIOLATION}")
 _UNFORMATTED = Pattern(r"Would reformat: (.*)")
 _JSON_LINE = '{"cell":'
 
+_ESLINT_RESULT = Pattern(r"✖ \d+ problems? \(\d+ errors?, \d+ warnings?\)")
+_ESLINT_FILE = Pattern(r"(\S.*\.\w+)$")
+_ESLINT_PROBLEM = Pattern(r" +(\d+):\d+ +(error|warning) +(\S.*)")
+_TOO_MANY_WARNINGS = Pattern(r"ESLint found too many warnings")
+
+_PYRIGHT_RESULT = Pattern(r"\d+ errors?, \d+ warnings?, \d+ (?:informations?|notes?)")
+_PYRIGHT_ERROR = Pattern(r" *(\S.*?\.(?:pyi?|ipynb))(?::(\d+):\d+ -|:) error: (.*)")
+_PYRIGHT_ERROR_END = Pattern(r"(?!\s{3})")
+
 
 def _make_diagnostic(file: str, line: object, message: str) -> ParsedFailure:
     # Text that came as JSON has not been made plain yet.
     file = strip_controls(file).removeprefix("./")
-    return ParsedFailure(file, strip_controls(message).strip(), f"{file}:{line}" if line else file)
+    place = f"{file}:{line}" if line else file
+    return ParsedFailure(file, strip_controls(message).strip(), place, is_diagnostic=True)
 
 
 def _build_output(diagnostics: list[ParsedFailure], result_line: str) -> ParsedOutput:
@@ -134,6 +144,32 @@ def _read_ruff_json(lines: list[str]) -> list[ParsedFailure]:
         return []
 
 
+def _read_eslint(lines: list[str]) -> ParsedOutput | None:
+    if not (results := _ESLINT_RESULT.matches(lines)):
+        return None
+    warnings_fail = bool(_TOO_MANY_WARNINGS.matches(lines))
+    found = [
+        _make_diagnostic(file[1], problem[1], " ".join(problem[3].split()))
+        for file, body in blocks(lines, _ESLINT_FILE, _ESLINT_RESULT)
+        for problem in _ESLINT_PROBLEM.matches(body)
+        if warnings_fail or problem[2] == "error"
+    ]
+    return _build_output(found, results[-1][0])
+
+
+def _read_pyright(lines: list[str]) -> ParsedOutput | None:
+    if not (results := _PYRIGHT_RESULT.matches(lines)):
+        return None
+    found = [
+        _make_diagnostic(error[1], error[2], "\n".join([error[3], *map(str.strip, elaboration)]))
+        for error, elaboration in blocks(lines, _PYRIGHT_ERROR, _PYRIGHT_ERROR_END)
+        if error[2] or error[0].startswith(" ")  # mypy's lines have no margin
+    ]
+    return _build_output(found, results[-1][0])
+
+
+ESLINT = OutputParser("eslint", ("\n✖ ",), _read_eslint, runs_tests=False)
+PYRIGHT = OutputParser("pyright", (" warnings, ", " warning, "), _read_pyright, runs_tests=False)
 _MYPY_CLUES = (": error:", "Success: no issues found", '"severity": "error"')
 MYPY = OutputParser("mypy", _MYPY_CLUES, _read_mypy, runs_tests=False)
 TSC = OutputParser("tsc", ("error TS",), _read_tsc, runs_tests=False)

@@ -133,4 +133,9 @@ def _read_failure(name: str, output: list[str]) -> ParsedFailure:
     return ParsedFailure(name, join_paragraph(reason), place)
 
 
-PARSER = OutputParser("go test", (*_PACKAGE_CLUES, "--- FAIL: ", "--- PASS: ", '"Action":"'), read)
+PARSER = OutputParser(
+    "go test",
+    (*_PACKAGE_CLUES, "--- FAIL: ", "--- PASS: ", '"Action":"'),
+    read,
+    has_unique_names=True,
+)

@@ -193,4 +193,5 @@ PARSER = OutputParser(
         " rerun in ",
     ),
     read,
+    has_unique_names=True,
 )

@@ -90,4 +90,4 @@ def _find_progress_lines(lines: list[str]) -> list[str]:
     return [lines[index] for index in rules if _DOTS.match(lines[index])]
 
 
-PARSER = OutputParser("unittest", ("\nRan ",), read)
+PARSER = OutputParser("unittest", ("\nRan ",), read, has_unique_names=True)
