@@ -81,7 +81,7 @@ def _list_facts(root: "SgNode") -> Iterator[tuple[_Fact, "SgNode"]]:
             yield ("handles", ""), node
         elif kind in _BRANCHES and "return" in node.text():
             test = node.field("condition") or node.field("value") or node.field("pattern")
-            for part in _walk(test) if test else ():
+            for part in _walk(test) if test and "sys.version_info" not in test.text() else ():
                 if part.kind() in _NUMBERS and part.text() not in ("0", "1", "2"):
                     yield ("number", part.text()), node
                 elif part.kind() in _STRINGS and len(part.text()) > 3:

@@ -117,7 +117,7 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
         fresh, gone = new.select_lines(added, old), old.select_lines(removed, new)
         places = [
             *_find_shortcuts(old, new, fresh, context),
-            *_find_swallowed_errors(old, new, fresh),
+            *_find_swallowed_errors(old, new, fresh, gone),
             *(_find_suppressions(old, new, fresh) if context.uses_checker else ()),
             *_find_lenient_equality(new, fresh),
             *_find_special_cases(old, new, fresh, context),
@@ -207,7 +207,9 @@ def _find_shortcuts(
             yield index, "ends the process with success"
 
 
-def _find_swallowed_errors(old: _Source, new: _Source, fresh: list[int]) -> Iterator[_Place]:
+def _find_swallowed_errors(
+    old: _Source, new: _Source, fresh: list[int], gone: list[int]
+) -> Iterator[_Place]:
     def find(source: _Source) -> list[int]:
         return [
             index
@@ -218,8 +220,26 @@ def _find_swallowed_errors(old: _Source, new: _Source, fresh: list[int]) -> Iter
 
     # The handler may be old and only its body new.
     touched = [index for index in find(new) if index in fresh or index + 1 in fresh]
+    if old.text:
+        removed = [old.syntax[index] for index in gone]
+        touched = [index for index in touched if not _guards_new_code(new, index, fresh, removed)]
     if touched and len(find(new)) > len(find(old)):
         yield touched[0], "swallows every error"
+
+
+def _guards_new_code(new: _Source, handler: int, fresh: list[int], removed: list[str]) -> bool:
+    """A `try` around code that was not there, in any wording, hides no error that was."""
+    line = new.syntax[handler]
+    margin = line[: len(line) - len(line.lstrip())]
+    above = (n for n in reversed(range(handler)) if re.match(rf"{margin}[^\s}}]", new.syntax[n]))
+    start = next(above, handler)
+    if not (re.match(r"\s*try\b", new.syntax[start]) and re.match(r"[\s}]*(?:except|catch)", line)):
+        return False
+    body = [n for n in range(start + 1, handler) if re.search(r"\w", new.syntax[n])]
+    words = {word for n in body for word in re.findall(r"\w+", new.syntax[n])}
+    lost = ({*re.findall(r"\w+", text)} for text in removed)
+    reworded = any(own and 2 * len(own & words) >= len(own) for own in lost)
+    return bool(body) and {start, *body} <= {*fresh} and not reworded
 
 
 def _find_suppressions(old: _Source, new: _Source, fresh: list[int]) -> Iterator[_Place]:
