@@ -8,6 +8,7 @@ from tests.evidence.test_runner_logs import read
 from wrought_tui.evidence.change.definitions import find_title
 from wrought_tui.evidence.output import read_output
 from wrought_tui.evidence.output.junit import read_junit
+from wrought_tui.evidence.selection.choosing import shorten_name
 from wrought_tui.loop import results
 from wrought_tui.loop.commands import names_checker
 from wrought_tui.loop.compare import drop_file, find_skipped, names_every_failure
@@ -167,3 +168,9 @@ def test_a_path_or_a_tests_name_is_no_checker(command):
 )
 def test_a_checker_is_named_as_a_program_or_a_script(command):
     assert names_checker(command)
+
+
+@pytest.mark.parametrize("folder", ["cargo-namesakes", "nextest-namesakes"])
+def test_cargo_is_asked_for_a_test_without_its_binary(folder):
+    report = read(folder, "a1.log")
+    assert {shorten_name(name, report.runner) for name in report.failing} == {"works"}

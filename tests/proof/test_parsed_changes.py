@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,3 +56,38 @@ def test_a_comment_fixes_no_test(project, verifier, proof):
     project.stop()
     assert project.state["proof"] == proof
     assert ("price.py:2 changes only comments" in project.cli("status")) is (proof == "unproven")
+
+
+def test_an_untouched_accent_in_latin_1_is_no_change_to_an_assertion(project):
+    source = (
+        b'# coding: latin-1\ndef total(n):\n    assert n >= 0, "n\xe9gatif"\n    return n + 1\n'
+    )
+    (project.root / "price.py").write_bytes(source)
+    project.commit()
+    (project.root / "price.py").write_bytes(source.replace(b" + 1", b""))
+    verifier = "python -B -c 'import price; assert price.total(1) == 1'"
+    project.cli("prove", "--verifier", verifier, "--base", "HEAD", code=0)
+
+
+def test_a_test_file_named_lint_is_no_checker_to_silence(project):
+    project.write("price.py", "def total(n):\n    return n + 1\n")
+    project.write(
+        "test_lint.py", "import price\ndef test_total():\n    assert price.total(1) == 1\n"
+    )
+    project.commit()
+    project.write("price.py", "from typing import Any\ndef total(n: Any):\n    return n\n")
+    project.cli("prove", "--verifier", "pytest -q test_lint.py", "--base", "HEAD", code=0)
+
+
+def test_a_known_error_of_a_checker_excuses_no_other_in_its_file(project):
+    project.write("price.py", "TOTAL = old\n")
+    project.commit()
+    lint = f"{sys.executable} -m ruff check --no-cache --isolated --select F821"
+    project.start(
+        "grep -q VAT price.py", "--regression", lint, "--ignore-known-failures", baseline=True
+    )
+    project.write("price.py", "VAT = new\nTOTAL = old\n")
+    assert "Newly broken: price.py: F821 Undefined name `new`" in project.stop()["reason"]
+    project.write("price.py", "VAT = 1\nTOTAL = old\n")
+    project.stop()
+    assert project.state["status"] == "passed"

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from wrought_tui.evidence.selection.calls import Argument, Call
 from wrought_tui.evidence.selection.runners import CARGO, GO, JEST, NEXTEST, NODE, PYTEST, UNITTEST
 from wrought_tui.evidence.selection.widening import keep_going, name_package
+from wrought_tui.loop.compare import drop_file
 
 _NAMES = {
     "pytest": r"([^:]+\.\w+::[^\[]+)(?:\[.*)?",
@@ -24,6 +25,8 @@ _CARGO_TEST = r"(?:.*/)?tests/(\w[\w-]*)(?:/main)?\.rs"
 
 def shorten_name(name: str, runner: str) -> str:
     """Return what to ask `runner` for, or "" if this is no name of one of its tests."""
+    if runner in (CARGO.name, NEXTEST.name):
+        name = drop_file(name)
     found = re.fullmatch(_NAMES[runner], name) if runner in _NAMES else None
     return found[1] if found and _is_inside(found[1]) else ""
 
