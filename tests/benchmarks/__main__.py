@@ -22,6 +22,7 @@ GROUPS = {
     "turns": tasks.between_turns,
     "output": tasks.agent_output,
     "queue": tasks.queue,
+    "baselines": tasks.shared_baseline,
     "frames": screens.first_frames,
     "live": screens.live,
     "overview": overview.hundred_tasks,

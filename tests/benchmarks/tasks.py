@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import time
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import psutil
 
@@ -86,6 +88,20 @@ def queue(folder, peers):
     few, many = time_run(10, 4, 0), time_run(100, 4, 0)
     yield Row("100 tasks at -j 4, three instant turns each; 10 tasks", many, "s", 11, few)
     yield Row("A worker's peak memory", peak / 1e6, "MB", 50)
+
+
+def shared_baseline(folder, peers):
+    """Each task has its own verifier. A run of the suite is counted by the id that it prints."""
+    project = stops.shop(folder)
+    entries = "".join(f'[tasks.task-{n}]\nverifier = "test -e fix-{n}"\n' for n in range(10))
+    suite = 'regression = "sleep 1; echo suite $(cat /proc/sys/kernel/random/uuid)"\n'
+    tasks = project.write("../night.toml", suite + entries)
+    project.cli("run", tasks, "--agent", "true", "--dry-run", "-j", "10")
+    worktrees = [task["worktree"] for task in json.loads(project.cli("status", "--json"))["tasks"]]
+    logs = [log.read_text() for top in worktrees for log in Path(top).rglob("run.log")]
+    ids = [found for log in logs for found in re.findall(r"(?m)^suite (.+)", log)]
+    assert len(ids) == 10
+    yield Row("Baselines of the suite, for 10 tasks from one commit", len(set(ids)), "runs", 1)
 
 
 def agent_output(folder, peers):

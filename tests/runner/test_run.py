@@ -108,10 +108,10 @@ def test_a_failed_setup_blocks_only_its_task_and_is_retried_as_the_list_now_says
 
 def test_a_dry_run_launches_nothing_and_a_corrected_list_replaces_it(night):
     night.add("vat", verifier="no-such-runner")
-    output = night.run("--dry-run")
+    output = night.run("--dry-run", code=1)
     assert ("cannot run" in output, f"sh {night.agent}" in output) == (True, True)
     task = night.task("vat")
-    assert (task["state"], task["needs_you"], night.prompts("vat")) == ("queued", False, [])
+    assert (task["state"], task["needs_you"], night.prompts("vat")) == ("blocked", True, [])
     night.entries["vat"]["verifier"] = check("vat")
     night.run()
     assert night.task("vat")["loop"]["proof"] == "proven"

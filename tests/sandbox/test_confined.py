@@ -217,3 +217,16 @@ def test_a_linked_hook_runs_confined_with_the_users_settings_but_no_credential(n
     log = (TaskFiles.named(night.root, "vat").folder / "hooks.log").read_text()
     assert ('value = "good"' in log, "github.token" in log) == (True, False)
     assert not (night.root / "ran").exists()
+
+
+def test_tasks_bind_one_port_and_one_temporary_name_at_once(night):
+    """The agents end together, and the port is held longer than they can drift apart."""
+    serve = "import socket, time\ns = socket.create_server(('127.0.0.1', 20999))\ntime.sleep(1)\n"
+    night.write("serve.py", serve)
+    for name in "ab":
+        wait = f"touch $OUT/{name}; until [ -e $OUT/a -a -e $OUT/b ]; do sleep 0.02; done"
+        hold = "mkdir $TMPDIR/db && python3 serve.py && rmdir $TMPDIR/db"
+        mend = f"{wait}; echo 'value = \"good\"' > {name}.py"
+        night.add(name, mend, verifier=f"grep -q good {name}.py && {hold}", max_iterations=1)
+    night.run()
+    assert [task["loop"]["proof"] for task in night.tasks().values()] == ["proven"] * 2

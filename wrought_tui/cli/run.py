@@ -32,6 +32,7 @@ from wrought_tui.runner.queue.enqueue import (
 )
 from wrought_tui.runner.queue.scheduler import Scheduler
 from wrought_tui.runner.queue.task_list import read_task_files, select_tasks
+from wrought_tui.runner.worker.baselines import forget_baselines
 from wrought_tui.runner.worker.prepare import build_request
 from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.store import caches, notify
@@ -40,9 +41,10 @@ from wrought_tui.store.queue import Queue, QueueState
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder
 from wrought_tui.system.locks import is_locked, take_lock
 from wrought_tui.system.masking import mask
+from wrought_tui.task.messages import describe_baseline
 from wrought_tui.task.spec import Launch, TaskSpec
 from wrought_tui.task.state import BRANCH_PREFIX, Task, TaskState
-from wrought_tui.text import join_names, one_line, pluralize
+from wrought_tui.text import join_names, one_line, pluralize, to_sentence
 from wrought_tui.times import format_clock
 from wrought_tui.views.overview import Group, Row, summarize_task
 from wrought_tui.views.tasks import TaskView, find_checkout, read_task
@@ -112,7 +114,7 @@ def run(
     """
     require_operator()
     project, config = find_checkout(project), read_config()
-    launch = launching.complete_launch(_read_launch(paths, flags), config)
+    launch = launching.complete_launch(_read_launch(paths, flags), config, project)
     specs = select_tasks(read_task_files(project, paths, _read_defaults(flags, config)), only)
     require_commit(project)
     launching.require_sandbox(launch)
@@ -121,6 +123,7 @@ def run(
     folder = find_tasks_folder(project)
     if not is_locked(find_run_lock(folder), shared=True):
         Queue(folder).write(QueueState())  # Running again is the operator's answer to a hold.
+        forget_baselines(folder)
     elif launch.dry_run:
         raise UserError("Another `wrought-tui run` is at work here. Make the dry run when it ends.")
     if (lock := take_lock(find_run_lock(folder), 5, shared=True)) is None:
@@ -250,6 +253,19 @@ def _stay_awake() -> Iterator[None]:
         yield
 
 
+def _show_baselines(found: TaskView) -> None:
+    if not ((loop := found.loop) and loop.baseline):
+        return
+    runs = filter(None, (loop.baseline, loop.regression_baseline))
+    lines = [to_sentence(describe_baseline(run)) for run in runs]
+    if loop.known_failures:
+        lines.append(f"Known failures, ignored: {join_names(loop.known_failures, 20)}.")
+    if not loop.regression_command:
+        lines.append("No regression check: only the verifier's tests will run.")
+    say(f"\n{found.name}, before any fix")
+    say("\n".join(f"  {one_line(line, 2000)}" for line in lines))
+
+
 def _sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
     """Print what is ready and what needs the operator. Return whether all is well."""
     by_name, rows = {task.name: task for task in found}, list(map(summarize_task, found))
@@ -262,6 +278,8 @@ def _sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
         lines = {"Next": command, "Open": task.resume_command * can_open}
         return [f"{label}: {line}" for label, line in lines.items() if line]
 
+    for task in found if launch.dry_run else ():
+        _show_baselines(task)
     totals, groups = task_table.describe_totals(rows), {row.group for row in rows}
     say(f"\n{task_table.format_groups(rows, describe_ways_on, urgent_last=True)}\n\n{totals}.")
     if launch.dry_run:

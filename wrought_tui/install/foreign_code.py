@@ -17,7 +17,7 @@ REPOINT = "Point it at this checkout, or make it relative."
 _LINK_FILES = ("*.pth", "*.egg-link", "*editable*.py")
 _QUOTED_PATH = re.compile(r"""(['"])(/.+?)\1""")
 _RUNS_MODULE = re.compile(r"\S*python[\d.]* -m [^;&|]*$")
-_OWN_ENVIRONMENT = re.compile(r"\b(uv|poetry|pdm|hatch|pipenv|pixi) run\b|\b(tox|nox)\b")
+_OWN_ENVIRONMENT = re.compile(r"\b(uv|poetry|pdm|hatch|pipenv|pixi) (?:run|test)\b|\b(tox|nox)\b")
 
 
 class Link(NamedTuple):
@@ -35,10 +35,28 @@ class _Foreign(NamedTuple):
     """Searching this folder of the repository first would hide the link."""
 
 
-def find_python_folders(root: Path, *commands: str) -> tuple[str, ...]:
-    """Return the repository's folders that Python would import from another checkout."""
-    found = (one for line in commands if line for one in _list_foreign(root, line, os.environ))
-    return tuple(dict.fromkeys(str(one.python_folder) for one in found if one.python_folder))
+class Mend(NamedTuple):
+    python_folders: tuple[str, ...]
+    """With these folders of the repository on PYTHONPATH, Python imports this checkout's code."""
+    faults: tuple[str, ...]
+    """The links that this leaves, each with its remedy."""
+
+
+def plan_mend(root: Path, *commands: str) -> Mend:
+    folders, faults = [], {}
+    for command in filter(None, commands):
+        drops_ours = re.search(r"\bPYTHONPATH=(?!\S*\$\{?PYTHONPATH)", command)
+        for found in _list_foreign(root, command, os.environ):
+            if found.python_folder and not drops_ours:
+                folders.append(str(found.python_folder))
+            elif found.python_folder and found.link.remedy == REINSTALL:
+                remedy = f"Add `{found.python_folder}` to the command's PYTHONPATH."
+                faults[found.link.source] = _describe(
+                    found.link._replace(remedy=remedy), found.target
+                )
+            else:
+                faults[found.link.source] = _describe(found.link, found.target)
+    return Mend(tuple(dict.fromkeys(folders)), tuple(faults.values()))
 
 
 def warn_of_foreign_code(root: Path, environ: Mapping[str, str], *commands: str) -> tuple[str, ...]:
@@ -51,12 +69,15 @@ def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> l
     """Return a warning, with its remedy, for each link into another checkout of this repository."""
     warnings: dict[str, str] = {}
     for link, target, _ in _list_foreign(root, command, environ):
-        warnings.setdefault(
-            link.source,
-            f"{link.source} points to {target}, in another checkout of this repository, so "
-            f"the tests may run that code instead of the code here. {link.remedy}",
-        )
+        warnings.setdefault(link.source, _describe(link, target))
     return list(warnings.values())
+
+
+def _describe(link: Link, target: Path) -> str:
+    return (
+        f"{link.source} points to {target}, in another checkout of this repository, so "
+        f"the tests may run that code instead of the code here. {link.remedy}"
+    )
 
 
 def _list_foreign(root: Path, command: str, environ: Mapping[str, str]) -> Iterator[_Foreign]:
@@ -124,8 +145,8 @@ def _find_sites(root: Path, words: list[str], variables: Mapping[str, str]) -> l
     """Return the package folders of the Python that the command is likely to use."""
     named = [(root / word).parent.parent for word in words if "/bin/" in word]
     prefixes = [prefix for prefix in named if _is_venv(prefix)]
-    if not prefixes and _OWN_ENVIRONMENT.search(" ".join(words)):
-        prefixes = [root / ".venv"]
+    if not prefixes and (manager := _OWN_ENVIRONMENT.search(" ".join(words))):
+        prefixes = _find_managed_prefixes(root, manager[1], variables)
     if not prefixes:
         path = os.pathsep.join(str(root / at) for at in variables.get("PATH", "").split(os.pathsep))
         programs = [word for word in words if word.startswith(("python", "pytest"))]
@@ -134,6 +155,19 @@ def _find_sites(root: Path, words: list[str], variables: Mapping[str, str]) -> l
         if prefixes and not any(map(_is_venv, prefixes)) and variables.get("HOME"):
             prefixes.append(Path(variables["HOME"], ".local"))
     return [site for at in dict.fromkeys(prefixes) for site in at.glob("lib/python*/*-packages")]
+
+
+def _find_managed_prefixes(
+    root: Path, tool: str | None, variables: Mapping[str, str]
+) -> list[Path]:
+    """Return nothing if the tool may take its programs from PATH."""
+    if tool not in ("poetry", "pdm", "pipenv", "hatch"):
+        return [root / ".venv"]
+    # These run in an active environment, and fall back on PATH where their own lacks a program.
+    active = variables.get("VIRTUAL_ENV") or variables.get("CONDA_PREFIX")
+    if active and (tool != "hatch" or variables.get("HATCH_ENV_ACTIVE")):
+        return [Path(active)]
+    return [root / ".venv"] * _is_venv(root / ".venv")
 
 
 def _is_venv(prefix: Path) -> bool:

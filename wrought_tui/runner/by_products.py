@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -38,20 +38,23 @@ def begin(files: TaskFiles, task: Task) -> None:
     _write(files, _MADE, take_stamps(Path(task.worktree), deep=True))
 
 
-def record(files: TaskFiles, task: Task) -> None:
-    """Record every uncommitted file. Call this only when none of them can be the agent's."""
-    _write(files, _NEVER_LANDED, sorted(_list_uncommitted(task)))
+def record(files: TaskFiles, task: Task, elsewhere: Iterable[str] = ()) -> None:
+    """Record every uncommitted file. Call this only when none of them can be the agent's.
+
+    `elsewhere` are those that a shared baseline wrote in another task's worktree.
+    """
+    _write(files, _NEVER_LANDED, sorted(list_uncommitted(task).union(elsewhere)))
 
 
 @contextmanager
 def watch_script(files: TaskFiles, task: Task) -> Iterator[None]:
     """Record what `setup` or `teardown` writes during the block."""
-    before = _list_uncommitted(task)
+    before = list_uncommitted(task)
     try:
         with watch(files, task, deep=True):
             yield
     finally:
-        _write(files, _NEVER_LANDED, sorted(read(files) | (_list_uncommitted(task) - before)))
+        _write(files, _NEVER_LANDED, sorted(read(files) | (list_uncommitted(task) - before)))
 
 
 @contextmanager
@@ -96,7 +99,7 @@ def _walk(top: Path, folder: str) -> Iterator[str]:
         yield from (os.path.relpath(f"{parent}/{name}", top) for name in (*names, *links))
 
 
-def _list_uncommitted(task: Task) -> set[str]:
+def list_uncommitted(task: Task) -> set[str]:
     return set(task_trees.list_differences(Path(task.worktree), task.prefix, "HEAD"))
 
 

@@ -1,6 +1,7 @@
 """Runs a task's `setup` and `teardown`, in the environment of its launch."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
@@ -13,6 +14,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.runner import by_products
+from wrought_tui.runner.temp_folder import provide_temp_folder
 from wrought_tui.sandbox.services import end_services
 from wrought_tui.store.environment import PORTS_PER_SLOT
 from wrought_tui.store.run_log import RunLog
@@ -25,6 +27,9 @@ from wrought_tui.text import one_line
 
 Script = Literal["setup", "teardown"]
 FIRST_PORT = 21000
+_ACTIVE_ENVIRONMENT = (
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "POETRY_ACTIVE", "PIPENV_ACTIVE", "HATCH_ENV_ACTIVE"),
+)
 _TIMEOUTS = {"setup": 3600, "teardown": 300}
 
 
@@ -40,8 +45,15 @@ def enter_task(files: TaskFiles) -> Iterator[None]:
         "WROUGHT_SLOT": str(slot),
         "WROUGHT_PORT": str(FIRST_PORT + slot * PORTS_PER_SLOT),
     }
+    variables = task.launch.variables | secrets | own
+    if re.search(r"\b(?:poetry|pdm|pipenv|hatch)\b", task.spec.setup):
+        # These would install the worktree into the active environment, which is the user's.
+        variables = {k: v for k, v in variables.items() if k not in _ACTIVE_ENVIRONMENT}
     try:
-        with replace_environment(task.launch.variables | secrets | own):
+        with (
+            provide_temp_folder(files) as temp,
+            replace_environment(variables | {"TMPDIR": str(temp)}),
+        ):
             yield
     finally:
         os.close(lock)

@@ -20,7 +20,7 @@ from wrought_tui.system.environment import read_users_environment
 from wrought_tui.system.files import read_foreign_text, write_atomically
 from wrought_tui.system.paths import PRIVATE_FOLDER, config_folder, project_state_folder
 
-SLOT_VARIABLES = ("WROUGHT_SLOT", "WROUGHT_PORT")
+SLOT_VARIABLES = ("WROUGHT_SLOT", "WROUGHT_PORT", "TMPDIR")
 """A task that goes on after a rest may have another slot."""
 PORTS_PER_SLOT = 10
 _FILE = "environment.json"

@@ -56,7 +56,7 @@ class LoopRested(NamedTuple):
 
 
 class Faulted(NamedTuple):
-    reason: reasons.Fault | reasons.NeedsAllow
+    reason: reasons.Blockage
 
 
 # From the operator.

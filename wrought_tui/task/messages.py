@@ -27,6 +27,7 @@ LOSSES = {
     r.Loss.WORKER: "its worker is gone",
     r.Loss.RUN: "its run has ended",
 }
+_WHO = {"verifier": "The verifier", "regression": "The regression check"}
 _NOTHING_TO_LAND = {
     "investigation": "Filed away: an investigation has nothing to land.",
     "same change": "Nothing to land: HEAD already has its change, and passes its tests.",
@@ -52,6 +53,9 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
             return message
         case r.NeedsAllow():
             return _describe_need(reason)
+        case r.NeedsSetup(step=step, setup=setup):
+            lack = "needs packages that a new worktree lacks"
+            return f'{_WHO[step]} {lack}. Add to the list: setup = "{setup}"'
         case r.Conflict() | r.TestsFail() | r.Obstacle():
             return f"Not landed. {describe_refusal(reason)}"
         case r.Committed(target=target, commit=commit):
@@ -105,9 +109,8 @@ def explain_rejection(task: Task) -> str:
 
 
 def _describe_need(reason: r.NeedsAllow) -> str:
-    who = "The verifier" if reason.step == "verifier" else "The regression check"
     tests = f" ({join_names(reason.tests, 3)})" if reason.tests else ""
-    opening = f"{who} fails only when confined{tests}."
+    opening = f"{_WHO[reason.step]} fails only when confined{tests}."
     if reason.allow is None:
         return f"{opening} Name what it needs in `allow`, or run with --unconfined."
     where = "your config" if reason.is_for_config else "the list"
@@ -115,15 +118,17 @@ def _describe_need(reason: r.NeedsAllow) -> str:
     return f"{opening} {download} to {where}: {reason.allow.line}"
 
 
-def _describe_dry_run(loop: Loop | None) -> str:
-    def describe(run: Run) -> str:
-        return ": ".join(filter(None, (run.verdict, run.report.result_line))).rstrip(".")
+def describe_baseline(run: Run) -> str:
+    verdict = f"{_WHO[run.step].lower()} passed" if run.passed else run.verdict
+    return ": ".join(filter(None, (verdict, run.report.result_line))).rstrip(".")
 
+
+def _describe_dry_run(loop: Loop | None) -> str:
     if not (loop and loop.baseline):
         return "Dry run: it is set up."
     regression = loop.regression_baseline
     red = [regression] if regression and not regression.passed else []
-    return f"Dry run: {', and '.join(map(describe, [loop.baseline, *red]))}."
+    return f"Dry run: {', and '.join(map(describe_baseline, [loop.baseline, *red]))}."
 
 
 def explain_illegal_move(task: Task, event: events.Control) -> str:

@@ -74,6 +74,14 @@ class NeedsAllow(LazyRecord):
     is_for_config: bool = False
 
 
+class NeedsSetup(LazyRecord):
+    """The baseline misses packages that only the checkout has installed."""
+
+    kind: Literal["needs setup"] = "needs setup"
+    step: Step
+    setup: str
+
+
 # Rejected: its change does not fit HEAD.
 
 
@@ -135,11 +143,12 @@ class Remark(LazyRecord):
 
 
 Cap = OutOfTime | OutOfMoney | UsageLimit | LoginFailed
+Blockage = Fault | NeedsAllow | NeedsSetup
 Rejection = Conflict | TestsFail
 Outcome = Committed | PullRequest | NothingToLand
 AtWork = Busy | DryRun | RunInterrupted | AgentCrashed | Cap
 Reason = Annotated[
-    AtWork | Fault | NeedsAllow | Rejection | Obstacle | Outcome | Saved | Remark,
+    AtWork | Blockage | Rejection | Obstacle | Outcome | Saved | Remark,
     Field(discriminator="kind"),
 ]
 

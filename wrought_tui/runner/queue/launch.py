@@ -39,7 +39,7 @@ def parse_until(text: str, now: datetime) -> float:
     raise ValueError("give a time such as 07:00, or a span such as 6h or 90m, up to 30d.")
 
 
-def complete_launch(given: Launch, config: Config) -> Launch:
+def complete_launch(given: Launch, config: Config, project: Path) -> Launch:
     """Fill in what the flags leave open from the config, and keep the present variables."""
     client, agent = (given.client, given.agent)
     if not (client or agent):
@@ -55,6 +55,9 @@ def complete_launch(given: Launch, config: Config) -> Launch:
         raise UserError(f"{who} reports no cost, so --max-cost can't hold. Use --until.")
     dropped = (*_DROPPED, *_SHARED_BUILDS)
     variables, secrets = split_secrets({k: v for k, v in os.environ.items() if k not in dropped})
+    if "VIRTUAL_ENV" not in variables and (project / ".venv/pyvenv.cfg").exists():
+        # Last, so that it only supplies a runner that would not be found at all.
+        variables["PATH"] = os.pathsep.join((*os.get_exec_path(), str(project / ".venv/bin")))
     return given.replace(
         client=client,
         agent=agent,

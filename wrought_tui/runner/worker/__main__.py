@@ -16,9 +16,8 @@ from wrought_tui.loop.events import TurnWithheld
 from wrought_tui.loop.phases import Phase
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner import branch, commands, folder
-from wrought_tui.runner.worker.comparison import FailsConfined
 from wrought_tui.runner.worker.drive import TaskLoop
-from wrought_tui.runner.worker.prepare import prepare
+from wrought_tui.runner.worker.prepare import Blocked, prepare
 from wrought_tui.runner.worker.turn import end_strays
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project, read_loop
 from wrought_tui.store.transaction import LoopFile
@@ -56,7 +55,7 @@ def _work_then_rest(files: TaskFiles) -> None:
                 pause = TurnWithheld(describe_pause(reasons.RunInterrupted()))
                 LoopFile(locate_loop(task)).apply(loop.loop_id, pause)
             _rest(files)
-    except FailsConfined as found:
+    except Blocked as found:
         _block(files, found.reason)
     except Exception as error:
         _block(files, reasons.Fault(message=mask(explain_error(error))))
@@ -96,7 +95,7 @@ def _rest(files: TaskFiles) -> None:
         send(files, events.LoopRested())
 
 
-def _block(files: TaskFiles, fault: reasons.Fault | reasons.NeedsAllow) -> None:
+def _block(files: TaskFiles, fault: reasons.Blockage) -> None:
     with suppress(UserError, OSError):
         commands.tear_down(files)
         task = files.read()

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache, partial, reduce
 from pathlib import Path
 
@@ -13,19 +12,16 @@ from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.steps import run_one_step
 from wrought_tui.errors import UserError
 from wrought_tui.git.command import repository_top
-from wrought_tui.loop.events import Cancel
 from wrought_tui.loop.results import Run, Step
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled
+from wrought_tui.runner.worker.baselines import SharedBaselines
 from wrought_tui.sandbox.allow import needs_config
 from wrought_tui.sandbox.ports import list_listening_ports
 from wrought_tui.sandbox.toolchains import is_too_wide
 from wrought_tui.store import capsules
-from wrought_tui.store.layout import digest
 from wrought_tui.store.tasks import TaskFiles, locate_project
-from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.files import read_foreign_text, write_atomically
-from wrought_tui.system.locks import lock_folder
 from wrought_tui.task.reasons import NeedsAllow
 from wrought_tui.task.spec import Allow
 from wrought_tui.task.state import Task
@@ -34,19 +30,16 @@ _WHOLE_COMMAND = ""
 _MOST_PATHS = 30
 
 
-class FailsConfined(Exception):
-    def __init__(self, reason: NeedsAllow) -> None:
-        self.reason = reason
-
-
-def compare_baselines(files: TaskFiles, task: Task, loop_file: LoopFile) -> None:
-    """Raise `FailsConfined` if a test keeps failing only when it is confined."""
+def compare_baselines(
+    files: TaskFiles, task: Task, loop: Loop, shared: SharedBaselines
+) -> NeedsAllow | None:
+    """Return what it needs if a test keeps failing only when it is confined."""
     # Ignored files outlast a fresh checkout, so a worktree that has held others' code stays so.
     mark = files.sandbox / "held-imported-code"
     if task.imported:
         write_atomically(mark, b"")
-    if task.launched or mark.exists() or not is_confined(task) or not (loop := loop_file.read()):
-        return
+    if task.launched or mark.exists() or not is_confined(task):
+        return None
     baselines: dict[Step, Run | None] = {
         "verifier": loop.baseline,
         "regression": loop.regression_baseline,
@@ -54,11 +47,9 @@ def compare_baselines(files: TaskFiles, task: Task, loop_file: LoopFile) -> None
     for step, baseline in baselines.items():
         if not baseline or baseline.passed:
             continue
-        if reason := _Comparison(files, task, loop, step).find_need(baseline):
-            files.update(loop_id="")
-            if loop.active:
-                loop_file.apply(loop.loop_id, Cancel())
-            raise FailsConfined(reason)
+        if reason := _Comparison(files, task, loop, step).find_need(baseline, shared):
+            return reason
+    return None
 
 
 def find_losses(confined: Run, free: Run) -> set[str]:
@@ -91,12 +82,24 @@ def narrow(
 class _Comparison:
     def __init__(self, files: TaskFiles, task: Task, loop: Loop, step: Step) -> None:
         self._files, self._task, self._step = files, task, step
-        self._loop = loop.replace(regression_baseline=None)
         self._folder = files.folder / "comparison"
+        loop = loop.replace(regression_baseline=None)
+        self._job = Job(
+            locate_project(task), loop, files.process_lock, self._folder, lambda _: None
+        )
         self._checkout = repository_top(Path(task.project)) or Path(task.project)
 
-    def find_need(self, baseline: Run) -> NeedsAllow | None:
-        free = self._recall_unconfined()
+    def find_need(self, baseline: Run, shared: SharedBaselines) -> NeedsAllow | None:
+        self._job.lock.acquire()
+        try:
+            return self._compare(baseline, shared)
+        except ProcessKilled:
+            raise UserError("The baseline was stopped.") from None
+        finally:
+            self._job.lock.release()
+
+    def _compare(self, baseline: Run, shared: SharedBaselines) -> NeedsAllow | None:
+        free = shared.take_unconfined(self._job, self._step, partial(self._run, None))
         lost = find_losses(baseline, free)
         lost &= find_losses(self._run(Allow()), free) if lost else set()
         if not lost:
@@ -123,38 +126,17 @@ class _Comparison:
 
         return allow.replace(read=keep(allow.read), write=keep(allow.write))
 
-    def _recall_unconfined(self) -> Run:
-        """The project's tasks share this run, and wait for the one that is making it."""
-        loop = self._loop
-        script = loop.verifier_command if self._step == "verifier" else loop.regression_command
-        key = digest(repr((self._task.base, script, self._task.spec.setup, loop.junit)).encode())
-        path = self._files.folder.parent / ".unconfined" / key / "result.json"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with lock_folder(path.parent, loop.timeout):
-            with suppress(OSError, ValueError):
-                return Run.model_validate_json(path.read_bytes())
-            run = self._run(None)
-            write_atomically(path, run.model_dump_json().encode(), mode=0o600)
-            return run
-
     def _run(self, extra: Allow | None) -> Run:
         """None runs it unconfined."""
-        task, lock = self._task, self._files.process_lock
+        task = self._task
         if extra is None:
             task = task.replace(launch=task.launch.replace(confine=False))
         else:
             task = task.replace(spec=task.spec.replace(allow=task.spec.allow.add(extra)))
         confine = partial(confine_for_task, task, role="tests")
-        job = Job(locate_project(task), self._loop, lock, self._folder, lambda _: None)
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir()
-        lock.acquire()
-        try:
-            return run_one_step(job._replace(confine=confine), self._folder, self._step)
-        except ProcessKilled:
-            raise UserError("The baseline was stopped.") from None
-        finally:
-            lock.release()
+        return run_one_step(self._job._replace(confine=confine), self._folder, self._step)
 
     def _list_suspects(self, output: str) -> Iterator[Allow]:
         """List what confinement withholds, the narrowest first."""

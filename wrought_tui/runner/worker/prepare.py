@@ -2,30 +2,39 @@
 
 import os
 from pathlib import Path
+from typing import NoReturn
 
 from wrought_tui.engine import start
 from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
 from wrought_tui.git import clones, queries, worktrees
 from wrought_tui.git.command import ask_git
-from wrought_tui.install.foreign_code import find_python_folders, warn_of_foreign_code
+from wrought_tui.install.foreign_code import plan_mend
 from wrought_tui.loop.events import Cancel
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.presets import PRESETS
+from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import branch, by_products, commands, folder
+from wrought_tui.runner.worker.baselines import SharedBaselines
 from wrought_tui.runner.worker.comparison import compare_baselines
-from wrought_tui.store.environment import put_own_code_first, save_environment
+from wrought_tui.runner.worker.missing_setup import suggest_setup
+from wrought_tui.store.environment import save_environment
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.task.events import Started
-from wrought_tui.task.reasons import Busy
+from wrought_tui.task.reasons import Blockage, Busy, Fault, NeedsSetup
 from wrought_tui.task.spec import TaskSpec
 from wrought_tui.task.state import Task, TaskState
-from wrought_tui.text import clip, join_paragraphs
+from wrought_tui.text import clip, join_paragraphs, one_line, to_sentence
 
 _MAX_DIFF = 20_000
+
+
+class Blocked(Exception):
+    def __init__(self, reason: Blockage) -> None:
+        self.reason = reason
 
 
 def prepare(files: TaskFiles) -> None:
@@ -93,33 +102,77 @@ def _take_baseline(files: TaskFiles) -> None:
     root, loop_file = locate_project(task), LoopFile(locate_loop(task))
     loop = _open_loop(task, loop_file)
     save_environment(root, loop)
-    checks = (loop.verifier_command, loop.regression_command)
-    files.update(python_folders=find_python_folders(root, *checks))
-    task = files.read()
+    mend = plan_mend(root, loop.verifier_command, loop.regression_command)
+    if mend.faults:
+        _block(files, loop_file, Fault(message=" ".join(mend.faults)))
+    task = files.update(python_folders=mend.python_folders)
+    shared = SharedBaselines(files, task)
     with by_products.watch(files, task):
         if loop.has_verifier and task.spec.baseline and not loop.baseline:
-            _run_baseline(files, task, loop_file, loop)
-        compare_baselines(files, task, loop_file)
-    by_products.record(files, task)
+            _run_baseline(files, loop_file, loop, shared)
+        _check_baseline(files, loop_file, shared)
+    by_products.record(files, task, shared.written)
     if task.imported:
         worktrees.check_out(Path(task.worktree), task.imported)
         clones.create(Path(task.worktree), task.branch)
         commands.set_up(files)
-    environ = put_own_code_first(os.environ, Path(task.worktree), task.python_folders)
-    for warning in warn_of_foreign_code(root, environ, *checks):
-        files.add_warning(warning)
     files.update(prepared=True)
 
 
-def _run_baseline(files: TaskFiles, task: Task, loop_file: LoopFile, loop: Loop) -> None:
+def _run_baseline(
+    files: TaskFiles, loop_file: LoopFile, loop: Loop, shared: SharedBaselines
+) -> None:
     try:
-        loop = start.run_baseline(loop_file, loop)
+        loop = start.run_baseline(loop_file, loop, share=shared.take)
     except UserError:
         files.update(loop_id="")
-        compare_baselines(files, task, loop_file)  # Confinement may be the cause.
+        _check_baseline(files, loop_file, shared)  # It may find the cause.
         raise
     if loop.phase is Phase.WORKING and not loop.baseline:
         raise UserError("The baseline was stopped.")
+
+
+def _check_baseline(files: TaskFiles, loop_file: LoopFile, shared: SharedBaselines) -> None:
+    """Block a task that no agent could make pass."""
+    task, loop = files.read(), loop_file.read()
+    if loop and (
+        reason := _find_missing_setup(task, loop)
+        or compare_baselines(files, task, loop, shared)
+        or _find_failed_start(task, loop)
+    ):
+        _block(files, loop_file, reason)
+
+
+def _list_red_baselines(loop: Loop) -> list[tuple[str, Run]]:
+    pairs = (
+        (loop.verifier_command, loop.baseline),
+        (loop.regression_command, loop.regression_baseline),
+    )
+    return [(command, run) for command, run in pairs if run and not run.passed]
+
+
+def _find_missing_setup(task: Task, loop: Loop) -> NeedsSetup | None:
+    for command, run in () if task.spec.setup or task.launched else _list_red_baselines(loop):
+        if setup := suggest_setup(locate_project(task), Path(task.worktree), command, run):
+            return NeedsSetup(step=run.step, setup=setup)
+    return None
+
+
+def _find_failed_start(task: Task, loop: Loop) -> Fault | None:
+    """Only a dry run is this strict: at night, the agent may yet write what is missing."""
+    for _, run in _list_red_baselines(loop) if task.launch.dry_run else ():
+        if run.outcome == "cannot_start":
+            said = "" if run.cause else one_line(run.report.excerpt, 200)
+            return Fault(message=f"{to_sentence(run.verdict)} {said}".strip())
+    return None
+
+
+def _block(files: TaskFiles, loop_file: LoopFile, reason: Blockage) -> NoReturn:
+    """Drop the loop, so that the next try takes a new baseline."""
+    files.update(loop_id="")
+    if (loop := loop_file.read()) and loop.active:
+        loop_file.apply(loop.loop_id, Cancel())
+    raise Blocked(reason)
 
 
 def _open_loop(task: Task, loop_file: LoopFile) -> Loop:
