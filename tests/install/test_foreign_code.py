@@ -112,3 +112,21 @@ def test_python_dash_m_finds_a_top_level_package_here_first(project):
     finder.write_text(f"MAPPING = {{'shop': '{project.root}/shop'}}")
     assert find_foreign_code(worktree.root, "python -m pytest", activate(project)) == []
     assert find_foreign_code(worktree.root, "python tests/run.py", activate(project)) != []
+
+
+@pytest.mark.parametrize(
+    ("command", "variables", "warnings"),
+    [
+        ("poetry run pytest", ["VIRTUAL_ENV"], 1),
+        ("poetry run pytest", [], 0),
+        ("hatch run pytest", ["VIRTUAL_ENV", "HATCH_ENV_ACTIVE"], 1),
+        ("hatch run pytest", ["VIRTUAL_ENV"], 0),
+    ],
+)
+def test_a_manager_may_keep_to_the_active_environment(
+    project, worktree, command, variables, warnings
+):
+    for checkout in (project, worktree):
+        (make_venv(checkout) / "shop.pth").write_text(f"{checkout.root}/src")
+    environ = dict.fromkeys(variables, f"{project.root}/.venv")
+    assert len(find_foreign_code(worktree.root, command, environ)) == warnings

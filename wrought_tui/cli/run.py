@@ -205,6 +205,8 @@ def _announce(project: Path, tasks: list[Task], launch: Launch) -> None:
         who = CLIENTS[launch.client].title if launch.client else "Your --agent command"
         say(f"{who} runs {launching.preview_driver(launch, tasks[0], folder).describe_mode()}.")
     _announce_confinement(tasks, launch)
+    if programs := launching.find_idle_venv(project):
+        say(f"No virtual environment is active, so {programs} comes first on PATH.")
     reports = {task.prefix + task.spec.report for task in tasks}
     if unseen := [path for path in worktrees.list_uncommitted(project) if path not in reports]:
         say(f"Tasks begin from HEAD, and won't see these uncommitted files: {join_names(unseen)}.")

@@ -48,6 +48,8 @@ def confine(command: Command, policy: Policy) -> Command:
     rules = list_rules(policy)
     private.link_home(policy, rules)
     env = private.redirect_variables(command.env, policy)
+    if not policy.network:
+        env["npm_config_fetch_retries"] = "0"  # `npx` would try for minutes, and say nothing.
     if policy.keeps_services:
         env[services.VARIABLE] = str(policy.top)
     confined: Command = _backend.wrap(command._replace(env=env), policy, rules)

@@ -12,6 +12,7 @@ from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT, find_driver
 from wrought_tui.config import Config, config_path
 from wrought_tui.errors import UserError
 from wrought_tui.git.as_user import LOCATION_VARIABLES
+from wrought_tui.git.command import ask_git
 from wrought_tui.store.environment import split_secrets
 from wrought_tui.task.spec import Launch
 from wrought_tui.task.state import Task
@@ -55,9 +56,8 @@ def complete_launch(given: Launch, config: Config, project: Path) -> Launch:
         raise UserError(f"{who} reports no cost, so --max-cost can't hold. Use --until.")
     dropped = (*_DROPPED, *_SHARED_BUILDS)
     variables, secrets = split_secrets({k: v for k, v in os.environ.items() if k not in dropped})
-    if "VIRTUAL_ENV" not in variables and (project / ".venv/pyvenv.cfg").exists():
-        # Last, so that it only supplies a runner that would not be found at all.
-        variables["PATH"] = os.pathsep.join((*os.get_exec_path(), str(project / ".venv/bin")))
+    if programs := find_idle_venv(project):
+        variables["PATH"] = os.pathsep.join((str(programs), *os.get_exec_path()))
     return given.replace(
         client=client,
         agent=agent,
@@ -67,6 +67,15 @@ def complete_launch(given: Launch, config: Config, project: Path) -> Launch:
         variables={k: v for k, v in variables.items() if _is_text(k + v)},
         secrets=(*secrets, *(k for k, v in variables.items() if _is_text(k) and not _is_text(v))),
     )
+
+
+def find_idle_venv(project: Path) -> Path | None:
+    """Without the project's own pytest, another would test an installed copy of its code."""
+    programs = project / ".venv/bin"
+    is_chosen = "VIRTUAL_ENV" in os.environ or str(programs) in os.get_exec_path()
+    if is_chosen or not (programs / "pytest").exists():
+        return None
+    return None if ask_git(project, "ls-files", "--", ".venv") else programs
 
 
 def _is_text(value: str) -> bool:
