@@ -65,11 +65,14 @@ def test_a_killed_maker_of_a_baseline_holds_nobody_up(night):
 
 def test_a_dry_run_shows_both_baselines_and_the_known_failures(night):
     night.write("test_old.py", OLD_FAILURE)
-    night.add("vat", regression="pytest -q test_old.py")
+    night.write("test_vat.py", OLD_FAILURE.replace("old", "vat"))
+    night.add("vat", verifier="pytest -q test_vat.py")
     output = night.run("--dry-run")
+    assert "  regression pytest -q\n" in output
     assert "The verifier failed (exit 1)" in output
-    assert "The regression check failed (exit 1): 1 failed" in output
-    assert "Known failures, ignored: test_old.py::test_old." in output
+    assert "The regression check failed (exit 1): 2 failed" in output
+    assert "Known failures, ignored: test_old.py::test_old" in output
+    assert "No regression check" in night.run("--dry-run", "--regression", "")
 
 
 def test_unconfined_tasks_have_their_own_temporary_folders(night):

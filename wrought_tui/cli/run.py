@@ -93,7 +93,7 @@ def _parse_until(ctx: click.Context, _: click.Parameter, text: str) -> float:
 @click.option("--unconfined", is_flag=True, help="Run the agent's code with all your rights.")
 @click.option("--detach", is_flag=True, help="Go on in the background.")
 @click.option("--verifier", metavar="CMD", help="The verifier of a task that names none.")
-@click.option("--regression", metavar="CMD", help="A second step that must pass too.")
+@options.regression_option
 @click.option(
     "--max-iterations", metavar="N", type=click.IntRange(1, MAX_ITERATIONS), help="The budget."
 )
@@ -162,8 +162,11 @@ def _read_launch(paths: tuple[Path, ...], flags: dict[str, Any]) -> Launch:
 
 
 def _read_defaults(flags: dict[str, Any], config: Config) -> dict[str, Any]:
-    names = ("verifier", "regression", "max_iterations", "timeout", "repeat", "junit")
-    return {name: flags[name] for name in names if flags[name]} | {
+    names = ("verifier", "max_iterations", "timeout", "repeat", "junit")
+    given = {name: flags[name] for name in names if flags[name]}
+    if flags["regression"] is not None:
+        given["regression"] = flags["regression"].strip()
+    return given | {
         "tests": flags["test_globs"],
         "allow": read_users_allow(config),
         "proof": config.proof and not flags["no_proof"],
@@ -212,10 +215,9 @@ def _announce(project: Path, tasks: list[Task], launch: Launch) -> None:
         say(f"Tasks begin from HEAD, and won't see these uncommitted files: {join_names(unseen)}.")
     for task in tasks if launch.dry_run else ():
         driver = launching.preview_driver(launch, task, folder / task.name)
-        commands = {
-            name: getattr(task.spec, name)
-            for name in ("setup", "verifier", "regression", "teardown")
-        }
+        spec, regression = task.spec, launching.preview_regression(task)
+        commands = {"setup": spec.setup, "verifier": spec.verifier, "regression": regression}
+        commands["teardown"] = spec.teardown
         commands["agent"] = "" if task.imported else shlex.join(driver.build_argv())
         say(f"\n{task.name} ({task.spec.preset}), in {task.worktree}")
         say("\n".join(f"  {n:10} {one_line(mask(c), 2000)}" for n, c in commands.items() if c))

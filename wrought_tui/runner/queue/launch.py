@@ -10,6 +10,7 @@ from wrought_tui import sandbox
 from wrought_tui.clients.driver import Driver, TurnRequest
 from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT, find_driver
 from wrought_tui.config import Config, config_path
+from wrought_tui.engine.grading.regression import derive_regression
 from wrought_tui.errors import UserError
 from wrought_tui.git.as_user import LOCATION_VARIABLES
 from wrought_tui.git.command import ask_git
@@ -98,7 +99,14 @@ def require_sandbox(launch: Launch) -> None:
         )
 
 
+def preview_regression(task: Task) -> str:
+    """Before the task has a loop, the checkout stands in for its worktree."""
+    if not task.spec.derive_regression:
+        return task.spec.regression
+    return derive_regression(Path(task.project), task.spec.verifier)
+
+
 def preview_driver(launch: Launch, task: Task, scratch: Path) -> Driver:
-    commands = task.spec.verifier, task.spec.regression
+    commands = task.spec.verifier, preview_regression(task)
     request = TurnRequest(launch, commands, scratch, project=Path(task.project))
     return find_driver(launch.client)(request)
