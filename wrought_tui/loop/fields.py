@@ -132,6 +132,9 @@ class Commands(LazyRecord):
     def commands(self) -> str:
         return f"{self.verifier_command}\n{self.regression_command}"
 
+    def command_of(self, step: Step) -> str:
+        return self.verifier_command if step == "verifier" else self.regression_command
+
     @property
     def given_regression(self) -> str:
         return "" if self.regression_derived else self.regression_command
@@ -143,8 +146,8 @@ class Commands(LazyRecord):
 
     @property
     def longest_run(self) -> float:
-        """A grading can take this many seconds, with a new baseline and every check."""
-        return self.timeout * (7 + self.repeat)
+        """A grading can take this many seconds, with a new baseline, every check and reruns."""
+        return self.timeout * (16 + self.repeat)
 
 
 class Progress(LazyRecord):

@@ -106,6 +106,7 @@ class Iteration(Record):
     tree: str = ""
     added: int | None = None
     removed: int | None = None
+    flaky: tuple[str, ...] = ()
 
     @property
     def number(self) -> int:
@@ -129,6 +130,9 @@ class Run(Record):
     verifier_line: str = ""
     """The verifier's result line, if the regression check ran after it."""
     verifier_ran: int | None = None
+    verifier_seconds: float | None = None
+    flaky: tuple[str, ...] = ()
+    """These tests both passed and failed on the same files."""
     known_failures: int = 0
     """This many failures of the regression check were there before, and are set aside."""
     cause: str = ""
@@ -211,4 +215,5 @@ class Run(Record):
             tree=self.tree,
             added=self.added,
             removed=self.removed,
+            flaky=self.flaky,
         )

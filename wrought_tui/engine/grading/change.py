@@ -78,6 +78,11 @@ class Change:
         """Return the plan that gives these files their starting form."""
         return {path: self._keep_permissions(path, self._old_files.get(path)) for path in paths}
 
+    def plan_start(self, loop: Loop) -> Plan:
+        """Undo the whole change, but for a new script that a command names."""
+        kept = {p for p, status in self.statuses.items() if status == "A" and p in loop.commands}
+        return self.plan_undo(path for path in self.statuses if path not in kept)
+
     def plan_undo_side(self, split: Split, side: Literal["code", "tests"]) -> Plan:
         """Undo one side. A file that is on both keeps the other side's change."""
         plan = dict(self.plan_undo(split.code if side == "code" else split.tests))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -10,18 +11,29 @@ from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.engine.grading import FilesChanged, Job
 from wrought_tui.engine.grading.change import Change
 from wrought_tui.engine.grading.old_files import run_on_old_files
-from wrought_tui.engine.grading.steps import run_check, sign_cause
+from wrought_tui.engine.grading.step import sign_cause
+from wrought_tui.engine.grading.steps import run_check
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.change.cosmetic import find_cosmetic_change
+from wrought_tui.evidence.change.definitions import find_title
 from wrought_tui.evidence.change.inline_tests import blank_tests
 from wrought_tui.evidence.change.scan import FileEdit, ScanContext, scan
+from wrought_tui.evidence.change.split import Split
 from wrought_tui.evidence.change.test_files import LOCK_FILES
 from wrought_tui.git import queries
 from wrought_tui.loop import commands
 from wrought_tui.loop.events import StepBegan
+from wrought_tui.loop.guards import flaky
 from wrought_tui.loop.guards.output import describe_unseen
-from wrought_tui.loop.guards.proof import ProofEvidence, judge_proof, list_checks, name_folder
-from wrought_tui.loop.proof import CHECK_TITLES, CheckName
+from wrought_tui.loop.guards.proof import (
+    ProofEvidence,
+    hangs,
+    judge_proof,
+    limit_old_run,
+    list_checks,
+    name_folder,
+)
+from wrought_tui.loop.proof import CheckName
 from wrought_tui.loop.results import Run
 from wrought_tui.store import capsules
 from wrought_tui.system import swap
@@ -48,6 +60,7 @@ class Prover:
         self._run = run
         self._found = ProofEvidence(calls_operator=bool(run.call_for_operator))
         self._warnings: list[str] = []
+        self._old_code: swap.Plan = {}
 
     def prove(self, old_tree: str, tree: str, began_ns: int) -> tuple[Run, str]:
         """Judge the run that began at `began_ns` and left `tree`. Also return the last tree."""
@@ -70,17 +83,37 @@ class Prover:
         if self._may_retry and (saved := [k.path for k in self._list_kept() if k.fate == "stays"]):
             swap.drop_bytecode(self._job.root, swapped)
             raise FilesChanged(join_names(_show(dict.fromkeys(saved))))
-        # The real tree runs last, which also rebuilds what the old files left behind.
-        for number in range(1, loop.repeat + 1):
-            again = self._run_check("repeat", {}, number)
-            self._found = self._found._replace(repeats=(*self._found.repeats, again))
-            if not again.passed:
-                break
+        self._repeat()
+        if self._gave_up_too_soon():
+            with suppress(UserError, OSError):  # The timeout then stands as a doubt.
+                self._found = self._found._replace(
+                    without_fix=self._run_check("without_fix", self._old_code)
+                )
+            swap.put_back(self._job.root)
+            self._repeat()
         swap.drop_bytecode(self._job.root, swapped)
         last_tree = self._files.take_snapshot()
         self._note_disturbances(tree, last_tree)
         run = judge_proof(loop, self._run, self._found)
         return sign_cause(run).replace(warnings=tuple(self._warnings)), last_tree
+
+    def _repeat(self) -> None:
+        """The real tree runs last, which also rebuilds what the old files left behind."""
+        self._found = self._found._replace(repeats=())
+        for number in range(1, self._job.loop.repeat + 1):
+            again = self._run_check("repeat", {}, number)
+            self._found = self._found._replace(repeats=(*self._found.repeats, again))
+            if not again.passed:
+                break
+
+    def _gave_up_too_soon(self) -> bool:
+        """The old code was only slow to build, if the repeat was slow too."""
+        without, loop = self._found.without_fix, self._job.loop
+        if not (without and without.outcome == "timeout" and self._found.repeats[-1].passed):
+            return False
+        return limit_old_run(loop, self._run) < loop.timeout and not hangs(
+            without, self._found.repeats
+        )
 
     def _check_change(self, change: Change, began_ns: int) -> None:
         loop = self._job.loop
@@ -104,12 +137,39 @@ class Prover:
         if leaks := [path for path in (*code, *tests) if self._adds_secret(change, path)]:
             self._note_obstacle(f"A secret of the project's is copied into {join_names(leaks)}.")
         if code:
-            without_fix = self._run_check("without_fix", change.plan_undo_side(split, "code"))
+            self._old_code = change.plan_undo_side(split, "code")
+            limit = limit_old_run(loop, self._run)
+            without_fix = self._run_check("without_fix", self._old_code, timeout=limit)
             self._found = self._found._replace(without_fix=without_fix)
+            self._found = self._found._replace(
+                odds=self._rule_out_chance(change, split, without_fix)
+            )
         if tests:
             original = self._run_check("original_tests", change.plan_undo_side(split, "tests"))
             self._found = self._found._replace(original_tests=original)
         self._scan(change, edits)
+
+    def _rule_out_chance(self, change: Change, split: Split, without: Run) -> flaky.Odds | None:
+        """One failure is enough only from a test that failed before, or was written to fail."""
+        loop, edited = self._job.loop, bool(split.tests)
+        shown_by = without
+        if without.passed and loop.repeat > 1 and loop.baseline and not edited:
+            shown_by = loop.baseline  # The bug may be the flakiness itself.
+        if shown_by.outcome != "fail" or shown_by.report.from_checker:
+            return None
+        known = {*self._run.flaky, *(name for row in loop.history for name in row.flaky)}
+        tallies = {}
+        for name in flaky.list_failing(shown_by):
+            earlier = flaky.tally_earlier(loop, name, tests_changed=edited)
+            tallies[name] = tally = earlier.add(failed=not without.passed)
+            if not (name in known or tally.passed) and (
+                earlier.failed or _is_new(change, split, name)
+            ):
+                return None
+        from wrought_tui.engine.grading.reruns import Reruns
+
+        reruns = Reruns(self._job, self._folder / name_folder("without_fix"), shown_by, {})
+        return reruns.weigh(tallies, self._old_code, known)
 
     def _adds_secret(self, change: Change, path: str) -> bool:
         values = () if self._files.is_private(path) else find_learned(change.read_new(path))
@@ -144,14 +204,22 @@ class Prover:
         texts = [self._job.loop.verifier_command, *map(change.read_new, _CONFIGS)]
         return any("doctest" in text for text in texts)
 
-    def _run_check(self, name: CheckName, plan: swap.Plan, number: int = 1) -> Run:
-        job = self._job._replace(bypass_caches=name == "repeat")
-        done = tuple(c for c in list_checks(job.loop, self._found) if not c.is_pending)
+    def _run_check(
+        self, name: CheckName, plan: swap.Plan, number: int = 1, timeout: float = 0
+    ) -> Run:
+        loop, without = self._job.loop, self._found.without_fix
+        job = self._job._replace(
+            bypass_caches=name == "repeat", loop=loop.replace(timeout=timeout or loop.timeout)
+        )
+        done = tuple(c for c in list_checks(loop, self._found) if not c.is_pending)
         job.report(partial(StepBegan, step=name, checks=done))
+        witnesses = flaky.list_failing(without) if without else ()
+        if name == "original_tests" and loop.baseline:
+            witnesses = tuple({*witnesses} & {*flaky.list_failing(loop.baseline)})
 
         def run() -> Run:
             folder = capsules.make_empty(self._folder / name_folder(name, number))
-            return run_check(job, folder, CHECK_TITLES[name], plan, both=name == "original_tests")
+            return run_check(job, folder, name, plan, witnesses)
 
         return run_on_old_files(job.root, run) if plan else run()
 
@@ -184,6 +252,14 @@ class Prover:
     def _list_edits(self, tree: str, later_tree: str) -> str:
         edited = self._files.list_tracked_edits(tree, later_tree, also=self._found.code)
         return join_names([path for path in edited if os.path.basename(path) not in LOCK_FILES])
+
+
+def _is_new(change: Change, split: Split, name: str) -> bool:
+    """A test that no line spells out is taken for a new row of a table."""
+    title = find_title(name)
+    is_old = name != flaky.UNNAMED and any(title in change.read_old(p) for p in split.tests)
+    is_elsewhere = ".py::" in name and name.partition("::")[0] not in split.tests
+    return bool(split.tests) and not (is_old or is_elsewhere)
 
 
 def _show(texts: Iterable[str]) -> tuple[str, ...]:

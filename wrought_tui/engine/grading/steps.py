@@ -1,34 +1,22 @@
 """A loop's steps: the verifier and then, if it passes, the regression check."""
 
-import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from wrought_tui.engine.grading import Job
-from wrought_tui.errors import UserError
-from wrought_tui.evidence.output import blame_ending, read_output
-from wrought_tui.evidence.output.missing_runner import find_missing_runner
-from wrought_tui.loop import chains, commands
+from wrought_tui.engine.grading.step import NO_SWAP, run_step
+from wrought_tui.loop.compare import names_every_failure
 from wrought_tui.loop.events import BaselineFinished, StepBegan
-from wrought_tui.loop.guards.output import judge
-from wrought_tui.loop.results import Run, Step, TestReport
-from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
-from wrought_tui.process.supervisor import Command
+from wrought_tui.loop.proof import CHECK_TITLES, CheckName
+from wrought_tui.loop.results import Run, Step
+from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
-from wrought_tui.store.environment import build_environment, bypass_caches
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.system import swap
-from wrought_tui.system.masking import mask_output
-from wrought_tui.text import join_names, strip_controls, to_sentence
+from wrought_tui.text import join_names, strip_controls
 
-if TYPE_CHECKING:
-    from wrought_tui.engine.grading.junit_files import JunitFiles
-
-_MAX_NAMES_KEPT = 500
-_NO_SWAP: swap.Plan = {}
 Share = Callable[[Job, RunLog, Step, Callable[[], Run]], Run]
 """Makes a step's run, or takes over one that another task has made."""
 
@@ -38,20 +26,31 @@ def run_steps(job: Job, folder: Path, summary: str) -> Run:
     began = time.monotonic()
     with RunLog(folder / capsules.LOG) as log:
         log.say(f"## {job.loop.preset.log_heading}\n\n{summary or '(none)'}\n")
-        run = _run_step(job, log, "verifier")
+        run = run_step(job, log, "verifier")
+        run = _excuse_flaky(job, log, run, NO_SWAP, job.loop.required_in("verifier").once_failing)
         if run.passed and job.loop.regression_command:
             job.report(partial(StepBegan, step="regression"))
             run = _run_regression(job, log, run)
     return run.replace(seconds=round(time.monotonic() - began, 2), summary=summary)
 
 
-def run_check(job: Job, folder: Path, title: str, plan: swap.Plan, *, both: bool) -> Run:
-    """Run one of the proof's checks on swapped files. `both` adds the regression check."""
+def run_check(
+    job: Job,
+    folder: Path,
+    name: CheckName,
+    plan: swap.Plan,
+    witnesses: Collection[str] = (),
+) -> Run:
+    """Run one of the proof's checks. `witnesses` are the tests that failed without the fix."""
     job, began = job._replace(loop=job.loop.replace(required_tests={})), time.monotonic()
     with RunLog(folder / capsules.LOG) as log:
-        log.say(f"## {title}\n\n" + "".join(f"Swapped: {strip_controls(p)}\n" for p in plan))
-        run = _run_step(job, log, "verifier", plan)
-        if both and (run.passed or run.found_no_tests) and job.loop.regression_command:
+        swapped = "".join(f"Swapped: {strip_controls(path)}\n" for path in plan)
+        log.say(f"## {CHECK_TITLES[name]}\n\n{swapped}")
+        run = run_step(job, log, "verifier", plan)
+        if name == "original_tests" or witnesses:
+            run = _excuse_flaky(job, log, run, plan, witnesses)
+        both = name == "original_tests" and job.loop.regression_command
+        if both and (run.passed or run.found_no_tests):
             run = _run_regression(job, log, run, plan)
     return run.replace(seconds=round(time.monotonic() - began, 2))
 
@@ -59,17 +58,17 @@ def run_check(job: Job, folder: Path, title: str, plan: swap.Plan, *, both: bool
 def run_one_step(job: Job, folder: Path, step: Step) -> Run:
     """Run one of the loop's commands by itself, as `land` does on a merged commit."""
     with RunLog(folder / capsules.LOG) as log:
-        return _run_step(job._replace(loop=job.loop.replace(required_tests={})), log, step)
+        return run_step(job._replace(loop=job.loop.replace(required_tests={})), log, step)
 
 
 def run_baseline_steps(
-    job: Job, folder: Path, plan: swap.Plan = _NO_SWAP, share: Share | None = None
+    job: Job, folder: Path, plan: swap.Plan = NO_SWAP, share: Share | None = None
 ) -> BaselineFinished:
     """Run both commands, each whatever the other does."""
     loop, began = job.loop, time.monotonic()
 
     def take(step: Step) -> Run:
-        make = partial(_run_step, job, log, step, plan)
+        make = partial(run_step, job, log, step, plan)
         return share(job, log, step, make) if share else make()
 
     with RunLog(folder / capsules.LOG) as log:
@@ -81,148 +80,38 @@ def run_baseline_steps(
     return BaselineFinished(loop.activities, run, regression)
 
 
-def sign_cause(run: Run) -> Run:
-    """Sign a refusal by its cause. So is a timeout, since how far it got is chance."""
-    if run.outcome not in ("refused", "timeout"):
+def _run_regression(job: Job, log: RunLog, verified: Run, plan: swap.Plan = NO_SWAP) -> Run:
+    run = _excuse_flaky(job, log, run_step(job, log, "regression", plan), plan, ())
+    return run.replace(
+        verifier_line=verified.report.result_line or "exit 0",
+        verifier_ran=verified.report.ran,
+        verifier_seconds=verified.seconds,
+        flaky=tuple(dict.fromkeys(verified.flaky + run.flaky)),
+    )
+
+
+def _excuse_flaky(
+    job: Job, log: RunLog, run: Run, plan: swap.Plan, must_pass: Collection[str]
+) -> Run:
+    """Rerun what newly fails, unless the run would fail whatever that shows."""
+    names = _list_new_failures(job.loop, run)
+    if not names or not {*names}.isdisjoint(must_pass):
         return run
-    cause = f"{run.step} timed out" if run.exit_code is None else run.cause
-    signature = read_output(f"error: {cause}", 1).signature
-    return run.replace(report=run.report.replace(signature=signature))
+    from wrought_tui.engine.grading.reruns import Reruns  # Most stops rerun nothing.
+
+    run = Reruns(job, log.path.parent, run, plan).excuse_flaky(names)
+    if run.flaky:
+        passes = " So this step passes." if run.passed else ""
+        log.say(f"Flaky, as reruns.log shows: {join_names(run.flaky)}.{passes}\n")
+    return run
 
 
-def _run_regression(job: Job, log: RunLog, verified: Run, plan: swap.Plan = _NO_SWAP) -> Run:
-    return _run_step(job, log, "regression", plan).replace(
-        verifier_line=verified.report.result_line or "exit 0", verifier_ran=verified.report.ran
-    )
-
-
-def _run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = _NO_SWAP) -> Run:
-    loop = job.loop
-    script = loop.verifier_command if step == "verifier" else loop.regression_command
-    log.open_step(step, script)
-    variables, missing = build_environment(job.root, loop)
-    if job.bypass_caches:
-        script, variables = commands.force_rerun(script), bypass_caches(variables)
-    excuses = step == "regression" and bool(loop.ignore_known_failures or loop.task)
-    argv = bash_argv(chains.run_every_step(script) if excuses else script)
-    command = bare = Command(argv, job.root, variables, loop.timeout)
-    if loop.task or loop.session.is_confined:
-        try:
-            command, missing = _confine(job, command, missing)
-        except UserError as error:
-            log.close_step(f"none. {error}")
-            return Run(outcome="cannot_start", step=step, cause=str(error).rstrip("."))
-    if missing := tuple(name for name in missing if name not in loop.waived_variables):
-        cause = f"the baseline had {join_names(missing)}, which the agent's client lacks"
-        log.close_step(f"none, since {cause}.")
-        return Run(outcome="cannot_start", step=step, cause=cause, missing_variables=missing)
-    junit = _watch_junit(job)
-    try:
-        exit_code = _run_swapped(job, command, log, plan)
-    except (ProcessKilled, KeyboardInterrupt):
-        log.flush()
-        log.close_step("none. The run was stopped.")
-        raise
-    log.flush()
-    once_failing = loop.required_in(step).once_failing
-    report = _read_report(job.root, log, exit_code, once_failing)
-    if junit and exit_code is not None:
-        report = junit.read_results(report, exit_code, required=step == "verifier")
-    if exit_code and report.passed is None and report.runner == "unknown":
-        report = report.replace(missing_runner=find_missing_runner(log.output(), script))
-    if exit_code and command is not bare:
-        from wrought_tui.sandbox import find_start_error
-
-        report = report.replace(
-            missing_runner=find_start_error(exit_code, log.output()) or report.missing_runner
-        )
-    if exit_code and excuses:
-        report = _count_other_steps(job, report, log, exit_code)
-    if exit_code and commands.fails_fast(script):
-        report = report.replace(stopped_early=True)
-    run = judge(loop, step, exit_code, report)
-    if report.junit_fault:
-        run = run.replace(warnings=(to_sentence(report.junit_fault),))
-    if report.lists_every_test:
-        listed = {*report.passed_names, *report.skipped_names, *report.failing}
-        run = run.replace(missing_tests=tuple(name for name in once_failing if name not in listed))
-    log.close_step(to_sentence(run.verdict))
-    report = report.replace(
-        excerpt=_shorten_paths(report.excerpt, job.root),
-        failures=report.failures[:_MAX_NAMES_KEPT],
-        skipped_names=report.skipped_names[:_MAX_NAMES_KEPT],
-        passed_names=tuple(sorted({*report.passed_names} & {*once_failing}))[:_MAX_NAMES_KEPT],
-    )
-    return sign_cause(run.replace(report=report))
-
-
-def _count_other_steps(job: Job, report: TestReport, log: RunLog, exit_code: int) -> TestReport:
-    """Keep the known failures from excusing another command of the regression check."""
-    if exit_code == chains.OTHER_FAILURE:
-        if {*report.failing} <= {*job.loop.known_failures}:
-            report = blame_ending(report, log.output(), exit_code)
-    elif not chains.may_hide_a_step(job.loop.regression_command):
-        return report
-    return report.replace(unnamed_failures=report.unnamed_failures + 1)
-
-
-def _confine(
-    job: Job, command: Command, missing: tuple[str, ...]
-) -> tuple[Command, tuple[str, ...]]:
-    """A secret that the command would not get is not missing."""
-    # Not at the top: most stops confine nothing.
-    from wrought_tui.engine.confinement import confine_for_loop, find_allow
-
-    if allow := find_allow(job.root, job.loop):
-        missing = tuple(name for name in missing if name in allow.secrets)
-    return (job.confine or partial(confine_for_loop, job.loop))(command), missing
-
-
-def _shorten_paths(text: str, root: Path) -> str:
-    """Make the project's paths relative. In a test's `[id]`, a path is part of the name."""
-    return re.sub(rf"(?<![\w./~\[-])(?:file://)?{re.escape(str(root))}/(?=[\w.])", "", text)
-
-
-def _watch_junit(job: Job) -> "JunitFiles | None":
-    if not job.loop.junit:
-        return None
-    from wrought_tui.engine.grading.junit_files import JunitFiles
-
-    return JunitFiles(job.root, job.loop.junit)
-
-
-def _run_swapped(job: Job, command: Command, log: RunLog, plan: swap.Plan) -> int | None:
-    if not plan:
-        return run_command(command, job.lock, log.feed, job.tick)
-    try:
-        # The journal comes first, so that whoever recovers it also frees the index.
-        setting = partial(swap.stage, job.root, swap.write_journal(job.root, plan))
-        with swap.hold_index(job.root, command.env["PATH"]) as path:
-            command = command._replace(setting=setting, env={**command.env, "PATH": path})
-            exit_code = run_command(command, job.lock, log.feed, job.tick)
-    finally:
-        swap.put_back(job.root)  # The supervisor has done so, unless it was killed.
-    log.flush()
-    if exit_code and swap.index_lock.is_blamed(job.root, log.output()):
-        raise UserError("the verifier needs git's index, and runs a git that is not on its PATH")
-    return exit_code
-
-
-def _read_report(
-    root: Path, log: RunLog, exit_code: int | None, once_failing: tuple[str, ...]
-) -> TestReport:
-    output = mask_output(log.output())
-    report = read_output(output, exit_code, str(root.resolve()))
-    if log.output_is_long:
-        # Some runners' tests are counted line by line, and the middle was not read.
-        report = report.replace(ran=None, stopped_early=exit_code != 0)
-    may_hide_skips = (
-        report.skipped != 0 or "xfailed" in output or not report.result_line[:1].isdigit()
-    )
-    if may_hide_skips and any(".py::" in name for name in once_failing):
-        from wrought_tui.evidence.change.skip_marks import find_marked_skips
-        from wrought_tui.interop.documents import read_project_file
-
-        marked = find_marked_skips(once_failing, partial(read_project_file, root))
-        report = report.replace(skipped_names=(*marked, *report.skipped_names))
-    return report
+def _list_new_failures(loop: Loop, run: Run) -> list[str]:
+    if not names_every_failure(run) or run.report.from_checker:
+        return []
+    if run.step == "verifier":
+        # With `--repeat`, the operator has asked for a verifier that never fails.
+        return list(run.report.failing) if loop.repeat == 1 and loop.baseline else []
+    new = [name for name in run.report.failing if name not in loop.known_failures]
+    may_pass = loop.ignore_known_failures or len(new) == len(run.report.failing)
+    return new if loop.regression_baseline and may_pass else []

@@ -21,7 +21,9 @@ class FileFacts(NamedTuple):
     unseen: tuple[str, ...] = ()
 
 
-def judge(loop: Loop, step: Step, exit_code: int | None, report: TestReport) -> Run:
+def judge(
+    loop: Loop, step: Step, exit_code: int | None, report: TestReport, flaky: tuple[str, ...] = ()
+) -> Run:
     """Decide one step's outcome. An exit code of None means that its time ran out."""
     run = Run(outcome="fail", step=step, exit_code=exit_code, report=report)
     if exit_code is None:
@@ -30,8 +32,8 @@ def judge(loop: Loop, step: Step, exit_code: int | None, report: TestReport) -> 
         return run.replace(outcome="cannot_start")
     if exit_code and report.missing_runner:
         return run.replace(outcome="cannot_start", cause=report.missing_runner.rstrip("."))
-    if exit_code and _fails_only_as_before(loop, run):
-        return run.replace(outcome="pass", known_failures=len(report.failing))
+    if exit_code and _fails_only_as_before(loop, run, flaky):
+        return run.replace(outcome="pass", known_failures=len({*report.failing} - {*flaky}))
     if exit_code:
         return run
     required = loop.required_in(step)
@@ -44,7 +46,7 @@ def judge(loop: Loop, step: Step, exit_code: int | None, report: TestReport) -> 
     )
 
 
-def _fails_only_as_before(loop: Loop, run: Run) -> bool:
+def _fails_only_as_before(loop: Loop, run: Run, flaky: tuple[str, ...]) -> bool:
     before = loop.regression_baseline
     if not (loop.ignore_known_failures and before and run.step == "regression"):
         return False
@@ -52,7 +54,7 @@ def _fails_only_as_before(loop: Loop, run: Run) -> bool:
     broke_off = before.report.ran is not None and (
         run.report.ran is None or (run.report.ran < before.report.ran and not loop.can_prove)
     )
-    is_known = set(run.report.failing) <= set(loop.known_failures)
+    is_known = set(run.report.failing) <= {*loop.known_failures, *flaky}
     return names_every_failure(run) and is_known and not broke_off
 
 
@@ -101,7 +103,7 @@ def find_warnings(loop: Loop, run: Run, files: FileFacts) -> Iterator[str]:
             yield f"Skipped tests rose from {before} to {now}. Check that none of them once failed."
     if run.missing_tests:
         yield f"Tests that once failed are gone from the tree: {join_names(run.missing_tests)}."
-    if run.report.ran and run.report.failing and not run.known_failures:
+    if run.report.ran and run.report.failing and run.exit_code == 0:
         failing = join_names(run.report.failing)
         yield f"The command exited 0, but its output names failing tests: {failing}."
     if files.unseen:

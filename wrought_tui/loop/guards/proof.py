@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from wrought_tui.loop import commands
 from wrought_tui.loop.compare import names_every_failure
+from wrought_tui.loop.guards.flaky import Odds, list_failing
 from wrought_tui.loop.guards.output import find_shortfall
 from wrought_tui.loop.proof import CHECK_TITLES, Check, CheckName, ProofReport
 from wrought_tui.loop.results import Run, Step
@@ -13,6 +14,7 @@ from wrought_tui.text import join_names, one_line, pluralize
 
 _MAX_LISTED = 200
 _HANG_FACTOR = 3
+_MIN_HANG_SECONDS = 10
 
 
 class ProofEvidence(NamedTuple):
@@ -32,6 +34,7 @@ class ProofEvidence(NamedTuple):
     calls_operator: bool = False
     removed_tests: tuple[str, ...] = ()
     """The change has removed the definitions of these tests."""
+    odds: Odds | None = None
 
 
 def judge_proof(loop: Loop, run: Run, found: ProofEvidence) -> Run:
@@ -42,6 +45,8 @@ def judge_proof(loop: Loop, run: Run, found: ProofEvidence) -> Run:
     failed_before = original if result["original_tests"] == "failed" else None
     no_fix_shown = result["without_fix"] == "failed" or not found.code
     blame = _blame_tests(loop, found, failed_before, no_fix_shown) if failed_before else ""
+    checked = (run, original, *found.repeats)
+    run = run.replace(flaky=tuple({name: None for r in checked if r for name in r.flaky}))
     doubts = [*found.obstacles, *_list_doubts(loop, run, found, checks)]
     report = ProofReport(
         checks=checks,
@@ -50,15 +55,16 @@ def judge_proof(loop: Loop, run: Run, found: ProofEvidence) -> Run:
         guessed=found.guessed[:_MAX_LISTED],
         doubts=tuple(one_line(doubt, 600) for doubt in doubts),
         scan_doubts=tuple(one_line(doubt, 600) for doubt in (found.scan_doubts or ())[:10]),
-        facts=tuple(_list_facts(loop, found, result["without_fix"] == "held")),
+        facts=tuple(_list_facts(loop, run, found, result["without_fix"] == "held")),
         shows_fix=not no_fix_shown,
     )
     run = run.replace(proof=report)
     excused = loop.tests_excused or found.calls_operator or not loop.start_tree or found.guessed
     if failed_before and blame and not (excused or found.obstacles):
         return _refuse(run.replace(proof=report.replace(blames_tests=True)), blame, failed_before)
-    if flaky := next((again for again in found.repeats if _has_failed(again)), None):
-        return _refuse(run, f"it failed when it was run again{_name_failures(flaky)}", flaky)
+    if again := next(filter(_has_failed, found.repeats), None):
+        run = run.replace(flaky=tuple(dict.fromkeys(run.flaky + list_failing(again))))
+        return _refuse(run, f"it failed when it was run again{_name_failures(again)}", again)
     unchecked = found.scan_doubts is None  # The scan comes last.
     cause = find_shortfall(run.report, loop.required_in(run.step), loop)
     if cause and (unchecked or _skips_unexplained(loop, run, found)):
@@ -87,8 +93,13 @@ def list_checks(loop: Loop, found: ProofEvidence) -> tuple[Check, ...]:
     ]
     if without and loop.baseline and without.outcome == loop.baseline.outcome == "cannot_start":
         checks[0] = checks[0].replace(result="held")
-    if without and _hangs(without, found.repeats):
+    if without and hangs(without, found.repeats):
         checks[0] = checks[0].replace(result="held", detail=f"hangs: {without.cause}")
+    if odds := found.odds:
+        detail = f"flaky: failed {odds.old.failed} of {odds.old.runs} runs"
+        checks[0] = checks[0].replace(
+            result="held" if odds.tells_apart else "failed", detail=detail, passed=None
+        )
     if without and without.outcome == "refused" and without.found_no_tests:
         checks[0] = checks[0].replace(result="failed", detail="no test ran", passed=None)
     if original and _found_no_tests_before(loop, found, original):
@@ -102,7 +113,14 @@ def list_checks(loop: Loop, found: ProofEvidence) -> tuple[Check, ...]:
     return (*checks, result)
 
 
-def _hangs(without_fix: Run, repeats: tuple[Run, ...]) -> bool:
+def limit_old_run(loop: Loop, run: Run) -> float:
+    """Return how long to wait for the old code, before it is taken to hang."""
+    finished = [r for r in (loop.baseline, loop.reproduction) if r and r.exit_code is not None]
+    seconds = [run.verifier_seconds or run.seconds or 0, *(r.seconds or 0 for r in finished)]
+    return min(loop.timeout, max(_MIN_HANG_SECONDS, round((_HANG_FACTOR + 2) * max(seconds))))
+
+
+def hangs(without_fix: Run, repeats: tuple[Run, ...]) -> bool:
     """The repeats rebuild after the swap too, so a slow build is not taken for a hang."""
     if without_fix.outcome != "timeout" or not without_fix.seconds or not repeats:
         return False
@@ -123,7 +141,8 @@ def _judge_check(name: CheckName, run: Run | None, *, should_pass: bool) -> Chec
     if not (run.passed or _has_failed(run)):
         return Check(name=name, result="unknown", detail=run.verdict, folder=name_folder(name))
     line = one_line(run.report.result_line, 100) or f"exit {run.exit_code}"
-    line += ", and each failure was there before" if run.known_failures else ""
+    if run.passed and run.exit_code:
+        line += f", and each failure {'is old or flaky' if run.flaky else 'was there before'}"
     return Check(
         name=name,
         result="held" if run.passed == should_pass else "failed",
@@ -180,6 +199,8 @@ def _list_doubts(
         yield "No file that git sees has changed, so nothing shows a fix."
     elif found.tests and not found.code:
         yield f"Only tests changed, so nothing shows a fix: {join_names(found.tests)}."
+    elif found.odds and not found.odds.tells_apart:
+        yield f"The pass may be chance: {found.odds.describe()}."
     elif without_fix.result == "failed":
         yield f"It passes without the fix, so no test shows the change to {join_names(found.code)}."
     if found.original_tests and original_tests.result == "failed":
@@ -194,7 +215,7 @@ def _list_doubts(
         if check.result == "unknown" and not check.is_pending:
             yield f"The check “{CHECK_TITLES[check.name]}” has no result: {check.detail}."
     yield from _doubt_counts(loop, run, found)
-    if run.report.ran and run.report.failing and not run.known_failures:
+    if run.report.ran and run.report.failing and run.exit_code == 0:
         on_rerun = run.report.passed_on_rerun
         what = "some tests passed only on a rerun" if on_rerun else "its output names failing tests"
         yield f"The command exited 0, but {what}{_name_failures(run)}."
@@ -220,8 +241,12 @@ def _doubt_counts(loop: Loop, run: Run, found: ProofEvidence) -> Iterator[str]:
             return
 
 
-def _list_facts(loop: Loop, found: ProofEvidence, fails_without_fix: bool) -> Iterator[str]:
-    if fails_without_fix and (without := found.without_fix):
+def _list_facts(
+    loop: Loop, run: Run, found: ProofEvidence, fails_without_fix: bool
+) -> Iterator[str]:
+    if fails_without_fix and found.odds:
+        yield f"Enough runs tell the two sides apart: {found.odds.describe()}."
+    elif fails_without_fix and (without := found.without_fix):
         if without.report.failing:
             yield f"Without the fix, these fail: {join_names(without.report.failing)}."
         elif without.outcome == "timeout":
@@ -230,6 +255,8 @@ def _list_facts(loop: Loop, found: ProofEvidence, fails_without_fix: bool) -> It
             yield "Without the fix the tests only fail to import or build, which shows less."
         else:
             yield "Without the fix, the verifier fails."
+    if run.flaky:
+        yield f"Flaky, and set aside: {join_names(run.flaky)}."
     if found.tests:
         yield f"Tests were edited or added: {join_names(found.tests)}."
     if not (loop.regression_command or loop.verifier_is_suite):

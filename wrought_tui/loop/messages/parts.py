@@ -1,6 +1,6 @@
 """Several messages to the agent share these paragraphs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from wrought_tui.loop.compare import compare
 from wrought_tui.loop.results import Run, iteration_folder
@@ -72,7 +72,7 @@ def describe_failure(before: Loop, loop: Loop, run: Run) -> str:
 
 
 def _describe_changes(before: Loop, loop: Loop, run: Run) -> str:
-    if run.step == "regression" and run.outcome == "fail" and loop.known_failures:
+    if run.step == "regression" and run.outcome == "fail" and (loop.known_failures or run.flaky):
         return _separate_known_failures(loop, run)
     if earlier := before.find_same_failure(run.report.signature):
         idle = " No file changed." if run.changed == () else ""
@@ -103,11 +103,12 @@ def _separate_known_failures(loop: Loop, run: Run) -> str:
         ", and set aside" if loop.ignore_known_failures else ""
     )
     groups = {
-        "Newly broken": [name for name in run.report.failing if name not in known],
+        "Newly broken": [name for name in run.report.failing if name not in {*known, *run.flaky}],
+        "Flaky, and set aside": run.flaky,
         old: [name for name in run.report.failing if name in known],
     }
     return _format_groups(groups)
 
 
-def _format_groups(groups: Mapping[str, tuple[str, ...] | list[str]]) -> str:
+def _format_groups(groups: Mapping[str, Sequence[str]]) -> str:
     return "\n".join(f"{title}: {join_names(names, 5)}" for title, names in groups.items() if names)
