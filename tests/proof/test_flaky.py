@@ -110,7 +110,10 @@ def test_a_flaky_test_sinks_no_fix_and_is_named(project):
     fix_with_a_test(project)
     project.stop()
     assert project.status()["proof"] == "proven"
-    assert "Flaky, and set aside: test_weather.py::test_weather." in read_result(project)["proof"]["facts"]
+    assert (
+        "Flaky, and set aside: test_weather.py::test_weather."
+        in read_result(project)["proof"]["facts"]
+    )
     assert (project.root / "price.py").read_text() == PRICE.format(10, 7)
 
 

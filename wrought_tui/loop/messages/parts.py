@@ -111,4 +111,6 @@ def _separate_known_failures(loop: Loop, run: Run) -> str:
 
 
 def _format_groups(groups: Mapping[str, Sequence[str]]) -> str:
-    return "\n".join(f"{title}: {join_names(names, 5)}" for title, names in groups.items() if names)
+    return "\n".join(
+        f"{title}: {join_names([*names], 5)}" for title, names in groups.items() if names
+    )
