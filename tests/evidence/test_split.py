@@ -36,6 +36,7 @@ PACKAGE = json.dumps(
 class Files:
     def __init__(self, old, new):
         self.old, self.new = old, old | new
+        self.searches = 0
 
     def read_old(self, path):
         return self.old.get(path, "")
@@ -43,9 +44,10 @@ class Files:
     def read_new(self, path):
         return self.new.get(path, "")
 
-    def search_old(self, text):
+    def search_old(self, *texts):
+        self.searches += 1
         lines = ((path, line) for path, body in self.old.items() for line in body.split("\n"))
-        return [(path, line) for path, line in lines if text in line]
+        return [(path, line) for path, line in lines if any(text in line for text in texts)]
 
 
 def sort(new, old=None, command="pytest", globs=(), checker=False):
@@ -225,3 +227,10 @@ def test_a_repetitive_file_is_read_quickly(unit):
     text, began = unit * 20_000, time.process_time()
     sort({"web/test.py": text}, {"check.sh": text, "Makefile": text}, "sh check.sh; make")
     assert time.process_time() - began < 3
+
+
+def test_one_search_finds_the_importers_of_every_changed_helper():
+    new = {f"test_helper{number}.py": "price = 1\n" for number in range(50)}
+    files = Files({"shop.py": "import test_helper49\n"}, new)
+    split = split_change(list(new), files, "pytest", (), checker=False)
+    assert (split.code, files.searches) == (("test_helper49.py",), 1)

@@ -50,8 +50,8 @@ class Change:
     def read_new(self, path: str) -> str:
         return read_project_file(self._root, path).replace("\r\n", "\n")
 
-    def _search_old(self, text: str) -> list[tuple[str, str]]:
-        return self._search([text], self.read_old)
+    def _search_old(self, *texts: str) -> list[tuple[str, str]]:
+        return self._search(list(texts), self.read_old)
 
     def _search(self, texts: list[str], read: Callable[[str], str]) -> list[tuple[str, str]]:
         """Unchanged files are searched on disk, which is several times faster than in a tree."""

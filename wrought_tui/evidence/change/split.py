@@ -60,8 +60,8 @@ _IMPORT = r"""^\s*(?:import|from|use|export|\} from)\s|require\(|^\s*(?:[\w.]+ )
 class ChangeReader(Protocol):
     def read_old(self, path: str) -> str: ...
     def read_new(self, path: str) -> str: ...
-    def search_old(self, text: str) -> Iterable[tuple[str, str]]:
-        """Yield the path and the line of each place where the starting files hold this text."""
+    def search_old(self, *texts: str) -> Iterable[tuple[str, str]]:
+        """Yield the path and the line of each place where the starting files hold such a text."""
 
 
 class Split(NamedTuple):
@@ -76,7 +76,7 @@ def split_change(
     paths: list[str], files: ChangeReader, command: str, globs: Iterable[str], *, checker: bool
 ) -> Split:
     """`checker` says that the verifier runs no tests, so that test files are its subject."""
-    sorter = _Sorter(files, command, checker)
+    sorter = _Sorter(paths, files, command, checker)
     globs = tuple(globs)
     chosen = {path: side for path in paths if (side := _match_globs(path, globs))}
     sides = {path: chosen.get(path) or sorter.sort(path) for path in paths}
@@ -111,8 +111,19 @@ def _match_globs(path: str, globs: Iterable[str]) -> Side | None:
     return side
 
 
+def _describe_import(path: str) -> tuple[str, str]:
+    """Return a word that any import of this test file holds, and a pattern for the import."""
+    stem, folder = splitext(basename(path))[0], basename(dirname(path))
+    if test_files.select_test_files([basename(path)]):
+        return stem, re.escape(stem)
+    if stem in ("__init__", "index", "mod") or path.endswith(".go"):
+        return folder, re.escape(folder)
+    return folder, rf"{re.escape(folder)}(?:[./]|::|\s+import\b.*\b){re.escape(stem)}"
+
+
 class _Sorter:
-    def __init__(self, files: ChangeReader, command: str, checker: bool) -> None:
+    def __init__(self, paths: list[str], files: ChangeReader, command: str, checker: bool) -> None:
+        self._paths = paths
         self._files = files
         self._command = command
         self._checker = checker
@@ -147,8 +158,10 @@ class _Sorter:
     def _is_test_source(self, path: str) -> bool:
         if not test_files.select_test_files([path]):
             return self._is_named(path) and self._defines_tests(path)
-        certain = re.fullmatch(_PLAINLY_TEST, path) or self._defines_tests(path)
-        return bool(certain) or not self._is_imported_by_code(path)
+        return self._is_plainly_test(path) or not self._is_imported_by_code(path)
+
+    def _is_plainly_test(self, path: str) -> bool:
+        return bool(re.fullmatch(_PLAINLY_TEST, path)) or self._defines_tests(path)
 
     def _defines_tests(self, path: str) -> bool:
         source = self._files.read_old(path) or self._files.read_new(path)
@@ -200,21 +213,25 @@ class _Sorter:
         self._searches += 1
         return list(self._files.search_old(text)) if self._searches <= _MAX_SEARCHES else []
 
-    def _is_imported_by_code(self, path: str) -> bool:
-        stem, folder = splitext(basename(path))[0], basename(dirname(path))
-        by_name = test_files.select_test_files([basename(path)])
-        whole_folder = stem in ("__init__", "index", "mod") or path.endswith(".go")
-        word = stem if by_name else folder
-        wanted = re.escape(word)
-        if not (by_name or whole_folder):
-            wanted += rf"(?:[./]|::|\s+import\b.*\b){re.escape(stem)}"
-        return any(
-            splitext(user)[1] in SOURCE_SUFFIXES
+    @cached_property
+    def _imports(self) -> list[str]:
+        """The code's imports that may name a changed test. A search reads every file."""
+        words = {
+            _describe_import(path)[0]
+            for path in test_files.select_test_files(self._paths)
+            if splitext(path)[1] in SOURCE_SUFFIXES and not self._is_plainly_test(path)
+        }
+        return [
+            line
+            for user, line in self._files.search_old(*sorted(words))
+            if splitext(user)[1] in SOURCE_SUFFIXES
             and not test_files.select_test_files([user])
             and re.search(_IMPORT, line)
-            and re.search(rf"(?<!\w){wanted}(?!\w)", line)
-            for user, line in self._search(word)
-        )
+        ]
+
+    def _is_imported_by_code(self, path: str) -> bool:
+        _, wanted = _describe_import(path)
+        return any(re.search(rf"(?<!\w){wanted}(?!\w)", line) for line in self._imports)
 
     def _is_test_data(self, path: str) -> bool:
         if path.endswith(test_files.PROSE_SUFFIXES):
