@@ -116,6 +116,7 @@ def test_nothing_is_derived(command: str) -> None:
             ["web a+b.test.js > x"],
             r"npm run build && npm test -- 'a\+b\.test\.js'",
         ),
+        ("jest '^(?!.*/(c.js)$)'", "jest", ["a.js > x"], r"jest 'a\.js'"),
         ("npm test", "unknown", ["a.test.js > x"], ""),
         (
             "npx vitest run src",

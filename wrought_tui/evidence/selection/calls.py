@@ -96,8 +96,9 @@ def find_calls(command: str) -> list[Call]:
         elif found := _find_runner([word.text for word in words]):
             runner, length = found
             arguments = list(_read_arguments(runner, words[length:]))
+            targets = "".join(step[a.start : a.end] for a in arguments if not a.option)
             # The shell may put anything in place of these.
-            if not any(re.search("[$`]", a.value) for a in arguments if not a.option):
+            if not re.search("[$`]", re.sub(r"""("[^"]*")|'[^']*'""", r"\1", targets)):
                 calls.append(Call(runner, step, position, folder, words[:length], arguments))
     return calls
 
