@@ -299,3 +299,12 @@ VARIANT = "def f():\n    g()\n    raise Frozen()\n"
 )
 def test_tidying_is_told_from_giving_up(old, new, doubted):
     assert bool(find("py", new, old)) == doubted
+
+
+@pytest.mark.parametrize(
+    ("suffix", "comment"),
+    [("js", "/* eslint no-undef: off */"), ("js", "/* global foo */"), ("py", "# pyright: basic")],
+)
+def test_a_setting_in_a_comment_silences_eslint_or_pyright(suffix, comment):
+    assert "silences the checker" in find(suffix, comment, uses_checker=True)[0]
+    assert not find(suffix, comment)

@@ -64,6 +64,7 @@ _SWALLOWS = (
 _SILENCES = (
     r"type:\s*ignore|\bnoqa\b|(?:pylint|pyright|mypy|ruff|flake8):\s*(?:dis|ig|no|allow|report)\w*"
     r"|@ts-(?:ignore|expect-error|nocheck)|(?:eslint|biome)-(?:disable|ignore)|nolint|lint:ignore"
+    r"|/\*\s*(?:eslint(?:-env)?|globals?|exported)\s+[\w@/-]+|pyright:\s*(?:basic|standard)"
 )
 _LOOSENS_TYPES = (
     r"#!?\[allow\(|no_type_check|(?:->|:|\[|,)\s*(?:\w+\.)?Any\b|\bcast\("
