@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wrought_tui.engine.grading import Job
+from wrought_tui.engine.grading.ports import run_undisturbed
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.output import blame_ending, read_output
 from wrought_tui.evidence.output.missing_runner import find_missing_runner
@@ -50,7 +51,7 @@ def run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = NO_SWAP) -> Ru
         return Run(outcome="cannot_start", step=step, cause=cause, missing_variables=missing)
     junit = _watch_junit(job)
     try:
-        exit_code = _run_swapped(job, command, log, plan)
+        exit_code = run_undisturbed(job, log, partial(_run_swapped, job, command, log, plan))
     except (ProcessKilled, KeyboardInterrupt):
         log.flush()
         log.close_step("none. The run was stopped.")
