@@ -283,3 +283,15 @@ def test_the_branch_of_an_earlier_task_is_no_result_of_a_new_one(night, home):
     night.entries["vat"]["prompt"] = "Refunds are off."
     night.run()
     assert "Refunds are off." in night.prompts("vat")[1]
+
+
+def test_a_flaky_test_is_named_once_for_the_night(night):
+    counter = f"'{night.outside}/weather-' + os.environ['WROUGHT_TASK']"
+    night.write(
+        "test_weather.py",
+        f"import os\ndef test_weather():\n    runs = open({counter}, 'a')\n"
+        "    runs.write('x')\n    assert runs.tell() % 2\n",
+    )
+    for name in ("vat", "csv"):
+        night.add(name, regression="pytest -q -p no:cacheprovider", max_iterations=1)
+    assert night.run().count("test_weather.py::test_weather") == 1

@@ -286,6 +286,13 @@ def _sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
         _show_baselines(task)
     totals, groups = task_table.describe_totals(rows), {row.group for row in rows}
     say(f"\n{task_table.format_groups(rows, describe_ways_on, urgent_last=True)}\n\n{totals}.")
+    flaky = {
+        name: None
+        for t in found
+        if t.loop and t.loop.last_run and t.loop.last_run.passed
+        for name in t.loop.last_run.flaky
+    }
+    say(mask(f"Flaky, and set aside: {join_names([*flaky], 20)}.") if flaky else "")
     if launch.dry_run:
         say(mask(f"To launch the agents: {run_again}"))
         return Group.NEEDS_YOU not in groups

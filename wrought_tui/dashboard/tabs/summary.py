@@ -159,8 +159,9 @@ def _list_failures(run: Run, has_excerpt: bool) -> Iterator[Block]:
     failures = [failure for failure in report.failures if failure.name not in shown]
     if run.verifier_line:
         yield Block(line(f"✓ {run.verifier_line}", GOOD), "Verifier")
-    if run.passed and run.known_failures:
+    if run.passed and run.exit_code:
         old = f"{pluralize(run.known_failures, 'test')} failed before the change too"
+        old = old if run.known_failures else f"{pluralize(len(run.flaky), 'flaky test')} set aside"
         yield Block(join_with_dots(line("✓ No new failure", GOOD), line(old, MUTED)), "Regression")
         return
     if report.result_line not in shown:

@@ -161,13 +161,7 @@ def retake_baseline(job: Job, files: LoopCheckpoints, tree: str, folder: Path) -
     job.report(partial(StepBegan, step="baseline"))
     try:
         change = Change(job.root, files.checkpoints, find_old_tree(job.root, job.loop), tree)
-        # A script that the new command names may be newer than the loop.
-        paths = [
-            path
-            for path, status in change.statuses.items()
-            if status != "A" or path not in job.loop.commands
-        ]
-        plan = change.plan_undo(paths)
+        plan = change.plan_start(job.loop)
         finished = run_on_old_files(
             job.root, lambda: take_baseline(job, capsules.make_empty(folder), plan)
         )
