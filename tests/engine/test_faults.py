@@ -66,7 +66,7 @@ def test_capsules_deleted_between_runs_and_during_one(project):
 def test_a_bug_of_our_own(project, home):
     project.start("true")
     buggy = (
-        "import wrought_tui.engine.grading.steps as v, wrought_tui.hook as h;"
+        "import wrought_tui.engine.grading.step as v, wrought_tui.hook as h;"
         "v.read_output = None; h.main()"
     )
     message = only_message(project.stop(argv=[sys.executable, "-c", buggy]))

@@ -218,3 +218,8 @@ def test_the_real_runner_takes_the_commands(tmp_path: Path, runner: str, is_pack
     assert len(names) == 3
     assert find_failing(select_tests(wider, names[1:], runner)) == names[1:]
     assert find_failing(select_files(wider, ["tests/test_c.py"])) == names[2:]
+
+
+def test_a_rerun_keeps_the_steps_that_build():
+    command = "sh build_tests.sh && ruff check . && tsc && pytest -q"
+    assert select_tests(command, ["a.py::test_b"]).startswith("sh build_tests.sh && tsc && pytest")

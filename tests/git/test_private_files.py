@@ -49,10 +49,10 @@ def test_it_stays_private_once_it_is_committed_and_the_scan_quotes_nothing(shop)
     shop.write("pay.py", "rate = 1\n")
     shop.start(f"{CHECK} # mypy")
     shop.write("app.py", "good\n")
-    shop.write("pay.py", "try:\n    CANARY()\nexcept Exception:\n    pass\n")
+    shop.write("pay.py", "try:\n    rate = 1\n    CANARY()\nexcept Exception:\n    pass\n")
     shop.commit()
     shop.stop()
-    assert shop.state["doubts"] == ["pay.py:3 needs a review."]
+    assert shop.state["doubts"] == ["pay.py:4 needs a review."]
     assert "CANARY" not in read_capsules(shop)
 
 

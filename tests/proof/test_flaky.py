@@ -123,7 +123,7 @@ def test_a_pass_with_no_new_failure_reruns_nothing(project):
     project.stop()
     assert project.status()["proof"] == "proven"
     assert count_runs(project) == 3  # The baseline, the pass, and the original tests.
-    assert not list(project.root.glob("docs/capsules/**/reruns.log"))
+    assert not list(project.root.glob("docs/capsules/*/iter_0/**/reruns.log"))
 
 
 def test_a_broken_test_is_told_from_a_flaky_one(project):
@@ -131,6 +131,36 @@ def test_a_broken_test_is_told_from_a_flaky_one(project):
     fix_with_a_test(project, tax=8)
     reason = project.stop()["reason"]
     assert "Newly broken: test_tax.py::test_tax\nFlaky, and set aside: test_weather.py" in reason
+
+
+def test_a_test_that_failed_by_chance_at_the_baseline_is_no_known_failure(project):
+    open_shop(project, "FPP" + "F" * 40)
+    fix_with_a_test(project)
+    assert "test_weather.py::test_weather" in project.stop()["reason"]
+    assert project.status()["proof"] is None
+
+
+def test_a_change_that_makes_tests_skip_is_doubted(project):
+    project.write(
+        "test_rates.py", "import pytest\n\npytest.importorskip('rates')\ndef test_it(): pass\n"
+    )
+    project.write("rates.py", "")
+    open_shop(project, "")
+    project.write("price.py", PRICE.format(10, 7))
+    project.write("rates.py", "import gone\n")
+    project.stop()
+    assert "skip more tests: 1, against 0" in project.status()["doubts"][0]
+
+
+def test_prove_does_not_forget_a_failure_that_came_before_its_baseline(project):
+    project.write("price.py", PRICE.format(1, 7))
+    project.write("test_price.py", TEST.format("total", "total(2) == 20"))
+    project.write("test_tax.py", TEST.format("tax", "tax() == 7"))
+    project.commit()
+    runs = f"(f := open('{project.root.parent}/runs', 'a')).write('x') * f.tell()"
+    project.write("price.py", PRICE.format(10, f"7 if {runs} == 2 else 8"))
+    output = project.cli("prove", "--verifier", "pytest -q test_price.py", "--base", "HEAD", code=1)
+    assert "test_tax" in output
 
 
 def test_a_flaky_test_within_the_verifier_sinks_no_fix(project):

@@ -45,7 +45,8 @@ def prove(root: Path, settings: Loop, on_event: Callable[[Event], object]) -> Ru
             if needs_known_failures(loop, run):
                 job = retake_baseline(job, files, files.take_snapshot(), folder / "baseline")
                 # On the base the verifier may pass, and a loop's rules would then ask for a test.
-                job = job._replace(loop=job.loop.replace(baseline=None, required_tests={}))
+                loop = job.loop.replace(baseline=None, required_tests={})
+                job = job._replace(loop=loop, unexplained=run)
                 run = _verify(job, files, may_retry=True)
         except FilesChanged as change:
             files.warnings.append(change.describe())

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, cast
 
 from wrought_tui.clients.events import HookEvent
 from wrought_tui.loop.events import Event, RunFinished
+from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store import capsules
@@ -28,6 +29,8 @@ class Job(NamedTuple):
     bypass_caches: bool = False
     confine: Callable[[Command], Command] | None = None
     """Takes the place of the loop's own confinement."""
+    unexplained: Run | None = None
+    """The regression check failed so on these files, before its known failures were learnt."""
 
     @classmethod
     def for_activity(cls, loop_file: LoopFile, loop: Loop, lock: RunLock) -> "Job":

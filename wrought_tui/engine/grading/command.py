@@ -59,7 +59,7 @@ def grade(job: Job, event: HookEvent, folder: Path) -> RunFinished:
             run, settled = _verify(job, files, event, folder, may_retry=True)
             if needs_known_failures(job.loop, run):
                 job = retake_baseline(job, files, files.tree, job.make_folder("baseline"))
-                folder = capsules.make_empty(folder)
+                job, folder = job._replace(unexplained=run), capsules.make_empty(folder)
                 run, settled = _verify(job, files, event, folder, may_retry=True)
         except FilesChanged as change:
             job.report(partial(StepBegan, step="verifier"))

@@ -55,6 +55,21 @@ class Reruns:
                 break
         return self._green.replace(flaky=found) if self._green else run
 
+    def drop_flaky(self) -> Run:
+        """Return a red baseline less the tests that failed by chance, which still count."""
+        run, names = self._run, self._run.report.failing
+        script = self._select(names)
+        alone = (self._list_failing(script, self._plan, names) for _ in range(2 if script else 0))
+        if all(failing is None or {*names} <= {*failing} for failing in alone):
+            return run
+        # It may fail only among the others.
+        if (again := self._list_failing("", self._plan, names)) is None:
+            return run
+        steady = tuple(failure for failure in run.report.failures if failure.name in again)
+        found = tuple(name for name in names if name not in again)
+        report = run.report.replace(failures=steady, failed=len(steady))
+        return run.replace(outcome="fail" if steady else "pass", report=report, flaky=found)
+
     def weigh(self, old: dict[str, Tally], plan: swap.Plan, known: Collection[str]) -> Odds | None:
         """Rerun the tests that should show the fix. Return None if one fails steadily without it.
 

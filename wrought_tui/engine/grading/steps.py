@@ -68,7 +68,7 @@ def run_baseline_steps(
     loop, began = job.loop, time.monotonic()
 
     def take(step: Step) -> Run:
-        make = partial(run_step, job, log, step, plan)
+        make = partial(_run_baseline_step, job, log, step, plan)
         return share(job, log, step, make) if share else make()
 
     with RunLog(folder / capsules.LOG) as log:
@@ -80,8 +80,29 @@ def run_baseline_steps(
     return BaselineFinished(loop.activities, run, regression)
 
 
+def _run_baseline_step(job: Job, log: RunLog, step: Step, plan: swap.Plan) -> Run:
+    run = run_step(job, log, step, plan)
+    is_excused = step == "regression" and job.loop.ignore_known_failures
+    if not (is_excused and names_every_failure(run)):
+        return run
+    from wrought_tui.engine.grading.reruns import Reruns
+
+    job = job._replace(loop=job.loop.replace(regression_baseline=None))
+    return Reruns(job, log.path.parent, run, plan).drop_flaky()
+
+
 def _run_regression(job: Job, log: RunLog, verified: Run, plan: swap.Plan = NO_SWAP) -> Run:
-    run = _excuse_flaky(job, log, run_step(job, log, "regression", plan), plan, ())
+    run = run_step(job, log, "regression", plan)
+    earlier = job.unexplained
+    if (
+        run.passed
+        and earlier
+        and earlier.step == "regression"
+        and not plan
+        and _list_new_failures(job.loop, earlier)
+    ):
+        run = earlier  # A second try must not hide what the first one saw.
+    run = _excuse_flaky(job, log, run, plan, ())
     return run.replace(
         verifier_line=verified.report.result_line or "exit 0",
         verifier_ran=verified.report.ran,

@@ -9,9 +9,7 @@ from wrought_tui.evidence.selection.runners import JEST, NODE, NPM, VITEST
 from wrought_tui.evidence.selection.unloaded import skip_unloaded_files
 from wrought_tui.evidence.selection.widening import is_whole, widen_call
 from wrought_tui.loop.chains import split_chain
-
-_SETS_THE_SCENE = r"(?:cd|pushd|popd|export|source|\.|unset|set|mkdir|rm|cp)\b|\. |\w+=\S*$"
-_ONLY_CHECKS = r"test|spec|check|lint|jest|mocha|tox|mypy|ruff|pyright|vet|clippy|fmt|noEmit"
+from wrought_tui.loop.commands import names_checker
 
 
 def name_runner(command: str) -> str:
@@ -109,10 +107,10 @@ def _can_run(call: Call, paths: Sequence[str]) -> bool:
 def _join(command: str, chosen: dict[int, str]) -> str:
     """Keep the earlier steps that the tests may need, such as `cd` or a build."""
     steps = (split_chain(command) or [])[: max(chosen, default=-1) + 1]
+    other_tests = {call.position for call in find_calls(command)}
     return " && ".join(
         chosen.get(position, step)
         for position, step in enumerate(steps)
         if position in chosen
-        or re.match(_SETS_THE_SCENE, step)
-        or not re.search(_ONLY_CHECKS, step)
+        or not (position in other_tests or (names_checker(step) and "tsc" not in step))
     )

@@ -94,6 +94,9 @@ def tally_earlier(loop: Loop, name: str, *, tests_changed: bool) -> Tally:
     runs = [run for run in (loop.baseline, loop.reproduction) if run]
     failed = sum(name in list_failing(run) for run in runs)
     before = loop.baseline
+    if not before:  # The agent's first tries stand in for it.
+        tried = any(row.outcome == "fail" and row.step == "verifier" for row in loop.history)
+        failed += tried and name in (loop.required_in("verifier").once_failing or (UNNAMED,))
     # After an edit to tests, it is no longer the same test that passed.
     is_alike = before and not tests_changed and (before.passed or names_every_failure(before))
     return Tally(failed, int(bool(is_alike and before and name not in list_failing(before))))

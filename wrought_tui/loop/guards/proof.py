@@ -215,6 +215,7 @@ def _list_doubts(
         if check.result == "unknown" and not check.is_pending:
             yield f"The check “{CHECK_TITLES[check.name]}” has no result: {check.detail}."
     yield from _doubt_counts(loop, run, found)
+    yield from _doubt_skips(loop, found.original_tests or run)
     if run.report.ran and run.report.failing and run.exit_code == 0:
         on_rerun = run.report.passed_on_rerun
         what = "some tests passed only on a rerun" if on_rerun else "its output names failing tests"
@@ -239,6 +240,14 @@ def _doubt_counts(loop: Loop, run: Run, found: ProofEvidence) -> Iterator[str]:
             gone = f" Gone: {join_names(names)}." if names else ""
             yield f"Fewer tests ran after {cause}: {ran}, against {most}.{gone}"
             return
+
+
+def _doubt_skips(loop: Loop, run: Run) -> Iterator[str]:
+    """The same tests are skipped more often, as when a module no longer imports."""
+    before = loop.regression_baseline.report.skipped if loop.regression_baseline else None
+    now = run.report.skipped if run.step == "regression" and run.passed else None
+    if before is not None and now and now > before:
+        yield f"The change makes the regression check skip more tests: {now}, against {before}."
 
 
 def _list_facts(

@@ -10,6 +10,7 @@ from pathlib import Path
 from wrought_tui.engine.confinement import is_confined
 from wrought_tui.engine.grading import Job
 from wrought_tui.git.command import ask_git
+from wrought_tui.loop.chains import split_chain
 from wrought_tui.loop.record import LazyRecord
 from wrought_tui.loop.results import Run, Step
 from wrought_tui.process.run import ProcessKilled
@@ -87,8 +88,9 @@ class SharedBaselines:
             task.launch.deadline,
             (task.base, task.spec.setup, task.python_folders, self._own_name),
             confined and task.spec.allow,
-            # A regression check may need what the verifier builds, so the two go together.
             (step, step == "verifier" and loop.verifier_command, loop.regression_command),
+            # A regression check may need what the verifier's first steps build.
+            (split_chain(loop.verifier_command) or [""])[:-1],
             (loop.junit, loop.timeout, loop.ignore_known_failures, loop.can_prove),
         )
         return self._files.folder.parent / _FOLDER / digest(repr(causes).encode())

@@ -28,6 +28,7 @@ from wrought_tui.task.state import Task
 
 _WHOLE_COMMAND = ""
 _MOST_PATHS = 30
+_CONFIRMATIONS = 3
 
 
 def compare_baselines(
@@ -101,12 +102,13 @@ class _Comparison:
     def _compare(self, baseline: Run, shared: SharedBaselines) -> NeedsAllow | None:
         free = shared.take_unconfined(self._job, self._step, partial(self._run, None))
         lost = find_losses(baseline, free)
-        lost &= find_losses(self._run(Allow()), free) if lost else set()
-        if not lost:
-            return None
-        suspects = tuple(self._list_suspects(read_foreign_text(self._folder / capsules.LOG)))
-        if not (lost := lost & find_losses(baseline, self._run(None))):
-            return None
+        suspects: tuple[Allow, ...] = ()
+        for _ in range(_CONFIRMATIONS):  # A flaky test is not the sandbox's fault.
+            if not (lost := lost and lost & find_losses(self._run(Allow()), free)):
+                return None
+            suspects = tuple(self._list_suspects(read_foreign_text(self._folder / capsules.LOG)))
+            if not (lost := lost & find_losses(baseline, self._run(None))):
+                return None
 
         @cache
         def suffices(extra: tuple[Allow, ...]) -> bool:
