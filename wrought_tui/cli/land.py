@@ -1,6 +1,5 @@
 """The `land` command turns passed tasks into commits."""
 
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -11,12 +10,12 @@ from wrought_tui.engine.controls import require_operator
 from wrought_tui.errors import UserError
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner.landing import finish
-from wrought_tui.runner.landing.folder import Rejected
-from wrought_tui.runner.landing.land import Lander, take_turn_to_land
+from wrought_tui.runner.landing.land import Lander
+from wrought_tui.runner.landing.line import take_turn
 from wrought_tui.system.faults import describe_error
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_names, one_line
-from wrought_tui.views.tasks import TaskView, find_checkout, read_task, read_tasks
+from wrought_tui.views.tasks import TaskView, find_checkout, read_tasks
 
 
 @click.command(epilog=example("land", "land vat-rounding --pr", "land --discard csv-export"))
@@ -36,20 +35,24 @@ def land(project: Path, names: tuple[str, ...], as_pr: bool, discard: bool) -> N
     require_operator()
     project = find_checkout(project)
     interrupt_on_signals()
-    lander, failed = Lander(project, as_pr=as_pr, on_step=partial(say, err=True)), False
-    # A discard that waited for its turn would find its task landed.
-    with nullcontext() if discard else take_turn_to_land(project):
-        for found in _choose_tasks(project, names):
-            try:
-                done = finish.discard(found.files) if discard else lander.land(found.files)
-                say(f"{found.name}: {done}")
-            except (UserError, OSError) as error:
-                failed, verb = True, "discarded" if discard else "landed"
-                say(mask(f"{found.name}: not {verb}. {describe_error(error)}"))
-                if isinstance(error, Rejected):
-                    say(f"  Next: {read_task(found.files).advice}.")
-    if failed:
+    if discard:  # One that waited for its turn would find its task landed.
+        is_done = all([*map(_discard, _choose_tasks(project, names))])
+    else:
+        note = partial(say, err=True)
+        lander = Lander(project, as_pr=as_pr, on_step=note, on_outcome=lambda text: say(mask(text)))
+        with take_turn(project, partial(note, "Waiting for a rehearsal or another landing.")):
+            is_done = lander.land(_choose_tasks(project, names))
+    if not is_done:
         raise click.exceptions.Exit(1)
+
+
+def _discard(found: TaskView) -> bool:
+    try:
+        say(f"{found.name}: {finish.discard(found.files)}")
+    except (UserError, OSError) as error:
+        say(mask(f"{found.name}: not discarded. {describe_error(error)}"))
+        return False
+    return True
 
 
 def _choose_tasks(project: Path, names: tuple[str, ...]) -> list[TaskView]:
@@ -60,8 +63,8 @@ def _choose_tasks(project: Path, names: tuple[str, ...]) -> list[TaskView]:
         known = f"Choose from {join_names(list(tasks), 20)}." if tasks else "`run` starts tasks."
         raise UserError(f"There is no task {one_line(unknown[0])} in {project}. {known}")
     if names:
-        return [tasks[name] for name in dict.fromkeys(names)]
-    ready = [found for found in tasks.values() if found.is_ready]
+        return [found for name, found in tasks.items() if name in names]  # As they were rehearsed.
+    ready = [found for found in tasks.values() if found.may_land]
     waiting = [name for name, found in tasks.items() if found.needs_operator]
     say("" if ready else "No task is ready to land.")
     say(f"Left alone, since they need you: {join_names(waiting, 20)}." if waiting else "")

@@ -23,6 +23,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import worktrees
 from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.process.run import interrupt_on_signals
+from wrought_tui.runner.night import work_through
 from wrought_tui.runner.queue import launch as launching
 from wrought_tui.runner.queue.enqueue import (
     Enqueuer,
@@ -30,7 +31,6 @@ from wrought_tui.runner.queue.enqueue import (
     refuse_namesakes,
     require_commit,
 )
-from wrought_tui.runner.queue.scheduler import Scheduler
 from wrought_tui.runner.queue.task_list import read_task_files, select_tasks
 from wrought_tui.runner.worker.baselines import forget_baselines
 from wrought_tui.runner.worker.prepare import build_request
@@ -134,7 +134,7 @@ def run(
     interrupt_on_signals()
     try:
         with _stay_awake(), task_table.show_progress(task_table.TaskWatcher(tasks)) as tick:
-            Scheduler(folder, tasks, launch).run(tick)
+            work_through(project, tasks, launch, tick)
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on from here.", err=True)
         raise click.exceptions.Exit(1) from None

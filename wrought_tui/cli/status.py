@@ -134,7 +134,7 @@ def _have_passed(found: ProjectView, tasks: list[TaskView], *, proven: bool) -> 
             and began >= since
             and task.state is not TaskState.DISCARDED
         ):
-            is_done = one.is_ready or task.state in (TaskState.LANDING, TaskState.LANDED)
+            is_done = one.may_land or task.state in (TaskState.LANDING, TaskState.LANDED)
             if not is_done:
                 say(mask(f"Task {one.name} is {one.state}. {one.reason}"), err=True)
             results.append(is_done and (not view or _check_pass(view, proven=proven)))
@@ -190,6 +190,7 @@ def _format_task(found: TaskView) -> dict[str, Any]:
         "state": found.state,
         "reason": mask(found.reason),
         "needs_you": found.needs_operator,
+        "ready": found.is_ready,
         "branch": task.branch,
         "worktree": task.worktree if os.path.isdir(task.worktree) else None,
         "denials": task.denials,

@@ -5,19 +5,22 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Resume
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import notify
 from wrought_tui.store.queue import Queue
-from wrought_tui.store.tasks import TaskFiles, locate_loop, read_loop
+from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_loop, read_loop
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.locks import take_lock
 from wrought_tui.task import events
 from wrought_tui.task.machine import Effect, step
 from wrought_tui.task.messages import describe_reason
+from wrought_tui.task.rules import is_landable
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.views.status import LoopView
 
@@ -38,7 +41,8 @@ def carry_out(files: TaskFiles, task: Task, effects: Iterable[Effect]) -> None:
     for effect in effects:
         match effect:
             case Effect.START_WORKER:
-                Queue(files.folder.parent).update(login_error="")
+                if task.state is TaskState.QUEUED:
+                    Queue(files.folder.parent).update(login_error="")
                 start_worker(files)
             case Effect.LIFT_CAP:
                 if (loop := read_loop(task)) and loop.paused_by_cap:
@@ -74,11 +78,29 @@ def wake(files: TaskFiles) -> None:
         send(files, events.Wake(time.time()))
 
 
+def wake_if_wanted(files: TaskFiles) -> None:
+    """A control that came while the task's lock was held has started no worker."""
+    task = files.read()
+    is_resting = task.state in (TaskState.RESTING, TaskState.REHEARSING)
+    if is_resting and (loop := read_loop(task)) and loop.phase is Phase.WORKING:
+        wake(files)
+
+
+def outdate_later(task: Task) -> None:
+    """Have the tasks that were redone upon this one rehearsed again, without it."""
+    for files in TaskFiles.list_in(find_tasks_folder(Path(task.project))):
+        with suppress(UserError):
+            if task.name in files.read().upon:
+                send(files, events.Outdated())
+
+
 def follow_loop(view: LoopView, loop: Loop) -> None:
     """Have a task's worker see a control's effect. Wait for an agent that it has halted."""
     if view.task is None:
         return
     files = TaskFiles.of_worktree(view.project)
+    if is_landable(view.loop) and not is_landable(loop):
+        outdate_later(view.task)
     if loop.phase in (Phase.PAUSED, Phase.CANCELLED):
         with files.process_lock.wait_on_exit(_PATIENCE_WITH_A_DYING_AGENT):
             pass
@@ -88,6 +110,8 @@ def follow_loop(view: LoopView, loop: Loop) -> None:
         wake(files)
     elif loop.phase is Phase.CANCELLED:
         start_worker(files)  # It ends any strays, and commits the files.
+    elif is_landable(loop) and not is_landable(view.loop):
+        start_worker(files)  # It rehearses the pass.
 
 
 def cancel_before_loop(files: TaskFiles) -> None:

@@ -24,6 +24,8 @@ class Verb(Enum):
     FIX_TEST = auto()
     HAND_OVER = auto()
     LAND = auto()
+    LAND_AGAIN = auto()
+    OPEN_PR = auto()
     REDO = auto()
     RESUME = auto()
     RETRY = auto()

@@ -29,6 +29,24 @@ def read_trailer(project: Path, commit: str, key: str) -> str:
     return (ask_git(project, "log", "-1", "--no-show-signature", form, commit) or "").strip()
 
 
+def find_start(task: Task) -> str:
+    """Return the commit that imported work began from. A redo began on other tasks' commits."""
+    project = Path(task.project)
+    fork = queries.find_merge_base(project, task.imported)
+    passed_on = queries.resolve_commit(
+        project, read_trailer(project, task.imported, PASS_TRAILER) or fork
+    )
+    is_between = (
+        fork
+        and passed_on
+        and all(
+            queries.is_ancestor(project, *pair)
+            for pair in ((fork, passed_on), (passed_on, task.imported))
+        )
+    )
+    return passed_on if is_between and read_trailer(project, passed_on, "Wrought-Task") else fork
+
+
 def create(task: Task) -> None:
     """Not before its agent starts, since others may take a branch with no work for a merged one."""
     if not find_tip(task) or (task.imported and not task.graded):
@@ -91,7 +109,7 @@ def save(task: Task, commit: str) -> str:
 def save_others_commits(task: Task) -> str:
     """Keep the branch if someone else has committed to it. Return where, or ""."""
     project, tip = Path(task.project), find_tip(task)
-    known = filter(None, ("HEAD", task.commit))
+    known = filter(None, ("HEAD", task.commit, task.base))
     committers = tip and ask_git(project, "log", "--format=%ce", tip, "--not", *known)
     if not set((committers or "").split()) - {IDENTITY["GIT_COMMITTER_EMAIL"]}:
         return ""

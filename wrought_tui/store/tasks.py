@@ -112,7 +112,9 @@ class TaskFiles(NamedTuple):
         is_owned, task = self.is_owned, self.read()
         is_queued = task.state is TaskState.QUEUED
         has_run = is_queued and is_locked(find_run_lock(self.folder.parent), shared=True)
-        return Situation(task, loop, is_owned, has_run, os.path.isdir(task.worktree))
+        is_in_line = task.state in (TaskState.REHEARSING, TaskState.LANDING)
+        has_line = is_in_line and is_locked(find_land_lock(self.folder.parent))
+        return Situation(task, loop, is_owned, has_run, os.path.isdir(task.worktree), has_line)
 
     def list_namesakes(self) -> list["TaskFiles"]:
         """Return other projects' tasks of this name."""
@@ -147,3 +149,8 @@ class TaskFiles(NamedTuple):
 def find_run_lock(tasks_folder: Path) -> Path:
     """Each live `run` shares this lock."""
     return tasks_folder / ".run.lock"
+
+
+def find_land_lock(tasks_folder: Path) -> Path:
+    """`land` or a rehearsal holds this lock."""
+    return tasks_folder / ".land.lock"

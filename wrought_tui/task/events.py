@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from wrought_tui.loop.state import Loop
 from wrought_tui.task import reasons
-from wrought_tui.task.state import Task
+from wrought_tui.task.state import Rehearsal, Task
 
 # From `run`.
 
@@ -80,7 +80,30 @@ class Discard(NamedTuple):
     reason: reasons.Saved
 
 
-# From `land`.
+# From a rehearsal.
+
+
+class Rehearse(NamedTuple):
+    """The next step of its rehearsal begins."""
+
+    loop: Loop | None
+    reason: reasons.Busy
+
+
+class Rehearsed(NamedTuple):
+    rehearsal: Rehearsal
+
+
+class SentBack(NamedTuple):
+    loop: Loop
+    rejection: reasons.Rejection
+
+
+class Outdated(NamedTuple):
+    """The operator has taken back its pass, or that of a task that it was redone upon."""
+
+
+# From `land`. A rehearsal that fails sends the last two as well.
 
 
 class Land(NamedTuple):
@@ -95,7 +118,7 @@ class Published(NamedTuple):
 
 
 class Obstructed(NamedTuple):
-    reason: reasons.Obstacle
+    reason: reasons.Delay
 
 
 class Misfit(NamedTuple):
@@ -104,5 +127,6 @@ class Misfit(NamedTuple):
 
 RunEvent = Relisted | FoundCommits | FoundMerged | KeptWaiting
 WorkerEvent = Started | Prepared | Held | Withdrawn | LoopRested | Faulted
-Control = CancelEarly | Wake | Redo | Discard | Land
-Event = RunEvent | WorkerEvent | Control | Published | Obstructed | Misfit
+Control = CancelEarly | Wake | Redo | Discard | Land | Rehearse
+RehearsalEvent = Rehearsed | SentBack | Outdated
+Event = RunEvent | WorkerEvent | Control | RehearsalEvent | Published | Obstructed | Misfit

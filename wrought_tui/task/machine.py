@@ -32,12 +32,12 @@ class TaskMove(NamedTuple):
     when: Callable[[Task, Any], bool] | None = None
 
 
-QUEUED, PREPARING, WORKING, RESTING, BLOCKED, CANCELLED, LANDING, REJECTED, LANDED, DISCARDED = (
-    TaskState
-)
+QUEUED, PREPARING, WORKING, RESTING, BLOCKED, CANCELLED, *_LATER = TaskState
+REHEARSING, LANDING, REJECTED, LANDED, DISCARDED = _LATER
 START_WORKER, LIFT_CAP, NOTIFY = Effect
 # A killed worker leaves a task in any of these, whatever its loop has reached.
-OPEN = (*AT_WORK, RESTING, BLOCKED)
+OPEN = (*AT_WORK, RESTING, BLOCKED, REHEARSING)
+AT_REST = (RESTING, REHEARSING)
 UNFINISHED = tuple(state for state in TaskState if state not in FINISHED)
 
 # fmt: off
@@ -46,8 +46,9 @@ MOVES = (
     TaskMove(e.Relisted, FINISHED, QUEUED, rules.renew, when=rules.is_new_work),
     TaskMove(e.Relisted, (LANDED,), QUEUED, rules.renew, when=rules.was_never_begun),
     TaskMove(e.Relisted, (*AT_WORK, BLOCKED), QUEUED, rules.take_up, (LIFT_CAP,)),
-    TaskMove(e.Relisted, (RESTING,), QUEUED, rules.take_up, (LIFT_CAP,), when=rules.has_work),
-    TaskMove(e.Relisted, (RESTING,), None, rules.take_up),
+    TaskMove(e.Relisted, AT_REST, QUEUED, rules.take_up, (LIFT_CAP,), when=rules.has_work),
+    TaskMove(e.Relisted, AT_REST, None, rules.take_up),
+    TaskMove(e.Relisted, (REJECTED,), RESTING, rules.take_launch, when=rules.is_held_by_hooks),
     TaskMove(e.Relisted, (CANCELLED, LANDING, REJECTED), None, rules.take_launch),
     TaskMove(e.FoundCommits, (QUEUED, RESTING), QUEUED, rules.import_commits),
     TaskMove(e.FoundMerged, (QUEUED,), LANDED),
@@ -67,11 +68,17 @@ MOVES = (
     TaskMove(e.Redo, (REJECTED,), QUEUED, rules.begin_anew),
     TaskMove(e.Discard, UNFINISHED, DISCARDED),
 
+    # A rehearsal.
+    TaskMove(e.Rehearse, (*OPEN, LANDING), REHEARSING, rules.forget_rehearsal, when=rules.has_pass),
+    TaskMove(e.Rehearsed, AT_REST, RESTING, rules.note_rehearsal),
+    TaskMove(e.SentBack, AT_REST, QUEUED, rules.send_back),
+    TaskMove(e.Outdated, AT_REST, RESTING, rules.forget_rehearsal, (START_WORKER,)),
+
     # `land`.
-    TaskMove(e.Land, (*OPEN, LANDING), LANDING, when=rules.has_pass),
+    TaskMove(e.Land, (*OPEN, LANDING, REJECTED), LANDING, when=rules.has_pass),
     TaskMove(e.Published, (*OPEN, LANDING), LANDED, rules.note_outcome),
-    TaskMove(e.Obstructed, (*OPEN, LANDING), RESTING),
-    TaskMove(e.Misfit, (LANDING,), REJECTED, effects=(NOTIFY,)),
+    TaskMove(e.Obstructed, (*AT_REST, LANDING), RESTING),
+    TaskMove(e.Misfit, (*AT_REST, LANDING), REJECTED, rules.forget_rehearsal, (NOTIFY,)),
 )
 # fmt: on
 

@@ -3,7 +3,8 @@
 from wrought_tui.loop import events
 from wrought_tui.loop.next_steps import NextStep, Verb, list_loop_steps
 from wrought_tui.loop.phases import Phase
-from wrought_tui.task.reasons import Loss
+from wrought_tui.task.reasons import HookBlocked, Loss
+from wrought_tui.task.rules import is_landable
 from wrought_tui.task.situation import Situation
 from wrought_tui.task.state import TaskState
 
@@ -14,10 +15,12 @@ def list_next_steps(found: Situation) -> list[NextStep]:
     if task.finished or found.is_landing:
         return []
     if task.state is TaskState.REJECTED and loop:
-        verbs = [Verb.REDO]
+        again = [Verb.LAND_AGAIN] * is_landable(loop)
+        is_held = again and isinstance(task.reason, HookBlocked)
+        verbs = [*again, Verb.OPEN_PR] if is_held else [Verb.REDO, *again]
     elif found.loss is Loss.LOOP or task.state is TaskState.REJECTED:
         verbs = []
-    elif found.is_ready or (task.state is TaskState.LANDING and loop and not loop.rewound):
+    elif found.may_land or (task.state is TaskState.LANDING and loop and not loop.rewound):
         return [NextStep(Verb.LAND)]
     elif task.state is TaskState.CANCELLED:
         verbs = [Verb.RESUME] if not loop or loop.active else []

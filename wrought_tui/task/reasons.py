@@ -17,7 +17,17 @@ from wrought_tui.task.spec import Allow
 
 class Busy(LazyRecord):
     kind: Literal["busy"] = "busy"
-    step: Literal["worktree", "setup", "baseline", "merge", "tests", "pull request"]
+    step: Literal[
+        "worktree",
+        "setup",
+        "baseline",
+        "turn",
+        "merge",
+        "commit",
+        "tests",
+        "others",
+        "pull request",
+    ]
 
 
 class DryRun(LazyRecord):
@@ -82,12 +92,14 @@ class NeedsSetup(LazyRecord):
     setup: str
 
 
-# Rejected: its change does not fit HEAD.
+# Rejected: its change does not fit HEAD, or the tasks before it.
 
 
 class Conflict(LazyRecord):
     kind: Literal["conflict"] = "conflict"
     paths: tuple[str, ...]
+    tasks: tuple[str, ...] = ()
+    """These unlanded tasks changed those files before it."""
 
 
 class TestsFail(LazyRecord):
@@ -102,12 +114,42 @@ class TestsFail(LazyRecord):
     """Files that were there when it passed, and that no commit can hold."""
 
 
+class HookRefused(LazyRecord):
+    kind: Literal["hook refused"] = "hook refused"
+    output: str
+    log: str = ""
+
+
+class HookBlocked(LazyRecord):
+    """No change would get past the hooks, so no agent can help."""
+
+    kind: Literal["hook blocked"] = "hook blocked"
+    why: Literal["cannot start", "refuses all", "hangs"]
+    output: str = ""
+    log: str = ""
+    allow: Allow | None = None
+    """What the hooks seem to lack."""
+
+
+class AltersTests(LazyRecord):
+    """Its redo removed or changed these tests of an earlier task."""
+
+    kind: Literal["alters tests"] = "alters tests"
+    tests: tuple[str, ...]
+
+
 # Resting: it did not land, through no fault of its change.
 
 
 class Obstacle(LazyRecord):
     kind: Literal["obstacle"] = "obstacle"
     message: str
+
+
+class WaitsFor(LazyRecord):
+    kind: Literal["waits for"] = "waits for"
+    task: str
+    why: Literal["landing", "redo"]
 
 
 # Finished.
@@ -144,11 +186,12 @@ class Remark(LazyRecord):
 
 Cap = OutOfTime | OutOfMoney | UsageLimit | LoginFailed
 Blockage = Fault | NeedsAllow | NeedsSetup
-Rejection = Conflict | TestsFail
+Rejection = Conflict | TestsFail | HookRefused | HookBlocked | AltersTests
+Delay = Obstacle | WaitsFor
 Outcome = Committed | PullRequest | NothingToLand
 AtWork = Busy | DryRun | RunInterrupted | AgentCrashed | Cap
 Reason = Annotated[
-    AtWork | Blockage | Rejection | Obstacle | Outcome | Saved | Remark,
+    AtWork | Blockage | Rejection | Delay | Outcome | Saved | Remark,
     Field(discriminator="kind"),
 ]
 

@@ -15,8 +15,18 @@ def is_landable(loop: Loop | None) -> bool:
     return bool(loop and has_passed and loop.proof is not Proof.UNPROVEN and not loop.rewound)
 
 
-def has_pass(task: Task, event: events.Land) -> bool:
+def has_pass(task: Task, event: events.Land | events.Rehearse) -> bool:
     return is_landable(event.loop)
+
+
+def is_held_by_hooks(task: Task, event: events.Relisted) -> bool:
+    """The list or the config may now allow what they lacked."""
+    return isinstance(task.reason, reasons.HookBlocked)
+
+
+def may_send_back(task: Task, loop: Loop, rejection: reasons.Rejection) -> bool:
+    is_for_agent = not isinstance(rejection, reasons.HookBlocked | reasons.AltersTests)
+    return is_for_agent and task.launched and not task.sent_back and bool(loop.budget_left)
 
 
 def is_new_work(task: Task, event: events.Relisted) -> bool:
@@ -76,17 +86,34 @@ def extend_deadline(task: Task, event: events.Wake) -> Task:
 
 
 def begin_anew(task: Task, event: events.Redo) -> Task:
-    """Give it a new loop, which begins from the checkout's HEAD and knows why."""
     if not 1 <= event.iterations <= MAX_ITERATIONS:
         raise UserError(f"Extend by 1 to {MAX_ITERATIONS} iterations.")
+    briefing = join_paragraphs(messages.explain_rejection(task.reason), event.note)
+    return _redo(task, event.loop, event.iterations, briefing).replace(sent_back=False)
+
+
+def send_back(task: Task, event: events.SentBack) -> Task:
+    briefing = messages.explain_rejection(event.rejection)
+    return _redo(task, event.loop, event.loop.budget_left, briefing).replace(sent_back=True)
+
+
+def _redo(task: Task, loop: Loop, iterations: int, briefing: str) -> Task:
+    """Give it a new loop, which begins on top of the ready tasks before it, and knows why."""
     spec = task.spec.replace(
-        max_iterations=event.iterations,
-        verifier=event.loop.verifier_command,
-        regression=event.loop.given_regression,
-        derive_regression=event.loop.regression_derived,
+        max_iterations=iterations,
+        verifier=loop.verifier_command,
+        regression=loop.given_regression,
+        derive_regression=loop.regression_derived,
     )
-    briefing = join_paragraphs(messages.explain_rejection(task), event.note)
     return task.forget_loop().replace(spec=spec, briefing=briefing, imported="")
+
+
+def note_rehearsal(task: Task, event: events.Rehearsed) -> Task:
+    return task.replace(rehearsal=event.rehearsal)
+
+
+def forget_rehearsal(task: Task, event: events.Event) -> Task:
+    return task.replace(rehearsal=None)
 
 
 def note_outcome(task: Task, event: events.Published) -> Task:

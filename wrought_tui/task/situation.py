@@ -10,6 +10,7 @@ from wrought_tui.task.state import AT_WORK, Task, TaskState
 
 _PUBLIC_STATES = {
     TaskState.CANCELLED: TaskState.RESTING,
+    TaskState.REHEARSING: TaskState.RESTING,
     TaskState.LANDING: TaskState.RESTING,
     TaskState.REJECTED: TaskState.BLOCKED,
 }
@@ -24,6 +25,8 @@ class Situation:
     has_run: bool = False
     """A `run` is alive, and will get to it if it is queued."""
     has_worktree: bool = True
+    has_line: bool = False
+    """A rehearsal or `land` is alive, and will get to it if it waits its turn."""
 
     @property
     def name(self) -> str:
@@ -54,7 +57,11 @@ class Situation:
 
     @property
     def is_landing(self) -> bool:
-        return self.task.state is TaskState.LANDING and self.is_owned
+        return self.task.state is TaskState.LANDING and (self.is_owned or self.has_line)
+
+    @property
+    def is_rehearsing(self) -> bool:
+        return self.task.state is TaskState.REHEARSING and self.has_line
 
     @property
     def needs_operator(self) -> bool:
@@ -66,6 +73,14 @@ class Situation:
         return loop.needs_operator or loop.is_given_up
 
     @property
-    def is_ready(self) -> bool:
+    def may_land(self) -> bool:
         """`land` takes it without being given its name."""
         return is_landable(self.loop) and not (self.needs_operator or self.task.finished)
+
+    @property
+    def is_ready(self) -> bool:
+        """It has landed in a rehearsal, or has no change to land."""
+        loop, rehearsal = self.loop, self.task.rehearsal
+        if not (loop and self.may_land):
+            return False
+        return not loop.has_verifier or bool(rehearsal and rehearsal.is_of(loop))

@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from wrought_tui.loop.record import LazyRecord
+from wrought_tui.loop.state import Loop
 from wrought_tui.task.reasons import Reason
 from wrought_tui.task.spec import Launch, TaskSpec, Usage
 
@@ -22,6 +23,7 @@ class TaskState(StrEnum):
     BLOCKED = "blocked"
     CANCELLED = "cancelled"
     """The operator cancelled it before it had a loop."""
+    REHEARSING = "rehearsing"
     LANDING = "landing"
     REJECTED = "rejected"
     LANDED = "landed"
@@ -30,6 +32,26 @@ class TaskState(StrEnum):
 
 AT_WORK = (TaskState.QUEUED, TaskState.PREPARING, TaskState.WORKING)
 FINISHED = (TaskState.LANDED, TaskState.DISCARDED)
+
+
+class Rehearsal(LazyRecord):
+    """A pass has landed for practice, as `commit`."""
+
+    loop_id: str
+    tree: str
+    """The loop's verified files."""
+    parent: str
+    commit: str
+
+    def is_of(self, loop: Loop) -> bool:
+        return (self.loop_id, self.tree) == (loop.loop_id, loop.settled_tree)
+
+
+class Merge(LazyRecord):
+    """The trees before and after its change was last merged."""
+
+    before: str
+    after: str
 
 
 class Task(LazyRecord):
@@ -67,7 +89,11 @@ class Task(LazyRecord):
     """The loop has its baseline."""
     slot: int = 0
     briefing: str = ""
-    """Joins the first prompt of a loop that follows a rejection."""
+    """Why it is being redone."""
+    opening: str = ""
+    """The briefing as the agent gets it, with what has become of its earlier change."""
+    carries: bool = False
+    """`merge` has yet to be applied to its new worktree."""
 
     # Its agent.
     launched: bool = False
@@ -81,6 +107,13 @@ class Task(LazyRecord):
     last_denial: str = ""
 
     # Its landing.
+    rehearsal: Rehearsal | None = None
+    merge: Merge | None = None
+    """A redo that begins on the same files starts with the change in place."""
+    sent_back: bool = False
+    """A rehearsal has given it back to its agent, which happens once."""
+    upon: tuple[str, ...] = ()
+    """It was redone on top of these tasks, before they had landed."""
     commit: str = ""
     """`land` has tested this commit, and is about to publish it or has done so."""
     keeps_branch: bool = False
@@ -116,5 +149,6 @@ class Task(LazyRecord):
             graded=False,
             denials=0,
             commit="",
+            rehearsal=None,
             warnings=(),
         )

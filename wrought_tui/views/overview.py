@@ -23,6 +23,7 @@ class Group(StrEnum):
 
     NEEDS_YOU = "needs you"
     READY = "ready to land"
+    PASSED = "passed, not yet ready"
     WORKING = "working"
     QUEUED = "queued"
     FINISHED = "finished"
@@ -107,6 +108,8 @@ def summarize_task(found: TaskView) -> Row:
     standing = _TASK_STANDINGS.get(state, row.standing)
     if found.is_landing:
         standing = Standing("◐", "landing", "checking")
+    elif found.is_rehearsing:
+        standing = Standing("◐", "rehearsing", "checking")
     elif found.loss:
         standing = _STALE
     elif task.state is TaskState.CANCELLED:
@@ -115,6 +118,8 @@ def summarize_task(found: TaskView) -> Row:
         standing = Standing("◷", "held", "doubt")
     if found.own_reason:
         row = row._replace(why=found.own_reason, sums_up_pass=False)
+    elif found.may_land and not found.is_ready:
+        row = row._replace(why=" · ".join(filter(None, (row.why, "not rehearsed"))))
     elif found.denials:
         row = row._replace(why=f"{row.why.rstrip('.')} · {found.denials}")
     why = one_line(mask(row.why), 400)
@@ -126,6 +131,8 @@ def _choose_group(found: TaskView, row: Row) -> Group:
         return Group.NEEDS_YOU
     if found.is_ready or found.is_landing:
         return Group.READY
+    if found.may_land:
+        return Group.PASSED
     if found.state is TaskState.QUEUED and not found.is_owned:
         return Group.QUEUED
     is_coming = found.state in (TaskState.QUEUED, TaskState.PREPARING)
@@ -165,7 +172,7 @@ def count_groups(rows: Iterable[Row]) -> dict[Group, int]:
 def format_totals(rows: list[Row]) -> dict[Group, str]:
     counts = count_groups(rows)
     needs = "needs you" if counts.get(Group.NEEDS_YOU) == 1 else "need you"
-    words = {Group.NEEDS_YOU: needs, Group.READY: "ready"}
+    words = {Group.NEEDS_YOU: needs, Group.READY: "ready", Group.PASSED: "not yet ready"}
     return {group: f"{count} {words.get(group, group.value)}" for group, count in counts.items()}
 
 

@@ -35,8 +35,10 @@ class TaskView(Situation):
             return (loss is reasons.Loss.RUN and reason) or to_sentence(LOSSES[loss])
         if task.state is TaskState.CANCELLED:
             return "Cancelled before it began."
-        if task.state is TaskState.LANDING and not self.is_owned:
+        if task.state is TaskState.LANDING and not self.is_landing:
             return f"Its landing was cut off, so land it again. {reason}"
+        if task.state is TaskState.REHEARSING and not self.is_rehearsing:
+            return "Its rehearsal was cut off. `run` goes on with it, and `land` needs none."
         if task.state in AT_WORK and loop and loop.needs_operator:
             return ""
         is_waiting = not loop or (task.state is TaskState.QUEUED and loop.phase is Phase.WORKING)
@@ -85,7 +87,7 @@ def read_task(files: TaskFiles) -> TaskView:
     return TaskView(**vars(found), files=files, view=view)
 
 
-def explain_not_ready(found: TaskView) -> str:
+def explain_unlandable(found: TaskView) -> str:
     """Say why the task can't be landed, or return ""."""
     try:
         step(found.task, events.Land(found.loop, reasons.Busy(step="merge")))

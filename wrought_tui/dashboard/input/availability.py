@@ -11,7 +11,7 @@ from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
 from wrought_tui.task.state import TaskState
-from wrought_tui.views.tasks import explain_not_ready
+from wrought_tui.views.tasks import explain_unlandable
 
 
 class PauseMeaning(StrEnum):
@@ -103,7 +103,7 @@ def task_to_discard(options: DashboardOptions, entry: LoopEntry | None) -> str:
 
 def task_to_land(options: DashboardOptions, entry: LoopEntry | None) -> str:
     refusal = task_to_discard(options, entry)
-    return explain_not_ready(entry.task) if entry and entry.task and not refusal else refusal
+    return explain_unlandable(entry.task) if entry and entry.task and not refusal else refusal
 
 
 def _explain_landing(entry: LoopEntry | None) -> str:

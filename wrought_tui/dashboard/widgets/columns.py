@@ -58,7 +58,7 @@ class Columns:
         cells += [fit(line(word, colour), _WORD_WIDTH)] if self._is_wide else []
         figures = self._join_figures(_draw_figures(entry.row, now))
         room = self.width - sum(cell.cell_length + 2 for cell in (*cells, figures))
-        if self._is_wide and entry.row.group is Group.READY and entry.view:
+        if self._is_wide and entry.row.group in (Group.READY, Group.PASSED) and entry.view:
             latest = mask(entry.view.loop.attempts[-1].summary) if entry.view.loop.attempts else ""
         left = Content("  ").join([*cells, self._draw_why(entry.row, latest, room)])
         return justify(left, figures, self.width)
@@ -81,7 +81,11 @@ class Columns:
         if not latest:
             return line(why, MUTED if row.group in (Group.QUEUED, Group.FINISHED) else "")
         said, doing = line(why.rstrip(".")), line(latest, MUTED)
-        share = room if row.group is Group.READY else max(room // 2, room - doing.cell_length - 3)
+        share = (
+            room
+            if row.group in (Group.READY, Group.PASSED)
+            else max(room // 2, room - doing.cell_length - 3)
+        )
         return styles.join_with_dots(fit(said, min(said.cell_length, share)), doing)
 
     def _join_figures(self, cells: dict[str, Content]) -> Content:

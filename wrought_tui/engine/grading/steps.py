@@ -61,6 +61,13 @@ def run_one_step(job: Job, folder: Path, step: Step) -> Run:
         return run_step(job._replace(loop=job.loop.replace(required_tests={})), log, step)
 
 
+def excuse_flaky_step(job: Job, folder: Path, run: Run, must_pass: Collection[str]) -> Run:
+    """Rerun what newly failed in `run_one_step`."""
+    job = job._replace(loop=job.loop.replace(required_tests={}))
+    with RunLog(folder / capsules.LOG, append=True) as log:
+        return _excuse_flaky(job, log, run, NO_SWAP, must_pass)
+
+
 def run_baseline_steps(
     job: Job, folder: Path, plan: swap.Plan = NO_SWAP, share: Share | None = None
 ) -> BaselineFinished:

@@ -17,6 +17,8 @@ _WORDS = {
     Verb.FIX_TEST: ("fix-oracle NOTE", "if a test is wrong"),
     Verb.HAND_OVER: ("handover", "to give it to another session"),
     Verb.LAND: ("land", "to land it"),
+    Verb.LAND_AGAIN: ("land", "to try it again"),
+    Verb.OPEN_PR: ("land --pr", "to put it on a branch of its own"),
     Verb.REDO: ("extend {}", "to have the agent redo it"),
     Verb.RESUME: ("resume", "to go on"),
     Verb.RETRY: ("resume", "to try it again as it was"),
@@ -25,6 +27,7 @@ _WORDS = {
     Verb.STEER: ("steer TEXT", "and then `resume` to send a note"),
     Verb.UNDO_REWIND: ("rewind --undo", "to bring its fix back"),
 }
+_TAKE_NAMES = (Verb.LAND, Verb.LAND_AGAIN, Verb.OPEN_PR, Verb.DISCARD)
 _BY_HAND = {
     Verb.ANSWER: "attend to the agent in its terminal",
     Verb.RUN_AGAIN: "your `run` command again, which rereads the list",
@@ -34,7 +37,7 @@ _BY_HAND = {
 def format_command(step: NextStep, task: str = "") -> str:
     words = ["wrought-tui", _WORDS[step.verb][0].format(step.iterations)]
     if task:
-        words += [] if step.verb in (Verb.LAND, Verb.DISCARD) else ["--loop"]
+        words += [] if step.verb in _TAKE_NAMES else ["--loop"]
     return " ".join([*words, shlex.quote(task)] if task else words)
 
 

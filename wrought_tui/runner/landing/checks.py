@@ -1,79 +1,119 @@
 """The tests of a commit that is about to land, since green plus green can be red."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from wrought_tui.engine.grading import Job
-from wrought_tui.engine.grading.steps import run_one_step
+from wrought_tui.engine.grading.steps import excuse_flaky_step, run_one_step
 from wrought_tui.errors import UserError
+from wrought_tui.git import queries
 from wrought_tui.loop.compare import names_every_failure
+from wrought_tui.loop.guards.output import judge
 from wrought_tui.loop.messages.parts import format_output
 from wrought_tui.loop.results import Run, Step
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled
-from wrought_tui.runner.landing.folder import LandingFolder, Rejected
+from wrought_tui.runner.landing.folder import LandingFolder
+from wrought_tui.runner.landing.refusals import Rejected
+from wrought_tui.runner.landing.results import Result
 from wrought_tui.store import capsules
-from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
+from wrought_tui.store.tasks import locate_loop, locate_project
 from wrought_tui.system.masking import mask
 from wrought_tui.task import reasons
 from wrought_tui.task.messages import describe_refusal
-from wrought_tui.task.state import Task
 
 
-class LandingChecks:
-    def __init__(self, files: TaskFiles, task: Task, loop: Loop, place: LandingFolder) -> None:
+class Checks:
+    """Runs commands with one task's rights and `setup`, and logs them in its capsules."""
+
+    def __init__(self, loop: Loop, place: LandingFolder) -> None:
         self._place = place
-        self._files = files
-        self._task = task
-        self._loop = loop.replace(regression_baseline=None)
-        self._folder = locate_loop(task).capsules(loop) / "landing"
+        self._task = place.task
+        self._loop = loop.replace(regression_baseline=None, ignore_known_failures=True, repeat=1)
+        self._folder = locate_loop(self._task).capsules(loop) / "landing"
 
-    def run(self, landed: Iterable[Loop]) -> Run | None:
-        """Return a failed regression check whose tests may fail on HEAD too."""
-        loop = self._loop
-        capsules.make_empty(capsules.confine(locate_project(self._task), self._folder))
-        self._require_pass(self._run(loop, "verifier", "verifier"))
-        others = {other.verifier_command: other for other in landed if other.has_verifier}
-        others.pop(loop.verifier_command, None)
-        for script, other in others.items():
-            theirs = loop.replace(verifier_command=script, junit=other.junit, timeout=other.timeout)
-            self._require_pass(self._run(theirs, "verifier", f"verifier-of-{other.task}"), other)
-        if not loop.regression_command:
+    def require_own(self, parent: str, commit: str) -> None:
+        failed = self.try_verifier(self._loop, parent, commit)
+        if not failed and self._loop.regression_command:
+            failed = self._try_regression(parent, commit)
+        if failed and failed.outcome == "cannot_start":
+            raise UserError(describe_refusal(describe_failure(failed)))
+        if failed:
+            raise Rejected(describe_failure(failed))
+
+    def try_verifier(self, other: Loop, parent: str, commit: str) -> Run | None:
+        """Return the run of this or another task's verifier, if it fails."""
+        keys = ("verifier_command", "junit", "timeout", "baseline")
+        loop = self._loop.replace(**{key: getattr(other, key) for key in keys})
+        if (result := self._find_result(loop, "verifier", commit)).read():
             return None
-        run = self._run(loop, "regression", "regression")
-        if names_every_failure(run):
+        name = "verifier" if other.task == loop.task else f"verifier-of-{other.task}"
+        run = self._run(loop, "verifier", commit, name)
+        run = self._excuse_flaky(loop, run, parent, commit, name, other)
+        if not run.passed:
             return run
-        self._require_pass(run)
+        result.write(run)
         return None
 
-    def compare_with_head(self, run: Run, head: str) -> None:
-        self._place.move_to(head)
-        with self._place.set_up():
-            before = self._run(self._loop, "regression", "regression-at-head")
-        known = before.report.failing if names_every_failure(before) else ()
-        if new := tuple(failure for failure in run.report.failures if failure.name not in known):
-            self._require_pass(run.replace(report=run.report.replace(failures=new)))
+    def _try_regression(self, parent: str, commit: str) -> Run | None:
+        """Only what fails on the commit before is a known failure."""
+        loop = self._loop
+        if (result := self._find_result(loop, "regression", commit)).read():
+            return None
+        run = self._run(loop, "regression", commit, "regression")
+        if not run.passed and (names_every_failure(run) or loop.regression_derived):
+            before = self._find_result(loop, "regression", parent).read()
+            before = before or self._run(loop, "regression", parent, "regression-before")
+            if loop.regression_derived and not (before.passed or names_every_failure(before)):
+                return None  # As at a baseline, a check that nobody asked for holds nothing up.
+            loop = loop.replace(regression_baseline=before)
+            run = judge(loop, "regression", run.exit_code, run.report)
+            run = self._excuse_flaky(loop, run, parent, commit, "regression", loop)
+        if run.passed:
+            result.write(run)
+            return None
+        excused = {*loop.known_failures, *run.flaky}
+        new = tuple(failure for failure in run.report.failures if failure.name not in excused)
+        return run.replace(report=run.report.replace(failures=new))
 
-    def _run(self, loop: Loop, step: Step, name: str) -> Run:
-        lock = self._files.process_lock
-        job = Job(self._place.root, loop, lock, self._folder, lambda _: None)
+    def _find_result(self, loop: Loop, step: Step, commit: str) -> Result:
+        return Result(self._task, loop, step, queries.find_tree(Path(self._task.project), commit))
+
+    def _run(self, loop: Loop, step: Step, commit: str, name: str) -> Run:
+        folder = capsules.confine(locate_project(self._task), self._folder / name)
+        with self._open_job(loop, commit) as job:
+            return run_one_step(job, capsules.make_empty(folder), step)
+
+    def _excuse_flaky(
+        self, loop: Loop, run: Run, parent: str, commit: str, name: str, owner: Loop
+    ) -> Run:
+        if not names_every_failure(run):
+            return run
+        must_pass = owner.required_in("verifier").once_failing if run.step == "verifier" else ()
+        # Nobody's files lie here, so the old code may be swapped in whatever the task says.
+        start = queries.find_tree(self._place.top, parent)
+        with self._open_job(loop.replace(start_tree=start, wants_proof=True), commit) as job:
+            return excuse_flaky_step(job, self._folder / name, run, must_pass)
+
+    @contextmanager
+    def _open_job(self, loop: Loop, commit: str) -> Iterator[Job]:
+        self._place.prepare_tests(commit)
+        lock = self._place.files.process_lock
         lock.acquire()
         try:
-            return run_one_step(job, capsules.make_empty(self._folder / name), step)
+            yield Job(self._place.root, loop, lock, self._folder, lambda _: None)
         except ProcessKilled:
             raise UserError("Its tests were stopped.") from None
         finally:
             lock.release()
 
-    def _require_pass(self, run: Run, other: Loop | None = None) -> None:
-        if run.passed:
-            return
-        failure = reasons.TestsFail(
-            verdict=run.verdict,
-            tests=run.report.failing,
-            output=format_output(run) or "It printed nothing.",
-            broken_task=other.task if other else "",
-            command=mask(other.verifier_command) if other else "",
-        )
-        if run.outcome == "cannot_start":
-            raise UserError(describe_refusal(failure))
-        raise Rejected(failure)
+
+def describe_failure(run: Run, broken: Loop | None = None) -> reasons.TestsFail:
+    return reasons.TestsFail(
+        verdict=run.verdict,
+        tests=run.report.failing,
+        output=format_output(run) or "It printed nothing.",
+        broken_task=broken.task if broken else "",
+        command=mask(broken.verifier_command) if broken else "",
+    )

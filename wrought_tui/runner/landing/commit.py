@@ -26,20 +26,22 @@ _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 _HOOKS_TIMEOUT = 1800
 
 
-def make_commit(
-    user: User, files: TaskFiles, task: Task, place: LandingFolder, message: str
-) -> str:
+def make_commit(user: User, place: LandingFolder, message: str, *, is_rehearsal: bool) -> str:
     """Commit what is staged. It is signed outside the sandbox, which has no keys."""
+    files, task = place.files, place.task
     project, top = Path(task.project), place.top
     try:
         identity = _read_identity(user, project)
-        run_git(top, "checkout-index", "--all", "--force", "-u")  # `setup` may have edited some.
         hooks = project / user.run(project, "git", "rev-parse", "--git-path", "hooks")
         if any(os.access(hooks / name, os.X_OK) for name in _HOOKS):
-            place.show()
+            place.set_up()
+            run_git(
+                top, "checkout-index", "--all", "--force", "-u"
+            )  # `setup` may have edited some.
             _run_hooks(files, task, top, Path(os.path.abspath(hooks)), message, identity)
             message = _take_what_hooks_made(top, place.branch)
-        signs = ask_git(project, "config", "--type=bool", "commit.gpgSign") == "true"
+        wants_signing = ask_git(project, "config", "--type=bool", "commit.gpgSign") == "true"
+        signs = wants_signing and not is_rehearsal
         tree, head = run_git(top, "write-tree").decode().strip(), resolve_commit(top, "HEAD")
         command = ("git", "commit-tree", tree, "-p", head, *["-S"] * signs)
         return user.run(project, *command, stdin=f"{message.strip()}\n").split()[-1]

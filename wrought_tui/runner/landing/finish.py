@@ -11,7 +11,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import worktrees
 from wrought_tui.runner import branch, commands, folder
 from wrought_tui.runner.retire import retire
-from wrought_tui.runner.worker.turn import end_strays
+from wrought_tui.runner.strays import end_strays
 from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import investigations_folder
@@ -29,15 +29,21 @@ _PATIENCE = 20
 
 
 @contextmanager
-def own_task(files: TaskFiles) -> Iterator[TaskView]:
+def lock_task(files: TaskFiles) -> Iterator[None]:
     """Wait for a worker that is about to end, and keep any other from starting."""
     if (lock := take_lock(files.owner_lock, _PATIENCE)) is None:
-        raise UserError("Its worker is still busy. Try again when it rests.")
+        raise UserError("It is still busy. Try again when it rests.")
     try:
-        with commands.enter_task(files):
-            yield read_task(files)
+        yield
     finally:
         os.close(lock)
+        tasks.wake_if_wanted(files)
+
+
+@contextmanager
+def own_task(files: TaskFiles) -> Iterator[TaskView]:
+    with lock_task(files), commands.enter_task(files):
+        yield read_task(files)
 
 
 def discard(files: TaskFiles) -> str:
@@ -58,7 +64,9 @@ def discard(files: TaskFiles) -> str:
                 branch.commit_work(files, task, found.loop)
         tip = branch.find_tip(task)
         ref = branch.save(task, tip) if tip not in ("", task.base) else ""
-        return file_away(found, events.Discard(reasons.Saved(ref=ref)))
+        outcome = file_away(found, events.Discard(reasons.Saved(ref=ref)))
+    tasks.outdate_later(task)
+    return outcome
 
 
 def file_away(found: TaskView, event: events.Published | events.Discard) -> str:

@@ -1,29 +1,18 @@
 """Landings merge, commit and test in a folder of their own, so a task's files are never touched."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
 from wrought_tui.errors import UserError
 from wrought_tui.git import clones, worktrees
-from wrought_tui.git.command import ask_git, locate_own_git, run_git, split_records
-from wrought_tui.git.commits import IDENTITY
+from wrought_tui.git.command import PREFIX_FILE, ask_git, locate_own_git
 from wrought_tui.runner import commands, folder
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system import swap
-from wrought_tui.task import reasons
-from wrought_tui.task.messages import describe_refusal
+from wrought_tui.system.files import read_foreign_text
+from wrought_tui.system.paths import project_state_folder
 from wrought_tui.task.state import Task
-from wrought_tui.text import one_line
-
-
-class Rejected(UserError):
-    """The change conflicts with HEAD or fails a test there, so it needs an agent again."""
-
-    def __init__(self, reason: reasons.Rejection) -> None:
-        super().__init__(describe_refusal(reason))
-        self.reason = reason
 
 
 def locate(project: Path) -> Path:
@@ -32,57 +21,61 @@ def locate(project: Path) -> Path:
 
 def remove(project: Path) -> None:
     """Nobody works there, so nothing in it needs keeping."""
-    for path in (locate(project), locate_own_git(locate(project)).parent):
+    top = locate(project)
+    prefix = read_foreign_text(locate_own_git(top) / PREFIX_FILE)
+    for path in (project_state_folder(top / prefix), top, locate_own_git(top).parent):
         shutil.rmtree(path, ignore_errors=True)
 
 
 class LandingFolder:
+    """One task's use of the folder. `setup` runs only once something needs it."""
+
     def __init__(self, files: TaskFiles, task: Task, branch: str) -> None:
-        self._files, self._task, self.branch = files, task, branch
+        self.files, self.task, self.branch = files, task, branch
         self.top = locate(Path(task.project))
         self.root = self.top / task.prefix
+        self._commit = ""
+        self._is_set_up = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._tear_down()
 
     def check_out(self, commit: str) -> None:
         """Only dependency and build folders stay from the commit before."""
+        self._tear_down()
         if worktrees.is_worktree(self.top):
             self.move_to(commit)
             worktrees.remove_loose(self.top)
-        folder.fill(self._files, self._task, self.top, commit)
+        folder.fill(self.files, self.task, self.top, commit)
+        self._commit = commit
 
     def move_to(self, commit: str) -> None:
         """Bytecode goes, since a file may change twice in one second."""
         changed = ask_git(self.top, "diff", "--name-only", "-z", "--no-renames", commit) or ""
         worktrees.check_out(self.top, commit)
         swap.drop_bytecode(self.top, filter(None, changed.split("\0")))
-
-    def merge(self, change: str) -> bool:
-        """Stage the change, three-way. Return whether that changes anything."""
-        top = self.top
-        try:
-            # A resolution that git has recorded was never verified.
-            options = ("-c", "rerere.enabled=false", "cherry-pick", "--no-commit")
-            run_git(top, *options, change, variables=IDENTITY)
-        except UserError:
-            paths = split_records(run_git(top, "diff", "--name-only", "-z", "--diff-filter=U"))
-            if paths:
-                raise Rejected(reasons.Conflict(paths=tuple(map(one_line, paths)))) from None
-            raise
-        staged = split_records(
-            run_git(top, "diff", "--cached", "--name-only", "-z", "--no-renames")
-        )
-        swap.drop_bytecode(top, staged)
-        return bool(staged)
+        self._commit = commit
 
     def show(self) -> None:
         """Let the commands' own git see what ours does."""
         clones.create(self.top, self.branch)
 
-    @contextmanager
-    def set_up(self) -> Iterator[None]:
+    def set_up(self) -> None:
         self.show()
-        try:
-            if fault := commands.run_script(self._files, self._task, "setup", self.root):
+        if not self._is_set_up:
+            self._is_set_up = True
+            if fault := commands.run_script(self.files, self.task, "setup", self.root):
                 raise UserError(fault)
-            yield
-        finally:
-            commands.run_script(self._files, self._task, "teardown", self.root)
+
+    def prepare_tests(self, commit: str) -> None:
+        if commit != self._commit:
+            self.check_out(commit)
+        self.set_up()
+
+    def _tear_down(self) -> None:
+        if self._is_set_up:
+            self._is_set_up = False
+            commands.run_script(self.files, self.task, "teardown", self.root)

@@ -1,190 +1,143 @@
-"""Turns a passed task into one tested commit on the checkout's branch."""
+"""Takes a line of tested commits to the checkout's branch, or each to a pull request."""
 
-import os
-import shlex
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from wrought_tui.engine import tasks
-from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.errors import UserError
-from wrought_tui.git import queries, task_trees
+from wrought_tui.git import queries
 from wrought_tui.git.as_user import User
-from wrought_tui.git.command import ask_git
-from wrought_tui.git.commits import commit_tree
-from wrought_tui.interop.tracker import record_pass
-from wrought_tui.loop.state import Loop
-from wrought_tui.runner import branch, by_products, folder
+from wrought_tui.runner import commands
 from wrought_tui.runner.landing import finish, publish
-from wrought_tui.runner.landing import folder as landing_folder
-from wrought_tui.runner.landing.checks import LandingChecks
-from wrought_tui.runner.landing.commit import make_commit
-from wrought_tui.runner.landing.folder import LandingFolder, Rejected
-from wrought_tui.runner.retire import survey
-from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_project
-from wrought_tui.system import swap
-from wrought_tui.system.faults import describe_error
-from wrought_tui.system.locks import take_lock
-from wrought_tui.system.masking import mask
+from wrought_tui.runner.landing.line import Entry, Line, Purpose, Refusal
+from wrought_tui.runner.landing.refusals import to_event
+from wrought_tui.runner.landing.results import forget_results
 from wrought_tui.task import events, reasons
-from wrought_tui.task.messages import STEPS, describe_reason
-from wrought_tui.task.state import Task, TaskState
-from wrought_tui.text import join_names, one_line
-from wrought_tui.views.report import choose_title, write_commit_message, write_pull_request
-from wrought_tui.views.tasks import TaskView, explain_not_ready, read_task
-
-_A_DAY = 86400
-_MOST_NAMES = 20
-
-
-@contextmanager
-def take_turn_to_land(project: Path) -> Iterator[None]:
-    """Each landing builds on the one before, so a second `land` waits."""
-    if (lock := take_lock(find_tasks_folder(project) / ".land.lock", _A_DAY)) is None:
-        raise UserError("Another `wrought-tui land` is still at work. End it first.")
-    try:
-        landing_folder.remove(project)  # A kill may have left it.
-        yield
-    finally:
-        landing_folder.remove(project)
-        os.close(lock)
+from wrought_tui.task.messages import describe_reason, describe_refusal
+from wrought_tui.task.state import TaskState
+from wrought_tui.views.report import choose_title, write_pull_request
+from wrought_tui.views.tasks import TaskView, explain_unlandable, read_task, read_tasks
 
 
 class Lander:
-    def __init__(self, project: Path, *, as_pr: bool, on_step: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        project: Path,
+        *,
+        as_pr: bool,
+        on_step: Callable[[str], None],
+        on_outcome: Callable[[str], None],
+    ) -> None:
         self._project = project
-        self._as_pr = as_pr
         self._remote = publish.find_remote(project) if as_pr else ""
         self._on_step = on_step
+        self._on_outcome = on_outcome
         self._user = User()
-        self._landed: list[Loop] = []
-        self._last_setup = ""
+        self._all_landed = True
 
-    def land(self, files: TaskFiles) -> str:
-        """Return what was done. If the task is not landed, raise UserError."""
-        if (found := read_task(files)).task.state is TaskState.LANDED:
-            kept = finish.remove_remains(files) if found.task.checked_out else []
-            return "\n  ".join([f"It was already landed. {describe_reason(found.task)}", *kept])
-        if why := explain_not_ready(found):
-            raise UserError(why)
-        with finish.own_task(files) as found:
-            if why := explain_not_ready(found):
+    def land(self, chosen: Sequence[TaskView]) -> bool:
+        """Return whether all have landed. The caller has taken its turn."""
+        candidates = [found for found in chosen if self._needs_commit(found)]
+        try:
+            for group in [[found] for found in candidates] if self._remote else [candidates]:
+                self._land_together(group)
+        except BaseException as error:
+            self._give_up(candidates, error)
+            raise
+        if all(found.task.finished for found in read_tasks(self._project, [])):
+            forget_results(self._project)
+        return self._all_landed
+
+    def _needs_commit(self, found: TaskView) -> bool:
+        """Settle a task that needs no line."""
+        task, project = found.task, self._project
+        try:
+            if task.state is TaskState.LANDED:
+                kept = finish.remove_remains(found.files) if task.checked_out else []
+                done = "\n  ".join([f"It was already landed. {describe_reason(task)}", *kept])
+            elif why := explain_unlandable(found):
                 raise UserError(why)
-            try:
-                outcome = self._land(found)
-            except BaseException as error:
-                if isinstance(event := _give_up(files, error), events.Misfit):
-                    raise Rejected(event.reason) from None
-                raise
-            assert found.loop
-            self._landed += [] if self._as_pr else [found.loop]
+            elif found.loop and not found.loop.has_verifier:
+                done = self._file_away(found, reasons.NothingToLand(why="investigation"))
+            elif task.commit and queries.is_ancestor(
+                project, task.commit
+            ):  # A kill came just after.
+                target = queries.current_branch(project)
+                done = self._file_away(found, reasons.Committed(target=target, commit=task.commit))
+            else:
+                return True
+        except (UserError, OSError) as error:
+            self._report(found, to_event(found.files, error))
+        else:
+            self._on_outcome(f"{found.name}: {done}")
+        return False
+
+    def _file_away(self, seen: TaskView, outcome: reasons.Outcome) -> str:
+        with finish.own_task(seen.files) as found:
+            tasks.send(found.files, events.Land(found.loop, reasons.Busy(step="merge")))
             return finish.file_away(found, events.Published(outcome))
 
-    def _land(self, found: TaskView) -> reasons.Outcome:
-        """The steps of a landing, in order."""
-        files, task, view, project = found.files, found.task, found.view, self._project
-        assert view
-        head, target = queries.resolve_commit(project, "HEAD"), queries.current_branch(project)
-        if not view.loop.has_verifier:
-            return reasons.NothingToLand(why="investigation")
-        if task.commit and queries.is_ancestor(project, task.commit):
-            return reasons.Committed(target=target, commit=task.commit)  # A kill came just after.
-        publish.require_calm_checkout(project)
-        folder.restore(files)
-        change = _isolate_change(files, task, view.loop)
-        if self._as_pr:
-            publish.require_pushed(project, self._remote)
-        else:
-            publish.require_clear_way(project, change)
-        self._begin(found, reasons.Busy(step="merge"))
-        place = self._open_folder(found, head, task.branch if self._as_pr else target)
-        is_new, checks = place.merge(change), LandingChecks(files, task, view.loop, place)
-        if task.spec.setup:
-            self._begin(found, reasons.Busy(step="setup"))
-        with place.set_up():
-            commit = _commit(self._user, found, place) if is_new else head
-            self._begin(found, reasons.Busy(step="tests"))
-            red = checks.run(self._landed)
-        if red:
-            checks.compare_with_head(red, head)
-        if not is_new:
+    def _land_together(self, group: Sequence[TaskView]) -> None:
+        purpose: Purpose = "pull request" if self._remote else "branch"
+        line = Line(self._project, purpose, self._refuse, self._on_step)
+        try:
+            publish.require_calm_checkout(self._project)
+            if self._remote:
+                publish.require_pushed(self._project, self._remote)
+        except UserError as error:
+            for found in group:
+                self._refuse(found, to_event(found.files, error))
+            return
+        line.build(group)
+        try:
+            with ExitStack() as locks:
+                for entry in line.entries:
+                    locks.enter_context(finish.lock_task(entry.found.files))
+                for entry, outcome in zip(line.entries, self._publish(line), strict=True):
+                    with commands.enter_task(files := entry.found.files):
+                        done = finish.file_away(read_task(files), events.Published(outcome))
+                    self._on_outcome(f"{entry.found.name}: {done}")
+        except (UserError, OSError) as error:
+            self._give_up([entry.found for entry in line.entries], error)
+
+    def _publish(self, line: Line) -> list[reasons.Outcome]:
+        if not all(entry.is_current() for entry in line.entries):
+            raise UserError("The operator changed one of the tasks meanwhile. Land them again.")
+        for entry in line.entries:
+            if entry.commit != entry.parent:
+                pushed = entry.found.task.pushed + (entry.commit,) * bool(self._remote)
+                entry.found.files.update(commit=entry.commit, pushed=pushed)
+        if line.tip != line.head and not self._remote:
+            publish.fast_forward(self._user, self._project, line.head, line.target, line.tip)
+        return [self._conclude(line, entry) for entry in line.entries]
+
+    def _conclude(self, line: Line, entry: Entry) -> reasons.Outcome:
+        if entry.commit == entry.parent:
             return reasons.NothingToLand(why="same change")
-        task = files.update(commit=commit, pushed=task.pushed + (commit,) * self._as_pr)
-        if not self._as_pr:
-            publish.fast_forward(self._user, project, head, target, commit)
-            return reasons.Committed(target=target, commit=commit)
-        self._begin(found, reasons.Busy(step="pull request"))
-        publish.push(self._user, self._remote, task, commit)
-        address = publish.open_pull_request(
-            self._user, task, choose_title(view), write_pull_request(view)
+        if not self._remote:
+            return reasons.Committed(target=line.target, commit=entry.commit)
+        view = entry.found.view
+        assert view
+        task = tasks.send(
+            entry.found.files, events.Land(entry.loop, reasons.Busy(step="pull request"))
         )
-        return reasons.PullRequest(address=address)
+        publish.push(self._user, self._remote, task, entry.commit)
+        title, body = choose_title(view), write_pull_request(view)
+        return reasons.PullRequest(address=publish.open_pull_request(self._user, task, title, body))
 
-    def _open_folder(self, found: TaskView, head: str, branch_name: str) -> LandingFolder:
-        """Tasks with one `setup` share what it has installed and built."""
-        if found.task.spec.setup != self._last_setup:
-            landing_folder.remove(self._project)
-        self._last_setup = found.task.spec.setup
-        place = LandingFolder(found.files, found.task, branch_name)
-        place.check_out(head)
-        return place
+    def _give_up(self, group: Sequence[TaskView], error: BaseException) -> None:
+        for found in (read_task(seen.files) for seen in group):
+            if found.task.state is TaskState.LANDING:
+                self._refuse(found, to_event(found.files, error))
 
-    def _begin(self, found: TaskView, busy: reasons.Busy) -> None:
-        tasks.send(found.files, events.Land(found.loop, busy))
-        self._on_step(f"{found.name}: {STEPS[busy.step]}")
+    def _refuse(self, found: TaskView, refusal: Refusal) -> None:
+        tasks.send(found.files, refusal)
+        self._report(found, refusal)
 
-
-def _give_up(files: TaskFiles, error: BaseException) -> events.Event:
-    event: events.Event
-    if isinstance(error, Rejected) and isinstance(error.reason, reasons.TestsFail):
-        strays = survey(files, task := files.read(), branch.find_tip(task) or "HEAD").strays
-        omitted = tuple(one_line(path) for path in strays if not path.endswith(".git/"))
-        event = events.Misfit(error.reason.replace(omitted=omitted[:_MOST_NAMES]))
-    elif isinstance(error, Rejected):
-        event = events.Misfit(error.reason)
-    else:
-        why = mask(describe_error(error)) if isinstance(error, Exception) else "It was interrupted."
-        event = events.Obstructed(reasons.Obstacle(message=why))
-    tasks.send(files, event)
-    return event
-
-
-def _isolate_change(files: TaskFiles, task: Task, loop: Loop) -> str:
-    """Return a commit with the change from checkpoint 0 to the verified tree."""
-    top, root = Path(task.worktree), locate_project(task)
-    swap.recover(root)
-    present = LoopCheckpoints(root, loop)
-    work, written = branch.split_work(files, task, loop, loop.settled_tree)
-    written |= {path.removeprefix(task.prefix) for path in by_products.read(files)} - work
-    tree = present.tree
-    assert present.checkpoints
-    edited = present.checkpoints.list_changed_paths(loop.settled_tree, tree).keys() - written
-    if others := edited or present.list_unseen_changes(loop.start_tree, loop.settled_tree):
-        raise UserError(
-            f"Its worktree holds changes that are not in the verified tree: "
-            f"{join_names(sorted(others))}. Take them out, or commit all there and run "
-            f"`git pull {shlex.quote(str(top))}`."
-        )
-    if task.state is not TaskState.RESTING and task.launched:  # Its worker may not have done so.
-        branch.commit_work(files, task, loop)
-    old, new = (
-        task_trees.overlay(top, task.base, task.prefix, tree, work)
-        for tree in (loop.start_tree, loop.settled_tree)
-    )
-    return commit_tree(top, new, task.name, commit_tree(top, old, "Checkpoint 0", task.base))
-
-
-def _commit(user: User, found: TaskView, place: LandingFolder) -> str:
-    assert found.view
-    loop, evidence = found.view.loop, f"`wrought-tui report --loop {found.name}`"
-    if loop.tracker_path and record_pass(
-        place.root, loop.tracker_path, loop.finding_id, evidence, datetime.now(UTC), linked=False
-    ):
-        ask_git(place.root, "add", "--update", "--", f":(literal){loop.tracker_path}")
-    message = write_commit_message(found.view)
-    commit = make_commit(user, found.files, found.task, place, message)
-    place.move_to(commit)  # A hook may have edited files that the commit lacks.
-    place.show()
-    return commit
+    def _report(self, found: TaskView, refusal: Refusal) -> None:
+        self._all_landed = False
+        text = f"{found.name}: not landed. {describe_refusal(refusal.reason)}"
+        if isinstance(refusal, events.Misfit):
+            text += f"\n  Next: {read_task(found.files).advice}."
+        self._on_outcome(text)

@@ -10,19 +10,19 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from wrought_tui.engine.tasks import send, wake
+from wrought_tui.engine.tasks import send, wake, wake_if_wanted
 from wrought_tui.errors import UserError
 from wrought_tui.loop.events import TurnWithheld
-from wrought_tui.loop.phases import Phase
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner import branch, commands, folder
+from wrought_tui.runner.strays import end_strays
 from wrought_tui.runner.worker.drive import TaskLoop
 from wrought_tui.runner.worker.prepare import Blocked, prepare
-from wrought_tui.runner.worker.turn import end_strays
-from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project, read_loop
+from wrought_tui.store.tasks import TaskFiles, find_run_lock, locate_loop, locate_project, read_loop
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system import swap
 from wrought_tui.system.faults import explain_error
+from wrought_tui.system.locks import is_locked
 from wrought_tui.system.masking import mask
 from wrought_tui.task import events, reasons
 from wrought_tui.task.machine import OPEN
@@ -35,17 +35,28 @@ def main() -> None:
     os.set_inheritable(lock, False)
     gc.freeze()
     interrupt_on_signals()
+    is_interrupted = False
     if files.read().state in (*OPEN, TaskState.CANCELLED):
         with commands.enter_task(files):
-            _work_then_rest(files)
+            is_interrupted = not _work_then_rest(files)
     os.close(lock)
-    # A control that came while the lock was held has started no worker.
-    loop = read_loop(task := files.read())
-    if task.state is TaskState.RESTING and loop and loop.phase is Phase.WORKING:
-        wake(files)
+    wake_if_wanted(files)
+    if not (is_interrupted or is_locked(find_run_lock(files.folder.parent), shared=True)):
+        _rehearse(files)
 
 
-def _work_then_rest(files: TaskFiles) -> None:
+def _rehearse(files: TaskFiles) -> None:
+    """No `run` is alive to do it. Others may have waited for this task's redo."""
+    from wrought_tui.runner.landing.rehearsal import rehearse
+
+    found = files.read_situation(read_loop(files.read()))
+    if not found.is_ready and (found.may_land or found.task.sent_back):
+        for other in rehearse(Path(found.task.project)):
+            wake(other)
+
+
+def _work_then_rest(files: TaskFiles) -> bool:
+    """Return False if it was interrupted."""
     try:
         try:
             _work(files)
@@ -55,10 +66,12 @@ def _work_then_rest(files: TaskFiles) -> None:
                 pause = TurnWithheld(describe_pause(reasons.RunInterrupted()))
                 LoopFile(locate_loop(task)).apply(loop.loop_id, pause)
             _rest(files)
+            return False
     except Blocked as found:
         _block(files, found.reason)
     except Exception as error:
         _block(files, reasons.Fault(message=mask(explain_error(error))))
+    return True
 
 
 def _work(files: TaskFiles) -> None:

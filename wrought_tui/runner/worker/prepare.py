@@ -1,6 +1,5 @@
 """Gives a task its worktree, its loop and its baseline. Each step can be repeated."""
 
-import os
 from pathlib import Path
 from typing import NoReturn
 
@@ -8,7 +7,6 @@ from wrought_tui.engine import start
 from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
 from wrought_tui.git import clones, queries, worktrees
-from wrought_tui.git.command import ask_git
 from wrought_tui.install.foreign_code import plan_mend
 from wrought_tui.loop.events import Cancel
 from wrought_tui.loop.phases import Phase
@@ -16,6 +14,7 @@ from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import branch, by_products, commands, folder
+from wrought_tui.runner.worker import redo
 from wrought_tui.runner.worker.baselines import SharedBaselines
 from wrought_tui.runner.worker.comparison import compare_baselines
 from wrought_tui.runner.worker.missing_setup import suggest_setup
@@ -27,9 +26,7 @@ from wrought_tui.task.events import Started
 from wrought_tui.task.reasons import Blockage, Busy, Fault, NeedsSetup
 from wrought_tui.task.spec import TaskSpec
 from wrought_tui.task.state import Task, TaskState
-from wrought_tui.text import clip, join_paragraphs, one_line, to_sentence
-
-_MAX_DIFF = 20_000
+from wrought_tui.text import one_line, to_sentence
 
 
 class Blocked(Exception):
@@ -48,15 +45,19 @@ def prepare(files: TaskFiles) -> None:
     if not (task.prepared or files.read().state is TaskState.CANCELLED):
         send(files, Started(Busy(step="baseline")))
         _take_baseline(files)
+    if task.briefing:
+        redo.carry_change(files)
 
 
 def _check_out_afresh(files: TaskFiles) -> None:
     commands.tear_down(files)
     task = files.read()
     project = Path(task.project)
-    base = queries.resolve_commit(project, "HEAD")
+    base, upon = queries.resolve_commit(project, "HEAD"), task.upon[:0]
     if task.imported:
-        base = queries.find_merge_base(project, task.imported)
+        base = branch.find_start(task)
+    elif task.briefing:
+        base, upon = redo.find_base(task)
     if not base:
         raise UserError(
             f"{task.branch} and HEAD share no history. In a shallow clone, fetch it all."
@@ -64,19 +65,13 @@ def _check_out_afresh(files: TaskFiles) -> None:
     tip = branch.find_tip(task)
     if tip and not queries.is_ancestor(project, tip, task.imported or base):
         files.add_warning(f"What its branch held before is kept in {branch.save(task, tip)}.")
-        if task.briefing:
-            files.update(briefing=join_paragraphs(task.briefing, _quote_change(project, tip)))
+    if task.briefing:
+        redo.brief(files, task, base, tip)
     # Imported commits come after the baseline, which runs on what they began from.
     folder.replace(files, task, base, base, held_by=tip)
     if not task.imported:
         branch.delete(task)
-    files.update(base=base, checked_out=True)
-
-
-def _quote_change(project: Path, tip: str) -> str:
-    diff = ask_git(project, "diff", "--no-color", "--no-ext-diff", f"HEAD...{tip}") or ""
-    text = os.fsencode(diff).decode(errors="replace")
-    return f"The earlier change, which commit {tip[:12]} holds in full:\n{clip(text, _MAX_DIFF)}"
+    files.update(base=base, upon=upon, checked_out=True)
 
 
 def build_request(spec: TaskSpec) -> start.Request:

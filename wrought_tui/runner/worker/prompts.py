@@ -58,16 +58,12 @@ class Prompts(Record):
 def _write_opening(task: Task, loop: Loop) -> str:
     prompt = task.spec.prompt
     is_whole = one_line(prompt, MAX_SUBJECT) == prompt
-    earlier = (
-        "An earlier fix for this task passed, but could not be landed. Your files are now those "
-    )
-    earlier += "of the present HEAD, without it. Make it again, so that it works here."
     return mask(
         join_paragraphs(
             to_agent.describe_task(loop),
             "" if is_whole else f"The task in full:\n{prompt}",
             to_agent.describe_baseline(loop, asks_for_test=False),
-            task.briefing and f"{earlier}\n{task.briefing}",
+            task.opening or task.briefing,
             _UNATTENDED,
         )
     )

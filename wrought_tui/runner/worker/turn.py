@@ -10,10 +10,10 @@ from typing import IO
 
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.driver import Driver, Outcome
-from wrought_tui.clients.registry import AGENT_VARIABLE, CLIENTS, find_driver
+from wrought_tui.clients.registry import AGENT_VARIABLE
 from wrought_tui.process.run import ProcessKilled, run_command
-from wrought_tui.process.strays import kill_strays
 from wrought_tui.process.supervisor import Command
+from wrought_tui.runner.strays import end_strays
 from wrought_tui.runner.worker.credentials import withhold_secrets
 from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.environment import put_own_code_first
@@ -25,8 +25,6 @@ from wrought_tui.text import one_line
 
 MAX_LINE_BYTES = 10_000_000
 _STDERR_READ = 20_000
-_MOST_SWEEPS = 10
-_SWEEP_SECONDS = 0.02
 
 
 class Turn:
@@ -127,15 +125,3 @@ class Turn:
             denials=task.denials + len(self._denials),
             last_denial="".join(self._denials[-1:]) or task.last_denial,
         )
-
-
-def end_strays(files: TaskFiles) -> None:
-    """Clear away what is left of this task's agent, if its supervisor was killed too."""
-    for _ in range(_MOST_SWEEPS):  # A stray may start another before it dies.
-        if not kill_strays(AGENT_VARIABLE, str(files.folder)):
-            break
-        time.sleep(_SWEEP_SECONDS)
-    task = files.read()
-    # A later `run` may have named another client.
-    for client in CLIENTS:
-        find_driver(client).remove_litter(locate_project(task))

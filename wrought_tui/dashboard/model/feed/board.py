@@ -89,7 +89,7 @@ class Board(NamedTuple):
     @property
     def ready_tasks(self) -> list[TaskView]:
         tasks = (entry.task for entry in self.entries if entry.task)
-        return [task for task in tasks if task.is_ready and not task.is_landing]
+        return [task for task in tasks if task.may_land and not task.is_landing]
 
 
 def identify_task(name: str) -> str:
