@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import wrought_tui
-from tests.benchmarks import confinement, overview, screens, stops, tasks, transcripts
+from tests.benchmarks import confinement, landing, overview, screens, stops, tasks, transcripts
 from tests.benchmarks.peers import Peers
 from tests.support import BIN
 
@@ -23,6 +23,8 @@ GROUPS = {
     "output": tasks.agent_output,
     "queue": tasks.queue,
     "baselines": tasks.shared_baseline,
+    "flaky": landing.flaky_handling,
+    "landing": landing.landing,
     "frames": screens.first_frames,
     "live": screens.live,
     "overview": overview.hundred_tasks,

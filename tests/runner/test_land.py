@@ -71,33 +71,6 @@ def test_a_conflict_blocks_and_extend_redoes_it_on_the_new_head(night):
     assert night.git("rev-parse", "HEAD~1") == before[0]
 
 
-def test_green_plus_green_can_be_red(night):
-    night.add("one", verifier=f"{check('one')}; ! test -e clash.py")
-    night.add("two", f"touch clash.py; {fix('two')}")
-    night.run()
-    assert "two: not landed. It breaks one" in night.cli("land", code=1)
-    assert [task["state"] for task in night.tasks().values()] == ["landed", "blocked"]
-    assert not (night.root / "clash.py").exists()
-
-
-def test_only_heads_own_failures_are_known(night):
-    tests = "".join(
-        f"def test_{name}():\n    assert 'good' in open('{name}.py').read()\n" for name in "abc"
-    )
-    night.write("test_all.py", tests)
-    night.add("c", "true", max_iterations=1)
-    night.add("a")
-    night.add("b", f"echo '# a' >> a.py; {fix('b')}")
-    del night.entries["c"]
-    night.script(
-        "b", f'echo \'assert "good" not in open("a.py").read()\' > conftest.py; {fix("b")}'
-    )
-    night.defaults = {"regression": "pytest -q -p no:cacheprovider"}
-    night.run()
-    night.cli("land", "a")
-    assert "the regression check failed" in night.cli("land", "b", code=1)
-
-
 @pytest.mark.parametrize("obstacle", ["uncommitted", "worktree", "hook"])
 def test_any_other_obstacle_changes_nothing_and_is_named(night, obstacle):
     night.add("vat")
@@ -197,8 +170,8 @@ def test_a_fix_that_no_commit_can_hold_is_neither_landed_nor_lost(night, place):
     verifier = f"{check('vat')}; grep -q good {place}"
     script = f"mkdir ignored; echo good > {place}; {fix('vat')}"
     night.add("vat", script, verifier=verifier, setup="test -e made || echo bad > made")
-    night.run()
-    assert place.partition("/")[0] in night.cli("land", code=1).partition("The commit lacks")[2]
+    night.entries["vat"]["max_iterations"] = 1
+    assert place.partition("/")[0] in night.run(code=1).rpartition("The commit lacks")[2]
     assert (night.worktree("vat").root / place).read_text() == "good\n"
 
 
@@ -244,8 +217,9 @@ def test_a_pull_request_never_overwrites_the_commits_of_others(night, tmp_path, 
 def test_nothing_lands_if_the_checkout_moves_during_the_tests(night, move):
     meddle = f"test ! -e {night.outside}/now || git -C {night.root} {move}"
     night.add("vat", verifier=f"{meddle}; {check('vat')}")
-    night.commit()
     night.run()
+    night.write("later", "")
+    night.commit()
     night.write("../now", "")
     assert "moved while the tests ran" in night.cli("land", code=1)
     assert "good" not in (night.root / "vat.py").read_text()

@@ -22,11 +22,13 @@ from wrought_tui.task import events as e
 from wrought_tui.task import reasons as r
 from wrought_tui.task.machine import Effect, step
 from wrought_tui.task.next_steps import is_for_task, list_next_steps
+from wrought_tui.task.rules import may_send_back
 from wrought_tui.task.situation import Situation
-from wrought_tui.task.state import AT_WORK, TaskState
+from wrought_tui.task.state import AT_WORK, Rehearsal, TaskState
 
 NIGHTS = 150
 EVENTS = 120
+MISFITS = [e.Misfit(r.Conflict(paths=("a",))), e.Misfit(r.HookBlocked(why="refuses all"))]
 
 
 def build_loop_control(next_step):
@@ -80,7 +82,7 @@ def take(found, next_step):
     match next_step.verb:
         case Verb.DISCARD:
             return send(found, e.Discard(r.Saved(ref="")))
-        case Verb.LAND:
+        case Verb.LAND | Verb.LAND_AGAIN | Verb.OPEN_PR:
             return replace(send(found, e.Land(found.loop, MERGING)), is_owned=True)
         case Verb.RUN_AGAIN:
             relisted = e.Relisted(make_task(), "base", found.loop, found.has_worktree)
@@ -95,9 +97,16 @@ def work(rng, found, preset):
         endings = [
             e.Published(r.Committed(target="main", commit="c")),
             e.Obstructed(r.Obstacle(message="A hook.")),
-            *[e.Misfit(r.Conflict(paths=("a",)))] * 2,
+            *MISFITS,
         ]
         return replace(send(found, rng.choice(endings)), is_owned=False, has_worktree=True)
+    if task.state is TaskState.REHEARSING and found.has_line:
+        done = Rehearsal(loop_id=loop.loop_id, tree=loop.settled_tree, parent="base", commit="c")
+        endings = [e.Rehearsed(done), e.Outdated(), *MISFITS]
+        endings += [e.SentBack(loop, MISFITS[0].reason)] * may_send_back(
+            task, loop, MISFITS[0].reason
+        )
+        return replace(send(found, rng.choice(endings)), is_owned=False, has_line=False)
     if rng.random() < 0.03:
         return replace(send(found, FAULT), is_owned=False)
     if task.state not in AT_WORK or (loop and not (loop.awaits_turn or loop.activity)):
@@ -123,7 +132,7 @@ def work(rng, found, preset):
 def kill(found):
     loop = found.loop
     found = send_to_loop(found, on_loop.Interrupted(loop.activities)) if loop else found
-    return replace(found, is_owned=False, has_run=False)
+    return replace(found, is_owned=False, has_run=False, has_line=False)
 
 
 def play(rng, found, preset):
@@ -139,6 +148,8 @@ def play(rng, found, preset):
         return send_to_loop(found, rewind) if found.loop else send(found, e.CancelEarly())
     if found.task.state is TaskState.QUEUED and found.has_run:
         return replace(found, is_owned=True)
+    if found.may_land and not found.is_ready and chance < 0.7:
+        return replace(send(found, e.Rehearse(found.loop, MERGING)), is_owned=True, has_line=True)
     steps = [s for s in list_next_steps(found) if s.verb is not Verb.DISCARD or chance > 0.9]
     return take(found, rng.choice(steps)) if steps else found
 

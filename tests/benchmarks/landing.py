@@ -1,0 +1,88 @@
+"""What the way from a pass to a commit costs, mostly in runs of the tests."""
+
+import json
+import time
+
+from tests.benchmarks import stops
+from tests.benchmarks.measures import Row, interleaved
+
+FIX = "touch fix-$WROUGHT_TASK.py"
+
+
+class Night:
+    """Each command leaves a line, with its kind, in a file."""
+
+    def __init__(self, folder, count, agent=FIX):
+        self.project, self.count = stops.shop(folder), count
+        self.project.git("config", "user.name", "Operator")
+        self.project.git("config", "user.email", "operator@example.invalid")
+        self._runs = self.project.write("../runs", "")
+        entries = "".join(
+            f'[tasks.t{n}]\nverifier = "echo verifier >> {self._runs}; test -e fix-t{n}.py"\n'
+            for n in range(count)
+        )
+        suite = f'regression = "echo suite >> {self._runs}"\n'
+        tasks = self.project.write("../night.toml", suite + entries)
+        run = self.project.spawn_cli("run", tasks, "--agent", agent, "--unconfined", "-j", "4")
+        run.communicate()
+        assert run.returncode == 0
+
+    def take_runs(self):
+        kinds = self._runs.read_text().split()
+        self._runs.write_text("")
+        return kinds
+
+    def time(self, *arguments):
+        began = time.perf_counter()
+        process = self.project.spawn_cli(*arguments)
+        process.communicate()
+        assert process.returncode == 0
+        return (time.perf_counter() - began) * 1000
+
+    def land(self):
+        took = self.time("land")
+        tasks = json.loads(self.project.cli("status", "--json"))["tasks"]
+        assert [task["state"] for task in tasks] == ["landed"] * self.count
+        return took
+
+
+def landing(folder, peers):
+    night = Night(folder, 10)
+    before = night.take_runs()
+    status = interleaved({"status": lambda: night.time("status")}, runs=5)["status"]
+    yield Row("Landing 10 ready tasks; one `status`", night.land(), "ms", 10, status)
+    yield Row("Tests that this runs", len(after := night.take_runs()), "runs", 0)
+    what = "Runs of the suite for each task, from `run` to landed"
+    yield Row(what, (before + after).count("suite") / 10, "runs", 2.2)
+
+    night = Night(folder, 10, f"{FIX} test_$WROUGHT_TASK.py")
+    night.land()
+    yield Row("Where each fix changes tests", night.take_runs().count("suite") / 10, "runs", 3.2)
+
+    for count in (10, 100):
+        night = Night(folder, count)
+        night.take_runs()
+        night.project.write("later", "")
+        night.project.commit()
+        night.land()
+        what = f"Verifier runs for each of {count} tasks, with HEAD moved"
+        yield Row(what, night.take_runs().count("verifier") / count, "runs", 3)
+
+
+def flaky_handling(folder, peers):
+    project = stops.shop(folder)
+    runs = project.write("../runs", "")
+    count = f"open('{runs}', 'a').write('x')"
+    project.write("conftest.py", f"{count}\n")
+    project.write("test_price.py", "import module0\ndef test_price(): assert module0.price == 2\n")
+    project.write("test_other.py", "def test_other(): pass\n")
+    project.commit()
+    project.start("pytest -q test_price.py", baseline=True)
+    runs.write_text("")
+    project.write("module0.py", "price = 2\n")
+    project.stop()
+    assert project.status()["proof"] == "proven"
+    needed = len(("verifier", "regression", "without the fix", "repeat"))
+    yield Row(
+        "Reruns in a pass with no newly failing test", len(runs.read_text()) - needed, "runs", 0
+    )
