@@ -25,7 +25,11 @@ class Row(NamedTuple):
             return f"{number:,.{0 if number >= 20 else 1 if number >= 1 else 2}f} {self.unit}"
 
         ratio = (amount(self.beside), f"{self.result:.2f}×") if self.beside else ("", "")
-        target = f"≤ {self.limit:g}{'×' if self.beside else ' ' + self.unit}" if self.limit is not None else ""
+        target = (
+            f"≤ {self.limit:g}{'×' if self.beside else ' ' + self.unit}"
+            if self.limit is not None
+            else ""
+        )
         cells = (self.what, amount(self.ours), *ratio, target, "" if self.holds else "MISSED")
         return f"| {' | '.join(cells)} |"
 

@@ -1,6 +1,7 @@
 """A task is ready only if it lands, and landing pays only for what has changed since."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -111,7 +112,7 @@ def test_a_redo_never_carries_in_a_discarded_change(night):
     night.add("a", verifier=f"{check('a')}; ! test -e clash.py")
     night.add("b", f"touch clash.py; {fix('b')}", "rm clash.py")
     night.run()
-    record = next(night.outside.rglob("b/task.json"))
+    record = next(Path.home().rglob("b/task.json"))
     night.cli("land", "--discard", "a")
     head = night.git("rev-parse", "HEAD").strip()
     wait_until(

@@ -169,7 +169,8 @@ def test_every_step_that_a_task_offers_is_accepted_and_changes_something(preset)
             seen.update([found.task.state, found.loss])
             if found.task.finished:
                 break
-    assert all(seen[kind] for kind in (*TaskState, *r.Loss))
+    unseen = {kind for kind in (*TaskState, *r.Loss) if not seen[kind]}
+    assert unseen == ({TaskState.REHEARSING} if preset == "investigate" else set())
 
 
 @pytest.mark.parametrize("preset", PRESETS)

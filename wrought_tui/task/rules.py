@@ -26,7 +26,7 @@ def is_held_by_hooks(task: Task, event: events.Relisted) -> bool:
 
 def may_send_back(task: Task, loop: Loop, rejection: reasons.Rejection) -> bool:
     is_for_agent = not isinstance(rejection, reasons.HookBlocked | reasons.AltersTests)
-    return is_for_agent and task.launched and not task.sent_back and bool(loop.budget_left)
+    return is_for_agent and task.launched and not task.sent_back and loop.budget_left
 
 
 def is_new_work(task: Task, event: events.Relisted) -> bool:
@@ -94,7 +94,8 @@ def begin_anew(task: Task, event: events.Redo) -> Task:
 
 def send_back(task: Task, event: events.SentBack) -> Task:
     briefing = messages.explain_rejection(event.rejection)
-    return _redo(task, event.loop, event.loop.budget_left, briefing).replace(sent_back=True)
+    left = event.loop.max_iterations - event.loop.current_iteration
+    return _redo(task, event.loop, left, briefing).replace(sent_back=True)
 
 
 def _redo(task: Task, loop: Loop, iterations: int, briefing: str) -> Task:
