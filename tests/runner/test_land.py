@@ -1,6 +1,5 @@
 """`land` puts a task on the branch whole, or leaves everything as it was."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -8,11 +7,6 @@ import pytest
 
 from tests.runner.night import check, fix
 from tests.support import FIXTURES
-
-GH = """#!/bin/sh
-printf '%s\\n' "$@" > "$HOME/gh-arguments"; cat > "$HOME/gh-body"
-echo https://example.invalid/shop/pull/1
-"""
 
 
 def describe_checkout(night):
@@ -31,8 +25,8 @@ def test_tasks_land_as_the_users_commits_beside_uncommitted_work(night):
     assert "since they need you: stuck" in night.cli("land")
 
     message = night.git("log", "-1", "--format=%an%n%B", "HEAD~1")
-    for words in ("Operator\nvat", "Mended vat.", "Passed and proven", "Without the fix", "Hooked"):
-        assert words in message
+    assert message.startswith("Operator\n")
+    assert "Hooked" in message
     assert night.git("status", "--porcelain") == " M README\n"
     assert (worktree.exists(), night.git("branch", "--list", "wrought/vat")) == (False, "")
     task = night.task("vat")
@@ -98,7 +92,7 @@ def test_an_unproven_pass_lands_only_once_accepted(night):
     assert "unproven" in night.cli("land", "vat", code=1)
     night.cli("accept", "--loop", "vat")
     night.cli("land")
-    assert "Doubt:" in night.git("log", "-1")
+    assert "unproven; accepted with" in night.git("log", "-1")
 
 
 def test_added_deleted_and_committed_files_land_as_one_commit(night):
@@ -143,27 +137,6 @@ def test_discard_keeps_everything_and_says_how_to_get_it_back(night):
     )
 
 
-def test_a_pull_request_gets_the_tested_commit_and_the_report(night, tmp_path):
-    night.add("vat")
-    night.run()
-    night.write("../bin/gh", GH).chmod(0o755)
-    env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
-    assert "needs a remote" in night.cli("land", "--pr", env=env, code=1)
-    night.git("init", "-q", "--bare", "../remote")
-    night.git("remote", "add", "origin", "../remote")
-    night.git("push", "-q", "origin", "wrought/vat")
-    before = describe_checkout(night)
-    assert "pull/1" in night.cli("land", "--pr", env=env)
-
-    assert describe_checkout(night) == before
-    assert night.git("-C", "../remote", "rev-parse", "wrought/vat~1") == before[0]
-    assert (Path.home() / "gh-arguments").read_text().split("\n")[:-1] == [
-        *("pr", "create", "--head", "wrought/vat", "--base", "main"),
-        *("--title", "vat", "--body-file", "-"),
-    ]
-    assert "## Proof" in (Path.home() / "gh-body").read_text()
-
-
 @pytest.mark.parametrize("place", ["ignored/value", "made"])
 def test_a_fix_that_no_commit_can_hold_is_neither_landed_nor_lost(night, place):
     night.write(".gitignore", "ignored/\n")
@@ -194,23 +167,6 @@ def test_a_named_regression_test_that_newly_fails_blocks_the_landing(night):
     output = night.cli("land", code=1)
     assert ("test_new" in output, "test_old" in output) == (True, False)
     assert (describe_checkout(night), night.task("vat")["state"]) == (before, "blocked")
-
-
-@pytest.mark.parametrize("fetched", [True, False])
-def test_a_pull_request_never_overwrites_the_commits_of_others(night, tmp_path, fetched):
-    night.add("vat")
-    night.run()
-    night.write("../bin/gh", GH).chmod(0o755)
-    night.git("init", "-q", "--bare", "../remote")
-    night.git("remote", "add", "origin", "../remote")
-    night.git("push", "-q", "origin", "main")
-    theirs = night.git("commit-tree", "-p", "HEAD", "-m", "Theirs", "HEAD^{tree}").strip()
-    night.git(
-        "push", "-q", "origin" if fetched else "../remote", f"{theirs}:refs/heads/wrought/vat"
-    )
-    env = {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
-    assert "could not push" in night.cli("land", "--pr", env=env, code=1)
-    assert night.git("-C", "../remote", "rev-parse", "wrought/vat").strip() == theirs
 
 
 @pytest.mark.parametrize("move", ["reset -q --hard HEAD~1", "checkout -q -b other"])

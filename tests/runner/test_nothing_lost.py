@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.runner.night import check, fix
-from tests.runner.test_land import GH, describe_checkout
+from tests.runner.test_land import describe_checkout
+from tests.runner.test_pull_request import GH
 from tests.support import Project, wait_for
 
 COMMIT = "git add -A && git -c user.name=me -c user.email=me@example.invalid commit -qm Mine"

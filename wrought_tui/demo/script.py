@@ -12,6 +12,8 @@ class Attempt(NamedTuple):
     thinks: str = ""
     denied: str = ""
     """The agent first tries this command, which is not allowed."""
+    commit: str = ""
+    """A task's agent proposes this message."""
 
     def edit(self, text: str) -> str:
         for old, new in self.edits.items():

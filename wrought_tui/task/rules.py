@@ -88,14 +88,20 @@ def extend_deadline(task: Task, event: events.Wake) -> Task:
 def begin_anew(task: Task, event: events.Redo) -> Task:
     if not 1 <= event.iterations <= MAX_ITERATIONS:
         raise UserError(f"Extend by 1 to {MAX_ITERATIONS} iterations.")
-    briefing = join_paragraphs(messages.explain_rejection(task.reason), event.note)
+    briefing = join_paragraphs(_explain(task.reason), event.note)
     return _redo(task, event.loop, event.iterations, briefing).replace(sent_back=False)
 
 
 def send_back(task: Task, event: events.SentBack) -> Task:
-    briefing = messages.explain_rejection(event.rejection)
+    briefing = _explain(event.rejection)
     left = event.loop.max_iterations - event.loop.current_iteration
     return _redo(task, event.loop, left, briefing).replace(sent_back=True)
+
+
+def _explain(reason: reasons.Reason | None) -> str:
+    hint = "If the hook objects only to the message, change no file, and give a new `COMMIT:`."
+    is_hook = isinstance(reason, reasons.HookRefused)
+    return join_paragraphs(messages.explain_rejection(reason), hint * is_hook)
 
 
 def _redo(task: Task, loop: Loop, iterations: int, briefing: str) -> Task:

@@ -107,6 +107,10 @@ class Task(LazyRecord):
     last_denial: str = ""
 
     # Its landing.
+    proposed_message: str = ""
+    """The newest `COMMIT:` of its agent. A redo keeps it."""
+    message: str = ""
+    """The operator's commit message, which wins over the agent's."""
     rehearsal: Rehearsal | None = None
     merge: Merge | None = None
     """A redo that begins on the same files starts with the change in place."""

@@ -1,4 +1,4 @@
-"""An account of a loop: a pull request's text, or a commit's message."""
+"""An account of a loop, in Markdown."""
 
 import textwrap
 from contextlib import suppress
@@ -66,36 +66,6 @@ def write_report(view: LoopView) -> str:
             *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text),
         )
     )
-
-
-def write_commit_message(view: LoopView) -> str:
-    account, evidence = _sum_up(view)
-    return mask(
-        join_paragraphs(
-            choose_title(view),
-            textwrap.fill(account, _LONGEST_TITLE, break_long_words=False),
-            "\n".join(evidence),
-            f"Wrought-Task: {view.loop.task}",
-        )
-    )
-
-
-def write_pull_request(view: LoopView) -> str:
-    account, evidence = _sum_up(view)
-    return mask(join_paragraphs(format_line(account, 600), "## Proof", format_list(evidence)))
-
-
-def _sum_up(view: LoopView) -> tuple[str, list[str]]:
-    """What is published holds no command line and no output, since either may hold a secret."""
-    loop = view.loop
-    attempt, proof = run_of(view, loop.attempts[-1]), loop.last_run and loop.last_run.proof
-    standing = to_sentence(to_operator.describe_standing(loop)).rstrip(".")
-    checks, marks = proof.checks if proof else (), to_operator.CHECK_MARKS
-    return one_line((attempt.summary if attempt else "").split("\n\n")[0], 600), [
-        f"{standing}, after {pluralize(loop.current_iteration, 'iteration')}.",
-        *(f"{marks[check.result]} {CHECK_TITLES[check.name]}" for check in checks),
-        *(f"Doubt: {doubt}" for doubt in loop.doubts),
-    ]
 
 
 def _describe_problem(loop: Loop) -> str:

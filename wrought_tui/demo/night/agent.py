@@ -62,7 +62,7 @@ class HeadlessAgent:
         call = self._call("Bash", command=self._script.verifier)
         code, output = subprocess.getstatusoutput(self._script.verifier)
         self._reply(call, output, is_error=bool(code))
-        return attempt.says
+        return f"{attempt.says}\n\nCOMMIT: {attempt.commit}" if attempt.commit else attempt.says
 
     def _say(self, text: str) -> None:
         self._take_step({"type": "text", "text": text})

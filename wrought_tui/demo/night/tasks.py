@@ -36,6 +36,8 @@ SCRIPTS = {
                 "tax() now stays in whole cents, and rounds halves up.",
                 TAX_FIX,
                 "19% of 1250 cents is 237.5, and int() drops the half.",
+                commit="Round VAT half up\n\n"
+                "int() dropped the half cent, so some invoices were a cent low.",
             ),
         ),
     ),
@@ -52,6 +54,8 @@ SCRIPTS = {
                 "I put the test back. A later row now replaces an earlier one.",
                 {"latest.setdefault(order, status)": "latest[order] = status"},
                 "The docstring agrees with the old test. setdefault() is what ignores later rows.",
+                commit="Keep the newest row of each order\n\n"
+                "setdefault() ignored later rows, so shipped orders showed as paid.",
             ),
         ),
     ),
@@ -79,6 +83,8 @@ SCRIPTS = {
             "The sign now applies to the minutes too. local_time is as it was.",
             {"return int(hours) * 60 + int(minutes)": f"{_SIGNED} + int(minutes))"},
             "The candidate holds: offset_minutes gives -150 where -210 is right.",
+            commit="Apply an offset's sign to its minutes too\n\n"
+            "-03:30 was read as -150 minutes, which made slots an hour late.",
         ),
     ),
     "csv-export": Script(
@@ -94,6 +100,8 @@ SCRIPTS = {
                 "to_csv() now uses csv.writer.\nHypothesis: fields are never quoted.",
                 _CSV_FIX,
                 "The csv module knows when to quote.",
+                commit="Quote fields in the CSV export\n\n"
+                "A comma in a product's name shifted the columns after it.",
             ),
             Attempt(
                 "No other module writes CSV. The new test guards against recurrence.",
@@ -110,11 +118,15 @@ SCRIPTS = {
                 "A failed look-up now gives a 401.",
                 {_LOOK_UP: f"    try:\n    {_LOOK_UP}    except Exception:\n        return 401\n"},
                 "The look-up raises, and nothing catches it.",
+                commit="Answer a failed look-up with a 401\n\n"
+                "An unknown email raised a KeyError, which gave a 500.",
             ),
             Attempt(
                 "An unknown email gives a 401, and any other error is raised as before.",
                 {_LOOK_UP: f"    if email not in ACCOUNTS:\n        return 401\n{_LOOK_UP}"},
                 "That handler would hide an outage too. Only an unknown email should give a 401.",
+                commit="Answer an unknown email with a 401\n\n"
+                "The look-up raised a KeyError, which gave a 500.",
             ),
         ),
     ),
@@ -132,6 +144,8 @@ SCRIPTS = {
                 "The catalogue is fetched once. New products show after a restart.",
                 {"\n\n\ndef read": "\n\nimport functools\n\n\n@functools.cache\ndef read"},
                 "I will go on with functools.cache.",
+                commit="Fetch the catalogue once\n\n"
+                "Every search fetched all of it. New products now need a restart.",
             ),
         ),
     ),

@@ -16,7 +16,7 @@ from wrought_tui.runner.landing.results import forget_results
 from wrought_tui.task import events, reasons
 from wrought_tui.task.messages import describe_reason, describe_refusal
 from wrought_tui.task.state import TaskState
-from wrought_tui.views.report import choose_title, write_pull_request
+from wrought_tui.views.pull_request import write_pull_request
 from wrought_tui.views.tasks import TaskView, explain_unlandable, read_task, read_tasks
 
 
@@ -123,7 +123,7 @@ class Lander:
             entry.found.files, events.Land(entry.loop, reasons.Busy(step="pull request"))
         )
         publish.push(self._user, self._remote, task, entry.commit)
-        title, body = choose_title(view), write_pull_request(view)
+        title, body = write_pull_request(view)
         return reasons.PullRequest(address=publish.open_pull_request(self._user, task, title, body))
 
     def _give_up(self, group: Sequence[TaskView], error: BaseException) -> None:

@@ -32,7 +32,7 @@ from wrought_tui.task import events, reasons
 from wrought_tui.task.messages import STEPS
 from wrought_tui.task.rules import is_landable
 from wrought_tui.task.state import Merge, Task
-from wrought_tui.views.report import write_commit_message
+from wrought_tui.views.commit_message import write_commit_message
 from wrought_tui.views.tasks import TaskView, read_task
 
 Purpose = Literal["rehearsal", "branch", "pull request"]

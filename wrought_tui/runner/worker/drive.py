@@ -13,6 +13,7 @@ from wrought_tui.clients.registry import find_driver
 from wrought_tui.engine.stop import answer_event
 from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
+from wrought_tui.evidence.commit_proposal import split_proposal
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
@@ -155,7 +156,7 @@ class TaskLoop:
         if outcome and outcome.ending == "done":
             self._crashes = 0
             caps.note_success(self._queue_folder)
-            message = sanitize(outcome.text)
+            message = sanitize(self._take_proposal(loop, outcome.text))
             # An agent with no conversation would not know what it has tried.
             echo = (
                 () if driver.streams or not message else (f"You replied:\n{clip(message, 1500)}",)
@@ -172,6 +173,14 @@ class TaskLoop:
         elif is_silent():
             self.withhold_turn("The agent sent nothing for 30 minutes.")
         return prompts.replace(heard=len(prompts.texts)) if turn.has_answered else prompts
+
+    def _take_proposal(self, loop: Loop, reply: str) -> str:
+        """Keep the reply's commit message before anything is clipped, and return the rest."""
+        rest, proposal = split_proposal(reply)
+        if not (proposal and loop.has_verifier):
+            return reply
+        self._task = self._files.update(proposed_message=sanitize(proposal))
+        return rest or proposal
 
     def _handle_failure(self, outcome: Outcome, *, was_resumed: bool) -> None:
         if outcome.ending == "limit":

@@ -1,0 +1,69 @@
+"""A task's commit message: the operator's words, or else the agent's, or else the task's name."""
+
+import os
+import re
+import tempfile
+import textwrap
+from pathlib import Path
+
+from wrought_tui.git.subjects import list_recent_subjects
+from wrought_tui.loop.proof import Proof
+from wrought_tui.loop.state import Loop
+from wrought_tui.system.masking import mask
+from wrought_tui.task.state import Task
+from wrought_tui.text import join_paragraphs, pluralize, strip_controls
+from wrought_tui.views.publishable import WIDTH, make_publishable, wrap_body
+from wrought_tui.views.status import LoopView
+
+_LONGEST_SUBJECT = 100
+_CONVENTIONAL = r"(?:fix|feat|chore|docs|test|refactor|build|ci|perf|style)(?:\(.*\))?!?: "
+_VERBS = ("fix", "add", "remove", "drop", "update", "rename", "handle", "support", "allow", "make")
+
+
+def write_commit_message(view: LoopView) -> str:
+    assert view.task
+    text = write_description(view.task)
+    trailers = f"Wrought-Task: {view.task.name}\nWrought-Proof: {describe_proof(view.loop)}"
+    # Git reads trailers only in the last paragraph, so the operator's own must share it.
+    has_trailers = view.task.message and re.search(r"\n(?:\n[\w-]+: .*)+\Z", text)
+    return f"{text}\n{trailers}" if has_trailers else f"{text}\n\n{trailers}"
+
+
+def write_description(task: Task) -> str:
+    """Return the subject and the body, without our trailers."""
+    edited = re.sub(r"(?im)^Wrought-[\w-]+:.*\n?", "", mask(strip_controls(task.message)))
+    return edited.strip() or _format_proposal(task) or _make_subject(task)
+
+
+def describe_proof(loop: Loop) -> str:
+    report = loop.last_run.proof if loop.last_run else None
+    if loop.proof is Proof.PROVEN:
+        fails = report and report.shows_fix
+        return "proven; the tests fail without this change" if fails else "proven"
+    if loop.proof is Proof.UNCHECKED:
+        return "unchecked; the tests passed, and no proof was run"
+    doubts = f" with {pluralize(len(loop.doubts), 'doubt')}" if loop.doubts else ""
+    return f"unproven; accepted{doubts}" if loop.proof is Proof.ACCEPTED else "unproven"
+
+
+def _format_proposal(task: Task) -> str:
+    roots = [task.worktree, task.project]
+    roots += [os.path.realpath(root) for root in roots]
+    private = (str(Path.home()), tempfile.gettempdir(), os.path.dirname(task.worktree))
+    subject, _, body = make_publishable(task.proposed_message, roots, private).partition("\n")
+    subject, overflow = " ".join(subject.split()), ""
+    if len(subject) > WIDTH and (found := re.fullmatch(r"(.{15,}?)\. ([A-Z].*)", subject)):
+        subject, overflow = found[1], found[2]
+    if len(subject) > _LONGEST_SUBJECT:
+        overflow = f"{subject}. {overflow}" if overflow else subject
+        subject = textwrap.shorten(subject, WIDTH, placeholder="…")
+    return join_paragraphs(subject.rstrip("."), wrap_body(f"{overflow}\n\n{body}"))
+
+
+def _make_subject(task: Task) -> str:
+    words = re.sub(r"[-_]+", " ", task.name).strip()
+    recent = list_recent_subjects(Path(task.project))
+    if 2 * sum(bool(re.match(_CONVENTIONAL, subject)) for subject in recent) > len(recent):
+        return f"fix: {words.lower().removeprefix('fix ')}"
+    has_verb = words.lower().startswith(tuple(f"{verb} " for verb in _VERBS))
+    return words[0].upper() + words[1:] if has_verb else f"Fix {words}"
