@@ -115,3 +115,16 @@ def test_a_fix_that_took_two_tries_lands_with_no_chatter_and_no_prompt(night):
     assert night.git("log", "-2", "--reverse", "--format=%B").strip() == (
         f"{MESSAGE}\n\nWrought-Task: vat\n{PROOF}\n\nFix csv\n\nWrought-Task: csv\n{PROOF}"
     )
+
+
+def test_a_redo_keeps_the_earlier_message(night):
+    night.add("vat", f"{fix('vat')}; echo 'COMMIT: {MESSAGE}'", fix("vat"))
+    night.run()
+    night.write("vat.py", 'value = "worse"\n')
+    night.commit()
+    night.cli("land", code=1)
+    night.cli("extend", 1, "--loop", "vat")
+    night.rested("vat", "passed")
+    night.cli("land")
+    assert "Round up" in night.prompts("vat")[1]
+    assert night.git("log", "-1", "--format=%B").startswith(MESSAGE)

@@ -46,11 +46,15 @@ def describe_proof(loop: Loop) -> str:
     return f"unproven; accepted{doubts}" if loop.proof is Proof.ACCEPTED else "unproven"
 
 
-def _format_proposal(task: Task) -> str:
+def clean_for(task: Task, text: str) -> str:
     roots = [task.worktree, task.project]
     roots += [os.path.realpath(root) for root in roots]
     private = (str(Path.home()), tempfile.gettempdir(), os.path.dirname(task.worktree))
-    subject, _, body = make_publishable(task.proposed_message, roots, private).partition("\n")
+    return make_publishable(text, roots, private)
+
+
+def _format_proposal(task: Task) -> str:
+    subject, _, body = clean_for(task, task.proposed_message).partition("\n")
     subject, overflow = " ".join(subject.split()), ""
     if len(subject) > WIDTH and (found := re.fullmatch(r"(.{15,}?)\. ([A-Z].*)", subject)):
         subject, overflow = found[1], found[2]

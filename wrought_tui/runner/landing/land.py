@@ -11,12 +11,12 @@ from wrought_tui.git.as_user import User
 from wrought_tui.runner import commands
 from wrought_tui.runner.landing import finish, publish
 from wrought_tui.runner.landing.line import Entry, Line, Purpose, Refusal
+from wrought_tui.runner.landing.pull_request import PullRequests
 from wrought_tui.runner.landing.refusals import to_event
 from wrought_tui.runner.landing.results import forget_results
 from wrought_tui.task import events, reasons
 from wrought_tui.task.messages import describe_reason, describe_refusal
 from wrought_tui.task.state import TaskState
-from wrought_tui.views.pull_request import write_pull_request
 from wrought_tui.views.tasks import TaskView, explain_unlandable, read_task, read_tasks
 
 
@@ -30,17 +30,17 @@ class Lander:
         on_outcome: Callable[[str], None],
     ) -> None:
         self._project = project
-        self._remote = publish.find_remote(project) if as_pr else ""
         self._on_step = on_step
         self._on_outcome = on_outcome
         self._user = User()
+        self._pulls = PullRequests(self._user, project) if as_pr else None
         self._all_landed = True
 
     def land(self, chosen: Sequence[TaskView]) -> bool:
         """Return whether all have landed. The caller has taken its turn."""
         candidates = [found for found in chosen if self._needs_commit(found)]
         try:
-            for group in [[found] for found in candidates] if self._remote else [candidates]:
+            for group in [[found] for found in candidates] if self._pulls else [candidates]:
                 self._land_together(group)
         except BaseException as error:
             self._give_up(candidates, error)
@@ -79,12 +79,12 @@ class Lander:
             return finish.file_away(found, events.Published(outcome))
 
     def _land_together(self, group: Sequence[TaskView]) -> None:
-        purpose: Purpose = "pull request" if self._remote else "branch"
+        purpose: Purpose = "pull request" if self._pulls else "branch"
         line = Line(self._project, purpose, self._refuse, self._on_step)
         try:
             publish.require_calm_checkout(self._project)
-            if self._remote:
-                publish.require_pushed(self._project, self._remote)
+            if self._pulls:
+                self._pulls.require_ready()
         except UserError as error:
             for found in group:
                 self._refuse(found, to_event(found.files, error))
@@ -106,25 +106,23 @@ class Lander:
             raise UserError("The operator changed one of the tasks meanwhile. Land them again.")
         for entry in line.entries:
             if entry.commit != entry.parent:
-                pushed = entry.found.task.pushed + (entry.commit,) * bool(self._remote)
+                pushed = entry.found.task.pushed + (entry.commit,) * bool(self._pulls)
                 entry.found.files.update(commit=entry.commit, pushed=pushed)
-        if line.tip != line.head and not self._remote:
+        if line.tip != line.head and not self._pulls:
             publish.fast_forward(self._user, self._project, line.head, line.target, line.tip)
         return [self._conclude(line, entry) for entry in line.entries]
 
     def _conclude(self, line: Line, entry: Entry) -> reasons.Outcome:
         if entry.commit == entry.parent:
             return reasons.NothingToLand(why="same change")
-        if not self._remote:
+        if not self._pulls:
             return reasons.Committed(target=line.target, commit=entry.commit)
         view = entry.found.view
         assert view
         task = tasks.send(
             entry.found.files, events.Land(entry.loop, reasons.Busy(step="pull request"))
         )
-        publish.push(self._user, self._remote, task, entry.commit)
-        title, body = write_pull_request(view)
-        return reasons.PullRequest(address=publish.open_pull_request(self._user, task, title, body))
+        return reasons.PullRequest(address=self._pulls.open(task, view, entry.commit))
 
     def _give_up(self, group: Sequence[TaskView], error: BaseException) -> None:
         for found in (read_task(seen.files) for seen in group):
