@@ -47,7 +47,29 @@ def _redirect(folder: Path) -> dict[str, str]:
     except OSError:
         return {}
     is_submodule = not project.is_relative_to(repository_top(folder) or top)
-    return {} if is_submodule else {"GIT_DIR": str(locate_own_git(top)), "GIT_WORK_TREE": str(top)}
+    if is_submodule:
+        return {}
+    own = locate_own_git(top)
+    return {"GIT_DIR": str(own), "GIT_WORK_TREE": str(top)} | _override_settings(own)
+
+
+def _override_settings(own: Path) -> dict[str, str]:
+    """Some of the checkout's settings don't suit a folder of ours."""
+    settings = {
+        # The checkout's disk may have no modes. Ours has, unless a plain file looks executable.
+        "core.fileMode": str(not os.access(own / PREFIX_FILE, os.X_OK)),
+        # We add single files to a cone, which only plain patterns can say.
+        "core.sparseCheckoutCone": "false",
+        "index.sparse": "false",
+        # The checkout may hold only pointers too.
+        "lfs.skipDownloadErrors": "true",
+    }
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    first = int(count) if count.isdecimal() else 0
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for index, (key, value) in enumerate(settings.items(), first):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return variables
 
 
 def repository_top(folder: Path) -> Path | None:
@@ -64,6 +86,7 @@ def run_git(
     accept: tuple[int, ...] = (0,),
 ) -> bytes:
     """Return the command's output. An exit code outside `accept` raises `UserError`."""
+    name = next((word for word in arguments if not word.startswith("-") and "=" not in word), "")
     try:
         finished = subprocess.run(
             (*GIT, *arguments),
@@ -74,12 +97,12 @@ def run_git(
             timeout=TIMEOUT_SECONDS,
         )
     except OSError as error:
-        raise git_error(folder, arguments[0], str(error)) from None
+        raise git_error(folder, name, str(error)) from None
     except subprocess.TimeoutExpired:
-        raise git_error(folder, arguments[0], f"no answer in {TIMEOUT_SECONDS} s") from None
+        raise git_error(folder, name, f"no answer in {TIMEOUT_SECONDS} s") from None
     if finished.returncode not in accept:
         cause = finished.stderr.decode(errors="replace") or f"exit code {finished.returncode}"
-        raise git_error(folder, arguments[0], cause)
+        raise git_error(folder, name, cause)
     return finished.stdout
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.git import clones, submodules, worktrees
+from wrought_tui.git import clones, likeness, merging, queries, submodules, worktrees
 from wrought_tui.git.command import repository_top
 from wrought_tui.runner import branch, by_products
 from wrought_tui.runner.retire import retire
@@ -23,8 +23,13 @@ def fill(files: TaskFiles, task: Task, top: Path, commit: str) -> None:
     if not worktrees.is_worktree(top):
         with Queue(files.folder.parent).locked():
             worktrees.add_worktree(project, top, task.prefix, commit)
-    worktrees.check_out(top, commit)
     checkout = repository_top(project) or project
+    likeness.link_keys(checkout, top)
+    if likeness.is_sparse(top):
+        head = queries.resolve_commit(project, "HEAD")
+        likeness.widen_cone(top, merging.list_changes(top, head, commit))
+    worktrees.check_out(top, commit)
+    likeness.settle_filtered(checkout, top)
     if os.path.exists(top / ".gitmodules"):
         submodules.copy(checkout, top)
     worktrees.copy_included(checkout, top)

@@ -9,7 +9,7 @@ from wrought_tui.evidence.change.altered import find_altered_tests
 from wrought_tui.evidence.change.neighbours import keeps_tests, merge_neighbours
 from wrought_tui.evidence.change.outline import is_changelog
 from wrought_tui.evidence.change.test_files import select_test_files
-from wrought_tui.git import merging
+from wrought_tui.git import likeness, merging
 from wrought_tui.git.command import run_git, split_records
 from wrought_tui.git.commits import IDENTITY
 from wrought_tui.git.merging import Blob
@@ -23,17 +23,21 @@ _ONLY_IMPORTS = rb"(?:[ \t]*(?:(?:import|from|use) [^\n]*)?\r?\n)*"
 
 def merge_change(top: Path, change: str) -> bool:
     """Stage the change, three-way. Return whether that changes anything."""
-    unmerged = {}
+    changed, unmerged = merging.list_changes(top, f"{change}^", change), {}
+    if likeness.is_sparse(top):
+        likeness.widen_cone(top, changed)
+        run_git(top, "read-tree", "-mu", "HEAD")
+    strategy = ["-Xrenormalize"] * likeness.settle_line_ends(top, changed)
     try:
         # A resolution that git has recorded was never verified.
-        options = ("-c", "rerere.enabled=false", "cherry-pick", "--no-commit")
+        options = ("-c", "rerere.enabled=false", "cherry-pick", "--no-commit", *strategy)
         run_git(top, *options, change, variables=IDENTITY)
     except UserError:
         if not (unmerged := merging.list_unmerged(top)):
             raise
     conflicts = [path for path, forms in unmerged.items() if not _resolve(top, path, forms)]
     earlier = merging.list_changes(top, f"{change}^", "HEAD")
-    for path, (base, later) in merging.list_changes(top, f"{change}^", change).items():
+    for path, (base, later) in changed.items():
         is_merged = path in earlier and path not in unmerged
         if is_merged and not _review(top, path, [base, earlier[path][1], later]):
             conflicts.append(path)
