@@ -8,7 +8,12 @@ import pytest
 from tests.runner.night import fix
 from wrought_tui.errors import UserError
 from wrought_tui.git.as_user import User
+from wrought_tui.runner.landing import hooks
+from wrought_tui.runner.landing.commit import make_commit
+from wrought_tui.runner.landing.folder import LandingFolder
 from wrought_tui.runner.landing.hook_output import Failure, guess_allow
+from wrought_tui.runner.landing.refusals import Rejected
+from wrought_tui.store.tasks import TaskFiles
 
 TRIM = "grep -q ' $' vat.py || exit 0; echo good > vat.py; touch litter; echo trimmed; exit 1"
 CONVENTIONAL = 'head -1 "$1" | grep -q "^fix: " || { echo unknown type; exit 1; }'
@@ -70,14 +75,37 @@ def test_a_refusal_goes_to_the_agent(night, name, script, words):
         ("pre-commit", "git diff --cached --quiet || no-such-linter", "can't start"),
         ("commit-msg", "echo frozen; exit 1", "refuses an empty commit too: frozen"),
         ("pre-commit", "read answer < /dev/tty", "asked for input"),
-        ("pre-commit", "sleep 600", "hung"),
     ],
 )
 def test_a_hook_that_nothing_passes_costs_no_turn(night, name, script, words):
-    night.add("vat", timeout=3)
+    night.add("vat")
     add_hook(night, name, script)
     said = " ".join((night.run(code=1) + night.cli("status")).split())
     assert (words in said, "--pr" in said, len(night.prompts("vat"))) == (True, True, 1), said
+
+
+def test_a_hook_that_hangs_is_ended(night, monkeypatch):
+    night.add("vat")
+    night.run()
+    add_hook(night, "pre-commit", "echo thinking; sleep 600")
+    monkeypatch.setattr(hooks, "_LEAST_SECONDS", 2)
+    files = TaskFiles.named(night.root, "vat")
+    with LandingFolder(files, files.read(), "main") as place:
+        place.check_out(night.git("rev-parse", "HEAD").strip())
+        with pytest.raises(Rejected) as caught:
+            make_commit(User(), place, "Wait", is_rehearsal=True)
+    assert caught.value.reason.why == "hangs"
+
+
+def test_packages_are_lent_to_hooks_but_not_to_tests(night):
+    night.write(".gitignore", "node_modules\n")
+    night.add("vat", regression="test ! -e node_modules")
+    night.write("node_modules/.bin/tidy", "#!/bin/sh\necho good, tidy > vat.py\n").chmod(0o755)
+    add_hook(night, "pre-commit", "node_modules/.bin/tidy && mkdir node_modules/.cache")
+    night.run()
+    night.cli("land")
+    assert night.git("show", "HEAD:vat.py") == "good, tidy\n"
+    assert not (night.root / "node_modules/.cache").exists()
 
 
 def test_a_rehearsal_needs_no_identity_and_never_signs(night):

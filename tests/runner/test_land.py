@@ -79,11 +79,12 @@ def test_any_other_obstacle_changes_nothing_and_is_named(night, obstacle):
     path.chmod(0o755)
     before = describe_checkout(night)
     assert name in night.cli("land", code=1)
-    assert (describe_checkout(night), night.task("vat")["state"]) == (before, "resting")
+    state = "blocked" if obstacle == "hook" else "resting"
+    assert (describe_checkout(night), night.task("vat")["state"]) == (before, state)
     assert "good" in (night.worktree("vat").root / "vat.py").read_text()
     path.unlink()
     night.git("checkout", "-q", ".")
-    night.cli("land")
+    night.cli("land", "vat")
 
 
 def test_an_unproven_pass_lands_only_once_accepted(night):

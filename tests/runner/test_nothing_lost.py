@@ -217,9 +217,9 @@ def test_hooks_run_with_their_ignored_files_and_on_the_users_branch(night, hooks
     )
     night.add("a")
     night.add("b", "echo good DO-NOT-SHIP > b.py")
-    night.git("config", "core.hooksPath", hooks)
     night.run()
-    assert "b: not landed. Git refused the commit" in night.cli("land", code=1)
+    night.git("config", "core.hooksPath", hooks)
+    assert "A commit hook refused it" in night.cli("land", code=1)
     assert night.git("show", "HEAD:a.py") == 'value = "good"\n# Formatted\n'
 
 

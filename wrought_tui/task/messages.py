@@ -113,7 +113,8 @@ def describe_refusal(reason: r.Rejection | r.Delay) -> str:
 
 
 def _describe_hook(reason: r.HookRefused | r.HookBlocked) -> str:
-    said = one_line(reason.output[-300:], 300)
+    said = one_line(reason.output[-2000:], 2000)
+    said = said if len(said) <= 300 else f"… {said[-300:].split(' ', 1)[-1]}"
     said = f": {said.rstrip('.')}." if said else "."
     log = reason.log and f" Its log is {reason.log}."
     if isinstance(reason, r.HookRefused):

@@ -26,7 +26,7 @@ from wrought_tui.task import reasons
 from wrought_tui.text import clip, strip_controls
 
 _MOST_TRIES = 4
-_DEFAULT_SECONDS = 600
+_LEAST_SECONDS = 600
 _MOST_OUTPUT = 6000
 _COMMON_MESSAGE = "fix: correct a fault"
 
@@ -103,8 +103,8 @@ class Hooks:
             read += [self._folder, *(path.resolve() for path in self._folder.glob("*"))]
         inherited = {k: v for k, v in os.environ.items() if k not in LOCATION_VARIABLES}
         environ = inherited | NO_EDITOR | self._identity | variables
-        # A hook may run the tests, so it has as long as they do.
-        limit = self._task.spec.timeout or _DEFAULT_SECONDS
+        # A hook may run the tests, so it has at least as long as they do.
+        limit = max(self._task.spec.timeout or 0, _LEAST_SECONDS)
         with tempfile.TemporaryFile() as stdin, RunLog(self._log, append=True) as log:
             stdin.write(text.encode(errors="replace"))
             stdin.seek(0)
