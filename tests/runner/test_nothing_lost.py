@@ -106,6 +106,8 @@ def test_a_save_during_the_landings_tests_is_kept(night):
     hold = f"test ! -e {out}/hold || {{ touch {out}/held; while test -e {out}/hold; do :; done; }}"
     night.add("vat", verifier=f"{hold}; {check('vat')}")
     night.run()
+    night.write("later", "")
+    night.commit()
     hold, land = night.write("../hold", ""), night.spawn_cli("land")
     wait_for((out / "held").exists)
     night.worktree("vat").write("vat.py", "Mine.\n")

@@ -182,7 +182,7 @@ def test_the_overview_shows_a_rehearsal_and_a_killed_one_goes_on(night):
     night.add("a", verifier=f"{hang}; {check('a')}")
     night.add("b")
     flag, run = night.write("../hang", ""), night.spawn_run()
-    wait_for(lambda: "Rehearsing: running its tests" in night.cli("status"), "the rehearsal")
+    wait_for(lambda: "Rehearsal: running its tests" in night.cli("status"), "the rehearsal")
     assert "waiting its turn" in night.task("b")["reason"]
     run.kill()
     run.communicate()

@@ -45,7 +45,7 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
         case r.Busy(step=step) if task.state is TaskState.LANDING:
             return f"Landing: {STEPS[step]}."
         case r.Busy(step=step) if task.state is TaskState.REHEARSING:
-            return f"Rehearsing: {STEPS[step]}."
+            return f"Rehearsal: {STEPS[step]}."
         case r.Busy(step=step):
             return to_sentence(STEPS[step])
         case r.DryRun():
@@ -62,7 +62,7 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
             lack = "needs packages that a new worktree lacks"
             return f'{_WHO[step]} {lack}. Add to the list: setup = "{setup}"'
         case r.Conflict() | r.TestsFail() | r.HookRefused() | r.HookBlocked() | r.AltersTests():
-            return describe_refusal(reason)
+            return f"Not landed. {describe_refusal(reason)}"
         case r.Obstacle() | r.WaitsFor():
             return f"Not {'landed' if task.rehearsal else 'ready'}. {describe_refusal(reason)}"
         case r.Committed(target=target, commit=commit):

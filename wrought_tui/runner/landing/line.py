@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from wrought_tui.engine import tasks
 from wrought_tui.errors import UserError
-from wrought_tui.git import queries
+from wrought_tui.git import queries, worktrees
 from wrought_tui.git.as_user import User
 from wrought_tui.git.command import ask_git, run_git, split_records
 from wrought_tui.interop.tracker import record_pass
@@ -97,9 +97,8 @@ class Line:
 
     def build(self, candidates: Sequence[TaskView]) -> None:
         for found in candidates:
-            if self._purpose != "rehearsal" or not found.is_ready:
-                with suppress(UserError):  # It is said at the task's turn.
-                    self._mark(found, reasons.Busy(step="turn"))
+            with suppress(UserError, OSError):  # It is said at the task's turn.
+                self._queue(found)
         pending = list(candidates)
         while True:
             for found in pending:
@@ -114,6 +113,13 @@ class Line:
     def list_changed(self, entry: Entry) -> list[str]:
         options = ("-r", "-z", "--name-only", "--no-renames", "--no-relative")
         return split_records(run_git(self._project, "diff", *options, entry.parent, entry.commit))
+
+    def _queue(self, found: TaskView) -> None:
+        if worktrees.is_linked(Path(found.task.worktree)):
+            with finish.lock_task(found.files):  # It goes by the state that 0.2 left.
+                folder.restore(found.files)
+        if self._purpose != "rehearsal" or not found.is_ready:
+            self._mark(found, reasons.Busy(step="turn"))
 
     def _add(self, seen: TaskView) -> None:
         if entry := self._find_rehearsed(read_task(seen.files)):
