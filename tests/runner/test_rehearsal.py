@@ -7,6 +7,7 @@ import pytest
 
 from tests.runner.night import check, fix
 from tests.support import wait_for
+from wrought_tui.store.tasks import TaskFiles
 
 PYTEST = "pytest -q -p no:cacheprovider"
 ADD_WORD = 'echo "$(cat shared) $WROUGHT_TASK" > shared'
@@ -106,6 +107,8 @@ def test_a_redo_may_not_change_an_earlier_tasks_test(night):
     weaken = f"printf '{test.format(True)}' > test_a.py"
     night.script("b", f"{ADD_WORD}; {fix('b')}", f"{weaken}; {fix('b')}")
     assert "an earlier task's tests: test_a.py" in night.run(code=1)
+    night.cli("land", "b", code=1)
+    assert night.task("b")["needs_you"]
 
 
 def test_a_redo_never_carries_in_a_discarded_change(night):
@@ -190,3 +193,49 @@ def test_the_overview_shows_a_rehearsal_and_a_killed_one_goes_on(night):
     flag.unlink()
     night.run()
     assert (list_ready(night), len(night.prompts("a"))) == (["a", "b"], 1)
+
+
+def test_a_landed_verifier_gets_its_own_setup(night):
+    night.write(".gitignore", "made\n")
+    verifier = f"test -e made && {check('z')} && ! test -e clash.py"
+    night.add("z", verifier=f"{check('z')}; {verifier}", setup="touch made")
+    night.add("a", f"touch clash.py; {fix('a')}", max_iterations=1)
+    night.run(code=1)
+    night.cli("land", "z")
+    assert "It breaks z" in night.cli("land", "a", code=1)
+
+
+def test_a_task_is_tried_again_when_its_rival_leaves_the_line(night):
+    night.add("first", verifier=f"{check('first')}; ! test -e clash.py")
+    add_rivals(night, "a", "b", max_iterations=1)
+    night.script("a", f"touch clash.py; {ADD_WORD}; {fix('a')}")
+    night.run(code=1)
+    assert list_ready(night) == ["first", "b"]
+
+
+def test_a_discard_frees_what_it_blocked_and_launches_no_agent(night):
+    add_rivals(night, "a", "b", "c", max_iterations=1)
+    night.run(code=1)
+    night.cli("land", "--discard", "a")
+    wait_until(night, lambda: "conflicts with b" in night.task("c")["reason"])
+    assert (list_ready(night), [len(night.prompts(name)) for name in "bc"]) == (["b"], [1, 1])
+
+
+def test_an_interrupt_after_the_fast_forward_is_not_called_a_failure(night):
+    night.add(
+        "a",
+        teardown=f"! test -e {night.outside}/slow || {{ touch {night.outside}/in; sleep 600; }}",
+    )
+    night.add("b")
+    night.run()
+    # As after a killed worker, its teardown is still owed.
+    TaskFiles.named(night.root, "a").update(is_set_up=True)
+    slow, land = night.write("../slow", ""), night.spawn_cli("land")
+    wait_for((night.outside / "in").exists)
+    land.terminate()
+    assert "not landed" not in land.communicate()[0]
+    slow.unlink()
+    assert "Your branch has its commit" in night.cli("land", "--discard", "b", code=1)
+    head = night.git("rev-parse", "HEAD")
+    night.cli("land")
+    assert (night.git("rev-parse", "HEAD"), night.task("b")["state"]) == (head, "landed")

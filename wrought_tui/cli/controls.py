@@ -70,7 +70,8 @@ def extend(project: Path, loop_id: str | None, iterations: int) -> None:
     view = select_loop(project, loop_id)
     loop = controls.extend(view, iterations)
     if view.task and view.task.state is TaskState.REJECTED:
-        say(f"{view.task.name} gets a new loop on the present HEAD, with a budget of {iterations}.")
+        where = "on HEAD and the ready tasks before it"
+        say(f"{view.task.name} gets a new loop {where}, with a budget of {iterations}.")
     else:
         print_outcome(loop, f"The budget is now {loop.max_iterations}.")
 

@@ -20,7 +20,7 @@ from wrought_tui.system.locks import take_lock
 from wrought_tui.task import events
 from wrought_tui.task.machine import Effect, step
 from wrought_tui.task.messages import describe_reason
-from wrought_tui.task.rules import is_landable
+from wrought_tui.task.rules import depends_on, is_landable
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.views.status import LoopView
 
@@ -87,10 +87,10 @@ def wake_if_wanted(files: TaskFiles) -> None:
 
 
 def outdate_later(task: Task) -> None:
-    """Have the tasks that were redone upon this one rehearsed again, without it."""
+    """Have the tasks that depend on this one rehearsed again, without it."""
     for files in TaskFiles.list_in(find_tasks_folder(Path(task.project))):
         with suppress(UserError):
-            if task.name in files.read().upon:
+            if depends_on(files.read(), task.name):
                 send(files, events.Outdated())
 
 

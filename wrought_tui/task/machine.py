@@ -72,7 +72,7 @@ MOVES = (
     TaskMove(e.Rehearse, (*OPEN, LANDING), REHEARSING, rules.forget_rehearsal, when=rules.has_pass),
     TaskMove(e.Rehearsed, AT_REST, RESTING, rules.note_rehearsal),
     TaskMove(e.SentBack, AT_REST, QUEUED, rules.send_back),
-    TaskMove(e.Outdated, AT_REST, RESTING, rules.forget_rehearsal, (START_WORKER,)),
+    TaskMove(e.Outdated, (*AT_REST, REJECTED), RESTING, rules.outdate, (START_WORKER,)),
 
     # `land`.
     TaskMove(e.Land, (*OPEN, LANDING, REJECTED), LANDING, when=rules.has_pass),

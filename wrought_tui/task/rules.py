@@ -82,7 +82,8 @@ def import_commits(task: Task, event: events.FoundCommits) -> Task:
 
 def extend_deadline(task: Task, event: events.Wake) -> Task:
     deadline = max(task.launch.deadline, event.now + task.launch.seconds)
-    return task.replace(launch=task.launch.replace(deadline=deadline, dry_run=False))
+    launch = task.launch.replace(deadline=deadline, dry_run=False)
+    return task.replace(launch=launch, calls_no_agent=False)
 
 
 def begin_anew(task: Task, event: events.Redo) -> Task:
@@ -117,6 +118,18 @@ def _redo(task: Task, loop: Loop, iterations: int, briefing: str) -> Task:
 
 def note_rehearsal(task: Task, event: events.Rehearsed) -> Task:
     return task.replace(rehearsal=event.rehearsal)
+
+
+def outdate(task: Task, event: events.Outdated) -> Task:
+    return task.replace(rehearsal=None, calls_no_agent=True)
+
+
+def depends_on(task: Task, name: str) -> bool:
+    """It was redone upon the other, or is blocked by it."""
+    reason = task.reason
+    blockers = reason.tasks if isinstance(reason, reasons.Conflict) else ()
+    broken = reason.broken_task if isinstance(reason, reasons.TestsFail) else ""
+    return name in (*task.upon, *blockers, broken)
 
 
 def forget_rehearsal(task: Task, event: events.Event) -> Task:

@@ -116,6 +116,8 @@ class Task(LazyRecord):
     """A redo that begins on the same files starts with the change in place."""
     sent_back: bool = False
     """A rehearsal has given it back to its agent, which happens once."""
+    calls_no_agent: bool = False
+    """The operator has set off its next rehearsal by a control that launches none."""
     upon: tuple[str, ...] = ()
     """It was redone on top of these tasks, before they had landed."""
     commit: str = ""

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+from wrought_tui.engine.confinement import confine_for_task
 from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.steps import excuse_flaky_step, run_one_step
 from wrought_tui.errors import UserError
@@ -102,7 +104,8 @@ class Checks:
         lock = self._place.files.process_lock
         lock.acquire()
         try:
-            yield Job(self._place.root, loop, lock, self._folder, lambda _: None)
+            confine = partial(confine_for_task, self._task, role="tests")
+            yield Job(self._place.root, loop, lock, self._folder, lambda _: None, confine=confine)
         except ProcessKilled:
             raise UserError("Its tests were stopped.") from None
         finally:

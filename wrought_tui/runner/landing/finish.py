@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wrought_tui.engine import controls, tasks
 from wrought_tui.errors import UserError
-from wrought_tui.git import worktrees
+from wrought_tui.git import queries, worktrees
 from wrought_tui.runner import branch, commands, folder
 from wrought_tui.runner.retire import retire
 from wrought_tui.runner.strays import end_strays
@@ -22,7 +22,7 @@ from wrought_tui.system.paths import project_state_folder
 from wrought_tui.task import events, reasons
 from wrought_tui.task.machine import step
 from wrought_tui.task.messages import describe_reason
-from wrought_tui.task.state import AT_WORK, TaskState
+from wrought_tui.task.state import AT_WORK, Task, TaskState
 from wrought_tui.views.tasks import TaskView, read_task
 
 _PATIENCE = 20
@@ -46,6 +46,11 @@ def own_task(files: TaskFiles) -> Iterator[TaskView]:
         yield read_task(files)
 
 
+def is_on_head(task: Task) -> bool:
+    """Its landing was cut off after the fast-forward."""
+    return bool(task.commit) and queries.is_ancestor(Path(task.project), task.commit)
+
+
 def discard(files: TaskFiles) -> str:
     """Stop the task, and keep all of its work in a ref. Return how to get that back."""
     found = read_task(files)
@@ -56,6 +61,10 @@ def discard(files: TaskFiles) -> str:
     with own_task(files) as found:
         task = found.task
         step(task, events.Discard(reasons.Saved(ref="")))  # Refused before anything is touched.
+        if is_on_head(task):
+            raise UserError(
+                f"Your branch has its commit. Finish with `wrought-tui land {task.name}`."
+            )
         end_strays(files)
         with suppress(UserError, OSError):  # Whatever no commit takes is kept as files.
             folder.restore(files)

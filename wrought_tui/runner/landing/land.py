@@ -60,9 +60,7 @@ class Lander:
                 raise UserError(why)
             elif found.loop and not found.loop.has_verifier:
                 done = self._file_away(found, reasons.NothingToLand(why="investigation"))
-            elif task.commit and queries.is_ancestor(
-                project, task.commit
-            ):  # A kill came just after.
+            elif finish.is_on_head(task):  # A kill came just after.
                 target = queries.current_branch(project)
                 done = self._file_away(found, reasons.Committed(target=target, commit=task.commit))
             else:
@@ -126,7 +124,12 @@ class Lander:
 
     def _give_up(self, group: Sequence[TaskView], error: BaseException) -> None:
         for found in (read_task(seen.files) for seen in group):
-            if found.task.state is TaskState.LANDING:
+            if found.task.state is not TaskState.LANDING:
+                continue
+            if finish.is_on_head(found.task):
+                self._all_landed = False
+                self._on_outcome(f"{found.name}: on your branch. `land` again files it away.")
+            else:
                 self._refuse(found, to_event(found.files, error))
 
     def _refuse(self, found: TaskView, refusal: Refusal) -> None:

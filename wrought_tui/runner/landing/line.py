@@ -86,6 +86,7 @@ class Line:
         self._on_step = on_step
         self._user = User()
         self._last_setup = ""
+        self._refusals: dict[str, Refusal] = {}
         self._red_at_head: set[str] = set()
         self.head = queries.resolve_commit(project, "HEAD")
         self.target = queries.current_branch(project)
@@ -99,16 +100,21 @@ class Line:
         for found in candidates:
             with suppress(UserError, OSError):  # It is said at the task's turn.
                 self._queue(found)
-        pending = list(candidates)
+        names = [found.name for found in candidates]
+        start = 0
         while True:
-            for found in pending:
+            for found in candidates[start:]:
+                self._refusals.pop(found.name, None)  # Its cause may have left the line.
                 self._add(found)
-            if (index := self._find_overtaken()) is None and (
-                index := self._find_culprit()
-            ) is None:
-                return
-            pending = [entry.found for entry in self.entries[index + 1 :]]
+            if (index := self._find_overtaken()) is None:
+                index = self._find_culprit()
+            if index is None:
+                break
+            start = names.index(self.entries[index].found.name) + 1
             del self.entries[index:]
+        for found in candidates:
+            if refusal := self._refusals.get(found.name):
+                self._on_refusal(read_task(found.files), refusal)
 
     def list_changed(self, entry: Entry) -> list[str]:
         options = ("-r", "-z", "--name-only", "--no-renames", "--no-relative")
@@ -131,10 +137,10 @@ class Line:
                 try:
                     self.entries.append(self._commit_and_test(found))
                 except Rejected as error:
-                    raise self._explain(found.task, error) from None
+                    raise self._explain(seen, error) from None
                 self._mark(found, reasons.Busy(step="others"))
         except (UserError, OSError) as error:
-            self._on_refusal(read_task(seen.files), to_event(seen.files, error))
+            self._refusals[seen.name] = to_event(seen.files, error)
 
     def _find_rehearsed(self, found: TaskView) -> Entry | None:
         done = found.task.rehearsal
@@ -151,7 +157,7 @@ class Line:
         change = isolate_change(files, found.task, loop)
         if self._purpose == "branch":
             publish.require_clear_way(self._project, change)
-        with self._open_folder(found) as place:
+        with self._open_folder(files, found.task) as place:
             place.check_out(parent)
             commit = self._commit(found, place) if self._merge(found, place, change) else parent
             self._mark(found, reasons.Busy(step="tests"))
@@ -184,10 +190,13 @@ class Line:
         place.move_to(commit)  # A hook may have edited files that the commit lacks.
         return commit
 
-    def _explain(self, task: Task, error: Rejected) -> UserError:
+    def _explain(self, seen: TaskView, error: Rejected) -> UserError:
         """Name the other tasks that have a part in the rejection."""
         present = {entry.found.name for entry in self.entries}
-        for name in task.upon if self._purpose != "rehearsal" else ():
+        # Only one that was ready is known to fit once the other has landed.
+        is_misfit = isinstance(error.reason, reasons.Conflict | reasons.TestsFail)
+        may_wait = is_misfit and seen.is_ready and self._purpose != "rehearsal"
+        for name in seen.task.upon if may_wait else ():
             with suppress(UserError):
                 if name not in present and read_task(TaskFiles.named(self._project, name)).may_land:
                     return Delayed(reasons.WaitsFor(task=name, why="landing"))
@@ -202,7 +211,7 @@ class Line:
         for index, entry in enumerate(self.entries):
             if not entry.is_current():
                 reason = reasons.Obstacle(message="The operator changed it meanwhile.")
-                self._on_refusal(read_task(entry.found.files), events.Obstructed(reason))
+                self._refusals[entry.found.name] = events.Obstructed(reason)
                 return index
         return None
 
@@ -213,34 +222,41 @@ class Line:
         landed = list_landed_since(self._project, (entry.found.task for entry in self.entries))
         others = [(found, -1) for found in landed]
         others += [(entry.found, index) for index, entry in enumerate(self.entries[:-1])]
-        by_host: dict[int, list[tuple[TaskView, int]]] = {}
+        # Verifiers that need the same `setup` and rights share one run of it.
+        groups: dict[object, list[tuple[TaskView, int]]] = {}
         for found, index in others:
-            by_host.setdefault(self._choose_host(found.task), []).append((found, index))
-        for host, members in by_host.items():
-            entry = self.entries[host]
+            spec = found.task.spec
+            groups.setdefault((spec.setup, spec.teardown, spec.allow), []).append((found, index))
+        for members in groups.values():
             try:
-                with finish.own_task(entry.found.files), self._open_folder(entry.found) as place:
-                    checks = Checks(entry.loop, place)
-                    blames = (
-                        self._blame(checks, found.loop, index)
-                        for found, index in members
-                        if found.loop
-                    )
-                    blame = next(filter(None, blames), None)
+                blame = self._check_group(members)
             except (UserError, OSError) as error:
-                blame = host, error
+                blame = len(self.entries) - 1, error
             if blame:
-                files = self.entries[blame[0]].found.files
-                self._on_refusal(read_task(files), to_event(files, blame[1]))
+                found = self.entries[blame[0]].found
+                self._refusals[found.name] = to_event(found.files, blame[1])
                 return blame[0]
         return None
+
+    def _check_group(self, members: list[tuple[TaskView, int]]) -> tuple[int, Exception] | None:
+        """A landed task has no folders any more, so the last one lends its own."""
+        host, model = self.entries[-1], members[0][0].task
+        needs = {key: getattr(model.spec, key) for key in ("setup", "teardown", "allow")}
+        task = host.found.task.replace(spec=host.found.task.spec.replace(**needs))
+        with finish.own_task(host.found.files), self._open_folder(host.found.files, task) as place:
+            checks = Checks(host.loop, place)
+            blames = (self._blame(checks, found.loop, at) for found, at in members if found.loop)
+            return next(filter(None, blames), None)
 
     def _blame(self, checks: Checks, other: Loop, own_index: int) -> tuple[int, Exception] | None:
         failures: dict[int, Run | None] = {}
 
         def fails_at(index: int) -> bool:
             parent, commit = self.entries[index][2:] if index >= 0 else (self.head, self.head)
-            failures[index] = checks.try_verifier(other, parent, commit)
+            try:
+                failures[index] = checks.try_verifier(other, parent, commit)
+            except UserError as error:  # Its `setup` may fail on HEAD too.
+                failures[index] = Run(outcome="cannot_start", cause=str(error).rstrip("."))
             return bool(failures[index])
 
         last = len(self.entries) - 1
@@ -254,20 +270,13 @@ class Line:
         assert run
         return index, Rejected(describe_failure(run, other))
 
-    def _choose_host(self, task: Task) -> int:
-        """Verifiers that need the same `setup` and rights share one run of it."""
-        needs = [(e.found.task.spec.setup, e.found.task.spec.allow) for e in self.entries]
-        alike = [i for i, own in enumerate(needs) if own == (task.spec.setup, task.spec.allow)]
-        return alike[-1] if alike else len(self.entries) - 1
-
-    def _open_folder(self, found: TaskView) -> LandingFolder:
+    def _open_folder(self, files: TaskFiles, task: Task) -> LandingFolder:
         """Tasks with one `setup` share what it has installed and built."""
-        task = found.task
         if task.spec.setup != self._last_setup:
             landing_folder.remove(self._project)
         self._last_setup = task.spec.setup
         name = task.branch if self._purpose == "pull request" else self.target or task.branch
-        return LandingFolder(found.files, task, name)
+        return LandingFolder(files, task, name)
 
     def _mark(self, found: TaskView, busy: reasons.Busy) -> None:
         kind = events.Rehearse if self._purpose == "rehearsal" else events.Land

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wrought_tui.engine import tasks
-from wrought_tui.git import queries
+from wrought_tui.runner.landing.finish import is_on_head
 from wrought_tui.runner.landing.line import Line, Refusal, take_turn
 from wrought_tui.runner.landing.refusals import to_event
 from wrought_tui.store.tasks import TaskFiles
@@ -19,7 +19,7 @@ def rehearse(
 ) -> list[TaskFiles]:
     """Return the tasks that have gone back to their agents. They are queued, with no worker."""
     with take_turn(project):
-        candidates = [found for found in read_tasks(project, []) if _is_candidate(project, found)]
+        candidates = [found for found in read_tasks(project, []) if _is_candidate(found)]
         refusals: list[tuple[TaskView, Refusal]] = []
         line = Line(
             project, "rehearsal", lambda *refusal: refusals.append(refusal), lambda _: on_tick()
@@ -39,12 +39,10 @@ def rehearse(
             raise
 
 
-def _is_candidate(project: Path, found: TaskView) -> bool:
-    """A task whose commits HEAD already has waits only to be filed away."""
-    task = found.task
-    if not (found.may_land and found.loop and found.loop.has_verifier):
-        return False
-    return not (task.commit and queries.is_ancestor(project, task.commit))
+def _is_candidate(found: TaskView) -> bool:
+    return bool(found.may_land and found.loop and found.loop.has_verifier) and not is_on_head(
+        found.task
+    )
 
 
 def _settle(refusals: list[tuple[TaskView, Refusal]], *, sends_back: bool) -> list[TaskFiles]:

@@ -51,7 +51,7 @@ def _rehearse(files: TaskFiles) -> None:
 
     found = files.read_situation(read_loop(files.read()))
     if not found.is_ready and (found.may_land or found.task.sent_back):
-        for other in rehearse(Path(found.task.project)):
+        for other in rehearse(Path(found.task.project), sends_back=not found.task.calls_no_agent):
             wake(other)
 
 

@@ -56,7 +56,7 @@ def discard(context: ActionContext) -> Dialog:
 
 
 def redo(context: ActionContext) -> Dialog:
-    text = "A new loop begins on the present HEAD. The agent is told why its change did not land."
+    text = "A new loop begins on HEAD and the ready tasks before it. The agent is told why."
     fields = [FormField("A note for the agent, if you like"), FormField("Iterations", "3")]
     work = add_toast(context, partial(extend_with_note, context.view), "The task has a new loop.")
     return Form("Redo", context.view, text, fields, work)
