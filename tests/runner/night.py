@@ -9,6 +9,8 @@ import tomlkit
 from tests.support import Project, wait_for
 
 AGENT = """\
+[ "$WROUGHT_ROLE" = fix ] || WROUGHT_TASK=$WROUGHT_TASK.tests
+[ -d {outside}/scripts/$WROUGHT_TASK ] || exit 0
 turns={outside}/turns/$WROUGHT_TASK
 mkdir -p "$turns"
 n=$(($(ls "$turns" | wc -l) + 1))

@@ -102,6 +102,7 @@ def _parse_until(ctx: click.Context, _: click.Parameter, text: str) -> float:
 @options.tests_option
 @options.junit_option
 @options.no_proof_option
+@click.option("--no-second-tests", is_flag=True, help="Save the turn that writes further tests.")
 @click.option("--no-baseline", is_flag=True, help="Don't run the verifier before the agent.")
 @project_option
 def run(
@@ -170,6 +171,7 @@ def _read_defaults(flags: dict[str, Any], config: Config) -> dict[str, Any]:
         "tests": flags["test_globs"],
         "allow": read_users_allow(config),
         "proof": config.proof and not flags["no_proof"],
+        "second_tests": not flags["no_second_tests"],
         "baseline": not flags["no_baseline"],
     }
 

@@ -167,13 +167,14 @@ def _add_edits(view: LoopView, *, strict: bool = False) -> LoopView:
 
 
 def _format_json(view: LoopView) -> dict[str, Any]:
-    state = dump_loop(view.loop)
+    state, second = dump_loop(view.loop), view.loop.second_tests
     return {
         "project": str(view.project),
         **{key: state[key] for key in _PUBLIC_KEYS},
         "verifier_command": mask(view.loop.verifier_command),
         "regression_command": mask(view.loop.regression_command),
         "doubts": list(map(mask, view.loop.doubts)),
+        "second_tests": second and second.model_dump(exclude={"is_shown"}),
         "needs_you": view.needs_operator,
         "branch": view.loop.branch or None,
         "cost_usd": view.cost_usd,

@@ -6,7 +6,7 @@ from functools import partial
 
 from wrought_tui.clients.events import HookEvent
 from wrought_tui.clients.registry import CLIENTS
-from wrought_tui.engine.grading import Job, find_grader
+from wrought_tui.engine.grading import Examine, Job, find_grader
 from wrought_tui.errors import UserError
 from wrought_tui.loop import effects, events
 from wrought_tui.loop.effects import Answer
@@ -21,7 +21,11 @@ _SUPERVISOR_MARGIN = 30
 
 
 def answer_event(
-    loop_file: LoopFile, loop_id: str, event: events.SessionEvent, hook_event: HookEvent
+    loop_file: LoopFile,
+    loop_id: str,
+    event: events.SessionEvent,
+    hook_event: HookEvent,
+    examine: Examine | None = None,
 ) -> Answer:
     root, send = loop_file.store.root, partial(loop_file.apply, loop_id)
     transition = send(event)
@@ -34,7 +38,9 @@ def answer_event(
                 closing = find_grader(loop).follow_up_pass(root, loop, hook_event.client)
                 return answer._replace(to_agent=join_paragraphs(answer.to_agent, closing))
             case effects.RunProcess():
-                transition = loop_file.perform(transition, partial(_grade, loop_file, hook_event))
+                transition = loop_file.perform(
+                    transition, partial(_grade, loop_file, hook_event, examine)
+                )
             case effects.FindChanges():
                 assert isinstance(event, events.AgentStopped | events.Prompted)
                 changes = events.ChangedFiles(find_grader(loop).find_changes(root, loop))
@@ -55,8 +61,10 @@ def answer_event(
                 transition = send(events.DeliverMessages(event.sender, "stop"))
 
 
-def _grade(loop_file: LoopFile, event: HookEvent, loop: Loop, lock: RunLock) -> events.Event:
-    job = Job.for_activity(loop_file, loop, lock)
+def _grade(
+    loop_file: LoopFile, event: HookEvent, examine: Examine | None, loop: Loop, lock: RunLock
+) -> events.Event:
+    job = Job.for_activity(loop_file, loop, lock)._replace(examine_pass=examine)
     folder = job.make_folder()
     finished = find_grader(loop).grade(job, event, folder)
     tokens = None if loop.task else CLIENTS[event.client].count_tokens(event.transcript_path)

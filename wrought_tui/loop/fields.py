@@ -15,7 +15,7 @@ from wrought_tui.loop.phases import (
     Status,
 )
 from wrought_tui.loop.presets import Preset, find_preset
-from wrought_tui.loop.proof import Check, CheckName, Proof
+from wrought_tui.loop.proof import Check, CheckName, Proof, SecondTests
 from wrought_tui.loop.record import LazyRecord, Record
 from wrought_tui.loop.results import Iteration, RequiredTests, Run, Step
 from wrought_tui.loop.session import Delivery, Session
@@ -224,6 +224,10 @@ class Evidence(LazyRecord):
         """These tests failed in the regression check before the agent changed anything."""
         run = self.regression_baseline
         return run.report.failing if run and names_every_failure(run) else ()
+
+    @property
+    def second_tests(self) -> SecondTests | None:
+        return self.last_run.proof.second_tests if self.last_run and self.last_run.proof else None
 
     @property
     def attempts(self) -> tuple[Iteration, ...]:

@@ -5,13 +5,14 @@ from typing import Literal
 
 from wrought_tui.loop.record import Record
 
-CheckName = Literal["without_fix", "original_tests", "repeat", "scan"]
+CheckName = Literal["without_fix", "original_tests", "repeat", "scan", "second_tests"]
 
 CHECK_TITLES: dict[CheckName, str] = {
     "without_fix": "Without the fix",
     "original_tests": "Original tests",
     "repeat": "Repeat",
     "scan": "Scan",
+    "second_tests": "Second tests",
 }
 
 
@@ -37,6 +38,23 @@ class Check(Record):
         return self.result == "unknown" and not self.folder
 
 
+class SecondTests(Record):
+    """Only counts, since the agent can read whatever a loop stores."""
+
+    passed: int = 0
+    failed: int = 0
+    failed_before: int = 0
+    """Of those that pass."""
+    set_aside: int = 0
+    """They are flaky, hang on both sides, or can't be collected."""
+    is_shown: bool = False
+    """The pass was refused, to show the agent one that fails."""
+
+    @property
+    def ran(self) -> int:
+        return self.passed + self.failed
+
+
 class ProofReport(Record):
     checks: tuple[Check, ...] = ()
     tests: tuple[str, ...] = ()
@@ -52,6 +70,8 @@ class ProofReport(Record):
     """Something failed without the fix."""
     blames_tests: bool = False
     """The pass was refused because edits to tests made it."""
+    second_tests: SecondTests | None = None
+    """None if the loop was to have none."""
 
     @property
     def all_doubts(self) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.layout import Store, digest
+from wrought_tui.store.second_tests import SECOND_TESTS
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.store.upgrades import upgrade_task
 from wrought_tui.system.files import parse_json, read_limited, write_atomically
@@ -71,6 +72,11 @@ class TaskFiles(NamedTuple):
     def kept_capsules(self) -> Path:
         """The capsules move here when the worktree is removed."""
         return self.folder / "capsules"
+
+    @property
+    def second_tests(self) -> Path:
+        """They and their logs stay here, out of the fixer's sight, until the task ends."""
+        return self.folder / SECOND_TESTS
 
     @property
     def sandbox(self) -> Path:

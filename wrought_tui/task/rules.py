@@ -58,10 +58,17 @@ def renew(task: Task, event: events.Relisted) -> Task:
 
 def take_launch(task: Task, event: events.Relisted) -> Task:
     launch = event.fresh.launch
-    task = task if launch.client == task.launch.client else task.forget_conversation()
+    task = task if launch.client == task.launch.client else _change_client(task)
     if task.launched:  # Any other takes the whole of the new spec, and a new baseline with it.
-        task = task.replace(spec=task.spec.replace(allow=event.fresh.spec.allow))
+        spec = event.fresh.spec
+        task = task.replace(
+            spec=task.spec.replace(allow=spec.allow, second_tests=spec.second_tests)
+        )
     return task.replace(launch=launch)
+
+
+def _change_client(task: Task) -> Task:
+    return task.forget_conversation().replace(writer=task.writer.replace(conversation=""))
 
 
 def take_up(task: Task, event: events.Relisted) -> Task:

@@ -56,6 +56,7 @@ class TaskSpec(LazyRecord):
     tests: tuple[str, ...] = ()
     junit: str = ""
     proof: bool = True
+    second_tests: bool = True
     baseline: bool = True
     allow: Allow = Field(default_factory=Allow)
     """The list's and the config's together."""

@@ -1,7 +1,7 @@
 """A task's record. Only `machine.step` changes its `state` and `reason`."""
 
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -52,6 +52,20 @@ class Merge(LazyRecord):
 
     before: str
     after: str
+
+
+class Writer(LazyRecord):
+    """The conversation that writes a task's second tests, once."""
+
+    stage: Literal["unbegun", "launched", "halted", "done"] = "unbegun"
+    conversation: str = ""
+    usage: Usage = Field(default_factory=Usage)
+    paths: tuple[str, ...] = ()
+    """Its files, as it named them."""
+    fault: str = ""
+    """Why it has none."""
+    shown_at: str = ""
+    """The fixer was shown a failure at this loop's iteration."""
 
 
 class Task(LazyRecord):
@@ -105,6 +119,7 @@ class Task(LazyRecord):
     """The running turn may spend this much of the batch's budget."""
     denials: int = 0
     last_denial: str = ""
+    writer: Writer = Field(default_factory=Writer)
 
     # Its landing.
     proposed_message: str = ""
@@ -141,10 +156,12 @@ class Task(LazyRecord):
 
     @property
     def total_usage(self) -> Usage:
-        return self.earlier_usage.add(self.usage)
+        return self.earlier_usage.add(self.usage).add(self.writer.usage)
 
     def forget_conversation(self) -> Self:
-        return self.replace(conversation="", usage=Usage(), earlier_usage=self.total_usage)
+        return self.replace(
+            conversation="", usage=Usage(), earlier_usage=self.earlier_usage.add(self.usage)
+        )
 
     def forget_loop(self) -> Self:
         """Return the task as it must be for a new loop on fresh files."""

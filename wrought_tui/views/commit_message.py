@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 from wrought_tui.git.subjects import list_recent_subjects
+from wrought_tui.loop.guards.second_tests import describe_second_tests
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
@@ -39,6 +40,8 @@ def describe_proof(loop: Loop) -> str:
     report = loop.last_run.proof if loop.last_run else None
     if loop.proof is Proof.PROVEN:
         fails = report and report.shows_fix
+        if (second := loop.second_tests) and second.passed:
+            return f"proven; {describe_second_tests(second.replace(set_aside=0))}"
         return "proven; the tests fail without this change" if fails else "proven"
     if loop.proof is Proof.UNCHECKED:
         return "unchecked; the tests passed, and no proof was run"

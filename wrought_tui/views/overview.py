@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from wrought_tui.loop.guards.second_tests import describe_second_tests
 from wrought_tui.loop.phases import GRADING, Phase, Status
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
 from wrought_tui.system.masking import mask
 from wrought_tui.task.state import TaskState
-from wrought_tui.text import one_line, to_sentence
+from wrought_tui.text import one_line, pluralize, to_sentence
 from wrought_tui.views.status import LoopView
 from wrought_tui.views.tasks import TaskView
 
@@ -213,7 +214,7 @@ def _explain(view: LoopView) -> str:
     if _sums_up_pass(loop):
         shown = "new test" if loop.lacks_test else _describe_progress(loop, 0)
         limit = "only the verifier's tests ran" if loop.lacks_regression else ""
-        return " · ".join(filter(None, (shown, limit)))
+        return " · ".join(filter(None, (shown, _count_second_tests(loop), limit)))
     is_undecided = loop.phase is Phase.OFFERED and not (
         loop.escalation.outcome or loop.escalation.reruns
     )
@@ -228,6 +229,14 @@ def _explain(view: LoopView) -> str:
             return f"Refused: {run.cause}"
         return _describe_progress(loop, run.report.failed if run else None) or loop.reason
     return loop.reason
+
+
+def _count_second_tests(loop: Loop) -> str:
+    if not (found := loop.second_tests):
+        return ""
+    if found.failed:
+        return describe_second_tests(found)
+    return pluralize(found.passed, "second test") if found.passed else "no second tests"
 
 
 def _describe_progress(loop: Loop, now: int | None) -> str:

@@ -31,6 +31,7 @@ class Job(NamedTuple):
     """Takes the place of the loop's own confinement."""
     unexplained: Run | None = None
     """The regression check failed so on these files, before its known failures were learnt."""
+    examine_pass: "Examine | None" = None
 
     @classmethod
     def for_activity(cls, loop_file: LoopFile, loop: Loop, lock: RunLock) -> "Job":
@@ -45,6 +46,10 @@ class Job(NamedTuple):
 
     def report(self, make_event: Callable[[int], Event]) -> object:
         return self.send(make_event(self.loop.activities))
+
+
+Examine = Callable[[Job, Run], Run]
+"""A check after the proof, which only a task's worker can make. It gets the pass, and judges it."""
 
 
 class FilesChanged(Exception):

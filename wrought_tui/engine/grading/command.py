@@ -10,6 +10,7 @@ from wrought_tui.clients.events import HookEvent
 from wrought_tui.clients.registry import CLIENTS
 from wrought_tui.engine.checkpointing import LoopCheckpoints, find_old_tree
 from wrought_tui.engine.grading import FilesChanged, Job
+from wrought_tui.engine.grading.step import sign_cause
 from wrought_tui.engine.grading.steps import run_steps
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
@@ -117,6 +118,8 @@ def _examine_pass(
         run, settled = Prover(job, files, folder, run, may_retry=may_retry).prove(
             find_old_tree(job.root, loop), settled, began_ns
         )
+        if run.passed and job.examine_pass:
+            run = sign_cause(job.examine_pass(job, run))
         with (folder / capsules.LOG).open("a") as log:
             log.write(mask(to_operator.format_proof(run)))
         return run, settled

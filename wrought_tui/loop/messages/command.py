@@ -34,6 +34,14 @@ def ask_to_try_again(before: Loop, loop: Loop, run: Run) -> str:
         advice = (
             f"Put those tests back as they were, and fix the code. New tests may stay. {_WAY_OUT}"
         )
+    elif run.proof and run.proof.second_tests and run.proof.second_tests.is_shown:
+        advice = (
+            "Your own tests pass. This one was written from the problem alone, by someone who has "
+            "not seen your change, and it is not among your files. There are others like it, which "
+            "you won't see. So find what your fix misses or breaks in general, mend that, add a "
+            "test of your own for it, and stop. If this test asks for something wrong, change "
+            "nothing, and end your message with a line `NEEDS OPERATOR: reason`."
+        )
     elif run.proof and run.proof.has_failed("repeat"):
         advice = f"A pass has to hold every time. Find what varies between runs. {_WAY_OUT}"
     elif run.step == "regression" and failing and failing <= set(loop.known_failures):

@@ -14,6 +14,7 @@ from wrought_tui.text import one_line, pluralize, to_sentence
 PAUSED = "Paused by the operator."
 UNTRUSTED = "The state file may have come with a clone or an archive."
 RUNNING_CHECK = {
+    "second_tests": "second tests are written without sight of the fix, and run",
     "without_fix": "the tests run without the fix, and should fail",
     "original_tests": "the original tests run on the new code",
     "repeat": "the verifier runs again on the real files",

@@ -11,10 +11,12 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import queries, worktrees
 from wrought_tui.runner import branch, commands, folder
 from wrought_tui.runner.retire import retire
+from wrought_tui.runner.second_tests.folder import WritersFolder
 from wrought_tui.runner.strays import end_strays
 from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import investigations_folder
+from wrought_tui.store.second_tests import SECOND_TESTS
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system import swap
 from wrought_tui.system.locks import take_lock
@@ -88,6 +90,8 @@ def file_away(found: TaskView, event: events.Published | events.Discard) -> str:
         with suppress(OSError):
             shutil.copytree(view.capsules, files.kept_capsules, symlinks=True)
         capsules.write_finished(files.kept_capsules, view.loop)
+    with suppress(OSError):
+        shutil.copytree(files.second_tests, files.kept_capsules / SECOND_TESTS, symlinks=True)
     outcome = describe_reason(tasks.send(files, event))
     return "\n  ".join(filter(None, (outcome, fault, *remove_remains(files))))
 
@@ -113,6 +117,8 @@ def remove_remains(files: TaskFiles) -> list[str]:
     for path in (state / "state", state / "checkpoints", investigations_folder(root)):
         shutil.rmtree(path, ignore_errors=True)
     remove_tree(files.sandbox)
+    remove_tree(files.second_tests)
+    WritersFolder(files, task).remove()
     (state / "environment.json").unlink(missing_ok=True)
     files.update(checked_out=False)
     return list(filter(None, notes))

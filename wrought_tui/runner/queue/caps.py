@@ -11,7 +11,6 @@ from wrought_tui.task import reasons
 from wrought_tui.task.spec import Launch
 from wrought_tui.task.state import Task
 
-SILENCE = 30 * 60
 _STAGGER = 1.0
 _FIRST_BACKOFF = 30
 _LONGEST_BACKOFF = 30 * 60

@@ -37,6 +37,7 @@ def _count_up_to(most: int) -> _Kind:
 
 
 _TEXT = _Kind(_is_text, "text in quotes")
+_SWITCH = _Kind(lambda value: isinstance(value, bool), "true or false, with no quotes")
 _KEYS = {
     **dict.fromkeys(("prompt", "report", "verifier", "regression", "setup", "teardown"), _TEXT),
     "preset": _Kind(lambda name: name in tuple(PRESETS), f"one of {', '.join(PRESETS)}"),
@@ -50,7 +51,7 @@ _KEYS = {
         'a list of globs, such as ["spec/**"]',
     ),
     "junit": _TEXT,
-    "proof": _Kind(lambda value: isinstance(value, bool), "true or false, with no quotes"),
+    **dict.fromkeys(("proof", "second_tests"), _SWITCH),
     "allow": _Kind(lambda value: isinstance(value, dict), "a table, such as { ports = [5432] }"),
 }
 

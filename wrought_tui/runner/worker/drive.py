@@ -7,15 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent
-from wrought_tui.clients.driver import Outcome, TurnRequest
+from wrought_tui.clients.driver import Driver, Outcome, TurnRequest
 from wrought_tui.clients.events import EventKind, HookEvent
 from wrought_tui.clients.registry import find_driver
+from wrought_tui.engine.grading import Job
 from wrought_tui.engine.stop import answer_event
 from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.commit_proposal import split_proposal
 from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
+from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import by_products
 from wrought_tui.runner.queue import caps
@@ -49,6 +51,7 @@ class TaskLoop:
         self._loop = Loop()
         self._crashes = 0
         self._retry_at = 0.0
+        self._is_writer_halted = False
 
     def read_loop(self) -> Loop:
         """Return the loop, which is parsed again only if its file has changed."""
@@ -81,6 +84,10 @@ class TaskLoop:
         while (loop := self.read_loop()).awaits_turn:
             if prompts.last_message is not None and not _has_news(loop):
                 self._stop(prompts.last_message)
+                if self._is_writer_halted:  # That turn is graded again when the loop goes on.
+                    if cap := caps.find_cap(self._queue_folder, self._task.launch):
+                        self.withhold_turn(describe_pause(cap))
+                    continue
                 prompts = prompts.replace(last_message=None)
                 if not _has_news(self.read_loop()):  # Otherwise the next turn saves this.
                     prompts.save(self._files)
@@ -121,24 +128,58 @@ class TaskLoop:
         sender, text = self._build_sender(), sanitize(message)
         event = HookEvent(sender.client, EventKind.STOP, sender.id, text=text)
         event = event._replace(model=self._task.launch.model)
+        self._is_writer_halted = False
+        stopped = events.AgentStopped(sender, text)
         with by_products.watch(self._files, self._task):
-            answer_event(
-                self._loop_file, self._task.loop_id, events.AgentStopped(sender, text), event
-            )
+            answer_event(self._loop_file, self._task.loop_id, stopped, event, self._examine_pass)
+
+    def _examine_pass(self, job: Job, run: Run) -> Run:
+        from wrought_tui.runner.second_tests.check import examine_pass  # Most stops are no pass.
+
+        return examine_pass(self._files, self._take_writers_turn, job, run)
+
+    def _take_writers_turn(self, job: Job, root: Path, prompt: str) -> Outcome | None:
+        """Wait out a usage limit, as the fixer does. A crash is not tried again."""
+
+        def is_halted() -> bool:
+            is_wanted = self.read_loop().pause_requested or job.lock.revoked
+            return is_wanted or time.time() >= self._task.launch.deadline
+
+        while not (is_halted() or caps.find_cap(self._queue_folder, self._task.launch)):
+            if self._must_wait():
+                time.sleep(_POLL)
+                continue
+            self._hold(None)
+            log = AgentLog(self._files.second_tests / capsules.AGENT_LOG)
+            log.add([AgentEvent("prompt", prompt)])
+            task = self._files.read()
+            driver = self._build_driver(job.loop, task.writer.conversation)
+            turn = Turn(self._files, task, driver, log, root)
+            outcome = turn.run(prompt, lambda: is_halted() or turn.is_silent)  # noqa: B023
+            self._task = self._files.read()
+            if outcome is None and not is_halted():
+                return Outcome("crash", "it sent nothing for 30 minutes")
+            if outcome and not self._is_capped(outcome):
+                return outcome
+        self._is_writer_halted = True
+        return None
+
+    def _build_driver(self, loop: Loop, conversation: str) -> Driver:
+        task, scripts = self._task, (loop.verifier_command, loop.regression_command)
+        budget = None if task.launch.max_cost is None else task.reserved_usd
+        project = Path(task.project)
+        request = TurnRequest(
+            task.launch, scripts, self._files.folder, conversation, budget, project
+        )
+        return find_driver(task.launch.client)(request)
 
     def _take_turn(self, loop: Loop, prompts: Prompts) -> Prompts:
         self._hold(None)
         task = self._task = self._task if self._task.launched else self._files.update(launched=True)
-        launch, scripts = task.launch, (loop.verifier_command, loop.regression_command)
-        budget = None if launch.max_cost is None else task.reserved_usd
-        request = TurnRequest(launch, scripts, self._files.folder, task.conversation, budget)
-        request = request._replace(project=Path(task.project))
-        driver, folder = find_driver(launch.client)(request), self._loop_file.store.capsules(loop)
+        launch, folder = task.launch, self._loop_file.store.capsules(loop)
+        driver = self._build_driver(loop, task.conversation)
         log = AgentLog(capsules.confine(self._loop_file.store.root, folder) / capsules.AGENT_LOG)
         turn = Turn(self._files, task, driver, log)
-
-        def is_silent() -> bool:
-            return driver.streams and time.monotonic() - turn.last_event_at > caps.SILENCE
 
         untaken = [loop]
 
@@ -147,7 +188,7 @@ class TaskLoop:
                 return not self._take_messages(untaken.pop()).awaits_turn
             latest = self.read_loop()
             is_overtaken = not latest.awaits_turn or _has_news(latest)
-            return is_overtaken or is_silent() or time.time() >= launch.deadline
+            return is_overtaken or turn.is_silent or time.time() >= launch.deadline
 
         with suppress(OSError):
             log.add([AgentEvent("prompt", prompts.compose(resumed=True))])
@@ -170,7 +211,7 @@ class TaskLoop:
             self._handle_failure(
                 outcome, was_resumed=bool(task.conversation) and not turn.has_answered
             )
-        elif is_silent():
+        elif turn.is_silent:
             self.withhold_turn("The agent sent nothing for 30 minutes.")
         return prompts.replace(heard=len(prompts.texts)) if turn.has_answered else prompts
 
@@ -182,14 +223,22 @@ class TaskLoop:
         self._task = self._files.update(proposed_message=sanitize(proposal))
         return rest or proposal
 
-    def _handle_failure(self, outcome: Outcome, *, was_resumed: bool) -> None:
+    def _is_capped(self, outcome: Outcome) -> bool:
+        """Note a limit that ended the turn, so that the next round waits or pauses."""
         if outcome.ending == "limit":
             caps.hold_for_limit(self._queue_folder, outcome.resets_at)
         elif outcome.ending == "login":
-            Queue(self._queue_folder).update(login_error=outcome.text)
-        elif outcome.ending == "budget" and self._task.launch.max_cost is not None:
-            pass  # It has spent its share. The next round finds what is left.
-        elif was_resumed and re.search(_NO_CONVERSATION, outcome.text):
+            Queue(self._queue_folder).update(
+                login_error=one_line(sanitize(outcome.text), 160).rstrip(".")
+            )
+        else:  # If it has spent its share, the next round finds what is left.
+            return outcome.ending == "budget" and self._task.launch.max_cost is not None
+        return True
+
+    def _handle_failure(self, outcome: Outcome, *, was_resumed: bool) -> None:
+        if self._is_capped(outcome):
+            return
+        if was_resumed and re.search(_NO_CONVERSATION, outcome.text):
             self._task = self._files.change(Task.forget_conversation)
         elif self._crashes == len(RETRY_WAITS):
             self.withhold_turn(f"The agent crashed {self._crashes + 1} times: {outcome.text}.")

@@ -11,6 +11,7 @@ from typing import IO
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.driver import Driver, Outcome
 from wrought_tui.clients.registry import AGENT_VARIABLE
+from wrought_tui.engine.confinement import find_top
 from wrought_tui.process.run import ProcessKilled, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.runner.strays import end_strays
@@ -24,11 +25,22 @@ from wrought_tui.task.state import Task
 from wrought_tui.text import one_line
 
 MAX_LINE_BYTES = 10_000_000
+_SILENCE = 30 * 60
 _STDERR_READ = 20_000
 
 
 class Turn:
-    def __init__(self, files: TaskFiles, task: Task, driver: Driver, log: AgentLog) -> None:
+    def __init__(
+        self,
+        files: TaskFiles,
+        task: Task,
+        driver: Driver,
+        log: AgentLog,
+        tests_root: Path | None = None,
+    ) -> None:
+        """With `tests_root`, the agent is the writer of second tests, and works there."""
+        self._is_writer = tests_root is not None
+        self._root = tests_root or locate_project(task)
         self._files = files
         self._task = task
         self._driver = driver
@@ -39,7 +51,11 @@ class Turn:
         self._denials: list[str] = []
         self.has_answered = False
         """The model has called a tool, so it has the prompt."""
-        self.last_event_at = time.monotonic()
+        self._last_event_at = time.monotonic()
+
+    @property
+    def is_silent(self) -> bool:
+        return self._driver.streams and time.monotonic() - self._last_event_at > _SILENCE
 
     def run(self, prompt: str, must_stop: Callable[[], bool]) -> Outcome | None:
         """Return None if `must_stop`, which is asked ten times a second, has ended the turn."""
@@ -64,18 +80,19 @@ class Turn:
                 return None if lock.revoked else Outcome("crash", "it was killed")
             finally:
                 lock.release()
-                self._driver.remove_litter(locate_project(self._task))
+                self._driver.remove_litter(self._root)
                 self._record(self._driver.flush())
                 self._files.change(self._account)
 
     def _build_command(self, stdin: IO[bytes], stderr: IO[bytes]) -> Command:
         model = self._task.launch.model
         environ = withhold_secrets(dict(os.environ), self._driver, self._task.spec.allow.secrets)
-        environ = put_own_code_first(environ, Path(self._task.worktree), self._task.python_folders)
+        environ = put_own_code_first(environ, find_top(self._root), self._task.python_folders)
         environ |= self._driver.build_variables() | {AGENT_VARIABLE: str(self._files.folder)}
+        environ["WROUGHT_ROLE"] = "tests" if self._is_writer else "fix"
         return Command(
             self._driver.build_argv(),
-            locate_project(self._task),
+            self._root,
             environ | ({"WROUGHT_MODEL": model} if model else {}),
             float("inf"),
             stdin.fileno(),
@@ -84,7 +101,7 @@ class Turn:
         )
 
     def _feed(self, chunk: bytes) -> None:
-        self.last_event_at = time.monotonic()
+        self._last_event_at = time.monotonic()
         lines, newline, rest = chunk.rpartition(b"\n")
         if newline:
             if self._is_overlong:
@@ -97,8 +114,16 @@ class Turn:
         if len(self._line) > MAX_LINE_BYTES:
             self._line.clear()
             self._is_overlong = True
-        if self._driver.conversation not in ("", self._task.conversation):
-            self._task = self._files.update(conversation=self._driver.conversation)
+        known = (self._task.writer if self._is_writer else self._task).conversation
+        if (conversation := self._driver.conversation) not in ("", known):
+            self._task = self._files.change(lambda task: self._set(task, conversation=conversation))
+
+    def _set(self, task: Task, **changes: object) -> Task:
+        return (
+            task.replace(writer=task.writer.replace(**changes))
+            if self._is_writer
+            else task.replace(**changes)
+        )
 
     def _record(self, found: Iterable[AgentEvent]) -> None:
         events = list(found)
@@ -113,14 +138,16 @@ class Turn:
             self._log.add(events)
 
     def _account(self, task: Task) -> Task:
-        usage = self._driver.usage or Usage()
+        usage, before = (
+            self._driver.usage or Usage(),
+            (task.writer if self._is_writer else task).usage,
+        )
         if self._driver.usage_is_cumulative:
             # A launch that fails at once may report nothing spent.
-            usage = max(usage, task.usage, key=lambda u: (u.cost_usd or 0, u.input_tokens))
+            usage = max(usage, before, key=lambda u: (u.cost_usd or 0, u.input_tokens))
         else:
-            usage = task.usage.add(usage)
-        return task.replace(
-            usage=usage,
+            usage = before.add(usage)
+        return self._set(task, usage=usage).replace(
             reserved_usd=0,
             denials=task.denials + len(self._denials),
             last_denial="".join(self._denials[-1:]) or task.last_denial,

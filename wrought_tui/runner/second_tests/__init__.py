@@ -1,0 +1,1 @@
+"""Second tests are written from the problem alone, and check each pass of a task."""

@@ -1,0 +1,74 @@
+"""The writer's own folder, which holds the starting code and no trace of the fix."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from wrought_tui.evidence.change.second_tests import is_test_file
+from wrought_tui.evidence.selection import select_files
+from wrought_tui.git import clones, task_trees
+from wrought_tui.git.command import ask_git, locate_own_git
+from wrought_tui.runner import by_products, commands, folder
+from wrought_tui.sandbox.private import remove_tree
+from wrought_tui.sandbox.services import end_services
+from wrought_tui.store.second_tests import FILES
+from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system import swap
+from wrought_tui.system.files import write_atomically
+from wrought_tui.task.state import Task
+
+_MOST_FILES = 5
+_MAX_BYTES = 200_000
+
+
+class WritersFolder:
+    def __init__(self, files: TaskFiles, task: Task) -> None:
+        self._files, self._task = files, task
+        self.top = files.worktree.with_name(f".{task.name}.tests")
+        self.root = self.top / task.prefix
+
+    def create(self) -> None:
+        self.remove()
+        folder.fill(self._files, self._task, self.top, self._task.base)
+        clones.create(self.top, "tests")
+        # With a teardown it starts services, and those of the fixer's folder are running.
+        if not self._task.spec.teardown:
+            commands.run_script(self._files, self._task, "setup", self.root)
+
+    def collect(self, verifier: str) -> tuple[str, ...]:
+        """Keep its new test files, and return their paths."""
+        task, kept = self._task, []
+        changed = {*task_trees.list_differences(self.top, task.prefix, task.base)}
+        old = (ask_git(self.top, "ls-tree", "-rz", "--name-only", task.base) or "").split("\0")
+        for new in sorted(changed - {*old} - by_products.read(self._files)):
+            path = new.removeprefix(task.prefix)
+            if not (
+                new.startswith(task.prefix)
+                and path.isprintable()
+                and select_files(verifier, [path])
+            ):
+                continue
+            if (data := self._read(path)) and is_test_file(path, data.decode(errors="replace")):
+                write_atomically(self._files.second_tests / FILES / path, data, mode=0o600)
+                kept.append(path)
+            if len(kept) == _MOST_FILES:
+                break
+        return tuple(kept)
+
+    def remove(self) -> None:
+        """Nobody's work lies there."""
+        if os.path.lexists(self.top):
+            end_services(self.top)
+        for path in (self.top, locate_own_git(self.top).parent):
+            remove_tree(path)
+
+    def _read(self, path: str) -> bytes:
+        """A link could lead to a file that the writer itself may not read."""
+        with suppress(OSError):
+            if (
+                not Path(self.root, path).is_symlink()
+                and (self.root / path).stat().st_size <= _MAX_BYTES
+            ):
+                state = swap.read_state(self.root, path)
+                return state.data if state else b""
+        return b""
