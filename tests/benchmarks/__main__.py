@@ -25,6 +25,7 @@ GROUPS = {
     "baselines": tasks.shared_baseline,
     "flaky": landing.flaky_handling,
     "landing": landing.landing,
+    "second": landing.second_tests,
     "frames": screens.first_frames,
     "live": screens.live,
     "overview": overview.hundred_tasks,

@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import partial
 
 from tests.benchmarks import stops
 from tests.benchmarks.measures import Row, interleaved
@@ -86,3 +87,39 @@ def flaky_handling(folder, peers):
     yield Row(
         "Reruns in a pass with no newly failing test", len(runs.read_text()) - needed, "runs", 0
     )
+
+
+def second_tests(folder, peers):
+    """The second of two tasks never passes. Our share is what remains beside pytest's two runs."""
+    test = "import module0\ndef test_price(): assert module0.price == 2\n"
+    agent = (
+        'echo $WROUGHT_ROLE $WROUGHT_TASK >> "$TURNS"; if [ $WROUGHT_ROLE = tests ]; '
+        "then cp test_price.py test_second.py; "
+        'elif [ $WROUGHT_TASK = right ]; then echo "price = 2" > module0.py; fi'
+    )
+
+    def time_run(*flags):
+        project = stops.shop(folder)
+        project.write("test_price.py", test)
+        project.commit()
+        text = 'verifier = "pytest -q"\nmax_iterations = 1\n[tasks.right]\n[tasks.wrong]\n'
+        arguments = ("run", project.write("../night.toml", text), "--agent", agent, "-j", "1")
+        turns, began = project.write("../turns", ""), time.perf_counter()
+        project.spawn_cli(*arguments, *flags, env={"TURNS": str(turns)}).communicate()
+        roles[flags] = turns.read_text().splitlines()
+        return time.perf_counter() - began
+
+    def time_pytest():
+        project = stops.shop(folder)
+        project.write("test_price.py", test)
+        began = time.perf_counter()
+        project.spawn(["pytest", "-q"]).communicate()
+        return time.perf_counter() - began
+
+    roles, without = {}, partial(time_run, "--no-second-tests")
+    took = interleaved({"with": time_run, "without": without, "pytest": time_pytest}, runs=3)
+    for name, limit in (("right", 1), ("wrong", 0)):
+        what = f"Turns for second tests, in a task whose fix is {name}"
+        yield Row(what, roles[()].count(f"tests {name}"), "turns", limit)
+    share = took["with"] - took["without"] - 2 * took["pytest"]
+    yield Row("Our share of a task's second tests", share * 1000, "ms", 1000)
