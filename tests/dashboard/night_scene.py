@@ -14,7 +14,7 @@ from wrought_tui.store.tasks import TaskFiles, find_run_lock
 from wrought_tui.system.locks import take_lock
 from wrought_tui.task.reasons import Saved, UsageLimit
 from wrought_tui.task.spec import Launch, TaskSpec, Usage
-from wrought_tui.task.state import Task
+from wrought_tui.task.state import Rehearsal, Task
 from wrought_tui.times import format_time
 
 
@@ -60,10 +60,15 @@ class NightScene:
         self.logs[name] = AgentLog(scene.store.capsules(scene.loop) / capsules.AGENT_LOG)
         return scene.baseline(ROUNDS, EMPTY, SHIPPING)
 
-    def prove(self, name, minutes_ago=7, cost=1.0, lines=(18, 4), **fields):
+    def prove(self, name, minutes_ago=7, cost=1.0, lines=(18, 4), *, ready=True, **fields):
         scene = self.begin(name, minutes_ago, cost, **fields)
         scene.attempt("Guard the empty basket.", ROUNDS)
-        return scene.attempt("Round halves up.", found=gather_evidence(), whole_change=lines)
+        scene.attempt("Round halves up.", found=gather_evidence(), whole_change=lines)
+        if ready:
+            loop = scene.loop
+            done = Rehearsal(loop_id=loop.loop_id, tree=loop.settled_tree, parent="a", commit="b")
+            self.files(name).update(rehearsal=done)
+        return scene
 
     def calls(self, name, tool, text):
         self.logs[name].add([AgentEvent("call", text, tool, text)])

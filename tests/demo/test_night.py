@@ -64,6 +64,9 @@ def test_the_morning_has_each_kind_of_ending_and_the_operator_can_clear_it(home)
             "slow-search": "paused",
         }
         assert [row.outcome for row in loops["dedupe-rows"].history] == ["refused", "pass"]
+        narrow = loops["vat-rounding"]
+        assert [row.outcome for row in narrow.history] == ["refused", "pass"]
+        assert (narrow.second_tests.passed, narrow.second_tests.failed_before) == (3, 2)
         assert loops["tz-offset"].escalation.audit == AUDIT
         assert "swallows every error" in tasks["login-500"]["loop"]["doubts"][0]
         assert tasks["slow-search"]["denials"] == 1
@@ -76,6 +79,10 @@ def test_the_morning_has_each_kind_of_ending_and_the_operator_can_clear_it(home)
         for name in ("login-500", "slow-search", "tz-offset"):
             wait_until_proven(shop, name)
         assert shop.cli("land").count("Landed on main") == 3
+        for name, task in read_tasks(shop).items():
+            counts = task["loop"]["second_tests"]
+            assert (counts["failed"], counts["passed"] > 1) == (0, True), name
+        assert not list(root.glob("*_more.py"))
         assert "except" not in (root / "login.py").read_text()
         suite = shop.spawn(SUITE.split())
         assert suite.communicate()[1].endswith("\nOK\n")

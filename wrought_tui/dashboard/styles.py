@@ -32,7 +32,7 @@ class StatusStyle(NamedTuple):
 
 
 _TONES = {"good": GOOD, "bad": BAD, "doubt": DOUBT, "busy": BUSY, "checking": VERIFYING}
-GROUP_COLOURS = dict(zip(Group, (DOUBT, GOOD, BUSY, MUTED, MUTED), strict=True))
+GROUP_COLOURS = dict(zip(Group, (DOUBT, GOOD, VERIFYING, BUSY, MUTED, MUTED), strict=True))
 
 
 def _colour_standing(standing: Standing) -> StatusStyle:

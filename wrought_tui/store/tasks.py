@@ -34,6 +34,11 @@ def locate_project(task: Task) -> Path:
     return Path(task.worktree, task.prefix)
 
 
+def locate_writers_top(task: Task) -> Path:
+    """The writer of second tests works beside the task's worktree."""
+    return Path(task.worktree).with_name(f".{task.name}.tests")
+
+
 def locate_loop(task: Task) -> Store:
     in_project = PRESETS[task.spec.preset].grading.runs_commands
     return Store(locate_project(task), "" if in_project else task.loop_id)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wrought_tui.store import capsules
 from wrought_tui.text import one_line
+from wrought_tui.views import second_tests
 from wrought_tui.views.status import LoopView
 
 _LONGEST_ACTION = 100
@@ -16,6 +17,11 @@ def find_source(view: LoopView) -> Path | None:
     if view.task or view.loop.task:
         return view.capsules / capsules.AGENT_LOG
     return Path(view.loop.session.transcript_path) if view.loop.session.transcript_path else None
+
+
+def find_writers_source(view: LoopView) -> Path | None:
+    folder = second_tests.find_folder(view)
+    return folder / capsules.AGENT_LOG if folder else None
 
 
 def find_client(view: LoopView) -> str | None:

@@ -47,6 +47,8 @@ class Step(NamedTuple):
     at: str
     event: AgentEvent
     answer: AgentEvent | None = None
+    is_writers: bool = False
+    """The writer of second tests took it, and not the fixer."""
 
     @property
     def verb(self) -> ToolVerb:
@@ -56,11 +58,12 @@ class Step(NamedTuple):
 
 
 class StepReader:
-    def __init__(self, client: str | None, project: Path) -> None:
-        """With no client, it reads a task's log."""
+    def __init__(self, client: str | None, project: Path, *others: Path) -> None:
+        """With no client, it reads a task's log. Paths in these folders are made relative."""
         self._read_entry = CLIENTS[client].read_entry if client in CLIENTS else parse_entry
         self._masker = build_masker()
-        self._project = re.compile(rf"(?<![\w./:-]){re.escape(str(project))}/(?=[\w.])")
+        roots = "|".join(re.escape(str(root)) for root in (project, *others))
+        self._project = re.compile(rf"(?<![\w./:-])(?:{roots})/(?=[\w.])")
 
     def read_line(self, line: Line) -> list[Step]:
         """Return one step for each event. `join_steps` pairs them up."""

@@ -8,8 +8,9 @@ from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.phases import Phase, Redline
 from wrought_tui.loop.proof import CHECK_TITLES, ProofReport
-from wrought_tui.loop.results import Run
+from wrought_tui.loop.results import Run, TestResult
 from wrought_tui.loop.state import Loop
+from wrought_tui.store.second_tests import Failure
 from wrought_tui.system.masking import mask
 from wrought_tui.text import join_paragraphs, one_line, pluralize, to_sentence
 from wrought_tui.views.markdown import (
@@ -21,6 +22,7 @@ from wrought_tui.views.markdown import (
 )
 from wrought_tui.views.overview import shorten_test
 from wrought_tui.views.redline_evidence import run_of
+from wrought_tui.views.second_tests import list_failures
 from wrought_tui.views.status import LoopView
 
 _MOST_FILES = 50
@@ -52,6 +54,7 @@ def write_report(view: LoopView) -> str:
         "Files": _list_files(view, last),
         "Proof" if last and last.proof else "Evidence": _format_evidence(loop, last),
         "Doubts": format_list(loop.doubts),
+        "Failing second tests": "\n".join(map(_format_failure, list_failures(view))),
         "Warnings": format_list(text for text in view.warnings if text not in loop.doubts),
         "Elsewhere in the code": format_prose(loop.generalize_note),
         "Attempts": _list_attempts(loop),
@@ -75,22 +78,16 @@ def _describe_problem(loop: Loop) -> str:
         subject = format_prose(loop.subject)
     shown_by = loop.reproduction or loop.baseline
     failures = shown_by.report.failures if shown_by else ()
-    lines = [
-        ": ".join(
-            filter(
-                None,
-                (
-                    f"- {format_code(failure.name)}",
-                    failure.reason and format_code(one_line(failure.reason, 160)),
-                ),
-            )
-        )
-        for failure in failures[:5]
-    ]
+    lines = list(map(_format_failure, failures[:5]))
     more = [f"- and {len(failures) - 5} more"] if len(failures) > 5 else []
     return join_paragraphs(
         subject, "Failing before the change:" * bool(lines), "\n".join(lines + more)
     )
+
+
+def _format_failure(failure: TestResult | Failure) -> str:
+    reason = failure.reason and f": {format_code(one_line(failure.reason, 160))}"
+    return f"- {format_code(failure.name)}{reason}"
 
 
 def _list_files(view: LoopView, last: Run | None) -> str:

@@ -92,10 +92,13 @@ class Pager(ScrollView):
             self._close_file()
         self.poll()
 
+    def _open(self, path: Path) -> LogFile:
+        return LogFile(path)
+
     def _open_file(self) -> LogFile | None:
         file, unreadable = None, ""
         try:
-            file = LogFile(self.path) if self.path else None
+            file = self._open(self.path) if self.path else None
         except (FileNotFoundError, NotADirectoryError, ValueError):
             pass
         except OSError as error:

@@ -10,6 +10,8 @@ from wrought_tui.loop.messages.to_operator import CHECK_MARKS
 from wrought_tui.loop.proof import CHECK_TITLES, Check, Proof
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
+from wrought_tui.store.second_tests import SECOND_TESTS, Failure
+from wrought_tui.views import second_tests
 from wrought_tui.views.status import LoopView
 
 _MARKS = {"running": "◐", "waiting": "○"} | CHECK_MARKS
@@ -73,13 +75,43 @@ def list_doubts(view: LoopView, item: TimelineItem) -> tuple[str, ...]:
 
 def list_check_rows(view: LoopView, item: TimelineItem) -> list[CheckRow]:
     if item.row is None:
-        return list_running_checks(view.loop)
+        return list_running_checks(view)
     run = find_run(view, item)
-    return [_make_row(check) for check in run.proof.checks] if run and run.proof else []
+    if not (run and run.proof):
+        return []
+    counts = run.proof.second_tests
+    has_log = counts and (counts.ran or counts.set_aside) and _has_latest_second_tests(view, item)
+    return [
+        _make_row(check.replace(folder=SECOND_TESTS if has_log else ""))
+        if check.name == "second_tests"
+        else _make_row(check)
+        for check in run.proof.checks
+    ]
 
 
-def list_running_checks(loop: Loop) -> list[CheckRow]:
+def list_second_failures(view: LoopView, item: TimelineItem) -> tuple[Failure, ...]:
+    """An earlier run still has the one that the agent was shown."""
+    if _has_latest_second_tests(view, item) and (failures := second_tests.list_failures(view)):
+        return failures
+    run = find_run(view, item)
+    if not (run and run.proof and run.proof.second_tests and run.proof.second_tests.is_shown):
+        return ()
+    shown = run.report.excerpt
+    return tuple(
+        Failure(name=f.name, reason=f.reason, path="", source=shown.removesuffix(f.reason).rstrip())
+        for f in run.report.failures
+    )
+
+
+def _has_latest_second_tests(view: LoopView, item: TimelineItem) -> bool:
+    """Each run of them replaces the log and the failures of the one before."""
+    is_last = is_final_pass(view, item) or item.row in view.loop.attempts[-1:]
+    return is_last and not second_tests.are_running(view)
+
+
+def list_running_checks(view: LoopView) -> list[CheckRow]:
     """List all the checks of a proof under way: done, running and still to come."""
+    loop = view.loop
     if not (loop.activity and is_proving(loop)):
         return []
     done = {check.name: check for check in loop.activity.checks}
@@ -89,7 +121,7 @@ def list_running_checks(loop: Loop) -> list[CheckRow]:
             rows.append(CheckRow("running", title, "running", find_running_folder(loop)))
         elif name in done:
             rows.append(_make_row(done[name]))
-        else:
+        elif name != "second_tests" or second_tests.are_expected(view):
             rows.append(CheckRow("waiting", title, "to come"))
     return rows
 
@@ -98,6 +130,8 @@ def find_running_folder(loop: Loop) -> str:
     """Return the folder of the check that is running, or ""."""
     if not (loop.activity and loop.activity.step in CHECK_TITLES):
         return ""
+    if loop.activity.step == "second_tests":
+        return SECOND_TESTS
     # Only a repeat runs more than once, and the state names the folder of the last one.
     name, done = loop.activity.step, {check.folder for check in loop.activity.checks}
     last = next((n for n in range(1, MAX_REPEATS) if name_folder(name, n) in done), 0)

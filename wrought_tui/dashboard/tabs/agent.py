@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual.cache import LRUCache
@@ -7,9 +8,11 @@ from textual.timer import Timer
 from textual.visual import Visual
 
 from wrought_tui.dashboard.keymap import name_key
+from wrought_tui.dashboard.log.file import LogFile
 from wrought_tui.dashboard.log.pager import Pager
 from wrought_tui.dashboard.styles import MUTED, line, shorten_home
-from wrought_tui.views import activity
+from wrought_tui.store.tasks import locate_project, locate_writers_top
+from wrought_tui.views import activity, second_tests
 from wrought_tui.views.status import LoopView
 
 if TYPE_CHECKING:
@@ -52,6 +55,13 @@ class AgentView(Pager, can_focus=True):
         size = self._window.file.size
         news = "new activity · " if size > self._size_followed else ""
         return f"{fold} · {100 * self._top[0][0] // size}% · {news}{name_key('end')} follows"
+
+    @property
+    def growing_path(self) -> Path | None:
+        """Return the log of the agent whose turn it is."""
+        view = self._view
+        is_writing = view and second_tests.are_running(view)
+        return activity.find_writers_source(view) if view and is_writing else self.path
 
     def select(self, view: LoopView | None) -> None:
         self._view = view
@@ -101,6 +111,12 @@ class AgentView(Pager, can_focus=True):
         self._is_folded = False
         self._place()
 
+    def _open(self, path: Path) -> LogFile:
+        from wrought_tui.dashboard.log.merged import MergedLog
+
+        writers = activity.find_writers_source(self._view) if self._view else None
+        return MergedLog(path, writers) if writers else LogFile(path)
+
     def _read_more(self) -> None:
         self._next_poll = None
         if self._file and self._view and not self._window:
@@ -108,7 +124,7 @@ class AgentView(Pager, can_focus=True):
             from wrought_tui.dashboard.tabs.agent_window import Window
             from wrought_tui.views.agent_steps import StepReader
 
-            reader = StepReader(activity.find_client(self._view), self._view.project)
+            reader = StepReader(activity.find_client(self._view), *_list_roots(self._view))
             self._window = Window(self._file, reader)
         self._place()
 
@@ -154,7 +170,8 @@ class AgentView(Pager, can_focus=True):
         layout = StepLayout(width, max(3, height // 6) if self._is_folded else None)
         if (key := (steps[index], layout)) not in self._drawn:
             self._drawn[key] = draw_step(*key)
-        has_gap = index and steps[index - 1].event.kind != steps[index].event.kind
+        before, step = steps[max(0, index - 1)], steps[index]
+        has_gap = (before.event.kind, before.is_writers) != (step.event.kind, step.is_writers)
         return [Content(), *self._drawn[key]] if has_gap else self._drawn[key]
 
     def _list_rows(self) -> list[Content]:
@@ -202,6 +219,12 @@ class AgentView(Pager, can_focus=True):
             (index, row), self._following = last, self._window.is_at_end
         self._top = self._window.steps[index].place, row
         self._place()
+
+
+def _list_roots(view: LoopView) -> list[Path]:
+    if not (task := view.task):
+        return [view.project]
+    return [view.project, locate_project(task), locate_writers_top(task) / task.prefix]
 
 
 def _identify(row: Content) -> object:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from wrought_tui.dashboard.styles import BAD, BUSY, DOUBT, GOOD, MUTED, fit, shorten_home
+from wrought_tui.dashboard.styles import BAD, BUSY, DOUBT, GOOD, MUTED, VERIFYING, fit, shorten_home
 from wrought_tui.text import CUT_MARK, pluralize
 from wrought_tui.times import parse_time
 from wrought_tui.views.agent_steps import READ, RUN, Step
@@ -13,6 +13,7 @@ _WIDEST_WORDS = 130
 _NARROWEST_WITH_TIMES = 100
 _LABEL_WIDTH = 6
 _RULE = "$border-blurred"
+_WRITER = "Second tests: a fresh conversation, which can't see the fix"
 _MARKS = {"": ("○", BUSY), "result": ("✓", GOOD), "failure": ("✗", BAD), "denial": ("⊘", DOUBT)}
 
 
@@ -24,9 +25,9 @@ class StepLayout(NamedTuple):
 
 def draw_step(step: Step, layout: StepLayout) -> list[Content]:
     if layout.width < _NARROWEST_WITH_TIMES:
-        return _draw_body(step, layout)
+        return _draw_marked(step, layout)
     margin = fit(Content.styled(_format_time(step.at), MUTED), 10)
-    first, *rest = _draw_body(step, layout._replace(width=layout.width - len(margin)))
+    first, *rest = _draw_marked(step, layout._replace(width=layout.width - len(margin)))
     return [margin + first, *(row.pad_left(len(margin)) for row in rest)]
 
 
@@ -40,6 +41,17 @@ def _format_time(at: str) -> str:
     moment = parse_time(at)
     # The first and the last year have no local time in some zones.
     return moment.astimezone().strftime("%H:%M:%S") if moment and 1 < moment.year < 9999 else ""
+
+
+def _draw_marked(step: Step, layout: StepLayout) -> list[Content]:
+    if not step.is_writers:
+        return _draw_body(step, layout)
+    mark = Content.styled("writer ", f"bold {VERIFYING}")
+    rows = _hang(mark, _draw_body(step, layout._replace(width=layout.width - len(mark))))
+    heading = (
+        wrap(_WRITER, layout.width, f"bold {VERIFYING}") if step.event.kind == "prompt" else []
+    )
+    return [*heading, *rows]
 
 
 def _draw_body(step: Step, layout: StepLayout) -> list[Content]:

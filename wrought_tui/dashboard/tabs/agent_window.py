@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from wrought_tui.clients.lines import Line, find_line_starts, read_lines_after, read_lines_before
 from wrought_tui.dashboard.log.file import LogFile
+from wrought_tui.dashboard.log.merged import MergedLog
 from wrought_tui.views.agent_steps import Step, StepReader, join_steps
 
 Place = tuple[int, int]
@@ -83,12 +84,18 @@ class Window:
     def _read_batch(self, lines: Iterator[Line]) -> tuple[list[Step], Line | None]:
         events, line = [], None
         for line in lines:
-            events += self._reader.read_line(line)
+            events += self._read_line(line)
             # A short line costs more than its bytes.
             self._budget -= max(line.end - line.start, 500)
             if len(events) >= _BATCH_EVENTS or self._budget <= 0:
                 break
         return events, line
+
+    def _read_line(self, line: Line) -> list[Step]:
+        steps = self._reader.read_line(line)
+        if isinstance(self.file, MergedLog) and self.file.is_writers(line.start):
+            return [step._replace(is_writers=True) for step in steps]
+        return steps
 
     def _trim(self, index: int, reach: int) -> None:
         """Forget what is far from this step, so that memory doesn't grow with the file."""

@@ -23,7 +23,9 @@ from wrought_tui.dashboard.widgets.page import Page
 from wrought_tui.loop.phases import Redline
 from wrought_tui.loop.proof import Proof
 from wrought_tui.store import capsules
+from wrought_tui.store.second_tests import SECOND_TESTS
 from wrought_tui.views.activity import find_source
+from wrought_tui.views.second_tests import find_folder
 
 _KINDS = {"baseline": "baseline", "reproduced": "reproduction"}
 _KINDS |= {"generalize": "check after Generalize"}
@@ -60,6 +62,8 @@ class Detail(Container):
         """Return the file that the visible tab shows, if any."""
         if self.current is self.diff:
             return self.diff.capsule
+        if self.current is self.agent:
+            return self.agent.growing_path
         return self.current.path if isinstance(self.current, Pager) else None
 
     def poll(self) -> None:
@@ -182,15 +186,20 @@ class Detail(Container):
             self._shown_check = self.chosen_check
         elif not self._is_reading_log_of(selection):
             self._shown_check = proofs.find_running_folder(loop) if loop else ""
-        path = selection.file(str(Path(self._shown_check, capsules.LOG)))
+        path = self._locate_log(selection)
         if view and loop and loop.activity and loop.activity.step == "baseline":
             path = view.capsules / "baseline" / capsules.LOG
-        self.output.show(path, _explain_missing_log(selection))
+        self.output.show(path, _explain_missing_log(selection, self._shown_check))
+
+    def _locate_log(self, selection: Selection) -> Path | None:
+        view = selection.view
+        if view and self._shown_check == SECOND_TESTS and (folder := find_folder(view)):
+            return folder / capsules.LOG
+        return selection.file(str(Path(self._shown_check, capsules.LOG)))
 
     def _is_reading_log_of(self, selection: Selection) -> bool:
         """A log that is being read is not swapped for the next check's."""
-        shown = selection.file(str(Path(self._shown_check, capsules.LOG)))
-        return self.output.is_detached and self.output.path == shown
+        return self.output.is_detached and self.output.path == self._locate_log(selection)
 
     def on_pager_mode_changed(self) -> None:
         self._update_title()
@@ -238,10 +247,14 @@ class Detail(Container):
         return f"{where} · file {diff.current_file + 1} of {count}" if count > 1 else where
 
 
-def _explain_missing_log(selection: Selection) -> str:
+def _explain_missing_log(selection: Selection, check: str) -> str:
     item = selection.item
     if item is None:
         return "No run yet. Its output will appear here as it is written."
+    if item.row is None and check == SECOND_TESTS:
+        return (
+            f"The second tests have not run yet. Press {name_key('show_agent')} for their writer."
+        )
     if item.row is None:
         return "Waiting for output…"
     if item.row.result == "cancelled":

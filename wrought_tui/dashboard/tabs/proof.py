@@ -1,6 +1,7 @@
 """The Proof tab shows how much a pass is worth: its doubts, its checks and its files."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import dedent
 
 from textual.content import Content
 
@@ -14,8 +15,10 @@ from wrought_tui.dashboard.widgets.page import Block, paragraphs
 from wrought_tui.loop.messages.to_operator import RUNNING_CHECK
 from wrought_tui.loop.proof import Proof, ProofReport
 from wrought_tui.loop.results import Run
+from wrought_tui.store.second_tests import Failure
 from wrought_tui.system.masking import mask
-from wrought_tui.text import to_sentence
+from wrought_tui.text import strip_controls, to_sentence
+from wrought_tui.views.overview import shorten_test
 from wrought_tui.views.status import LoopView
 
 _MEANINGS = {
@@ -38,6 +41,7 @@ def build_proof(selection: Selection, *, pointer: bool = True) -> list[Block]:
     return paragraphs(
         [_describe_outcome(view, item, run), *describe_doubts(doubts, report if pointer else None)],
         describe_checks(selection),
+        *map(_describe_failure, proofs.list_second_failures(view, item)),
         _list_files(report) if report else [],
         _label_first("Facts", map(_show, report.facts)) if report and run and run.passed else [],
     )
@@ -94,6 +98,17 @@ def _describe_check(row: CheckRow) -> Block:
     if row.folder:
         text = link(text, f"show_check('{row.folder}')")
     return Block(text, row.label, styles.CHECK_COLOURS[row.state])
+
+
+def _describe_failure(failure: Failure) -> list[Block]:
+    place = f"{failure.path}:{failure.line}" if failure.line else failure.path
+    name = _show(shorten_test(failure.name), "bold") + _show(place, MUTED).pad_left(2)
+    source = dedent(mask(strip_controls(failure.source))).expandtabs(4)
+    return [
+        Block(name, "✗ Second test", BAD),
+        *([Block(_show(failure.reason, BAD), " ")] if failure.reason else []),
+        *([Block(Content.styled(source, "$secondary"), " ")] if source else []),
+    ]
 
 
 def _list_files(report: ProofReport) -> list[Block]:

@@ -106,7 +106,7 @@ class Header(Widget):
         why = "Passed, but not proven." if view.loop.proof is Proof.UNPROVEN else view.loop.reason
         if view.loop.rewound or (entry.task and entry.task.task.reason):
             why = entry.row.explain()
-        reason = join(" ", cut_off, stale, _draw_checks(view.loop) or line(why))
+        reason = join(" ", cut_off, stale, _draw_checks(view) or line(why))
         extras = join(
             "  ", _draw_doubts(view.loop), hints, _draw_warnings(view), self._draw_other_loops()
         )
@@ -143,9 +143,9 @@ def _draw_status(entry: LoopEntry) -> Content:
     return line(f"{glyph} {passed}{word}".upper(), f"bold {colour}")
 
 
-def _draw_checks(loop: Loop) -> Content | None:
-    rows = proofs.list_running_checks(loop)
-    if not rows or loop.pause_requested:
+def _draw_checks(view: LoopView) -> Content | None:
+    rows = proofs.list_running_checks(view)
+    if not rows or view.loop.pause_requested:
         return None
     checks = (line(row.label, styles.CHECK_COLOURS[row.state]) for row in rows)
     return styles.link(join("  ", line("Proving:"), *checks), format_command("show_proof"))

@@ -132,7 +132,7 @@ class Iterations(Rows):
         cells = {"#": line(item.label, MUTED), "result": line(f"{glyph} {word}", colour)}
         row = item.row
         if row is None:
-            checks = proofs.list_running_checks(view.loop)
+            checks = proofs.list_running_checks(view)
             marks = Content(" ").join(line(c.glyph, styles.CHECK_COLOURS[c.state]) for c in checks)
             return cells | {"failing": marks}
         if row.result == "cancelled":

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from wrought_tui.demo.night.shop import FILES
+from wrought_tui.demo.night.shop import FILES, SECOND_TESTS
 from wrought_tui.demo.night.tasks import AUDIT, CANDIDATE, SCRIPTS
 from wrought_tui.demo.script import Script
 from wrought_tui.system.paths import STATE_FILE
@@ -37,14 +37,28 @@ class HeadlessAgent:
         try:
             if any(sign in prompt for sign in BRINGS_A_NOTE):
                 self._say("I have your note. A real agent would act on it, but I follow a script.")
-            is_audit = json.loads(STATE_FILE.read_bytes())["status"] == "redline"
-            message = AUDIT if is_audit else self._play()
+            message = self._work()
             self._say(message)
         except KeyboardInterrupt:
             self._finish(subtype="error_during_execution", is_error=True)
         else:
             self._turns += 1
             self._finish(subtype="success", is_error=False, result=message)
+
+    def _work(self) -> str:
+        if os.environ.get("WROUGHT_ROLE") == "tests":
+            return self._write_second_tests()
+        is_audit = json.loads(STATE_FILE.read_bytes())["status"] == "redline"
+        return AUDIT if is_audit else self._play()
+
+    def _write_second_tests(self) -> str:
+        test = self._script.verifier.split()[-1]
+        code, path = Path(f"{test.removeprefix('test_')}.py"), Path(f"{test}_more.py")
+        self._reply(self._call("Read", file_path=str(code)), code.read_text())
+        call = self._call("Write", file_path=str(path))
+        path.write_text(SECOND_TESTS[f"{test}.py"])
+        self._reply(call, f"The file {path} has been created.")
+        return f"{path} tests other cases of the problem, and what must not change."
 
     def _play(self) -> str:
         attempt = self._script.choose_attempt(self._turns, has_candidate=self._has_candidate)

@@ -116,6 +116,56 @@ def test_fetches_once(self):
 """,
 }
 
+_SECOND_CASES = {
+    "invoice.tax": """\
+def test_half_above_an_even_cent(self):
+    self.assertEqual(tax(1150, 19), 219)
+
+def test_more_than_half(self):
+    self.assertEqual(tax(999, 20), 200)
+
+def test_less_than_half(self):
+    self.assertEqual(tax(1001, 20), 200)
+""",
+    "export.to_csv": """\
+def test_comma_in_the_first_field(self):
+    self.assertEqual(to_csv([("Pot, red", 4)]), '"Pot, red",4\\n')
+
+def test_no_rows(self):
+    self.assertEqual(to_csv([]), "")
+""",
+    "orders.dedupe": """\
+def test_last_of_three(self):
+    self.assertEqual(dedupe([(1, "new"), (1, "paid"), (1, "lost")]), [(1, "lost")])
+
+def test_no_rows(self):
+    self.assertEqual(dedupe([]), [])
+""",
+    "login.log_in": """\
+def test_empty_email(self):
+    self.assertEqual(log_in("", ""), 401)
+
+def test_empty_phrase(self):
+    self.assertEqual(log_in("buyer@example.invalid", ""), 401)
+""",
+    "delivery.local_time": """\
+def test_marquesas(self):
+    self.assertEqual(local_time(720, "-09:30"), "02:30")
+
+def test_past_midnight(self):
+    self.assertEqual(local_time(1380, "+05:45"), "04:45")
+""",
+    "search.search": """\
+def test_same_word_twice(self):
+    catalogue = Mock(fetch_all=Mock(return_value=["Teapot"]))
+    self.assertEqual(search(catalogue, "tea"), search(catalogue, "tea"))
+    self.assertEqual(catalogue.fetch_all.call_count, 1)
+
+def test_empty_catalogue(self):
+    self.assertEqual(search(Mock(fetch_all=list), "tea"), [])
+""",
+}
+
 
 def _render_tests(tested: str, cases: str) -> tuple[str, str]:
     module, function = tested.split(".")
@@ -128,3 +178,5 @@ def _render_tests(tested: str, cases: str) -> tuple[str, str]:
 # The basket is the single loop's, already fixed.
 _SHOP = {name: Attempt("", shop.FIX).edit(text) for name, text in shop.render_code(0).items()}
 FILES = _SHOP | _CODE | dict(starmap(_render_tests, _CASES.items()))
+SECOND_TESTS = dict(starmap(_render_tests, _SECOND_CASES.items()))
+"""What the writer writes, by the name of the test file that shows the bug."""

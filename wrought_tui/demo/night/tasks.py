@@ -11,6 +11,13 @@ CANDIDATE = (
 AUDIT = "The test looks right: it reads no clock, and noon UTC is 08:30 at an offset of -03:30."
 PRESETS = {"csv-export": "debug"}
 
+_EVEN_TEST = {
+    "    def test_whole": """\
+    def test_rounds_up_to_an_odd_cent(self):
+        self.assertEqual(tax(50, 5), 3)
+
+    def test_whole"""
+}
 _COMMA_TEST = {
     "    def test_one_line": """\
     def test_quotes_a_comma(self):
@@ -29,13 +36,18 @@ _SIGNED = 'sign = -1 if hours.startswith("-") else 1\n    return sign * (abs(int
 
 SCRIPTS = {
     "vat-rounding": Script(
-        "VAT is a cent low on some invoices.",
+        "VAT is a cent low on some invoices. Half a cent should round up.",
         f"{SUITE} test_invoice",
         (
             Attempt(
-                "tax() now stays in whole cents, and rounds halves up.",
-                TAX_FIX,
+                "tax() now rounds, and no longer truncates.",
+                {"int(cents": "round(cents"},
                 "19% of 1250 cents is 237.5, and int() drops the half.",
+            ),
+            Attempt(
+                "tax() now stays in whole cents, and rounds halves up.",
+                TAX_FIX | _EVEN_TEST,
+                "round() sends a half to the even cent, so 237.5 went up only by luck.",
                 commit="Round VAT half up\n\n"
                 "int() dropped the half cent, so some invoices were a cent low.",
             ),

@@ -12,7 +12,7 @@ from wrought_tui.runner import by_products, commands, folder
 from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.sandbox.services import end_services
 from wrought_tui.store.second_tests import FILES
-from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.store.tasks import TaskFiles, locate_writers_top
 from wrought_tui.system import swap
 from wrought_tui.system.files import write_atomically
 from wrought_tui.task.state import Task
@@ -24,7 +24,7 @@ _MAX_BYTES = 200_000
 class WritersFolder:
     def __init__(self, files: TaskFiles, task: Task) -> None:
         self._files, self._task = files, task
-        self.top = files.worktree.with_name(f".{task.name}.tests")
+        self.top = locate_writers_top(task)
         self.root = self.top / task.prefix
 
     def create(self) -> None:
