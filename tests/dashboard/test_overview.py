@@ -10,7 +10,9 @@ from tests.dashboard.night_scene import NightScene, morning
 from tests.dashboard.test_using import HOSTILE
 from wrought_tui.loop import events
 from wrought_tui.store import caches
-from wrought_tui.task.reasons import Busy, Fault
+from wrought_tui.store.tasks import find_land_lock
+from wrought_tui.system.locks import take_lock
+from wrought_tui.task.reasons import Busy, Conflict, Fault, Obstacle
 
 SMALL = (80, 24)
 
@@ -162,3 +164,22 @@ async def test_a_pass_that_was_sent_back_has_no_tick_and_a_refusal_names_the_key
         await ui.sees(" ?? ")
         await ui.press("p")
         await ui.is_told("Next: A accept, + send back.")
+
+
+async def test_a_pass_says_why_it_is_not_ready_and_can_still_be_landed(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    night.prove("clash", ready=False, state="rejected", reason=Conflict(paths=("tax.py",)))
+    night.prove("fresh", ready=False)
+    night.prove("first", ready=False, state="rehearsing", reason=Busy(step="tests"))
+    night.prove("next", ready=False, state="rehearsing", reason=Busy(step="turn"))
+    night.prove("dirty", ready=False, reason=Obstacle(message="You have edited tax.py."))
+    night.locks["line"] = take_lock(find_land_lock(night.files("next").folder.parent))
+    async with watching(night.root, size=(140, 28)) as ui:
+        await ui.sees("4 not yet ready", "rehearsing", "waiting its turn", "not rehearsed")
+        await ui.sees("conflicts with HEAD in tax.py", "Not ready. You have edited", "L land again")
+        for name in ("clash", "fresh"):
+            await ui.press("L")
+            await ui.sees(f"Land {name} on")
+            await ui.press("escape")
+            await ui.closes_dialogs()
+            await ui.press("j")

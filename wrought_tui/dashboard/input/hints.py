@@ -26,6 +26,7 @@ _KEYS: dict[Verb, Hints] = {
     Verb.FIX_COMMAND: {"fix_oracle": "fix verifier"},
     Verb.HAND_OVER: {"hand_over": "hand over"},
     Verb.LAND: {"land": "land", "show_diff": "review"},
+    Verb.LAND_AGAIN: {"land": "land again"},
     Verb.REDO: {"extend": "have it redone"},
     Verb.RESUME: {"pause": "resume"},
     Verb.RETRY: {"pause": "resume"},

@@ -252,9 +252,7 @@ def _explain_missing_log(selection: Selection, check: str) -> str:
     if item is None:
         return "No run yet. Its output will appear here as it is written."
     if item.row is None and check == SECOND_TESTS:
-        return (
-            f"The second tests have not run yet. Press {name_key('show_agent')} for their writer."
-        )
+        return f"The second tests have not run yet. {name_key('show_agent')} shows their writer."
     if item.row is None:
         return "Waiting for output…"
     if item.row.result == "cancelled":
