@@ -72,6 +72,8 @@ async def test_a_landing_shows_its_step_and_outlives_the_dashboard(tmp_path):
     night.add("cart", regression=f"while [ -e {gate} ]; do sleep 0.05; done")
     night.add("tax")
     night.run()
+    night.write("README", "HEAD has moved, so the rehearsal's tests run again.\n")
+    night.commit()
     gate.touch()
     async with watching(night.root, size=SMALL) as ui:
         await answer(ui, "*", "y")

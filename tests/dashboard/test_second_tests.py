@@ -125,8 +125,9 @@ async def test_the_writer_shows_live_between_the_fixers_turns_and_after_the_end(
     task.file_away()
     async with watching(task.root) as ui:
         await ui.press("enter", "7")
-        await ui.sees(*(order := ("now rounds", "writer I will try", "14:29:03  Halves now")))
+        await ui.sees(*(order := ("now rounds", "writer I will try", "Halves now")))
         assert sorted(order, key=ui.text.index) == list(order)
+        assert "writer Halves" not in ui.text
         await ui.press("6")
         await ui.sees("test_more.py:7")
 
