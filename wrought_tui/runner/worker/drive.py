@@ -1,18 +1,15 @@
 """Alternates a task's turns and stops, until its loop rests."""
 
 import os
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.clients.agent_events import AgentEvent
-from wrought_tui.clients.driver import Driver, Outcome, TurnRequest
+from wrought_tui.clients.driver import Outcome
 from wrought_tui.clients.events import EventKind, HookEvent
-from wrought_tui.clients.registry import find_driver
 from wrought_tui.engine.grading import Job
 from wrought_tui.engine.stop import answer_event
-from wrought_tui.engine.tasks import send
 from wrought_tui.errors import UserError
 from wrought_tui.evidence.commit_proposal import split_proposal
 from wrought_tui.loop import events
@@ -21,37 +18,36 @@ from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import by_products
 from wrought_tui.runner.queue import caps
+from wrought_tui.runner.worker.launcher import POLL, Launcher, is_conversation_lost
 from wrought_tui.runner.worker.prompts import Prompts
 from wrought_tui.runner.worker.turn import Turn
 from wrought_tui.store import capsules
 from wrought_tui.store.agent_log import AgentLog
-from wrought_tui.store.queue import Queue
 from wrought_tui.store.tasks import TaskFiles, locate_loop
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.masking import sanitize
 from wrought_tui.task import reasons
-from wrought_tui.task.events import Held
 from wrought_tui.task.messages import describe_pause
 from wrought_tui.task.state import Task
 from wrought_tui.text import clip, one_line
 
 RETRY_WAITS = (1, 4, 15)
-_POLL = 0.1
 _MOST_STOPS_WITH_NO_AGENT = 3
-_NO_CONVERSATION = r"(?i)no (?:conversation|rollout|previous session)|invalid session|not found"
 
 
 class TaskLoop:
     def __init__(self, files: TaskFiles) -> None:
         self._files = files
-        self._queue_folder = files.folder.parent
-        self._task = files.read()
+        self._launcher = Launcher(files)
         self._loop_file = LoopFile(locate_loop(self._task))
         self._stamp: object = None
         self._loop = Loop()
         self._crashes = 0
-        self._retry_at = 0.0
         self._is_writer_halted = False
+
+    @property
+    def _task(self) -> Task:
+        return self._launcher.task
 
     def read_loop(self) -> Loop:
         """Return the loop, which is parsed again only if its file has changed."""
@@ -85,36 +81,19 @@ class TaskLoop:
             if prompts.last_message is not None and not _has_news(loop):
                 self._stop(prompts.last_message)
                 if self._is_writer_halted:  # That turn is graded again when the loop goes on.
-                    if cap := caps.find_cap(self._queue_folder, self._task.launch):
+                    if cap := self._launcher.find_cap():
                         self.withhold_turn(describe_pause(cap))
                     continue
                 prompts = prompts.replace(last_message=None)
                 if not _has_news(self.read_loop()):  # Otherwise the next turn saves this.
                     prompts.save(self._files)
-            elif cap := caps.find_cap(self._queue_folder, self._task.launch):
+            elif cap := self._launcher.find_cap():
                 self.withhold_turn(describe_pause(cap))
-            elif self._must_wait():
-                time.sleep(_POLL)
+            elif self._launcher.must_wait():
+                time.sleep(POLL)
             else:
                 prompts = prompts.add_messages(loop).save(self._files)
                 prompts = self._take_turn(loop, prompts).save(self._files)
-
-    def _must_wait(self) -> bool:
-        launch = self._task.launch
-        if hold := caps.find_hold(self._queue_folder):
-            self._hold(hold)
-        if hold or time.monotonic() < self._retry_at:
-            return True
-        if launch.client and not caps.claim_start(self._queue_folder):
-            return True
-        if launch.max_cost is not None:
-            self._task = self._task.replace(reserved_usd=caps.reserve_budget(self._files, launch))
-            return not self._task.reserved_usd
-        return False
-
-    def _hold(self, reason: reasons.UsageLimit | reasons.AgentCrashed | None) -> None:
-        if reason != self._task.reason:
-            self._task = send(self._files, Held(reason))
 
     def _build_sender(self) -> events.Sender:
         task = self._task
@@ -139,45 +118,23 @@ class TaskLoop:
         return examine_pass(self._files, self._take_writers_turn, job, run)
 
     def _take_writers_turn(self, job: Job, root: Path, prompt: str) -> Outcome | None:
-        """Wait out a usage limit, as the fixer does. A crash is not tried again."""
+        from wrought_tui.runner.worker.writer import take_writers_turn
 
         def is_halted() -> bool:
             is_wanted = self.read_loop().pause_requested or job.lock.revoked
             return is_wanted or time.time() >= self._task.launch.deadline
 
-        while not (is_halted() or caps.find_cap(self._queue_folder, self._task.launch)):
-            if self._must_wait():
-                time.sleep(_POLL)
-                continue
-            self._hold(None)
-            log = AgentLog(self._files.second_tests / capsules.AGENT_LOG)
-            log.add([AgentEvent("prompt", prompt)])
-            task = self._files.read()
-            driver = self._build_driver(job.loop, task.writer.conversation)
-            turn = Turn(self._files, task, driver, log, root)
-            outcome = turn.run(prompt, lambda: is_halted() or turn.is_silent)  # noqa: B023
-            self._task = self._files.read()
-            if outcome is None and not is_halted():
-                return Outcome("crash", "it sent nothing for 30 minutes")
-            if outcome and not self._is_capped(outcome):
-                return outcome
-        self._is_writer_halted = True
-        return None
-
-    def _build_driver(self, loop: Loop, conversation: str) -> Driver:
-        task, scripts = self._task, (loop.verifier_command, loop.regression_command)
-        budget = None if task.launch.max_cost is None else task.reserved_usd
-        project = Path(task.project)
-        request = TurnRequest(
-            task.launch, scripts, self._files.folder, conversation, budget, project
-        )
-        return find_driver(task.launch.client)(request)
+        outcome = take_writers_turn(self._files, self._launcher, job.loop, root, prompt, is_halted)
+        self._is_writer_halted = outcome is None
+        return outcome
 
     def _take_turn(self, loop: Loop, prompts: Prompts) -> Prompts:
-        self._hold(None)
-        task = self._task = self._task if self._task.launched else self._files.update(launched=True)
+        self._launcher.hold(None)
+        if not self._task.launched:
+            self._launcher.task = self._files.update(launched=True)
+        task = self._task
         launch, folder = task.launch, self._loop_file.store.capsules(loop)
-        driver = self._build_driver(loop, task.conversation)
+        driver = self._launcher.build_driver(loop, task.conversation)
         log = AgentLog(capsules.confine(self._loop_file.store.root, folder) / capsules.AGENT_LOG)
         turn = Turn(self._files, task, driver, log)
 
@@ -193,10 +150,10 @@ class TaskLoop:
         with suppress(OSError):
             log.add([AgentEvent("prompt", prompts.compose(resumed=True))])
         outcome = turn.run(prompts.compose(resumed=bool(task.conversation)), must_stop)
-        self._task = self._files.read()
+        self._launcher.task = self._files.read()
         if outcome and outcome.ending == "done":
             self._crashes = 0
-            caps.note_success(self._queue_folder)
+            caps.note_success(self._files.folder.parent)
             message = sanitize(self._take_proposal(loop, outcome.text))
             # An agent with no conversation would not know what it has tried.
             echo = (
@@ -220,32 +177,20 @@ class TaskLoop:
         rest, proposal = split_proposal(reply)
         if not (proposal and loop.has_verifier):
             return reply
-        self._task = self._files.update(proposed_message=sanitize(proposal))
+        self._launcher.task = self._files.update(proposed_message=sanitize(proposal))
         return rest or proposal
 
-    def _is_capped(self, outcome: Outcome) -> bool:
-        """Note a limit that ended the turn, so that the next round waits or pauses."""
-        if outcome.ending == "limit":
-            caps.hold_for_limit(self._queue_folder, outcome.resets_at)
-        elif outcome.ending == "login":
-            Queue(self._queue_folder).update(
-                login_error=one_line(sanitize(outcome.text), 160).rstrip(".")
-            )
-        else:  # If it has spent its share, the next round finds what is left.
-            return outcome.ending == "budget" and self._task.launch.max_cost is not None
-        return True
-
     def _handle_failure(self, outcome: Outcome, *, was_resumed: bool) -> None:
-        if self._is_capped(outcome):
+        if self._launcher.note_cap(outcome):
             return
-        if was_resumed and re.search(_NO_CONVERSATION, outcome.text):
-            self._task = self._files.change(Task.forget_conversation)
+        if was_resumed and is_conversation_lost(outcome):
+            self._launcher.task = self._files.change(Task.forget_conversation)
         elif self._crashes == len(RETRY_WAITS):
             self.withhold_turn(f"The agent crashed {self._crashes + 1} times: {outcome.text}.")
         else:
-            self._retry_at = time.monotonic() + RETRY_WAITS[self._crashes]
+            self._launcher.retry_at = time.monotonic() + RETRY_WAITS[self._crashes]
             self._crashes += 1
-            self._hold(reasons.AgentCrashed(message=outcome.text))
+            self._launcher.hold(reasons.AgentCrashed(message=outcome.text))
 
 
 def _has_news(loop: Loop) -> bool:
