@@ -176,6 +176,8 @@ def test_unknown_and_broken_lines_are_ignored(client):
         (["uv run pytest -q tests/a.py", "uv run pytest -q"], ["uv run pytest"]),
         ([".venv/bin/pytest -x", ""], [".venv/bin/pytest"]),
         (["go test ./...", "npm test -- a"], ["go test", "npm test"]),
+        (["node --test a.js", "npm run test -- a"], ["node --test", "npm run test"]),
+        (["./a --test b", "go run test a"], ["./a --test b", "go run test a"]),
         (["cd api && cargo test tax 2>&1 | tail"], ["cd api", "cargo test", "tail"]),
         (["sh check.sh 2>&1", "./a > log", "./b &> log"], ["sh check.sh", "./a", "./b"]),
         (["python -c 'a; b'"], ["python -c 'a; b'"]),
@@ -303,3 +305,9 @@ def test_geminis_policy_joins_those_that_the_user_names(home):
     (home / ".gemini").mkdir()
     (home / ".gemini/settings.json").write_text('{"policyPaths": ["$HOME/rules"]}')
     assert f"--policy {home}/rules --policy scratch/" in " ".join(build("gemini").build_argv())
+
+
+@pytest.mark.parametrize(("length", "replacement"), [(68, None), (69, "/tmp")])
+def test_claudes_temporary_folder_has_room_for_a_socket(monkeypatch, length, replacement):
+    monkeypatch.setenv("TMPDIR", "/".ljust(length, "t"))
+    assert build("claude").build_variables().get("TMPDIR") == replacement

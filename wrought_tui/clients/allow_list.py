@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 _RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "nextest", "tox")
 _WITH_TEST_COMMAND = ("go", "cargo", "npm", "pnpm", "yarn", "bun", "deno", "dotnet", "mix", "mvn")
+_TEST_SCRIPTS = ("npm run test", "pnpm run test", "yarn run test")
 _WORD = r"""(?:"[^"]*"|'[^']*'|\d*[<>]&\d+|[^\s;&|"'])+|[;&|\n]+"""
 
 
@@ -24,6 +25,13 @@ def _cut_to_prefix(words: list[str]) -> list[str]:
         if re.match(r"\d*[<>]", word):  # The clients match a command without its redirections.
             return words[:index]
         is_test_command = word == "test" and index > 0 and words[index - 1] in _WITH_TEST_COMMAND
-        if word.rpartition("/")[2] in _RUNNERS or is_test_command:
+        is_nodes_runner = word == "--test" and "node" in words[:index]
+        is_test_script = index > 1 and " ".join(words[index - 2 : index + 1]) in _TEST_SCRIPTS
+        if (
+            word.rpartition("/")[2] in _RUNNERS
+            or is_test_command
+            or is_nodes_runner
+            or is_test_script
+        ):
             return words[: index + 1]
     return words

@@ -21,6 +21,8 @@ from wrought_tui.task.spec import Usage
 
 _SETTINGS, _SHELL_VARIABLES = "settings.json", "variables.sh"
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+# Its sandbox makes sockets there, with names of 34 bytes, and a socket's path may have only 103.
+_LONGEST_TMPDIR = 68
 _CLOUDS = {
     "BEDROCK": ("AWS_",),
     "MANTLE": ("AWS_",),
@@ -72,9 +74,11 @@ class ClaudeDriver(Driver):
         write_atomically(scratch / _SHELL_VARIABLES, os.fsencode("\n".join(lines)), sync=False)
 
     def build_variables(self) -> dict[str, str]:
+        is_too_long = len(os.fsencode(os.environ.get("TMPDIR", ""))) > _LONGEST_TMPDIR
+        variables = {"TMPDIR": "/tmp"} if is_too_long else {}
         if self.has_users_mode or not has_sandbox():
-            return {}
-        return {"CLAUDE_ENV_FILE": str(self.request.scratch / _SHELL_VARIABLES)}
+            return variables
+        return variables | {"CLAUDE_ENV_FILE": str(self.request.scratch / _SHELL_VARIABLES)}
 
     def list_credentials(self) -> tuple[str, ...]:
         # Not the worktree's settings, where an agent could name a cloud to get its keys.
