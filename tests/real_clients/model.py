@@ -19,6 +19,8 @@ class Turn:
     tool: str = ""
     input: dict = field(default_factory=dict)
     stop_reason: str = ""
+    output_tokens: int = wire.USAGE["output_tokens"]
+    """Only Claude Code is told of another number."""
     status: int = 200
     resets_at: int = 0
     """The reply is a usage limit, which ends at this time."""

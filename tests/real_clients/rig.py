@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -40,7 +41,7 @@ class Rig:
         self.client = client
         self.folder = folder.resolve()
         self.home, self.project = self.folder / "home", self.folder / "my shop"
-        for path in (self.home, self.project / "sub", self.folder / "tmp"):
+        for path in (self.home, self.project / "sub"):
             path.mkdir(parents=True)
         self.cleanup = contextlib.ExitStack()
         self.model = self.cleanup.enter_context(Model())
@@ -48,7 +49,7 @@ class Rig:
         self.environ = {
             "PATH": ":".join(map(str, [*path, "/usr/bin", "/bin"])),
             "HOME": str(self.home),
-            "TMPDIR": str(self.folder / "tmp"),
+            "TMPDIR": tempfile.gettempdir(),
             "LANG": "C.UTF-8",
             "SHELL": "/bin/bash",
             "HTTPS_PROXY": self.model.url,

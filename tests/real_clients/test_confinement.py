@@ -111,6 +111,8 @@ def test_a_state_file_that_the_session_wrote_is_trusted(night):
 def test_an_agent_writes_the_tasks_caches_and_not_the_users(night):
     home = night.rig.home
     if night.rig.client == "claude":
+        (temp := night.rig.folder / ("too-long-for-a-socket" * 3)).mkdir()
+        night.rig.environ["TMPDIR"] = str(temp)
         night.flags += ["--agent-arg=--settings", '--agent-arg={"env": {"TZ": "UTC"}}']
         allowed = {"permissions": {"allow": ["Bash(sh *)"]}}
         vendors.write(home / ".claude/settings.json", allowed)

@@ -27,7 +27,7 @@ def anthropic_message(turn, number, model):
         "model": model,
         "content": content,
         "stop_reason": turn.stop_reason or ("tool_use" if tool else "end_turn"),
-        "usage": USAGE,
+        "usage": USAGE | {"output_tokens": turn.output_tokens},
     }
 
 
@@ -47,7 +47,7 @@ def anthropic_events(message):
     ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
     return [
         *events,
-        {"type": "message_delta", "usage": USAGE, "delta": ending},
+        {"type": "message_delta", "usage": message["usage"], "delta": ending},
         {"type": "message_stop"},
     ]
 
