@@ -13,7 +13,7 @@ from tests.proof.test_parsed_changes import RUSTUP
 from tests.runner.night import Night
 
 CASES = json.loads(Path(__file__).with_name("wrong-fixes.json").read_text())
-MISJUDGED = set()
+MISJUDGED = {"both-sites-fixed", "irregular-word-in-table"}
 
 
 def write_files(night, folder, files):

@@ -1,6 +1,6 @@
 """The tests of a commit that is about to land, since green plus green can be red."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,10 @@ from wrought_tui.task.messages import describe_refusal
 class Checks:
     """Runs commands with one task's rights and `setup`, and logs them in its capsules."""
 
-    def __init__(self, loop: Loop, place: LandingFolder) -> None:
+    def __init__(
+        self, loop: Loop, place: LandingFolder, on_run: Callable[[], None] = lambda: None
+    ) -> None:
+        self._on_run = on_run
         self._place = place
         self._task = place.task
         self._loop = loop.replace(regression_baseline=None, ignore_known_failures=True, repeat=1)
@@ -100,6 +103,7 @@ class Checks:
 
     @contextmanager
     def _open_job(self, loop: Loop, commit: str) -> Iterator[Job]:
+        self._on_run()
         self._place.prepare_tests(commit)
         lock = self._place.files.process_lock
         lock.acquire()

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -160,8 +161,8 @@ class Line:
         with self._open_folder(files, found.task) as place:
             place.check_out(parent)
             commit = self._commit(found, place) if self._merge(found, place, change) else parent
-            self._mark(found, reasons.Busy(step="tests"))
-            Checks(loop, place).require_own(parent, commit)
+            on_run = cache(partial(self._mark, found, reasons.Busy(step="tests")))
+            Checks(loop, place, on_run).require_own(parent, commit)
         return Entry(found, loop, parent, commit)
 
     def _merge(self, found: TaskView, place: LandingFolder, change: str) -> bool:
