@@ -69,6 +69,7 @@ def random_event(rng, loop):
         (1, e.Pause()),
         (1, e.Steer("A note.")),
         (1, e.Extend(1)),
+        (0.3, e.Extend(1, "Rename it.")),
         (0.5, e.FixOracle("Mend it.")),
         (0.5, e.Rewound("the start", "tree")),
         (0.3, e.HandOver(rng.choice([None, "B"]))),
@@ -119,14 +120,14 @@ def check_the_budget(before, event, after):
     assert len(after.attempts) <= after.max_iterations + after.generalized
     assert after.history[: len(before.history)] == before.history
     if after.activity and not before.activity and after.activity.kind == "iteration":
-        assert before.budget_left or before.generalizing
+        assert before.budget_left or before.generalizing or before.by_hand
     if after.max_iterations != before.max_iterations:
         candidate = (before.redline, after.redline) == (Redline.GENERATING, Redline.CANDIDATE)
         assert candidate or isinstance(event, e.Extend | e.FixOracle)
 
 
 def check_one_redline(before, event, after):
-    if before.redline in SPENT or not before.preset.has_redline:
+    if before.redline in SPENT or not (before.preset.has_redline or before.task):
         assert after.redline is before.redline
     if after.redline is Redline.GENERATING and before.redline is not Redline.GENERATING:
         assert isinstance(event, e.Approve)
@@ -134,8 +135,9 @@ def check_one_redline(before, event, after):
 
 def check_endings_last(before, event, after):
     if not before.active and after.status is not before.status:
-        assert before.status is Status.EXHAUSTED or before.proof == "unproven"
-        assert isinstance(event, e.Extend)
+        assert before.status is not Status.CANCELLED
+        assert isinstance(event, e.Extend | e.Regrade)
+        assert before.proof in (None, "unproven") or isinstance(event, e.Regrade) or event.note
     if not after.active:
         assert after.activity is None
 

@@ -148,6 +148,10 @@ def play(rng, found, preset):
         return send_to_loop(found, rewind) if found.loop else send(found, e.CancelEarly())
     if found.task.state is TaskState.QUEUED and found.has_run:
         return replace(found, is_owned=True)
+    if chance < 0.2 and found.loop and found.loop.has_verifier and found.has_worktree:
+        return replace(
+            send(send_to_loop(found, on_loop.Regrade()), e.EditedByHand()), is_owned=True
+        )
     if found.may_land and not found.is_ready and chance < 0.7:
         return replace(send(found, e.Rehearse(found.loop, MERGING)), is_owned=True, has_line=True)
     steps = [s for s in list_next_steps(found) if s.verb is not Verb.DISCARD or chance > 0.9]

@@ -61,14 +61,15 @@ def steer(project: Path, loop_id: str | None, text: str) -> None:
     print_outcome(controls.steer(select_loop(project, loop_id), text), "The note is on its way.")
 
 
-@click.command(epilog=example("extend 2"))
+@click.command(epilog=example("extend 2", 'extend 1 --note "Call it total, not sum"'))
 @click.argument("iterations", metavar="N", type=click.IntRange(min=1))
+@click.option("--note", metavar="TEXT", default="", help="Tell the agent this. Reopens any pass.")
 @project_option
 @loop_option
-def extend(project: Path, loop_id: str | None, iterations: int) -> None:
-    """Grant N more iterations. Reopens an exhausted loop or an unproven pass."""
+def extend(project: Path, loop_id: str | None, iterations: int, note: str) -> None:
+    """Grant N more iterations. Reopens an exhausted loop, or sends a pass back."""
     view = select_loop(project, loop_id)
-    loop = controls.extend(view, iterations)
+    loop = controls.extend(view, iterations, note)
     if view.task and view.task.state is TaskState.REJECTED:
         where = "on HEAD and the ready tasks before it"
         say(f"{view.task.name} gets a new loop {where}, with a budget of {iterations}.")

@@ -7,13 +7,15 @@ import click
 from wrought_tui.cli.options import example, loop_option, project_option, say
 from wrought_tui.cli.select_loop import print_outcome, select_loop
 from wrought_tui.config import read_config
-from wrought_tui.engine import controls, redline
+from wrought_tui.engine import controls, redline, tasks
 from wrought_tui.errors import UserError
 from wrought_tui.loop.events import Approve
 from wrought_tui.loop.phases import Redline
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.views.brief import DISCLOSURE
+from wrought_tui.views.overview import summarize_task
 from wrought_tui.views.redline_evidence import TEST_CHECKS
+from wrought_tui.views.tasks import read_task
 
 
 @click.command(
@@ -115,6 +117,19 @@ def fix_oracle(
 @project_option
 @loop_option
 def rerun(project: Path, loop_id: str | None) -> None:
-    """At Redline, run the verifier three times to expose a flaky test."""
+    """Grade a task's worktree as it stands, or at Redline expose a flaky test.
+
+    A resting task is graded and proven with no agent and no budget, and this exits 1 unless it
+    passes. At Redline, with no file changed, the verifier runs three times.
+    """
     interrupt_on_signals()
-    print_outcome(redline.rerun(select_loop(project, loop_id)))
+    view = select_loop(project, loop_id)
+    if not redline.wants_regrading(view):
+        print_outcome(redline.rerun(view))
+        return
+    controls.regrade(view)
+    found = read_task(tasks.wait_until_graded(view))
+    say(f"{found.name}: {summarize_task(found).explain()}")
+    say(f"Next: {found.advice}." if found.advice else "")
+    if not found.may_land:
+        raise click.exceptions.Exit(1)

@@ -12,12 +12,14 @@ from wrought_tui.errors import UserError
 from wrought_tui.evidence.selection import runs_whole_suite
 from wrought_tui.loop import events
 from wrought_tui.loop.machine import step
+from wrought_tui.loop.rules.on_operator import MAX_NOTE
 from wrought_tui.loop.state import Loop
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.store.transaction import LoopFile, Superseded, Transition, now
 from wrought_tui.system import swap
+from wrought_tui.system.locks import take_lock
 from wrought_tui.system.masking import mask
-from wrought_tui.task.events import Redo
+from wrought_tui.task.events import EditedByHand, Redo, Reworded
 from wrought_tui.task.next_steps import is_for_task
 from wrought_tui.text import one_line, strip_controls
 from wrought_tui.views.status import LoopView
@@ -123,6 +125,35 @@ def extend(view: LoopView, iterations: int, note: str = "") -> Loop:
     tasks.send(_find_task(view), Redo(view.loop, iterations, event.note))
     tasks.wake(_find_task(view))
     return view.loop
+
+
+def regrade(view: LoopView) -> None:
+    """Have a worker grade and prove the task's worktree as it stands."""
+    check(view, events.Regrade())
+    files = _find_task(view)
+    if (lock := take_lock(files.owner_lock, _PATIENCE_WITH_A_DYING_RUN)) is None:
+        raise UserError("The task is busy. Try again when it rests.")
+    try:
+        swap.recover(view.project)
+        tasks.send(files, EditedByHand())
+        LoopFile(view.store).apply(view.loop.loop_id, events.Regrade())
+    finally:
+        os.close(lock)
+    tasks.start_worker(files)
+    tasks.outdate_later(files.read())
+
+
+def reword(view: LoopView, message: str) -> None:
+    """Give the task's commit this message. An empty one brings back the agent's."""
+    require_operator()
+    _require_current(view)
+    if not view.task:
+        raise UserError("Only a task has a commit to word.")
+    if len(message) > MAX_NOTE:
+        raise UserError(f"The message is over {MAX_NOTE:,} characters. Shorten it.")
+    if _find_task(view).read_situation().is_landing:
+        raise UserError("It is being landed. Wait for the outcome.")
+    tasks.send(_find_task(view), Reworded(mask(strip_controls(message)).strip()))
 
 
 def fix_oracle(

@@ -17,6 +17,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.loop.effects import RedlineReply
 from wrought_tui.loop.events import Approve, RedlineAnswered, Rerun, RerunsFinished
 from wrought_tui.loop.messages.to_agent import MAX_BRIEF
+from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.rules.on_redline import RERUNS
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import bash_argv, run_command
@@ -133,6 +134,13 @@ def _ask(
         no_answer=sanitize(reply.no_answer, 300),
         unreachable=sanitize(reply.unreachable, 300),
     )
+
+
+def wants_regrading(view: LoopView) -> bool:
+    """Tell which of its two jobs `rerun` has."""
+    if not view.task or view.loop.phase is not Phase.OFFERED:
+        return bool(view.task)
+    return bool(LoopCheckpoints(view.project, view.loop).changed_since(view.loop.settled_tree))
 
 
 def rerun(view: LoopView) -> Loop:

@@ -114,12 +114,18 @@ def follow_loop(view: LoopView, loop: Loop) -> None:
         start_worker(files)  # It rehearses the pass.
 
 
+def wait_until_graded(view: LoopView) -> TaskFiles:
+    files = TaskFiles.of_worktree(view.project)
+    _wait_for_worker(files, view.loop.longest_run)
+    return files
+
+
 def cancel_before_loop(files: TaskFiles) -> None:
     """Its worker, if it has one, stops `setup` and ends."""
     send(files, events.CancelEarly())
     _wait_for_worker(files)
 
 
-def _wait_for_worker(files: TaskFiles) -> None:
-    if (lock := take_lock(files.owner_lock, _PATIENCE_WITH_A_DYING_AGENT)) is not None:
+def _wait_for_worker(files: TaskFiles, patience: float = _PATIENCE_WITH_A_DYING_AGENT) -> None:
+    if (lock := take_lock(files.owner_lock, patience)) is not None:
         os.close(lock)

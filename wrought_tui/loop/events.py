@@ -190,7 +190,11 @@ class Steer(NamedTuple):
 class Extend(NamedTuple):
     iterations: int
     note: str = ""
-    """The note goes with an unproven pass that is sent back."""
+    """With a note, any pass can be sent back."""
+
+
+class Regrade(NamedTuple):
+    """A task's worktree is graded as it stands, with no agent and no budget."""
 
 
 class Rewound(NamedTuple):
@@ -212,7 +216,17 @@ ActivityEvent = (
 )
 RedlineControl = Approve | Decline | Rerun
 Control = (
-    Accept | Cancel | Dismiss | FixOracle | Pause | Resume | Steer | Extend | Rewound | HandOver
+    Accept
+    | Cancel
+    | Dismiss
+    | FixOracle
+    | Pause
+    | Resume
+    | Steer
+    | Extend
+    | Regrade
+    | Rewound
+    | HandOver
 )
 WorkerEvent = TurnBegan | TurnWithheld
 EngineEvent = ActivityEvent | BaselineBegan | MarkerTaken

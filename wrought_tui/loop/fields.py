@@ -174,6 +174,8 @@ class Progress(LazyRecord):
     """A pass that no test showed has been sent back."""
     tests_excused: bool = False
     """The operator asked for edits to tests, so they are not refused."""
+    by_hand: bool = False
+    """The next grading is of the operator's own edits."""
     session: Session = Session()
     delivery: Delivery = Delivery()
 
@@ -207,6 +209,8 @@ class Evidence(LazyRecord):
     start_tree: str = ""
     settled_tree: str = ""
     """The last run left the files as this tree. For an investigation it is a fingerprint."""
+    reviewed_tree: str = ""
+    """The operator sent the change back, or had it graded again, when the pass had these files."""
     undo_tree: str = ""
     """These were the files before the last rewind."""
     earlier_undo_trees: tuple[str, ...] = ()

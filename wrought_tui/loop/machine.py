@@ -5,7 +5,7 @@ MOVES lists every legal move. Tests try thousands of event orders against four p
 - a loop passes only after a passing run;
 - the counter never exceeds the budget, and only the operator raises the budget;
 - a model answers at most one escalation;
-- nothing revives a cancelled loop, or a pass unless it is unproven.
+- nothing revives a cancelled loop, and only the operator reopens a pass.
 
 The rules run nothing. They return an effect, and the engine carries it out. A process reports
 back with its activity's serial, so a control that ends the activity also voids its result.
@@ -78,6 +78,7 @@ MOVES = (
     Move(e.Extend, (WORKING, *GRADING, PAUSED), on_operator.extend),
     Move(e.Extend, (OFFERED, RERUNNING, EXHAUSTED), on_operator.reopen, (WORKING,)),
     Move(e.Extend, (PASSED,), on_operator.send_pass_back, (WORKING,)),
+    Move(e.Regrade, (PAUSED, OFFERED, EXHAUSTED, PASSED), on_operator.regrade, (WORKING,)),
     Move(e.Accept, (PASSED,), on_operator.accept),
     Move(e.Dismiss, (EXHAUSTED,), on_operator.dismiss),
     Move(e.FixOracle, OPEN, on_operator.fix_oracle, (WORKING,)),

@@ -184,6 +184,15 @@ class Run(Record):
         return (one_line(found[1].rstrip("*_` "), 240) or "no reason given") if found else ""
 
     @property
+    def elsewhere(self) -> str:
+        """The other places with the same bug, which the agent names after `ELSEWHERE:`."""
+        mark = r"(?ms)^[ >*_#`-]*ELSEWHERE[*_`]*:[*_`]*\s*(.*?)"
+        mark += r"(?=\n\n(?![\s*-])|^[ >*_#`]*(?:[A-Z ]{6,}|Hypothesis)[*_`]*:|\Z)"
+        found = "ELSEWHERE" in self.summary and re.search(mark, self.summary)
+        text = found[1].strip() if found else ""
+        return "" if re.match(r"(?i)\W*(?:none|nothing|n/a)\b[^:/]*$", text) else text[:2000]
+
+    @property
     def verdict(self) -> str:
         """The verdict says what happened, as a clause."""
         if self.citation_report:

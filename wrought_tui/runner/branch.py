@@ -76,6 +76,16 @@ def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set
     return changed - written, written
 
 
+def list_edits(files: TaskFiles, task: Task, loop: Loop) -> list[str]:
+    """Return the files that have changed since the pass, other than what commands wrote."""
+    present = LoopCheckpoints(locate_project(task), loop)
+    work, written = split_work(files, task, loop, loop.settled_tree)
+    written |= {path.removeprefix(task.prefix) for path in by_products.read(files)} - work
+    tree = present.tree
+    assert present.checkpoints
+    return sorted(present.checkpoints.list_changed_paths(loop.settled_tree, tree).keys() - written)
+
+
 def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:
     """Commit the worktree's files on the task's branch, unless it already holds them."""
     top = Path(task.worktree)

@@ -76,6 +76,14 @@ class Redo(NamedTuple):
     note: str = ""
 
 
+class EditedByHand(NamedTuple):
+    """Its loop is about to grade the worktree as it stands."""
+
+
+class Reworded(NamedTuple):
+    message: str
+
+
 class Discard(NamedTuple):
     reason: reasons.Saved
 
@@ -127,6 +135,6 @@ class Misfit(NamedTuple):
 
 RunEvent = Relisted | FoundCommits | FoundMerged | KeptWaiting
 WorkerEvent = Started | Prepared | Held | Withdrawn | LoopRested | Faulted
-Control = CancelEarly | Wake | Redo | Discard | Land | Rehearse
+Control = CancelEarly | Wake | EditedByHand | Reworded | Redo | Discard | Land | Rehearse
 RehearsalEvent = Rehearsed | SentBack | Outdated
 Event = RunEvent | WorkerEvent | Control | RehearsalEvent | Published | Obstructed | Misfit

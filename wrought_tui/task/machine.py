@@ -65,6 +65,8 @@ MOVES = (
     # The operator.
     TaskMove(e.CancelEarly, (*OPEN, CANCELLED), CANCELLED),
     TaskMove(e.Wake, (*OPEN, CANCELLED), QUEUED, rules.extend_deadline, (START_WORKER,)),
+    TaskMove(e.EditedByHand, (*OPEN, LANDING, REJECTED), QUEUED, rules.outdate),
+    TaskMove(e.Reworded, (*AT_REST, LANDING, REJECTED), RESTING, rules.reword, (START_WORKER,)),
     TaskMove(e.Redo, (REJECTED,), QUEUED, rules.begin_anew),
     TaskMove(e.Discard, UNFINISHED, DISCARDED),
 

@@ -26,7 +26,8 @@ def is_held_by_hooks(task: Task, event: events.Relisted) -> bool:
 
 def may_send_back(task: Task, loop: Loop, rejection: reasons.Rejection) -> bool:
     is_for_agent = not isinstance(rejection, reasons.HookBlocked | reasons.AltersTests)
-    return is_for_agent and task.launched and not task.sent_back and loop.budget_left
+    has_agent = task.launched and not task.calls_no_agent
+    return is_for_agent and has_agent and not task.sent_back and loop.budget_left
 
 
 def is_new_work(task: Task, event: events.Relisted) -> bool:
@@ -64,7 +65,7 @@ def take_launch(task: Task, event: events.Relisted) -> Task:
         task = task.replace(
             spec=task.spec.replace(allow=spec.allow, second_tests=spec.second_tests)
         )
-    return task.replace(launch=launch)
+    return task.replace(launch=launch, calls_no_agent=False)
 
 
 def _change_client(task: Task) -> Task:
@@ -90,7 +91,7 @@ def import_commits(task: Task, event: events.FoundCommits) -> Task:
 def extend_deadline(task: Task, event: events.Wake) -> Task:
     deadline = max(task.launch.deadline, event.now + task.launch.seconds)
     launch = task.launch.replace(deadline=deadline, dry_run=False)
-    return task.replace(launch=launch, calls_no_agent=False)
+    return task.replace(launch=launch, calls_no_agent=False, rehearsal=None)
 
 
 def begin_anew(task: Task, event: events.Redo) -> Task:
@@ -127,8 +128,13 @@ def note_rehearsal(task: Task, event: events.Rehearsed) -> Task:
     return task.replace(rehearsal=event.rehearsal)
 
 
-def outdate(task: Task, event: events.Outdated) -> Task:
+def outdate(task: Task, event: events.Event) -> Task:
     return task.replace(rehearsal=None, calls_no_agent=True)
+
+
+def reword(task: Task, event: events.Reworded) -> Task:
+    """The hooks have yet to see the new message."""
+    return outdate(task, event).replace(message=event.message)
 
 
 def depends_on(task: Task, name: str) -> bool:

@@ -132,6 +132,7 @@ def _examine_pass(
 def _reproduces(job: Job, files: LoopCheckpoints, run: Run, began_ns: int) -> bool:
     loop = job.loop
     first_failure = run.outcome == "fail" and run.step == "verifier" and not loop.reproduction
+    first_failure &= not loop.by_hand
     if not (first_failure and loop.lacks_test) or run.found_no_tests:
         return False
     from wrought_tui.engine.grading.change import Change

@@ -8,7 +8,8 @@ from wrought_tui.text import pluralize
 
 def may_show_one(loop: Loop, run: Run) -> bool:
     """The agent needs an iteration to answer it."""
-    return loop.current_iteration + 1 < loop.max_iterations and not run.call_for_operator
+    has_budget = loop.current_iteration + 1 < loop.max_iterations
+    return has_budget and not (run.call_for_operator or loop.by_hand)
 
 
 def add_second_tests(run: Run, found: SecondTests, why_none: str = "") -> Run:

@@ -13,6 +13,7 @@ MAX_BRIEF = 9000
 
 CARRY_ON = "wrought-tui: the loop goes on. Finish your attempt, then stop to have it checked."
 HALTED = "wrought-tui: the loop was cancelled. Do no more work on it."
+EDITED_BY_HAND = "wrought-tui: files were edited by hand, so read them again. Mend this, and stop."
 BRIEF_AGAIN = (
     "wrought-tui: answer the Redline brief given earlier in this conversation with one "
     "hypothesis. Change no files."
@@ -181,6 +182,15 @@ def explain_send_back(loop: Loop, iterations: int) -> str:
         "A proven fix changes the code, keeps the original tests passing, and has a test that "
         "fails without it. Make it so and stop, or say why you can't on a last line "
         "`NEEDS OPERATOR: reason`.",
+    )
+
+
+def ask_for_revision(loop: Loop, iterations: int) -> str:
+    return (
+        f"wrought-tui: your fix passed, and its review asks for changes. "
+        f"{announce_budget(iterations)} Your change is still in place. Act on each comment below, "
+        "keep the tests passing, and stop to have it checked again. Say what you did about each, "
+        "or why you did not."
     )
 
 

@@ -133,6 +133,10 @@ def explain_illegal_move(loop: Loop, event: events.Event) -> str:
             return f"Only an exhausted loop can be dismissed, and {loop.label} is {standing}."
         case events.BaselineBegan():
             return f"{loop.label} has moved on, so no baseline was run."
+        case events.Extend() if loop.phase is Phase.PASSED and loop.has_verifier:
+            return f"{loop.label} has passed. To send it back, say what to change with --note."
+        case events.Regrade() if loop.active:
+            return f"{loop.label} is {loop.status}. Run `wrought-tui pause` first."
         case _ if not loop.active:
             return f"{loop.label} has already ended: {describe_standing(loop)}. Start a new loop."
         case events.Pause():

@@ -1,5 +1,7 @@
 """What the operator's controls do to a loop."""
 
+import re
+
 from wrought_tui.errors import UserError
 from wrought_tui.loop import events
 from wrought_tui.loop.effects import Answer, RuleResult
@@ -15,11 +17,13 @@ from wrought_tui.loop.rules.helpers import (
     queue_message,
     set_working,
 )
-from wrought_tui.loop.session import Session
+from wrought_tui.loop.session import MessageKind, Session
 from wrought_tui.loop.state import Loop
-from wrought_tui.text import join_paragraphs, pluralize
+from wrought_tui.text import pluralize
 
-MAX_NOTE = 1500
+MAX_NOTE = 20_000
+_MAX_CORRECTION = 1500
+_PART = 4500
 _CANCELLED = {
     "operator": "Cancelled by the operator.",
     "agent": "Cancelled by the agent.",
@@ -64,25 +68,35 @@ def resume(loop: Loop, event: events.Resume, now: str) -> RuleResult:
 
 
 def steer(loop: Loop, event: events.Steer, now: str) -> RuleResult:
-    return queue_message(loop, "steer", to_agent.relay_note(_check_note(event.text))), Answer()
+    return _queue_note(loop, "steer", _check_note(event.text)), Answer()
 
 
-def _check_note(text: str) -> str:
+def _check_note(text: str, most: int = MAX_NOTE) -> str:
     if not text.strip():
         raise UserError("The note is empty. Say what the agent should know.")
-    if len(text) > MAX_NOTE:
-        raise UserError(f"The note is over {MAX_NOTE} characters. Put it in a file, and name that.")
+    if len(text) > most:
+        raise UserError(f"The note is over {most:,} characters. Put it in a file, and name that.")
     return text.strip()
+
+
+def _queue_note(loop: Loop, kind: MessageKind, note: str) -> Loop:
+    """A client cuts a long answer of a hook's, so a long note goes in parts."""
+    parts = re.findall(rf"(?s).{{1,{_PART}}}(?:\n|$)|.{{{_PART}}}", note)
+    for number, part in enumerate(map(str.rstrip, parts)):
+        loop = queue_message(loop, kind, part if number else to_agent.relay_note(part))
+    return loop
 
 
 def extend(loop: Loop, event: events.Extend, now: str) -> RuleResult:
     text = f"{to_agent.announce_budget(event.iterations)} {to_agent.CARRY_ON}"
-    return queue_message(_grant(loop, event), "nudge", text), Answer()
+    loop = queue_message(_grant(loop, event), "nudge", text)
+    return _queue_note(loop, "steer", event.note and _check_note(event.note)), Answer()
 
 
 def reopen(loop: Loop, event: events.Extend, now: str) -> RuleResult:
     loop = set_working(drop_expectations(_grant(loop, event)), ended_at="", closing_note="")
-    return queue_message(loop, "task", to_agent.ask_to_retry(loop, event.iterations)), Answer()
+    loop = queue_message(loop, "task", to_agent.ask_to_retry(loop, event.iterations))
+    return _queue_note(loop, "task", event.note and _check_note(event.note)), Answer()
 
 
 def _grant(loop: Loop, event: events.Extend) -> Loop:
@@ -106,7 +120,7 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
         for name, (old, new) in changes.items()
         if old != new
     ]
-    note = _check_note(event.note) if event.note or not warnings else ""
+    note = _check_note(event.note, _MAX_CORRECTION) if event.note or not warnings else ""
     if loop.generalizing:
         # That pass was the faulty test's word, so it no longer counts.
         loop = loop.replace(generalized=False, last_run=None)
@@ -148,20 +162,34 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
 
 
 def send_pass_back(loop: Loop, event: events.Extend, now: str) -> RuleResult:
-    if loop.proof is not Proof.UNPROVEN:
+    is_unproven = loop.proof is Proof.UNPROVEN
+    if not (is_unproven or (event.note and loop.has_verifier)):
         raise UserError(to_operator.explain_illegal_move(loop, event))
-    text = to_agent.explain_send_back(loop, event.iterations)
-    loop = set_working(
-        drop_expectations(_grant(loop, event)),
+    explain = to_agent.explain_send_back if is_unproven else to_agent.ask_for_revision
+    text = explain(loop, event.iterations)
+    loop = queue_message(_reopen_for_grading(_grant(loop, event)), "task", text)
+    return _queue_note(loop, "task", event.note and _check_note(event.note)), Answer()
+
+
+def regrade(loop: Loop, event: events.Regrade, now: str) -> RuleResult:
+    if not (loop.task and loop.has_verifier):
+        raise UserError("Only a task with a verifier has a worktree to grade again.")
+    loop, _ = pop_messages(loop, "task", "notice", "nudge")  # They are about other files.
+    return _reopen_for_grading(loop).replace(by_hand=True), Answer()
+
+
+def _reopen_for_grading(loop: Loop) -> Loop:
+    has_passed = loop.phase is Phase.PASSED and loop.last_run
+    return set_working(
+        drop_expectations(loop),
         warnings=tuple(warning for warning in loop.warnings if warning not in loop.doubts),
+        reviewed_tree=loop.last_run.tree if has_passed and loop.last_run else loop.reviewed_tree,
         last_run=None,
         rewound=False,
         review_pending=None,
         ended_at="",
         closing_note="",
     )
-    note = event.note and to_agent.relay_note(_check_note(event.note))
-    return queue_message(loop, "task", join_paragraphs(text, note)), Answer()
 
 
 def accept(loop: Loop, event: events.Accept, now: str) -> RuleResult:

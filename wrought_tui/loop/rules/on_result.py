@@ -19,7 +19,7 @@ from wrought_tui.loop.rules.helpers import (
 )
 from wrought_tui.loop.rules.on_operator import cancel
 from wrought_tui.loop.state import Loop
-from wrought_tui.text import pluralize, to_sentence
+from wrought_tui.text import join_paragraphs, pluralize, to_sentence
 
 
 def begin_baseline(loop: Loop, event: events.BaselineBegan, now: str) -> RuleResult:
@@ -76,6 +76,9 @@ def finish_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> Rul
 def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleResult:
     run, before = event.run, loop
     loop = loop.replace(settled_tree=event.settled_tree).with_warnings(*run.warnings)
+    loop = loop.replace(generalize_note=(loop.task and run.elsewhere) or loop.generalize_note)
+    if loop.by_hand:
+        return _finish_by_hand(loop.replace(by_hand=False), run, now)
     if run.outcome == "cannot_start":
         return _report_failed_start(loop.replace(settled_tree=""), run)
     edited_tests = tuple(dict.fromkeys(loop.edited_tests + run.edited_tests))
@@ -87,7 +90,8 @@ def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleRes
         return _send_back(loop, command.ask_for_test(loop, run))
     loop = _learn_tests(loop, run).replace(last_run=run)
     if run.reproduces:
-        return _send_back(loop.replace(reproduction=run), command.ask_for_fix(loop, run), run)
+        loop = loop.replace(reproduction=run)
+        return _send_back(loop, command.ask_for_fix(loop, run), run)
     if run.passed and before.generalizing:
         return pass_loop(loop, run, now)
 
@@ -96,7 +100,7 @@ def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleRes
         # The run after Generalize may come when the budget is spent.
         current_iteration=min(loop.current_iteration + 1, loop.max_iterations),
     )
-    if run.passed and loop.preset.generalizes and not (loop.generalized or unshown):
+    if run.passed and loop.preset.generalizes and not (loop.generalized or unshown or loop.task):
         loop = loop.replace(generalized=True).with_delivery(expected_reply="generalize")
         return _send_back(loop, to_agent.ask_to_generalize(loop))
     if run.passed:
@@ -106,6 +110,19 @@ def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleRes
     if loop.budget_left:
         return _send_back(loop, to_agent.wording_for(loop).ask_to_try_again(before, loop, run), run)
     return _spend_budget(before, loop, run, now)
+
+
+def _finish_by_hand(before: Loop, run: Run, now: str) -> RuleResult:
+    """The run gets a row, and costs nothing. After a failure, only `resume` calls the agent."""
+    history = (*before.history, run.to_row(before.next_index, now))
+    loop = _learn_tests(before, run).replace(last_run=run, history=history)
+    if run.passed:
+        return pass_loop(loop, run, now)
+    reason = f"As you left it, {run.verdict}."
+    if not loop.budget_left:
+        return end_loop(loop, Phase.EXHAUSTED, reason, now), Answer()
+    text = join_paragraphs(to_agent.EDITED_BY_HAND, parts.describe_failure(before, loop, run))
+    return queue_message(loop.enter(Phase.PAUSED, reason), "task", text), Answer()
 
 
 def pass_loop(loop: Loop, run: Run, now: str) -> RuleResult:
@@ -167,7 +184,7 @@ def _spend_budget(before: Loop, loop: Loop, run: Run, now: str) -> RuleResult:
         loop = loop.with_warnings(to_operator.quote_call(run))
     failure = parts.describe_failure(before, loop, run)
     earlier = before.find_same_failure(run.report.signature)
-    available = loop.preset.has_redline and loop.redline is Redline.UNUSED
+    available = (loop.preset.has_redline or loop.task) and loop.redline is Redline.UNUSED
     if not (earlier and available and loop.max_iterations < MAX_ITERATIONS):
         return exhaust(loop, spent, failure, now)
     times = sum(row.signature == earlier.signature for row in loop.history)

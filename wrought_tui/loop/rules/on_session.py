@@ -43,6 +43,8 @@ def await_run(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
 
 
 def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
+    if loop.by_hand:
+        return _begin_grading(loop, now)
     if event.changes is None and (event.background or event.elsewhere or loop.generalizing):
         return loop, FindChanges()
     unchanged = event.changes is not None and event.changes.paths == ()
@@ -72,6 +74,10 @@ def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
         # Only wrought leaves a loop open with its budget spent.
         reason = "The budget was already spent, so the last edits are unverified."
         return exhaust(loop, reason, reason, now)
+    return _begin_grading(loop, now)
+
+
+def _begin_grading(loop: Loop, now: str) -> RuleResult:
     folder = iteration_folder(loop.next_index)
     return start_activity(loop, Phase.VERIFYING, folder, loop.preset.grading.running, now)
 

@@ -8,7 +8,7 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import task_trees
 from wrought_tui.git.commits import commit_tree
 from wrought_tui.loop.state import Loop
-from wrought_tui.runner import branch, by_products
+from wrought_tui.runner import branch
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system import swap
 from wrought_tui.task.state import Task
@@ -19,18 +19,19 @@ def isolate_change(files: TaskFiles, task: Task, loop: Loop) -> str:
     """Return a commit with the change from checkpoint 0 to the verified tree."""
     top, root = Path(task.worktree), locate_project(task)
     swap.recover(root)
-    present = LoopCheckpoints(root, loop)
-    work, written = branch.split_work(files, task, loop, loop.settled_tree)
-    written |= {path.removeprefix(task.prefix) for path in by_products.read(files)} - work
-    tree = present.tree
-    assert present.checkpoints
-    edited = present.checkpoints.list_changed_paths(loop.settled_tree, tree).keys() - written
-    if others := edited or present.list_unseen_changes(loop.start_tree, loop.settled_tree):
+    if edited := branch.list_edits(files, task, loop):
         raise UserError(
-            f"Its worktree holds changes that are not in the verified tree: "
-            f"{join_names(sorted(others))}. Take them out, or commit all there and run "
-            f"`git pull {shlex.quote(str(top))}`."
+            f"Its worktree has changed since the pass: {join_names(edited)}. To prove it as it "
+            f"stands, run `wrought-tui rerun --loop {task.name}`."
         )
+    if unseen := LoopCheckpoints(root, loop).list_unseen_changes(
+        loop.start_tree, loop.settled_tree
+    ):
+        raise UserError(
+            f"No checkpoint holds its change to {join_names(unseen)}. Commit all in its worktree, "
+            f"and run `git pull {shlex.quote(str(top))}`."
+        )
+    work, _ = branch.split_work(files, task, loop, loop.settled_tree)
     if task.launched and not task.rehearsal:  # Its worker may have been killed before it did so.
         branch.commit_work(files, task, loop)
     old, new = (

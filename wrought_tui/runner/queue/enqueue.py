@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from wrought_tui.engine import tasks
 from wrought_tui.errors import UserError
-from wrought_tui.git import queries
+from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git
-from wrought_tui.runner.branch import find_tip
+from wrought_tui.loop.events import Regrade
+from wrought_tui.runner.branch import find_tip, list_edits
 from wrought_tui.runner.queue.results import find_result
 from wrought_tui.store.tasks import TaskFiles
-from wrought_tui.store.transaction import now
+from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.task import events
 from wrought_tui.task.machine import Effect, step
 from wrought_tui.task.spec import Launch, TaskSpec
@@ -99,6 +100,13 @@ class Enqueuer:
             return Enqueued(was, "already at work.")
         if not was.finished and self._is_merged(was):
             return Enqueued(was, f"skipped. HEAD already contains {was.branch}.")
+        if found.view and was.launched and _is_edited(found):
+            LoopFile(found.view.store).apply(found.view.loop.loop_id, Regrade())
+            task = step(
+                step(was, events.Relisted(fresh, self._head, found.loop, True))[0],
+                events.EditedByHand(),
+            )[0]
+            return Enqueued(task, "its worktree was edited, so it is graded again.")
         task, effects = step(
             was, events.Relisted(fresh, self._head, found.loop, found.has_worktree)
         )
@@ -120,6 +128,17 @@ class Enqueuer:
             return False
         tip = find_tip(task)
         return tip not in ("", task.base) and queries.is_ancestor(self._project, tip)
+
+
+def _is_edited(found: TaskView) -> bool:
+    loop, task = found.loop, found.task
+    if task.finished or not (
+        loop and loop.proof and not loop.rewound and worktrees.is_worktree(Path(task.worktree))
+    ):
+        return False
+    with suppress(UserError, OSError):
+        return bool(list_edits(found.files, task, loop))
+    return False
 
 
 def _take_result(task: Task) -> Enqueued:

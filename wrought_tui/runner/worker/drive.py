@@ -64,7 +64,7 @@ class TaskLoop:
         self._loop_file.apply(self._task.loop_id, events.TurnWithheld(reason, by_cap))
 
     def grade_imported(self) -> None:
-        """Stop once for each step that a pass may ask of an agent, such as Generalize."""
+        """Stop once for each step that a pass may ask of an agent, such as a test."""
         for _ in range(_MOST_STOPS_WITH_NO_AGENT):
             loop = self.read_loop()
             if loop.phase is not Phase.WORKING or (loop.last_run and not loop.last_run.passed):
@@ -78,7 +78,10 @@ class TaskLoop:
     def drive(self) -> None:
         prompts = Prompts.load(self._files, self._task, self.read_loop())
         while (loop := self.read_loop()).awaits_turn:
-            if prompts.last_message is not None and not _has_news(loop):
+            if loop.by_hand:
+                prompts = prompts.replace(last_message=None).save(self._files)
+                self._stop("")
+            elif prompts.last_message is not None and not _has_news(loop):
                 self._stop(prompts.last_message)
                 if self._is_writer_halted:  # That turn is graded again when the loop goes on.
                     if cap := self._launcher.find_cap():

@@ -22,6 +22,11 @@ _UNATTENDED = (
     "You work unattended, in a git worktree of your own. Nobody can answer a question or grant a "
     "permission. Stay in this folder, and don't commit or push: that is done for you."
 )
+_SEE_BELOW = "(see “The task” below)"
+_ABOUT_ELSEWHERE = (
+    "If you see the same bug in other places that this task doesn't cover, leave them alone. Name "
+    "each as path:line, after a line `ELSEWHERE:`."
+)
 _ABOUT_COMMIT = (
     "If the project keeps a changelog, add an entry as its others are written. End your message "
     "with a line `COMMIT: subject`, an empty line, and a short body that says what was wrong and "
@@ -69,11 +74,12 @@ def _write_opening(task: Task, loop: Loop) -> str:
     is_whole = one_line(prompt, MAX_SUBJECT) == prompt
     return mask(
         join_paragraphs(
-            to_agent.describe_task(loop),
-            "" if is_whole else f"The task in full:\n{prompt}",
+            to_agent.describe_task(loop if is_whole else loop.replace(subject=_SEE_BELOW)),
+            "" if is_whole else f"The task:\n{prompt}",
             to_agent.describe_baseline(loop, asks_for_test=False),
             task.opening or task.briefing,
             _UNATTENDED,
+            _ABOUT_ELSEWHERE * loop.has_verifier,
             _ask_for_message(task) if loop.has_verifier else "",
         )
     )
