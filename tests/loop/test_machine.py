@@ -84,7 +84,7 @@ def test_every_phase_survives_the_state_file(phase):
         (Phase.VERIFYING, e.Resume(), "is verifying, not paused"),
         (Phase.VERIFYING, e.HandOver(), "in the middle of a run"),
         (Phase.PAUSED, e.Pause(), "already waits for you"),
-        (Phase.PASSED, e.Extend(1), "already ended: passed"),
+        (Phase.PASSED, e.Extend(1), "say what to change with --note"),
         (Phase.CANCELLED, e.Cancel(), "already ended: cancelled"),
         (Phase.EXHAUSTED, e.FixOracle("Mend it."), "already ended: exhausted"),
     ],
