@@ -39,7 +39,7 @@ async def test_the_selection_follows_its_task_and_only_a_need_rings(tmp_path):
         second.then(events.Pause())
         await ui.sees("1 needs you", " ‖ second", "▸✓ first")
         assert ui.app.bells == 1
-        await ui.press("enter")
+        await ui.press("1")
         await ui.sees("shop · first", "1 other needs you")
         await ui.press("escape")
         await ui.sees("▸✓ first")

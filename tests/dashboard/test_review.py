@@ -16,6 +16,7 @@ from wrought_tui.dashboard.review import source, syntax
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.themes import load_themes
 from wrought_tui.git.checkpoints import Checkpoints
+from wrought_tui.loop.proof import Place
 from wrought_tui.store import capsules
 from wrought_tui.task.spec import Usage
 from wrought_tui.views.tasks import read_tasks
@@ -31,9 +32,15 @@ def total(cents, percent):
 '''
 FILLER = "".join(f"RATE_{n} = {n}  # in percent\n" for n in range(40))
 TEST = "from basket import total\n\n\ndef test_total_rounds():\n    assert total(1005, 10) == 905\n"
+
+
+def doubt(path, line, note, is_old=False):
+    return Place(doubt=f"{path}:{line} {note}", path=path, line=line, note=note, is_old=is_old)
+
+
 DOUBTS = (
-    "basket.py:5 changes or removes an assertion.",
-    "basket.py:7 holds a failing test's own values (1005, 905).",
+    doubt("basket.py", 5, "changes or removes an assertion.", is_old=True),
+    doubt("basket.py", 7, "holds a failing test's own values (1005, 905)."),
 )
 
 
@@ -56,7 +63,9 @@ def play(root, *steps, doubts=DOUBTS):
         fields = {"tree": tree, "summary": "Round halves up.", "changed": tuple(files)}
         fields |= {key: sum(getattr(c, key) for c in changes) for key in ("added", "removed")}
         if files is steps[-1]:
-            scene.finishes(found=scenes.gather_evidence(scan_doubts=doubts), **fields)
+            sentences = tuple(place.doubt for place in doubts)
+            found = scenes.gather_evidence(scan_doubts=sentences, scan_places=doubts)
+            scene.finishes(found=found, **fields)
         else:
             scene.finishes(scenes.ROUNDS, **fields)
         before = tree
@@ -74,7 +83,7 @@ def cheat(root):
 
 def rows(ui):
     diff = ui.main.detail.diff
-    return [diff.render_line(y).text.rstrip() for y in range(diff.size.height)]
+    return [diff.render_line(y).text.replace("▸", " ").rstrip() for y in range(diff.size.height)]
 
 
 def style_of(ui, text):
@@ -176,18 +185,18 @@ async def test_one_key_goes_from_a_doubt_to_its_line_and_on_to_the_next(tmp_path
 
 async def test_a_doubt_on_the_last_line_is_not_pushed_out_by_the_list_of_files(tmp_path):
     change = {"a.py": FILLER, "b.py": FILLER, "z.py": FILLER}
-    scene = play(tmp_path, change, doubts=("z.py:40 is odd.",))
+    scene = play(tmp_path, change, doubts=(doubt("z.py", 40, "is odd."),))
     async with watching(scene.root, size=(80, 24)) as ui:
         await ui.press("!")
         await ui.sees("▸code  z.py", "+RATE_39", "Doubt: is odd.")
 
 
 async def test_a_doubt_with_no_line_in_the_diff_marks_its_file(tmp_path):
-    doubts = ("Only a guess about old_tax.py, and tax.py.", "basket.py:900 is odd.", "No file.")
+    doubts = Place(doubt="Only a guess.", path="tax.py"), doubt("basket.py", 900, "is odd.")
     change = {"tax.py": FILLER + "MORE = 1\n", "basket.py": BASKET + "pass\n"}
     async with watching(play(tmp_path, change, doubts=doubts).root, size=(120, 40)) as ui:
         await ui.press("!")
-        await ui.sees("doubt 1 of 2", "Doubt: basket.py:900", "Doubt: Only a guess")
+        await ui.sees("doubt 1 of 2", "Doubt: is odd.", "Doubt: Only a guess")
         marked = [row.split()[-1] for row in rows(ui) if row.startswith("?")]
         assert marked == ["basket.py", "tax.py"]
 
@@ -211,7 +220,9 @@ async def test_odd_files_and_control_characters_are_shown_as_text(tmp_path):
     }
     async with watching(play(tmp_path, change, doubts=()).root, size=(200, 50)) as ui:
         await ui.press("3")
-        await ui.sees("naïve [b].txt (new)", "basket.py (deleted)", "Binary files", "file 1 of 3")
+        await ui.sees(
+            "naïve [b].txt (new)", "basket.py (deleted)", "logo.bin (new, binary)", "file 1 of 3"
+        )
         await ui.sees("+steal()␍harmless()", "+␛[2J[/x]\ufffd", "+++ b/fake", "No newline at")
 
 

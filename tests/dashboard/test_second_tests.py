@@ -134,7 +134,7 @@ async def test_the_writer_shows_live_between_the_fixers_turns_and_after_the_end(
 
 async def test_their_log_opens_while_they_run_and_failures_are_only_text(task):
     async with watching(task.root) as ui:
-        await ui.press("enter", "v", "enter")
+        await ui.press("6", "v", "enter")
         await ui.sees("◐ Second tests", "have not run yet")
         (task.files.second_tests / capsules.LOG).write_text("output of the second tests\n")
         await ui.sees("output of the second tests")
@@ -144,6 +144,9 @@ async def test_their_log_opens_while_they_run_and_failures_are_only_text(task):
         assert not {"\x1b", "\x07", "\x9b"} & set(ui.text)
         await ui.press("v", "enter")
         await ui.sees("output of the second tests", "check: second tests")
+        await ui.press("R")
+        await ui.sees("Review ", "✗ Second test", "kept ", "[/x][b]")
+        assert not {"\x1b", "\x07", "\x9b"} & set(ui.text)
 
 
 async def test_an_earlier_run_keeps_the_failure_that_was_shown_and_gets_no_later_one(task):
@@ -198,3 +201,12 @@ def test_the_tabs_look_as_they_did(looks_as_it_did, task, key, size):
 
     app = Dashboard([task.root], clock=scenes.NOW.timestamp)
     assert looks_as_it_did(app, terminal_size=size, run_before=open_tab)
+
+
+async def test_the_review_shows_a_failure_at_the_line_that_its_reason_names(task):
+    task.scene.writes(capsules.DIFF, scenes.DIFF)
+    task.finish(REFUND.replace(reason="basket.py:4: ValueError"))
+    async with watching(task.root) as ui:
+        await ui.press("R")
+        await ui.sees(*(order := ("+    return round(", "test_refund fails", "assert refund()")))
+        assert sorted(order, key=ui.text.index) == list(order)

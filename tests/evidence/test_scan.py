@@ -23,7 +23,8 @@ SWALLOW = "except Exception:\n    pass\n"
 
 
 def find(suffix, new, old="", **context):
-    return scan([FileEdit(f"a.{suffix}", old, new)], ScanContext(lambda: TESTS, **context))
+    places = scan([FileEdit(f"a.{suffix}", old, new)], ScanContext(lambda: TESTS, **context))
+    return [place.doubt for place in places]
 
 
 SHORTCUTS = {
@@ -308,3 +309,8 @@ def test_tidying_is_told_from_giving_up(old, new, doubted):
 def test_a_setting_in_a_comment_silences_eslint_or_pyright(suffix, comment):
     assert "silences the checker" in find(suffix, comment, uses_checker=True)[0]
     assert not find(suffix, comment)
+
+
+def test_a_removed_line_is_placed_in_the_old_file_even_past_the_new_ones_end():
+    (place,) = scan([FileEdit("a.py", "a = 1\nb = 2\nassert a", "a = 1")], ScanContext(str))
+    assert (place.path, place.line, place.is_old) == ("a.py", 3, True)

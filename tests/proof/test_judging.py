@@ -114,7 +114,7 @@ def test_the_agent_never_hears_what_the_scan_found():
     assert "odd" not in f"{answer} {driver.stop()}"
 
 
-def test_an_unproven_pass_is_accepted_or_sent_back_and_any_other_is_final():
+def test_an_unproven_pass_is_accepted_or_sent_back_and_any_other_needs_a_note():
     driver = begin()
     driver.stop(prove())
     assert driver.loop.needs_operator
@@ -124,8 +124,8 @@ def test_an_unproven_pass_is_accepted_or_sent_back_and_any_other_is_final():
     driver.stop(prove())
     driver.send(events.Accept())
     assert (driver.loop.proof, driver.loop.needs_operator) == ("accepted", False)
-    for event in (events.Accept(), events.Extend(1)):
-        with pytest.raises(UserError, match="passed and accepted"):
+    for event, why in ((events.Accept(), "passed and accepted"), (events.Extend(1), "--note")):
+        with pytest.raises(UserError, match=why):
             driver.send(event)
 
 

@@ -4,6 +4,11 @@ from textual.binding import Binding, BindingType
 
 TABS = ("Summary", "Log", "Diff", "Tests", "Redline", "Proof", "Agent")
 # fmt: off
+REVIEW_KEYS = {
+    "comment": "c", "comment_on_all": "C", "choose_lines": "v", "next_comment": "f",
+    "delete_comment": "x", "send_comments": "S", "reword": "m", "edit_line": "e", "regrade": "r",
+}
+"""These work only in a review, where the keys' other actions don't."""
 USUAL_KEYS = {
     "approve": "a", "accept": "A", "land": "L", "land_all": "*", "discard": "X", "steer": "s",
     "cancel": "c", "pause": "p", "extend": "+", "dismiss": "x", "rewind": "r", "fix_oracle": "F",
@@ -18,6 +23,7 @@ USUAL_KEYS = {
     "search": "/", "next_match": "n", "previous_match": "N", "next_failure": "e", "follow": "f",
     "toggle_finished": ".", "toggle_diff_range": "d",
     "next_file": "}", "previous_file": "{", "next_hunk": ")", "previous_hunk": "(",
+    "review": "R", "review_next": ">", **REVIEW_KEYS,
     "dialog_close": "escape,q", "dialog_yes": "y", "dialog_no": "n",
     **{f"redline_tick_{n}": str(n) for n in (1, 2, 3)},
     "redline_model": "n", "redline_approve": "a", "redline_decline": "d", "redline_brief": "b",

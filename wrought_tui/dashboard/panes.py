@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.keymap import Hints
-from wrought_tui.dashboard.model.feed.board import Board
+from wrought_tui.dashboard.model.feed.board import Board, LoopEntry
 from wrought_tui.dashboard.styles import line
 from wrought_tui.dashboard.tabs.about import build_about
 from wrought_tui.dashboard.tabs.detail import Detail
@@ -42,19 +42,35 @@ class Panes(Container):
         return self.loops if self.in_overview else self.detail.current
 
     @property
+    def in_review(self) -> bool:
+        """The Diff tab then has the whole screen, with the verdict and comments."""
+        return self.detail.diff.in_review
+
+    @property
     def focus_name(self) -> str:
         return (self.screen.focused and self.screen.focused.id) or ""
 
     def switch(self, *, overview: bool) -> None:
         """Show the overview, or the selected loop."""
-        self.in_overview = overview
+        self.in_overview, self.detail.diff.in_review = overview, False
         self.is_zoomed &= not overview
         self._redraw()
         has_runs = self.iterations.selection.view and not overview
         self.screen.set_focus(self.iterations if has_runs else self.current)
 
+    def open_review(self) -> None:
+        if not _has_change(self.loops.selected):
+            show_toast(self.app, "This loop has no checkpoints, so it has no change to review.")
+            return
+        self.iterations.show(self.loops.selected, hold=False)
+        self.iterations.move_to(self.iterations.count - 1)
+        self.in_overview, self.detail.diff.in_review = False, True
+        self._redraw()
+        self.screen.set_focus(self.current)
+
     def leave_overview(self) -> None:
-        if self.in_overview and self.loops.selected:
+        """Show the selected loop's panes, also from a review."""
+        if (self.in_overview or self.in_review) and self.loops.selected:
             self.switch(overview=False)
 
     def step_run(self, by: int) -> None:
@@ -102,8 +118,10 @@ class Panes(Container):
 
     def show_loop(self, board: Board) -> None:
         entry = self.loops.selected
-        self.iterations.show(entry, hold=self.detail.is_being_read)
-        is_narrow = self.app.size.width < _WIDE or self.is_zoomed
+        self.iterations.show(entry, hold=self.detail.is_being_read and not self.in_review)
+        if self.in_review and not _has_change(entry):
+            self.detail.diff.in_review = False
+        is_narrow = self.app.size.width < _WIDE or self.is_zoomed or self.in_review
         self._arrange_around_loop(is_narrow=is_narrow)
         # About needs the clients, which are loaded after the first frame.
         self.detail.with_about = is_narrow and board.complete
@@ -119,7 +137,7 @@ class Panes(Container):
         # One height for all loops, so that the panes don't move as the selection does.
         rows = max(self.iterations.count, budget, DEFAULT_BUDGET + 1 if has_list else 0)
         table = min(rows + _TABLE_FRAME, max(5, height * 3 // 8))
-        is_bare = self.is_zoomed or (view is None and not has_list)
+        is_bare = self.is_zoomed or self.in_review or (view is None and not has_list)
         classes = {
             "-bare": is_bare,
             "-wide": not (is_bare or is_narrow),
@@ -134,3 +152,7 @@ class Panes(Container):
     def _set_layout(self, *classes: str) -> None:
         if self.classes != set(classes):  # Setting them styles every pane again.
             self.set_classes(classes)
+
+
+def _has_change(entry: LoopEntry | None) -> bool:
+    return bool(entry and entry.view and entry.view.loop.trees and entry.view.loop.has_verifier)

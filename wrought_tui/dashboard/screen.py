@@ -1,12 +1,15 @@
 """The main screen shows the overview or one loop's panes, and keeps them on one selection."""
 
+from functools import partial
+from inspect import isawaitable
+
 from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.widgets import Static
 
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.input import hints
-from wrought_tui.dashboard.input.actions import ACTIONS, CONTROLS
+from wrought_tui.dashboard.input import hints, navigation
+from wrought_tui.dashboard.input.actions import ACTIONS, CONTROLS, get_actions
 from wrought_tui.dashboard.input.availability import describe_restriction
 from wrought_tui.dashboard.input.context import Action, ActionContext, DashboardOptions
 from wrought_tui.dashboard.keymap import Hints, bind_keys, format_command, name_key
@@ -21,6 +24,7 @@ from wrought_tui.dashboard.widgets.header import Header
 from wrought_tui.dashboard.widgets.totals import OverviewHeader
 
 _TOTALS_AND_FOOTER = 2
+_VERDICTS = ("land", "accept", "discard", "extend", "send_comments")
 
 
 class MainScreen(Screen[None]):
@@ -85,7 +89,6 @@ class MainScreen(Screen[None]):
         entry = self.loops.selected
         steps = self._list_next_steps(entry) if self.board.complete else {}
         self.totals.display = self.panes.in_overview
-        self.header.display = not self.panes.in_overview
         if self.panes.in_overview:
             height = self.app.size.height - self._banner.size.height - _TOTALS_AND_FOOTER
             self.panes.show_overview(self.board, height, steps)
@@ -93,6 +96,7 @@ class MainScreen(Screen[None]):
         else:
             self.panes.show_loop(self.board)
             self.header.show(self.board, entry, steps)
+        self.header.display = not (self.panes.in_overview or self.panes.in_review)
         self._update_footer_and_feed()
 
     def _update_footer_and_feed(self) -> None:
@@ -104,6 +108,8 @@ class MainScreen(Screen[None]):
         if self.panes.in_overview:
             can_land = ready and bool(self.board.ready_tasks) and not restriction
             shown = hints.choose_overview_keys(controls, can_land=can_land)
+        elif self.panes.in_review and entry:
+            shown = hints.choose_review_keys(self.options, entry)
         else:
             pane = self.panes.focus_name
             shown = hints.choose_loop_keys(entry, controls, pane, several=self.loops.several)
@@ -125,28 +131,41 @@ class MainScreen(Screen[None]):
         self._show_selection()
 
     async def on_rows_opened(self) -> None:
-        await self.action_run("open")
+        await self.run_action(format_command("open"))
 
     def on_descendant_focus(self) -> None:
         self._update_footer_and_feed()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Leave all keys to the prompt while a search is being typed."""
+        """Leave all keys to the prompt while a search is being typed, and some to a review."""
+        if action == "run" and parameters[0] not in get_actions(in_review=self.panes.in_review):
+            return False
         return self.panes.focus_name != "search"
 
     async def action_run(self, name: str) -> None:
         """Run an action of the table, or say why it is unavailable."""
-        action, self._has_acted = ACTIONS[name], True
+        if name == "extend" and self.panes.in_review and self.detail.diff.stream.comments:
+            name = "send_comments"  # Or the pass would go back without them.
+        action, self._has_acted = get_actions(in_review=self.panes.in_review)[name], True
         if self.selection.entry is not self.loops.selected:
             self._show_selection()  # The key came before the move's own message.
+        if self.panes.in_review and name not in ("quit", "back"):
+            await self.detail.diff.wait_until_loaded()
         if reason := action.why_unavailable(self.options, self.selection.entry):
             show_toast(self.app, self._add_next_steps(action, reason), "warning")
             return
         context = ActionContext(self.app, self.options, self.feed, self.panes, self.selection)
-        if isinstance(outcome := action.handler(context), Screen):
-            await self.app.push_screen(outcome)
-        elif outcome is not None:
-            await outcome
+        outcome = action.handler(context)
+        if isawaitable(outcome):
+            outcome = await outcome
+        if isinstance(outcome, Screen):
+            await self.app.push_screen(outcome, partial(self._follow_dialog, context, name))
+
+    def _follow_dialog(self, context: ActionContext, name: str, is_done: object) -> None:
+        if is_done and self.panes.in_review:
+            self.detail.diff.reread_comments()
+            if name in _VERDICTS and not navigation.review_next(context):
+                navigation.leave_review(context)
 
     def action_show_check(self, folder: str) -> None:
         self.panes.show_check(folder)

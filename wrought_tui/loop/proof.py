@@ -55,6 +55,19 @@ class SecondTests(Record):
         return self.passed + self.failed
 
 
+class Place(Record):
+    """Where a doubt belongs in the change."""
+
+    doubt: str
+    path: str
+    line: int = 0
+    """With 0, it is about the whole file."""
+    is_old: bool = False
+    """The line was removed, so its number is the old file's."""
+    note: str = ""
+    """What to say at the line."""
+
+
 class ProofReport(Record):
     checks: tuple[Check, ...] = ()
     tests: tuple[str, ...] = ()
@@ -64,6 +77,7 @@ class ProofReport(Record):
     doubts: tuple[str, ...] = ()
     scan_doubts: tuple[str, ...] = ()
     """For the operator only, or the agent would learn to write round the scan."""
+    places: tuple[Place, ...] = ()
     facts: tuple[str, ...] = ()
     """How far the proof reaches."""
     shows_fix: bool = False

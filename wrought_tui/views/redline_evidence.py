@@ -1,17 +1,13 @@
-"""Gathers a loop's runs, its diffs, and what is known about its test."""
+"""Gathers a loop's runs, and what is known about its test."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.errors import UserError
-from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.loop.compare import compare, find_results
 from wrought_tui.loop.results import Iteration, Run, iteration_folder
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
-from wrought_tui.system.masking import build_masker
 from wrought_tui.text import join_names, pluralize
 from wrought_tui.views.status import LoopView
 
@@ -36,16 +32,6 @@ def folder_of(view: LoopView, row: Iteration) -> Path:
 
 def run_of(view: LoopView, row: Iteration) -> Run | None:
     return capsules.read_run(view.capsules, row)
-
-
-def diff_since_start(view: LoopView, tree: str) -> Iterator[bytes]:
-    """Yield the diff up to one of the loop's checkpoints, with secrets masked."""
-    checkpoints = Checkpoints.open(view.project)
-    if checkpoints is None or not (tree and view.loop.trees):
-        raise UserError("This loop has no checkpoints, so it has no diffs.")
-    masker = build_masker(for_diff=True)
-    yield from map(masker.feed, checkpoints.diff(view.loop.trees[0], tree))
-    yield masker.flush()
 
 
 def gather_evidence(view: LoopView) -> list[Fact]:

@@ -6,8 +6,8 @@ To add one, add a row here and its key in `keymap.py`.
 from wrought_tui.dashboard.input import availability as needs
 from wrought_tui.dashboard.input import handlers
 from wrought_tui.dashboard.input import navigation as go
-from wrought_tui.dashboard.input.context import Action
-from wrought_tui.dashboard.keymap import TABS
+from wrought_tui.dashboard.input.context import Action, ActionContext
+from wrought_tui.dashboard.keymap import TABS, name_keys
 from wrought_tui.loop import events
 
 
@@ -18,6 +18,10 @@ def _make_tab_action(tab: str) -> Action:
 
 def _make_scroll_action(name: str, label: str, help: str = "") -> Action:
     return Action(name, label, help or label, lambda c: go.scroll(c.app.focused, name))
+
+
+def _review_next(context: ActionContext) -> None:
+    go.review_next(context)
 
 
 # fmt: off
@@ -54,6 +58,9 @@ CONTROLS = (
 
 ANYWHERE = (
     *map(_make_tab_action, TABS),
+    Action("review", "Review", "Review the change on the whole screen",
+           lambda c: c.panes.open_review(), needs.loop_to_read),
+    Action("review_next", "Next", "Open the next task that needs a look", _review_next),
     Action("land_all", "Land all", "Land all the tasks that are ready",
            lambda c: handlers.tasks.land_all(c), needs.operator),
     Action("choose_check", "Output", "View the output of one of the proof's checks",
@@ -73,7 +80,7 @@ ANYWHERE = (
            lambda c: handlers.export.edit(c), needs.write_access),
     Action("choose_theme", "Theme", "Choose a theme", lambda c: handlers.general.choose_theme(c)),
     Action("find_action", "Actions", "Find any action by name",
-           lambda c: handlers.general.find_action(a for a in ACTIONS.values() if a not in MOVING)),
+           lambda c: handlers.general.find_action(_list_findable(c))),
     Action("help", "Help", "List the keys", lambda c: handlers.general.show_help(c, GROUPS)),
     Action("quit", "Quit", "Quit. The loop goes on", lambda c: c.app.exit()),
 )
@@ -102,7 +109,7 @@ _MATCHES = (
 )
 PANES: dict[str, tuple[Action, ...]] = {
     "Loops": (
-        _OPEN._replace(label="Open", help="Open this loop"),
+        _OPEN._replace(label="Open", help="Open this loop, or review it if it has passed"),
         _SEARCH._replace(label="Filter", help="Filter by project, name, title or status"),
         Action("toggle_finished", "Finished", "Show or fold the finished rows",
                lambda c: c.panes.loops.toggle_finished()),
@@ -116,7 +123,9 @@ PANES: dict[str, tuple[Action, ...]] = {
         *_MATCHES,
     ),
     "Diff": (
-        Action("toggle_diff_range", "Range", "Diff one iteration, or all since the start",
+        _OPEN._replace(label="More", help="Unfold, or show more context", footer=False),
+        Action("toggle_diff_range", "Range",
+               "Diff one iteration or all; in a review, all or what is new since the last",
                go.toggle_diff_range, footer=True),
         Action("next_file", "File", "Go to the next file",
                go.in_diff(lambda diff: diff.go_to_file(1)), footer=True),
@@ -140,6 +149,26 @@ PANES: dict[str, tuple[Action, ...]] = {
         _FOLLOW._replace(help="Follow the agent again"),
     ),
 }
+REVIEW = (
+    Action("comment", "Comment", "Comment on the line or the chosen lines, or edit this comment",
+           lambda c: handlers.review.comment(c), needs.loop_to_comment_on),
+    Action("choose_lines", "Lines", "Begin a range of lines, or drop it",
+           go.in_diff(lambda diff: diff.toggle_range())),
+    Action("comment_on_all", "Remark", "Comment on the whole change",
+           lambda c: handlers.review.comment_on_all(c), needs.loop_to_comment_on),
+    Action("next_comment", "Comments", "Go to the next comment",
+           go.in_diff(lambda diff: diff.go_to_comment())),
+    Action("delete_comment", "Delete", "Delete this comment",
+           lambda c: handlers.review.delete_comment(c), needs.loop_to_comment_on),
+    Action("send_comments", "Send back", "Send the comments to the agent, as one message",
+           lambda c: handlers.review.send_comments(c), needs.loop_to_send_to),
+    Action("reword", "Message", "Edit the commit message",
+           lambda c: handlers.review.reword(c), needs.task_to_reword),
+    Action("edit_line", "Edit", "Open $EDITOR at this line",
+           lambda c: handlers.review.edit_line(c), needs.files_to_edit),
+    Action("regrade", "Rerun", "Grade and prove the task's worktree as it stands",
+           lambda c: handlers.review.regrade(c), needs.rules_to_accept(events.Regrade())),
+)
 # fmt: on
 
 CLOSE_DIALOG = Action("dialog_close", "Close", "Close the dialog")
@@ -158,6 +187,7 @@ REDLINE_DIALOG = (
 _MAIN_GROUPS = {"Act on the loop": CONTROLS, "Anywhere": ANYWHERE, "Move": MOVING} | PANES
 GROUPS: dict[str, tuple[Action, ...]] = {
     **_MAIN_GROUPS,
+    "Review": REVIEW,
     "Dialogs": (*ANSWERS, CLOSE_DIALOG),
     "Redline dialog": REDLINE_DIALOG,
 }
@@ -165,9 +195,26 @@ ACTIONS: dict[str, Action] = {
     a.name: a for group in (*_MAIN_GROUPS.values(), MOVING, [_SEARCH, _FOLLOW]) for a in group
 }
 """The main screen's actions, by name."""
+_NOT_IN_REVIEW = {"zoom", "next_pane", "previous_pane", "toggle_finished"}
 SCOPES = (
     tuple(ACTIONS.values()),
     (*SCROLLING, CLOSE_DIALOG, *ANSWERS),
     (*SCROLLING, CLOSE_DIALOG, *REDLINE_DIALOG),
+    REVIEW,
 )
 """Within one scope, no two actions may share a key."""
+
+
+def get_actions(*, in_review: bool) -> dict[str, Action]:
+    """In a review, its own keys hide the actions that have them elsewhere."""
+    if not in_review:
+        return ACTIONS
+    taken = {key for action in REVIEW for key in name_keys(action.name)}
+    free = (name for name in ACTIONS if name not in _NOT_IN_REVIEW)
+    others = {name: ACTIONS[name] for name in free if taken.isdisjoint(name_keys(name))}
+    return {action.name: action for action in REVIEW} | others
+
+
+def _list_findable(context: ActionContext) -> list[Action]:
+    actions = get_actions(in_review=context.panes.in_review).values()
+    return [action for action in actions if action not in MOVING]

@@ -93,6 +93,28 @@ def loop_to_rewind(options: DashboardOptions, entry: LoopEntry | None) -> str:
     return refusal
 
 
+def loop_to_comment_on(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    refusal = operator(options, entry) or _explain_landing(entry) or loop_to_read(options, entry)
+    return refusal or ("" if entry and entry.is_current else "It is finished, and can't change.")
+
+
+def loop_to_send_to(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    is_active = entry and entry.view and entry.view.loop.active
+    event = events.Steer("a note") if is_active else events.Extend(1, "a note")
+    return _ask_rules(event, options, entry)
+
+
+def files_to_edit(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    is_graded = entry and entry.view and entry.view.loop.activity
+    wait = "Its tests are running, and a proof may swap its files. Wait for the outcome."
+    return loop_to_comment_on(options, entry) or (wait if is_graded else "")
+
+
+def task_to_reword(options: DashboardOptions, entry: LoopEntry | None) -> str:
+    no_task = "" if entry and entry.task else "Only a task has a commit to word."
+    return loop_to_comment_on(options, entry) or no_task
+
+
 def task_to_discard(options: DashboardOptions, entry: LoopEntry | None) -> str:
     if refusal := operator(options, entry) or _explain_landing(entry):
         return refusal

@@ -42,6 +42,7 @@ class ActionContext(NamedTuple):
         return self._replace(selection=Selection(replace(self.entry, view=view)))
 
 
+Outcome = Screen[Any] | None
 Requirement = Callable[[DashboardOptions, LoopEntry | None], str]
 """Returns why an action is unavailable, or ""."""
 
@@ -50,7 +51,7 @@ class Action(NamedTuple):
     name: str
     label: str
     help: str
-    handler: Callable[[ActionContext], Screen[Any] | Awaitable[None] | None] = lambda _: None
+    handler: Callable[[ActionContext], Outcome | Awaitable[Outcome]] = lambda _: None
     """A screen that it returns is opened. A dialog handles its own actions, which have none."""
     why_unavailable: Requirement = lambda *_: ""
     footer: bool = False

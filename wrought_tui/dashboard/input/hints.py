@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from wrought_tui.dashboard.input.actions import ACTIONS, ANYWHERE, CONTROLS, PANES
+from wrought_tui.dashboard.input.actions import ACTIONS, ANYWHERE, CONTROLS, PANES, get_actions
 from wrought_tui.dashboard.input.availability import (
     choose_extend_label,
     find_pause_meaning,
@@ -25,7 +25,7 @@ _KEYS: dict[Verb, Hints] = {
     Verb.EXTEND: {"extend": "extend"},
     Verb.FIX_COMMAND: {"fix_oracle": "fix verifier"},
     Verb.HAND_OVER: {"hand_over": "hand over"},
-    Verb.LAND: {"land": "land", "show_diff": "review"},
+    Verb.LAND: {"land": "land", "review": "review"},
     Verb.LAND_AGAIN: {"land": "land again"},
     Verb.REDO: {"extend": "have it redone"},
     Verb.RESUME: {"pause": "resume"},
@@ -68,5 +68,16 @@ def choose_loop_keys(entry: LoopEntry | None, controls: Hints, pane: str, severa
     if not (entry and entry.view):
         return hints
     doubt = [ACTIONS["go_to_doubt"]] if entry.view.loop.doubts else []
+    doubt += [ACTIONS["review"]] if entry.view.loop.proof and entry.view.loop.trees else []
     others = [action for action in (*PANES.get(pane, ()), *ANYWHERE) if action.footer]
     return hints | {action.name: action.label for action in (*doubt, *others)}
+
+
+def choose_review_keys(options: DashboardOptions, entry: LoopEntry) -> Hints:
+    loop = entry.view and entry.view.loop
+    names = ["regrade"] if entry.view and entry.view.edited else []
+    names += ["comment", "send_comments", "accept", "land", "review_next"]
+    names += ["go_to_doubt"] if loop and loop.doubts else []
+    names += ["edit_line", "reword", "next_file", "search", "back"]
+    actions = filter(None, map(get_actions(in_review=True).get, names))
+    return {a.name: a.label for a in actions if not a.why_unavailable(options, entry)}

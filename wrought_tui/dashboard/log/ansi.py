@@ -24,6 +24,8 @@ class AnsiStyle(NamedTuple):
     effects: frozenset[str] = frozenset()
     tint: AnsiColour = None
     """A trace of this colour lies behind the text. No escape sequence sets it."""
+    is_stressed: bool = False
+    """The tint is stronger, as behind a changed word."""
 
     def apply(self, parameters: str) -> "AnsiStyle":
         """Return the style after `ESC [ parameters m`."""

@@ -55,11 +55,14 @@ class LogColours:
         effects = set(ansi.effects) - {"dim"}
         if not self._coloured:
             effects |= {"underline"} if marked else set()
+            effects |= {"bold", "reverse"} if ansi.is_stressed else set()
         else:
             if marked:
                 background = background.blend(self._theme_colours[BLUE], 0.25)
             elif ansi.tint is not None:
                 background = background.blend(self._resolve(ansi.tint), 0.12)
+            if ansi.is_stressed:
+                background = self._background.blend(self._resolve(ansi.tint), 0.34)
             if has_badge := ansi.background not in (None, 0):
                 foreground, background = self._background, self._resolve(ansi.background)
             # On a coloured badge, black and white only mean "whatever can be read".

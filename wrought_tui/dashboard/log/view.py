@@ -94,7 +94,7 @@ class LogView(LinePager):
         left, top = self.scroll_offset
         width = self.scrollable_content_region.width
         if top + y < self._line_count:
-            return self._draw_line(top + y).crop(left, max(0, width - self._gutter_width))
+            return self._draw_line(top + y).crop(left, width)
         if not self._line_count:
             message = self.read_visible_text()
             strips = drawing.draw_placeholder(message, self._colours, width)
@@ -122,23 +122,18 @@ class LogView(LinePager):
     def _handle_new_page(self) -> None:
         # Only lines that were on screen are ever measured, so the width grows with scrolling.
         widest = max((self._draw_line(line).strip.cell_length for line in self._page), default=0)
-        if widest + self._gutter_width > self.virtual_size.width:
-            self.virtual_size = Size(widest + self._gutter_width, self.virtual_size.height)
+        if widest > self.virtual_size.width:
+            self.virtual_size = Size(widest, self.virtual_size.height)
         self._announce_mode()
 
     def _handle_arrival(self, line: int) -> None:
         start, end = self._draw_line(line).first_match or (0, 0)
-        width = self.scrollable_content_region.width - self._gutter_width
+        width = self.scrollable_content_region.width
         self.scroll_to(x=0 if end < width else start - width // 3, force=True)
 
     def _handle_user_scroll(self) -> None:
         self._remark = ""
         super()._handle_user_scroll()
-
-    @property
-    def _gutter_width(self) -> int:
-        """A subclass draws this many columns left of the text, and they don't scroll sideways."""
-        return 0
 
     def _describe_position(self) -> str:
         if self._following:

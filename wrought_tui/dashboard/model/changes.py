@@ -21,6 +21,12 @@ class ChangedFile(NamedTuple):
     removed: int
 
 
+class TreePair(NamedTuple):
+    project: Path
+    old: str
+    new: str
+
+
 def find_tree(selection: Selection) -> str:
     """Return the files as the selected run found them, or "" if there is no such checkpoint."""
     items, item = selection.items, selection.item
@@ -40,21 +46,24 @@ def select_tests(paths: Iterable[str], report: ProofReport) -> set[str]:
     return {*select_test_files(paths), *report.tests} - set(report.code)
 
 
-def list_whole_change(selection: Selection) -> list[ChangedFile] | None:
-    """List the files that differ from the start, or return None if git can't tell."""
+def name_whole_change(selection: Selection) -> TreePair | None:
+    """Return what to compare, if the selected run is the last of an ended loop."""
     view, tree = selection.view, find_tree(selection)
-    if not (view and view.loop.trees and tree):
+    if not (view and view.loop.trees and tree) or view.loop.active:
         return None
-    changes = None
-    with suppress(UserError, OSError):
-        changes = _compare(view.project, view.loop.trees[0], tree)
-    if changes is None:
-        return None
-    tests = select_tests((change.path for change in changes), find_report(selection))
-    return [ChangedFile(c.path, c.path in tests, c.added, c.removed) for c in changes]
+    is_last = selection.item == selection.items[-1]
+    return TreePair(view.project, view.loop.trees[0], tree) if is_last else None
 
 
 @lru_cache(200)
-def _compare(project: Path, old_tree: str, new_tree: str) -> list[FileChange] | None:
-    checkpoints = Checkpoints.open(project)
-    return checkpoints.changes(old_tree, new_tree) if checkpoints else None
+def compare_trees(pair: TreePair) -> list[FileChange] | None:
+    """Return None if git can't tell. It belongs in a thread."""
+    with suppress(UserError, OSError):
+        if checkpoints := Checkpoints.open(pair.project):
+            return checkpoints.changes(pair.old, pair.new)
+    return None
+
+
+def mark_tests(changes: list[FileChange], report: ProofReport) -> list[ChangedFile]:
+    tests = select_tests((change.path for change in changes), report)
+    return [ChangedFile(c.path, c.path in tests, c.added, c.removed) for c in changes]

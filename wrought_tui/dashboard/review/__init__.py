@@ -1,1 +1,1 @@
-"""The Diff tab."""
+"""The review of a change, which the Diff tab shares."""

@@ -1,12 +1,10 @@
 """The review puts the list of files above the diff, or beside it where there is room."""
 
-from bisect import bisect_right
-
 from textual import events
 from textual.containers import Container
 from textual.content import Content
 
-from wrought_tui.dashboard.review.patch import Patch
+from wrought_tui.dashboard.review.stream import Stream
 from wrought_tui.dashboard.review.view import DiffView
 from wrought_tui.dashboard.styles import DOUBT, ROLE_STYLES, draw_counts, fit, keep_end, line
 from wrought_tui.dashboard.widgets.rows import Rows
@@ -22,23 +20,23 @@ class FileList(Rows, can_focus=False):
     def __init__(self, diff: DiffView) -> None:
         super().__init__()
         self._diff = diff
-        self._patch = Patch()
+        self._stream = diff.stream
         self._doubted: set[int] = set()
         self._counts_width = 0
         self.natural_width = 0
         """No path is cut at this width."""
 
-    def show(self, patch: Patch, current: int) -> None:
-        if patch is not self._patch:
-            self._patch, files = patch, patch.files
-            self._doubted = {bisect_right(patch.file_rows, row) - 1 for row in patch.doubted_rows}
+    def show(self, stream: Stream, current: int) -> None:
+        if stream is not self._stream:
+            self._stream, files = stream, stream.files
+            self._doubted = set(map(stream.find_file, stream.doubted_rows))
             self._counts_width = max((len(f"+{f.added} −{f.removed}") for f in files), default=0)
             longest = max((len(file.path) for file in files), default=0)
             self.natural_width = _ROLE_WIDTH + longest + self._counts_width + 6
-        self.set_rows(len(patch.files), current)
+        self.set_rows(len(stream.files), current)
 
     def draw_row(self, index: int, width: int) -> Content:
-        file = self._patch.files[index]
+        file = self._stream.files[index]
         role = fit(Content.styled(*ROLE_STYLES[file.is_test]), _ROLE_WIDTH)
         sign = Content.styled(" ? " if index in self._doubted else "   ", f"bold {DOUBT}")
         room = min(width, self.natural_width - 3) - _ROLE_WIDTH - len(sign) - self._counts_width
@@ -59,8 +57,8 @@ class Review(Container):
         self.files.display = False
         super().__init__(self.files, self.diff)
 
-    def on_pager_mode_changed(self) -> None:
-        self.files.show(self.diff.patch, self.diff.current_file)
+    def on_stream_view_changed(self) -> None:
+        self.files.show(self.diff.stream, self.diff.current_file)
         self._arrange()
 
     def on_resize(self) -> None:
@@ -74,4 +72,5 @@ class Review(Container):
         files.display = files.count > (0 if beside else 1)
         side = min(max(_LEAST_SIDE, files.natural_width + 1), width - _ROOM_FOR_DIFF, width // 3)
         files.styles.width = side if beside else "1fr"
-        files.styles.height = "1fr" if beside else min(files.count, max(2, height // 4)) + 1
+        most = max(2, height // (8 if self.diff.in_review else 4))
+        files.styles.height = "1fr" if beside else min(files.count, most) + 1

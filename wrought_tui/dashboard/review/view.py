@@ -1,45 +1,52 @@
-"""The diff view shows one run's changes, or all since the start, and moves through them."""
+"""The diff view reads a change off the UI thread, and keeps the reader's place as it changes."""
 
 import asyncio
-import tempfile
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from textual.strip import Strip
 from textual.worker import WorkType
 
 from wrought_tui.dashboard.alerts import show_toast
-from wrought_tui.dashboard.keymap import name_key
-from wrought_tui.dashboard.log.ansi import LogLine
-from wrought_tui.dashboard.log.drawing import draw_line
-from wrought_tui.dashboard.log.view import LogView
+from wrought_tui.dashboard.keymap import REVIEW_KEYS, bind_keys, format_command, name_key
+from wrought_tui.dashboard.model import proofs
 from wrought_tui.dashboard.model.timeline import Selection
-from wrought_tui.dashboard.review.painter import Painter
-from wrought_tui.dashboard.review.patch import Kind, Patch
-from wrought_tui.dashboard.review.source import Reading, Source, choose_source, read_source
+from wrought_tui.dashboard.review.anchors import begin_comment
+from wrought_tui.dashboard.review.cursor import StreamView
+from wrought_tui.dashboard.review.notes import Note, list_placed_doubts, list_review_notes
+from wrought_tui.dashboard.review.painter import HEADING_GUTTER
+from wrought_tui.dashboard.review.patch import CODE, FileDiff, Kind
+from wrought_tui.dashboard.review.source import (
+    Reading,
+    Source,
+    choose_source,
+    locate_comments,
+    read_source,
+)
+from wrought_tui.dashboard.review.stream import Stream
+from wrought_tui.errors import UserError
+from wrought_tui.store.comments import Comment, read_comments
 from wrought_tui.system.faults import explain_error
 
-_ROOM_FOR_BOTH_NUMBERS = 100
-_CONTEXT_ROWS = 3
+_USUAL_CONTEXT, _MORE_CONTEXT = 3, 20
+_WIDEST_NOTE = 110
 
 
-class DiffView(LogView):
-    """The rows are written to a temporary file, so that they page and search as a log does."""
+class DiffView(StreamView):
+    BINDINGS = bind_keys({n: f"screen.{format_command(n)}" for n in REVIEW_KEYS}, priority=True)
 
     def __init__(self) -> None:
-        super().__init__(follows=False, id="Diff")
-        self.since_start = False
-        self.is_whole = False
-        """The change since the start is on screen, which takes git's checkpoints."""
-        self.patch = Patch()
-        self.current_file = 0
-        self._painter = Painter(self.patch, self._read_text)
+        super().__init__(id="Diff")
+        self.since_start = self.since_review = self.in_review = False
+        self.reading = Reading()
         self._selection, self._source = Selection(), Source()
-        self._is_loading = self._sees_mark = False
-        self._waiting: list[Callable[[], None]] = []
-        self._temp_folder: tempfile.TemporaryDirectory[str] | None = None
+        self._notes: list[Note] = []
+        self._comments: tuple[Comment, ...] = ()
+        self._comments_problem = ""
+        self._unfolded: set[str] = set()
+        self._contexts: dict[str, int] = {}
+        self._laid_out_for = 0
+        self._is_loaded = asyncio.Event()
+        self._is_loaded.set()
 
     @property
     def capsule(self) -> Path | None:
@@ -48,107 +55,98 @@ class DiffView(LogView):
 
     @property
     def lacks_checkpoints(self) -> bool:
-        return bool(self._source.tree) and not (self.is_whole or self._is_loading)
+        return bool(self._source.tree) and self._is_loaded.is_set() and not self.reading.tree
+
+    @property
+    def file(self) -> FileDiff | None:
+        number = self.stream.find_file(self.cursor)
+        return self.stream.files[number] if number >= 0 else None
+
+    @property
+    def comment(self) -> Comment | None:
+        return self.stream.comments.get(self.row.key)
 
     def select(self, selection: Selection) -> None:
-        self._selection, before = selection, self._source
-        self._source = source = choose_source(selection, since_start=self.since_start)
-        if source == before:
+        is_other, before = selection.key != self._selection.key, self._source
+        self._selection = selection
+        self.since_review &= self.in_review and not is_other
+        self._source = source = choose_source(
+            selection,
+            since_start=self.since_start,
+            since_review=self.since_review,
+            in_review=self.in_review,
+        )
+        if source == before and not is_other:
+            if self._is_loaded.is_set() and self._list_notes() != self._notes:
+                self._lay_out()
             return
-        # A run that ends adds its proof to the patch, and the reader keeps their place.
-        if (source.capsule, source.tree) != (before.capsule, before.tree):
-            self._waiting.clear()
-            self._show_reading(Reading(is_whole=bool(source.tree)), source.tree and "Asking git…")
-        self._is_loading = True
-        load: WorkType[None] = partial(self._load, selection, source)
-        self.run_worker(load, group="diff", exclusive=True)
+        # A run that ends adds its proof, and the reader keeps their place. So does a reviewer.
+        has_moved = (source.capsule, source.tree) != (before.capsule, before.tree)
+        is_reframed = (source.base, source.wording is None) != (before.base, before.wording is None)
+        if is_other or is_reframed or (has_moved and not self.in_review):
+            self._unfolded.clear()
+            self._contexts.clear()
+            self.reading, self._comments, self._remark = Reading(), (), ""
+            self.placeholder = source.tree and "Asking git…"
+            self.show_stream(Stream(self.reading), 0)
+        self._reload()
 
-    def search(self, text: str) -> None:
-        self._when_loaded(partial(super().search, text))
+    async def wait_until_loaded(self) -> None:
+        """A key that opens the change arrives before its patch does."""
+        await self._is_loaded.wait()
 
-    def show_file(self, number: int) -> None:
-        if number < len(self.patch.files):
-            self._go_to_row(self.patch.file_rows[number])
+    def reread_comments(self) -> None:
+        self._comments, self._comments_problem = (), ""
+        if self.in_review and (view := self._selection.view):
+            try:
+                self._comments = read_comments(locate_comments(view))
+            except (UserError, OSError) as error:
+                self._comments_problem = explain_error(error)
+        self._lay_out()
 
-    def go_to_file(self, direction: int) -> None:
-        self._when_loaded(lambda: self._step(self.patch.file_rows, direction, "file"))
+    def begin_comment(self) -> Comment:
+        """Return an empty comment on the chosen lines, or else on their file or the change."""
+        stream, chosen, file = self.stream, self.chosen, self.file
+        if stream.find_file(chosen[0]) != stream.find_file(chosen[-1]):
+            raise UserError("A comment's lines must be in one file.")
+        rows = stream.rows[chosen.start : chosen.stop]
+        if file and len(rows) == 1 and self.row.kind in (Kind.DOUBT, Kind.BAD):
+            rows = [stream.rows[max(n for n in stream.doubted_rows if n < self.cursor)]]
+        return begin_comment(file.path if file else "", rows, self.reading.tree)
 
-    def go_to_hunk(self, direction: int) -> None:
-        self._when_loaded(lambda: self._step(self.patch.hunk_rows, direction, "hunk"))
+    def find_line(self) -> int:
+        """Return the line of the new file that is nearest to the cursor."""
+        stream, rows = self.stream, self.stream.rows
+        number = stream.find_file(self.cursor)
+        start, end = [*stream.file_rows, len(rows)][number : number + 2]
+        below, above = rows[self.cursor : end], rows[start : self.cursor][::-1]
+        is_note = self.row.kind in (Kind.COMMENT, Kind.DOUBT, Kind.BAD)
+        return next(
+            (row.new for row in (above + below if is_note else below + above) if row.new), 1
+        )
 
-    def go_to_doubt(self) -> None:
-        if self._source.doubts:
-            self.since_start = True  # The line may be an earlier run's work.
+    def unfold(self) -> None:
+        """Open the fold at the cursor, or else show more context in its file."""
+        if self.row.kind is Kind.FOLD:
+            self._unfolded.add(self.row.key)
+            self._lay_out()
+        elif self.file and self.reading.tree:
+            path = self.file.path
+            self._contexts[path] = self._contexts.get(path, _USUAL_CONTEXT) + _MORE_CONTEXT
+            self._reload()
+        elif self.file:
+            show_toast(self.app, "Only the whole change, read from checkpoints, has more context.")
+
+    async def go_to_doubt(self) -> None:
+        view, item = self._selection.view, self._selection.item
+        doubts = proofs.list_doubts(view, item) if view and item else ()
+        if doubts:
+            self.since_start, self.since_review = True, False  # It may be an earlier run's line.
             self.select(self._selection)
-        self._when_loaded(self._go_to_doubt)
-
-    def render_line(self, y: int) -> Strip:
-        row, strip = self.scroll_offset.y + y, super().render_line(y)
-        if row >= self._line_count:
-            return strip
-        spans = self._painter.paint_gutter(row, both_sides=self._shows_both_numbers)
-        gutter = draw_line(LogLine(spans, 0), self._colours, None, marked=self._is_marked(row))
-        return Strip.join([gutter.strip, strip])
-
-    def on_resize(self) -> None:
-        # The list of files takes its room only after a key has chosen the page.
-        if self._sees_mark:
-            self._destination = self._mark
-
-    def on_unmount(self) -> None:
-        if self._temp_folder:
-            self._temp_folder.cleanup()
-
-    async def _load(self, selection: Selection, source: Source) -> None:
-        view, top = selection.view, 0
-        try:
-            reading = await asyncio.to_thread(read_source, view, source) if view else Reading()
-            top = self.scroll_offset.y
-            self._show_reading(reading, _explain_missing_diff(selection, reading.is_whole))
-        except Exception as error:
-            self._show_reading(Reading(is_whole=bool(source.tree)), explain_error(error))
-        self._is_loading = False
-        self._place(top)
-        while self._waiting:
-            self._waiting.pop(0)()
-
-    def _show_reading(self, reading: Reading, placeholder: str) -> None:
-        self.show(None, placeholder)
-        self.patch, self.is_whole, self.current_file = reading.patch, reading.is_whole, 0
-        self._painter = Painter(self.patch, self._read_text)
-        if reading.text:
-            self._temp_folder = self._temp_folder or tempfile.TemporaryDirectory(
-                ".wrought-tui", ignore_cleanup_errors=True
-            )
-            path = Path(self._temp_folder.name, "review.diff")
-            path.write_bytes(reading.text)
-            self.show(path, placeholder)
-        self.post_message(self.ModeChanged())
-
-    def _when_loaded(self, move: Callable[[], None]) -> None:
-        """A key that opens the tab arrives before its patch does."""
-        if self._is_loading:
-            self._waiting.append(move)
-        else:
-            move()
-
-    def _step(self, rows: list[int], direction: int, noun: str) -> None:
-        current = self._current_row
-        found = bisect_right(rows, current) if direction > 0 else bisect_left(rows, current) - 1
-        if 0 <= found < len(rows):
-            self._go_to_row(rows[found])
-        else:
-            self._remark = f"no {noun} {'below' if direction > 0 else 'above'}"
-            self._announce_mode()
-
-    def _go_to_doubt(self) -> None:
-        rows, view = self.patch.doubted_rows, self._selection.view
-        if rows:
-            current = self._current_row
-            is_there = current in rows and self._is_marked(current)
-            found = bisect_right(rows, current) % len(rows) if is_there else 0
-            self._go_to_row(rows[found], f"doubt {found + 1} of {len(rows)}")
-        elif self._source.doubts:
+            await self.wait_until_loaded()
+        if self.stream.doubted_rows:
+            self.cycle(self.stream.doubted_rows, "doubt")
+        elif doubts:
             key = name_key("show_proof")
             show_toast(self.app, f"No doubt names a line of this diff. Press {key} to read them.")
         elif view and view.loop.doubts:
@@ -157,66 +155,63 @@ class DiffView(LogView):
         else:
             show_toast(self.app, "This run has no doubts.")
 
-    def _go_to_row(self, row: int, remark: str = "") -> None:
-        self._cancel_jumps()
-        self._remark = remark
-        self._destination = self.patch.offsets[row]
-        self._set_mark(self._destination)
-        self._place()
+    def on_resize(self) -> None:
+        if self._is_loaded.is_set() and self._room.width not in (0, self._laid_out_for):
+            self._lay_out()
+        elif self.cursor not in self._page or self._remark:
+            self.move_to(self.cursor, self._remark)
 
-    @property
-    def _current_row(self) -> int:
-        """Return the row that the last jump reached if it is in view, or else the page's first."""
-        if self._mark is not None:
-            row = bisect_right(self.patch.offsets, self._mark) - 1
-            if row in self._page or self._destination == self._mark:
-                return row
-        return self.scroll_offset.y
+    def _reload(self) -> None:
+        self._is_loaded.clear()
+        load: WorkType[None] = partial(self._load, self._selection, self._source)
+        self.run_worker(load, group="diff", exclusive=True)
 
-    @property
-    def _shows_both_numbers(self) -> bool:
-        return self.scrollable_content_region.width >= _ROOM_FOR_BOTH_NUMBERS
+    async def _load(self, selection: Selection, source: Source) -> None:
+        try:
+            reading = await asyncio.to_thread(read_source, selection, source, dict(self._contexts))
+            self.placeholder = _explain_missing_diff(selection, reading)
+        except Exception as error:
+            reading, self.placeholder = Reading(tree=source.tree), explain_error(error)
+        was_empty, self.reading = not self.stream.files, reading
+        self._is_loaded.set()
+        self.reread_comments()
+        if was_empty:
+            self.go_to_match(0)
 
-    @property
-    def _gutter_width(self) -> int:
-        return self._painter.measure_gutter(both_sides=self._shows_both_numbers)
+    def _list_notes(self) -> list[Note]:
+        notes = list_review_notes(self._selection, self.reading) if self.in_review else []
+        notes += [Note(Kind.BAD, "!", self._comments_problem)] * bool(self._comments_problem)
+        return notes + list_placed_doubts(self._selection, self.reading)
 
-    def _find_top(self, arrival: int, height: int) -> int:
-        kinds = self.patch.kinds
-        if arrival in self.patch.doubted_rows and kinds[arrival] != Kind.FILE:
-            return max(0, arrival - min(_CONTEXT_ROWS, height // 2))
-        if kinds[arrival] not in (Kind.FILE, Kind.HUNK):
-            return super()._find_top(arrival, height)
-        # A file's first hunk brings the file's name along.
-        return arrival - (arrival > 0 and kinds[arrival - 1] == Kind.FILE)
+    def _lay_out(self) -> None:
+        self._notes, self._laid_out_for = self._list_notes(), self._room.width
+        width = min(_WIDEST_NOTE, (self._room.width or self.app.size.width) - HEADING_GUTTER - 2)
+        stream = Stream(self.reading, self._notes, self._comments, self._unfolded, width)
+        self.show_stream(stream, self._find_cursor_in(stream))
 
-    def _handle_new_page(self) -> None:
-        super()._handle_new_page()
-        row = self._current_row
-        self._sees_mark = row < self._line_count and self._is_marked(row)
-        current = max(0, bisect_right(self.patch.file_rows, row) - 1)
-        if current != self.current_file:
-            self.current_file = current
-            self.post_message(self.ModeChanged())
-
-    def _find_span(self, line: int) -> range:
-        # The painter reads ahead, perhaps of an index that is still being built.
-        return range(self.patch.offsets[line], self.patch.offsets[line + 1])
-
-    def _read_text(self, row: int) -> str:
-        return super()._read_line(row).text
-
-    def _read_line(self, line: int) -> LogLine:
-        tint = self._painter.get_style(line).tint
-        return super()._read_line(line)._replace(spans=self._painter.paint(line), tint=tint)
+    def _find_cursor_in(self, stream: Stream) -> int:
+        paths, before = [file.path for file in stream.files], self.stream
+        if not (self.file and self.file.path in paths):
+            return 0 if self.file else self.cursor
+        number = paths.index(self.file.path)
+        start, end = [*stream.file_rows, len(stream.rows)][number : number + 2]
+        old_start = before.file_rows[before.find_file(self.cursor)]
+        # More context merges hunks, so a hunk's heading is found by its first line.
+        at = self.cursor + (self.row.kind is Kind.HUNK and self.cursor + 1 < len(before.rows))
+        row = before.rows[at]
+        if row.kind in CODE and row in stream.rows[start:end]:
+            return stream.rows.index(row, start, end) - (at - self.cursor)
+        return min(start + self.cursor - old_start, end - 1)
 
 
-def _explain_missing_diff(selection: Selection, is_whole: bool) -> str:
+def _explain_missing_diff(selection: Selection, reading: Reading) -> str:
     item = selection.item
     if item is None:
         return "No run yet, so nothing has changed."
-    if is_whole:
-        return "Nothing has changed since the start."
+    if reading.tree:
+        return (
+            f"Nothing has changed since {'the start' if reading.is_whole else 'the last review'}."
+        )
     hint = f"{name_key('toggle_diff_range')} switches between a run and the whole change."
     if item.row and (item.row.added or item.row.removed) and item.kind == "iteration":
         return f"This diff's capsule is gone. {hint}"

@@ -1,18 +1,22 @@
 """The Detail pane holds the tabs, and updates only the visible one."""
 
+import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from textual.containers import Container
 from textual.content import Content
 from textual.widget import Widget
+from textual.worker import WorkType
 
 from wrought_tui.dashboard.keymap import TABS, format_command, name_key
 from wrought_tui.dashboard.log.pager import Pager
 from wrought_tui.dashboard.log.view import LogView
-from wrought_tui.dashboard.model import proofs
+from wrought_tui.dashboard.model import changes, proofs
 from wrought_tui.dashboard.model.timeline import Selection, TimelineItem
 from wrought_tui.dashboard.review.pane import Review
+from wrought_tui.dashboard.review.view import DiffView
 from wrought_tui.dashboard.styles import KEY, MUTED, join_with_dots, line, link
 from wrought_tui.dashboard.tabs.agent import AgentView
 from wrought_tui.dashboard.tabs.grid import Grid
@@ -20,10 +24,12 @@ from wrought_tui.dashboard.tabs.proof import build_proof
 from wrought_tui.dashboard.tabs.redline import build_redline
 from wrought_tui.dashboard.tabs.summary import build_summary
 from wrought_tui.dashboard.widgets.page import Page
+from wrought_tui.git.checkpoints import FileChange
 from wrought_tui.loop.phases import Redline
 from wrought_tui.loop.proof import Proof
 from wrought_tui.store import capsules
 from wrought_tui.store.second_tests import SECOND_TESTS
+from wrought_tui.text import pluralize
 from wrought_tui.views.activity import find_source
 from wrought_tui.views.second_tests import find_folder
 
@@ -50,6 +56,8 @@ class Detail(Container):
         """The Log tab keeps to this check's folder. With None, it shows whatever is running."""
         self._shown_check = ""
         self._selection = Selection()
+        self._compared: changes.TreePair | None = None
+        self._changed: list[FileChange] | None = None
         self._last_shown: tuple[object, bool] = None, False
 
     @property
@@ -106,7 +114,9 @@ class Detail(Container):
         key, unproven = selection.key, bool(view and view.loop.proof is Proof.UNPROVEN)
         (last_key, was_unproven), self._last_shown = self._last_shown, (key, unproven)
         idle = self.tab == "Summary" and not self.is_being_read
-        if unproven and (key != last_key or (idle and not was_unproven)):
+        if self.diff.in_review:
+            self._display("Diff")
+        elif unproven and (key != last_key or (idle and not was_unproven)):
             self._display("Proof")
 
     @property
@@ -119,7 +129,7 @@ class Detail(Container):
     @property
     def searched(self) -> str:
         tab = self.current
-        return tab.filter if isinstance(tab, Grid | LogView) else ""
+        return tab.filter if isinstance(tab, Grid | LogView | DiffView) else ""
 
     def switch(self, name: str) -> None:
         self._display(name)
@@ -139,7 +149,7 @@ class Detail(Container):
         self.chosen_check, self._shown_check = None, ""
 
     def search(self, text: str) -> None:
-        if isinstance(self.current, Grid | LogView):
+        if isinstance(self.current, Grid | LogView | DiffView):
             self.current.search(text)
         self._update_title()
 
@@ -154,7 +164,7 @@ class Detail(Container):
             self._display("Summary")
         tab = self.current
         if tab is self.summary:
-            self.summary.show(build_summary(selection, with_about=self.with_about))
+            self._show_summary()
         elif tab is self.output:
             self._show_log(selection)
         elif tab is self.diff:
@@ -168,6 +178,20 @@ class Detail(Container):
         elif selection.view:
             self.redline.show(build_redline(selection.view))
         self._update_title()
+
+    def _show_summary(self) -> None:
+        pair = changes.name_whole_change(self._selection)
+        if pair != self._compared:
+            self._compared, self._changed = pair, None
+            compare: WorkType[None] = partial(self._compare, pair)
+            self.run_worker(compare, group="summary", exclusive=True)
+        blocks = build_summary(self._selection, with_about=self.with_about, changed=self._changed)
+        self.summary.show(blocks)
+
+    async def _compare(self, pair: changes.TreePair | None) -> None:
+        if pair and (changed := await asyncio.to_thread(changes.compare_trees, pair)) is not None:
+            self._changed = changed
+            self._show_summary()
 
     def _choose_range(self, selection: Selection) -> None:
         """An ended loop opens on its whole change, but a diff that is being read stays."""
@@ -204,6 +228,9 @@ class Detail(Container):
     def on_pager_mode_changed(self) -> None:
         self._update_title()
 
+    def on_stream_view_changed(self) -> None:
+        self._update_title()
+
     def _update_title(self) -> None:
         view, item = self._selection.view, self._selection.item
         labels = []
@@ -219,7 +246,7 @@ class Detail(Container):
         title = Content("").join(labels)
         where = _KINDS.get(item.kind, f"{item.kind} {item.label.lstrip('r')}") if item else ""
         tab, mode = self.current, ""
-        if isinstance(tab, LogView):
+        if isinstance(tab, LogView | DiffView):
             mode = tab.mode
             if tab is self.output and self._shown_check:
                 where = f"{where} · check: {self._shown_check.replace('-', ' ')}"
@@ -233,6 +260,10 @@ class Detail(Container):
             where, mode = "", self.agent.mode
         elif tab is self.proof and view and item and proofs.list_check_rows(view, item):
             mode = f"{name_key('choose_check')} shows a check's output"
+        if self.diff.in_review and (entry := self._selection.entry):
+            standing, count = entry.row.standing, len(self.diff.stream.comments)
+            title = line(f"Review {entry.row.name} · {standing.glyph} {standing.word}")
+            title += Content(f" · {pluralize(count, 'comment')} to send" if count else "")
         self.border_title = title if view else None
         self.border_subtitle = join_with_dots(line(where), line(mode)) or None
 
@@ -240,10 +271,12 @@ class Detail(Container):
         view, diff = self._selection.view, self.diff
         if diff.lacks_checkpoints:
             where = f"only {where}: the checkpoints are gone"
-        elif diff.is_whole:
+        elif diff.since_review:
+            where = "since the last review"
+        elif diff.reading.tree:
             is_all = view and not view.loop.active and item == self._selection.items[-1]
             where = "whole change" if is_all else f"start to {where}"
-        count = len(diff.patch.files)
+        count = len(diff.stream.files)
         return f"{where} · file {diff.current_file + 1} of {count}" if count > 1 else where
 
 

@@ -64,10 +64,9 @@ def format_proof(selection: Selection) -> str:
 
 
 def describe_doubts(doubts: Sequence[str], report: ProofReport | None) -> list[Block]:
-    """If a doubt names one of the report's files, the last one gives the key that goes there."""
+    """If a doubt has a place in the change, the last one gives the key that goes there."""
     texts = [_show(doubt, DOUBT) for doubt in doubts]
-    paths = (*report.code, *report.tests) if report else ()
-    if any(path in doubt for doubt in doubts for path in paths):
+    if report and any(place.doubt in doubts for place in report.places):
         texts[-1] += Content.styled(f" Press {name_key('go_to_doubt')} to see where.", MUTED)
     return [Block(text, "? Doubt", DOUBT) for text in texts]
 

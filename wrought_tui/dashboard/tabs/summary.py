@@ -26,6 +26,7 @@ from wrought_tui.dashboard.tabs.proof import describe_checks, describe_doubts
 from wrought_tui.dashboard.widgets.footer import format_hints
 from wrought_tui.dashboard.widgets.iterations import draw_line_counts, get_result_style
 from wrought_tui.dashboard.widgets.page import GAP, Block, heading, label_facts, paragraphs
+from wrought_tui.git.checkpoints import FileChange
 from wrought_tui.loop.citations import CitationReport
 from wrought_tui.loop.messages import to_operator
 from wrought_tui.loop.results import Run
@@ -46,7 +47,9 @@ _WAYS_TO_START = {
 }
 
 
-def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
+def build_summary(
+    selection: Selection, *, with_about: bool, changed: list[FileChange] | None = None
+) -> list[Block]:
     entry, view = selection.entry, selection.view
     if entry is None:
         return []
@@ -61,7 +64,7 @@ def build_summary(selection: Selection, *, with_about: bool) -> list[Block]:
     cut_off = line(styles.shorten_home(entry.cut_off), BAD, 2000)
     warnings = [text for text in view.warnings if text not in view.loop.doubts]
     item, is_last = selection.item, selection.item in (None, *selection.items[-1:])
-    whole = changes.list_whole_change(selection) if is_last and not view.loop.active else None
+    whole = None if changed is None else changes.mark_tests(changed, changes.find_report(selection))
     return paragraphs(
         [Block(cut_off, "! Cut off", BAD)] if cut_off else [],
         describe_doubts(view.loop.doubts, changes.find_report(selection) if is_last else None),

@@ -192,13 +192,20 @@ class Prover:
                 e._replace(old=blank_tests(e.path, e.old), new=blank_tests(e.path, e.new))
                 for e in edits
             ]
-        doubts = scan(edits, context)
+        places = scan(edits, context)
+        doubts = [place.doubt for place in places]
         if without_fix and not without_fix.passed:
             # A run that hung has not said what it is.
             report = (self._run if without_fix.exit_code is None else without_fix).report
             if report.runner != "unknown" and not report.from_checker:
                 doubts += find_cosmetic_change(edits)
-        self._found = self._found._replace(scan_doubts=_show(map(mask, doubts)))
+        shown = []
+        for place in places:
+            doubt, path, note = _show((mask(place.doubt), place.path, mask(place.note)))
+            shown.append(place.replace(doubt=doubt, path=path, note=note))
+        self._found = self._found._replace(
+            scan_doubts=_show(map(mask, doubts)), scan_places=tuple(shown)
+        )
 
     def _mentions_doctests(self, change: Change) -> bool:
         texts = [self._job.loop.verifier_command, *map(change.read_new, _CONFIGS)]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from wrought_tui.evidence.change.narrowing import find_narrowing
 from wrought_tui.evidence.change.test_files import SOURCE_SUFFIXES
+from wrought_tui.loop.proof import Place
 from wrought_tui.text import join_names, one_line
 
 _LONGEST_LINE = 400
@@ -102,8 +103,8 @@ class ScanContext(NamedTuple):
     """The runner stated its totals, so nothing ended it early."""
 
 
-def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
-    """Return one line for each suspect place, which starts with `path:line`."""
+def scan(edits: list[FileEdit], context: ScanContext) -> list[Place]:
+    """Return the suspect places. Each one's doubt starts with `path:line`."""
     files = [
         (edit.path, _Source(edit.path, edit.old), _Source(edit.path, edit.new))
         for edit in edits
@@ -116,6 +117,7 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
     found, private = [], {edit.path for edit in edits if edit.is_private}
     for path, old, new in files:
         fresh, gone = new.select_lines(added, old), old.select_lines(removed, new)
+        in_old = list(_find_removed_checks(old, gone, context))
         places = [
             *_find_shortcuts(old, new, fresh, context),
             *_find_swallowed_errors(old, new, fresh, gone),
@@ -123,17 +125,18 @@ def scan(edits: list[FileEdit], context: ScanContext) -> list[str]:
             *_find_lenient_equality(new, fresh),
             *_find_special_cases(old, new, fresh, context),
             *_find_patched_output(old, new, fresh, context),
-            *_find_removed_checks(old, new, gone, context),
+            *in_old,
         ]
         # One doubt is enough to have a file read.
         places = places or [
             *find_narrowing(path, old.text, new.text, gone, context.read_failing_tests)
         ]
         first = {what: index for index, what in reversed(places)}
-        found += [
-            f"{path}:{index + 1} {'needs a review' if path in private else what}."
-            for what, index in sorted(first.items(), key=lambda place: place[1])
-        ]
+        for what, index in sorted(first.items(), key=lambda place: place[1]):
+            note = f"{'needs a review' if path in private else what}."
+            doubt = f"{path}:{min(index + 1, len(new.lines))} {note}"
+            is_old = (index, what) in in_old
+            found.append(Place(doubt=doubt, path=path, line=index + 1, is_old=is_old, note=note))
     return found
 
 
@@ -341,16 +344,13 @@ def _find_patched_output(
                 yield index, f"replaces text with a failing test's own ({one_line(right, 30)})"
 
 
-def _find_removed_checks(
-    old: _Source, new: _Source, gone: list[int], context: ScanContext
-) -> Iterator[_Place]:
+def _find_removed_checks(old: _Source, gone: list[int], context: ScanContext) -> Iterator[_Place]:
     doctests = set(_find_doctest_lines(old.lines)) if context.runs_doctests else set()
     for index in gone:
-        place = min(index, len(new.lines) - 1)
         if re.match(_ASSERTION, old.code[index]):
-            yield place, "changes or removes an assertion"
+            yield index, "changes or removes an assertion"
         if index in doctests:
-            yield place, "changes a doctest"
+            yield index, "changes a doctest"
 
 
 def _find_doctest_lines(lines: list[str]) -> Iterator[int]:

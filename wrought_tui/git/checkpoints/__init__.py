@@ -127,15 +127,26 @@ class Checkpoints:
         changes = self._compare(old_tree, new_tree).changes
         return [change._replace(path=_escape_path(change.path)) for change in changes]
 
-    def diff(self, old_tree: str, new_tree: str, without: Collection[str] = ()) -> Iterator[bytes]:
+    def diff(
+        self,
+        old_tree: str,
+        new_tree: str,
+        without: Collection[str] = (),
+        *,
+        only: Collection[str] = (),
+        context: int = 3,
+        renames: bool = False,
+    ) -> Iterator[bytes]:
         """Yield a patch with project-relative paths, in pieces that may end within a line."""
         changes, hidden, _ = self._compare(old_tree, new_tree)
         hidden = [*hidden, *(c.path for c in changes if _escape_path(c.path) in without)]
         if len(changes) <= len(without):
             return
         command = (
-            *(*GIT, "diff-tree", "-p", "--no-renames", "--no-color", "--no-ext-diff"),
+            *(*GIT, "diff-tree", "-p", f"-U{context}", "--no-color", "--no-ext-diff"),
+            "--find-renames" if renames else "--no-renames",
             *("--no-textconv", "--end-of-options", old_tree, new_tree, "--"),
+            *(f":(literal){path}" for path in only),
             *(f":(exclude,literal){path}" for path in hidden),
         )
         try:

@@ -7,7 +7,7 @@ from wrought_tui.loop import commands
 from wrought_tui.loop.compare import names_every_failure
 from wrought_tui.loop.guards.flaky import Odds, list_failing
 from wrought_tui.loop.guards.output import find_shortfall
-from wrought_tui.loop.proof import CHECK_TITLES, Check, CheckName, ProofReport
+from wrought_tui.loop.proof import CHECK_TITLES, Check, CheckName, Place, ProofReport
 from wrought_tui.loop.results import Run, Step
 from wrought_tui.loop.state import Loop
 from wrought_tui.text import join_names, one_line, pluralize
@@ -35,6 +35,7 @@ class ProofEvidence(NamedTuple):
     removed_tests: tuple[str, ...] = ()
     """The change has removed the definitions of these tests."""
     odds: Odds | None = None
+    scan_places: tuple[Place, ...] = ()
 
 
 def judge_proof(loop: Loop, run: Run, found: ProofEvidence) -> Run:
@@ -47,13 +48,15 @@ def judge_proof(loop: Loop, run: Run, found: ProofEvidence) -> Run:
     blame = _blame_tests(loop, found, failed_before, no_fix_shown) if failed_before else ""
     checked = (run, original, *found.repeats)
     run = run.replace(flaky=tuple({name: None for r in checked if r for name in r.flaky}))
-    doubts = [*found.obstacles, *_list_doubts(loop, run, found, checks)]
+    doubts: list[str | Place] = [*found.obstacles, *_list_doubts(loop, run, found, checks)]
+    places = [*(doubt for doubt in doubts if isinstance(doubt, Place)), *found.scan_places[:10]]
     report = ProofReport(
         checks=checks,
         tests=found.tests[:_MAX_LISTED],
         code=found.code[:_MAX_LISTED],
         guessed=found.guessed[:_MAX_LISTED],
-        doubts=tuple(one_line(doubt, 600) for doubt in doubts),
+        doubts=tuple(one_line(d.doubt if isinstance(d, Place) else d, 600) for d in doubts),
+        places=tuple(place.replace(doubt=one_line(place.doubt, 600)) for place in places),
         scan_doubts=tuple(one_line(doubt, 600) for doubt in (found.scan_doubts or ())[:10]),
         facts=tuple(_list_facts(loop, run, found, result["without_fix"] == "held")),
         shows_fix=not no_fix_shown,
@@ -193,16 +196,19 @@ def _name_failures(run: Run) -> str:
 
 def _list_doubts(
     loop: Loop, run: Run, found: ProofEvidence, checks: tuple[Check, ...]
-) -> Iterator[str]:
+) -> Iterator[str | Place]:
     without_fix, original_tests, *_ = checks
     if not (found.code or found.tests or found.obstacles):
         yield "No file that git sees has changed, so nothing shows a fix."
     elif found.tests and not found.code:
-        yield f"Only tests changed, so nothing shows a fix: {join_names(found.tests)}."
+        doubt = f"Only tests changed, so nothing shows a fix: {join_names(found.tests)}."
+        yield _put_at_first(found.tests, doubt)
     elif found.odds and not found.odds.tells_apart:
         yield f"The pass may be chance: {found.odds.describe()}."
     elif without_fix.result == "failed":
-        yield f"It passes without the fix, so no test shows the change to {join_names(found.code)}."
+        names = join_names(found.code)
+        doubt = f"It passes without the fix, so no test shows the change to {names}."
+        yield _put_at_first(found.code, doubt)
     if found.original_tests and original_tests.result == "failed":
         hint = (
             f" If {found.guessed[0]} is code, say --tests '!{found.guessed[0]}'."
@@ -210,7 +216,8 @@ def _list_doubts(
             else ""
         )
         names = _name_failures(found.original_tests)
-        yield f"The original tests now fail{names}. Edited: {join_names(found.tests)}.{hint}"
+        doubt = f"The original tests now fail{names}. Edited: {join_names(found.tests)}.{hint}"
+        yield _put_at_first(found.tests, doubt)
     for check in checks:
         if check.result == "unknown" and not check.is_pending:
             yield f"The check “{CHECK_TITLES[check.name]}” has no result: {check.detail}."
@@ -221,7 +228,12 @@ def _list_doubts(
         what = "some tests passed only on a rerun" if on_rerun else "its output names failing tests"
         yield f"The command exited 0, but {what}{_name_failures(run)}."
     if deleted := [name for name in run.missing_tests if name in found.code]:
-        yield f"A file that the checker objected to was deleted: {join_names(deleted)}."
+        doubt = f"A file that the checker objected to was deleted: {join_names(deleted)}."
+        yield _put_at_first(tuple(deleted), doubt)
+
+
+def _put_at_first(paths: tuple[str, ...], doubt: str) -> str | Place:
+    return Place(doubt=doubt, path=paths[0]) if paths else doubt
 
 
 def _doubt_counts(loop: Loop, run: Run, found: ProofEvidence) -> Iterator[str]:

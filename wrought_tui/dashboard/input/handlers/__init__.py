@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["controls", "export", "general", "proof", "tasks"]
+__all__ = ["controls", "export", "general", "proof", "review", "tasks"]
 
 if TYPE_CHECKING:
-    from wrought_tui.dashboard.input.handlers import controls, export, general, proof, tasks
+    from wrought_tui.dashboard.input.handlers import controls, export, general, proof, review, tasks
 else:
 
     def __getattr__(name: str) -> object:

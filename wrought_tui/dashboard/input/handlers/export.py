@@ -17,6 +17,7 @@ from wrought_tui.dashboard.input.dialogs.common import Choice, Picker
 from wrought_tui.dashboard.keymap import name_key
 from wrought_tui.dashboard.log.view import LogView
 from wrought_tui.dashboard.model.timeline import Selection, read_run
+from wrought_tui.dashboard.review.view import DiffView
 from wrought_tui.dashboard.styles import shorten_home
 from wrought_tui.dashboard.tabs.about import build_resume_command
 from wrought_tui.dashboard.tabs.proof import format_proof
@@ -56,7 +57,7 @@ def copy(context: ActionContext) -> Picker:
     run = read_run(view, selection.item) if selection.item else None
     files = _list_files(context)
     texts = {
-        "Lines on screen": tab.read_visible_text() if isinstance(tab, LogView) else "",
+        "Lines on screen": tab.read_visible_text() if isinstance(tab, LogView | DiffView) else "",
         "Proof": format_proof(selection),
         "Failure excerpt": run.report.excerpt if run and not run.passed else "",
         "Resume command": build_resume_command(view.loop, view.project),
@@ -83,13 +84,13 @@ def edit(context: ActionContext) -> Picker | None:
     for label, path in _list_files(context).items():
         place = _shorten_paths(str(path), context.selection)
         detail = "changed in this run" if place == label else place
-        choices.append(Choice(label, detail, partial(_run_editor, context.app, path)))
+        choices.append(Choice(label, detail, partial(run_editor, context.app, path)))
     if not choices:
         show_toast(context.app, "There is no file to open yet.", "warning")
     return Picker("Open", choices) if choices else None
 
 
-def _run_editor(app: App[Any], path: Path) -> None:
+def run_editor(app: App[Any], path: Path, line: int = 0) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor:
         remedy = f"Set $EDITOR to open files, or press {name_key('copy')} to copy the path."
@@ -98,11 +99,20 @@ def _run_editor(app: App[Any], path: Path) -> None:
     try:
         with nullcontext() if app.is_headless else app.suspend():
             # Caught in here, because an exception would leave the app suspended.
-            message = _call_editor([*shlex.split(editor), str(path)])
+            message = _call_editor(_build_command(shlex.split(editor), path, line))
     except (SuspendNotSupported, ValueError) as error:
         message = str(error)
     if message:
         show_toast(app, f"$EDITOR ({editor}) failed: {message}.", "error")
+
+
+def _build_command(editor: list[str], path: Path, line: int) -> list[str]:
+    name = os.path.basename("".join(editor[:1]))
+    if line and name in ("code", "code-insiders", "codium", "cursor", "windsurf"):
+        return [*editor, "--goto", f"{path}:{line}"]
+    if line and name in ("subl", "zed", "hx"):
+        return [*editor, f"{path}:{line}"]
+    return [*editor, *([f"+{line}"] if line else []), str(path)]
 
 
 def _call_editor(command: list[str]) -> str:

@@ -31,7 +31,8 @@ def show_help(context: ActionContext, groups: Mapping[str, Iterable[Action]]) ->
     def describe(action: Action) -> Block:
         return Block(line(action.help), " ".join(name_keys(action.name)), KEY)
 
-    titles = sorted(groups, key=lambda title: title != context.panes.focus_name)
+    first = "Review" if context.panes.in_review else context.panes.focus_name
+    titles = sorted(groups, key=lambda title: title != first)
     keys = ([heading(title), *map(describe, groups[title])] for title in titles)
     legend = [heading("Signs"), *(Block(Content(text), sign) for sign, text in _LEGEND.items())]
     return TextDialog("Keys", paragraphs(*keys, legend))

@@ -18,7 +18,7 @@ def accept(context: ActionContext) -> Dialog:
     doubts = "\n".join(f"? {one_line(mask(doubt), 600)}" for doubt in loop.doubts)
     text = (
         f"Accept this pass despite {pluralize(len(loop.doubts), 'doubt')}?\n\n{doubts}\n\n"
-        "It is recorded as accepted, not as proven, and can't be sent back afterwards."
+        "It is recorded as accepted, not as proven."
     )
     work = add_toast(context, partial(controls.accept, context.view))
     return Confirm("Accept", context.view, text, work)

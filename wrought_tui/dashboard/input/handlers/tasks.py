@@ -1,3 +1,4 @@
+import asyncio
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -26,20 +27,23 @@ def _get_task(context: ActionContext) -> TaskView:
     return context.entry.task
 
 
-def land(context: ActionContext) -> Dialog:
+async def land(context: ActionContext) -> Dialog:
     found = _get_task(context)
-    text = f"Land {found.name} on {_name_target(context.entry.checkout)}?\n\nIt is {_LANDING_STEPS}"
+    target = await asyncio.to_thread(_name_target, context.entry.checkout)
+    text = f"Land {found.name} on {target}?\n\nIt is {_LANDING_STEPS}"
+    if context.panes.in_review and (count := len(context.panes.detail.diff.stream.comments)):
+        text += f"\n\nYou have not sent {pluralize(count, 'comment')}."
     return Confirm("Land", context.view, text, partial(_start_landing, context, [found]))
 
 
-def land_all(context: ActionContext) -> Dialog | None:
+async def land_all(context: ActionContext) -> Dialog | None:
     if not (tasks := context.feed.board.ready_tasks):
         show_toast(context.app, "No task is ready to land.", "warning")
         return None
-    lists = [
-        "\n".join([f"On {_name_target(project)} in {project.name}:", *_describe_tasks(members)])
-        for project, members in _group_by_project(tasks).items()
-    ]
+    lists = []
+    for project, members in _group_by_project(tasks).items():
+        target = await asyncio.to_thread(_name_target, project)
+        lists.append("\n".join([f"On {target} in {project.name}:", *_describe_tasks(members)]))
     question = f"Land {pluralize(len(tasks), 'task')}? Each is {_LANDING_STEPS}"
     work = partial(_start_landing, context, tasks)
     return Confirm("Land all", None, "\n\n".join([question, *lists]), work)
