@@ -29,7 +29,8 @@ def disturb(folder):
 def look(project, *task):
     project.cli("status")
     project.cli("status", "--json")
-    project.cli("status", "--check", "--proven")
+    # In a task's worktree any edit counts, as it does for `land`.
+    project.cli("status", "--check", "--proven", code=1 if task else 0)
     assert "vat.py" in project.cli("report", *task)
     project.cli("doctor")
     with Terminal([BIN / "wrought-tui"], project.root) as terminal:

@@ -3,7 +3,6 @@
 import json
 import os
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -78,7 +77,7 @@ def status(project: Path, as_json: bool, everywhere: bool, check: bool, proven: 
     views = [_add_edits(view) for found in projects for view in found.loops]
     problems = [problem for found in projects for problem in found.problems]
     tasks = [task for found in projects for task in read_tasks(found.path, problems)]
-    tasks = [replace(task, view=task.view and _add_edits(task.view)) for task in tasks]
+    tasks = [task.with_edits(_add_edits(task.view)) if task.view else task for task in tasks]
     if as_json:
         lists = {"loops": list(map(_format_json, views)), "tasks": list(map(_format_task, tasks))}
         click.echo(json.dumps({"format": FORMAT} | lists, indent=2))
@@ -159,10 +158,10 @@ def _check_pass(view: LoopView, *, proven: bool) -> bool:
 
 def _add_edits(view: LoopView, *, strict: bool = False) -> LoopView:
     if view.has_fix_in_place and not view.edited:
-        from wrought_tui.engine.checkpointing import find_edits_to_fix
+        from wrought_tui.runner.edits import find_edits
 
         with nullcontext() if strict else suppress(UserError):
-            return view._replace(edited=tuple(find_edits_to_fix(view.project, view.loop)))
+            return view._replace(edited=tuple(find_edits(view)))
     return view
 
 

@@ -27,6 +27,7 @@ class Verb(Enum):
     LAND_AGAIN = auto()
     OPEN_PR = auto()
     REDO = auto()
+    RERUN = auto()
     RESUME = auto()
     RETRY = auto()
     REWIND = auto()

@@ -20,6 +20,8 @@ def list_next_steps(found: Situation) -> list[NextStep]:
         verbs = [*again, Verb.OPEN_PR] if is_held else [Verb.REDO, *again]
     elif found.loss is Loss.LOOP or task.state is TaskState.REJECTED:
         verbs = []
+    elif found.is_edited and not found.loss:
+        verbs = [Verb.RERUN]
     elif found.may_land or (task.state is TaskState.LANDING and loop and not loop.rewound):
         return [NextStep(Verb.LAND)]
     elif task.state is TaskState.CANCELLED:

@@ -27,6 +27,8 @@ class Situation:
     has_worktree: bool = True
     has_line: bool = False
     """A rehearsal or `land` is alive, and will get to it if it waits its turn."""
+    is_edited: bool = False
+    """Its worktree has changed since its pass. Few readers pay git to learn that."""
 
     @property
     def name(self) -> str:
@@ -65,7 +67,7 @@ class Situation:
 
     @property
     def needs_operator(self) -> bool:
-        if self.state is TaskState.BLOCKED or self.loss:
+        if self.state is TaskState.BLOCKED or self.loss or self.is_edited:
             return True
         loop = self.loop
         if self.task.finished or not loop or loop.phase is Phase.WORKING:

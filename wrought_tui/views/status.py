@@ -39,7 +39,7 @@ class LoopView(NamedTuple):
     """These other sessions stopped here, and were ignored."""
     task: Task | None = None
     edited: tuple[str, ...] = ()
-    """These files of the fix have changed since its pass. Few readers pay git to learn that."""
+    """These files have changed since its pass. Few readers pay git to learn that."""
 
     @property
     def project(self) -> Path:
@@ -57,7 +57,8 @@ class LoopView(NamedTuple):
     @property
     def edits(self) -> str:
         names = join_names(self.edited)
-        return f"Files of the fix have changed since: {names}." if self.edited else ""
+        where = "in its worktree" if self.task else "of the fix"
+        return f"Files {where} have changed since: {names}." if self.edited else ""
 
     @property
     def needs_operator(self) -> bool:

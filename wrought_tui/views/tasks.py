@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop.messages.next_steps import describe_steps
@@ -26,6 +27,10 @@ class TaskView(Situation):
     files: TaskFiles
     view: LoopView | None = None
 
+    def with_edits(self, view: LoopView) -> Self:
+        """Take in a view of its loop that knows which files have been edited."""
+        return replace(self, view=view, is_edited=bool(view.edited))
+
     @property
     def own_reason(self) -> str:
         """Why it stands where it does, or "" if its loop says that."""
@@ -33,6 +38,8 @@ class TaskView(Situation):
         reason = describe_reason(task, loop)
         if loss:
             return (loss is reasons.Loss.RUN and reason) or to_sentence(LOSSES[loss])
+        if self.is_edited and self.view:
+            return self.view.edits
         if task.state is TaskState.CANCELLED:
             return "Cancelled before it began."
         if task.state is TaskState.LANDING and not self.is_landing:
@@ -89,6 +96,8 @@ def read_task(files: TaskFiles) -> TaskView:
 
 def explain_unlandable(found: TaskView) -> str:
     """Say why the task can't be landed, or return ""."""
+    if found.is_edited:
+        return f"{found.own_reason} Next: {found.advice}."
     try:
         step(found.task, events.Land(found.loop, reasons.Busy(step="merge")))
     except UserError as refusal:

@@ -20,6 +20,7 @@ _WORDS = {
     Verb.LAND_AGAIN: ("land", "to try it again"),
     Verb.OPEN_PR: ("land --pr", "to put it on a branch of its own"),
     Verb.REDO: ("extend {}", "to have the agent redo it"),
+    Verb.RERUN: ("rerun", "to prove it as it stands"),
     Verb.RESUME: ("resume", "to go on"),
     Verb.RETRY: ("resume", "to try it again as it was"),
     Verb.REWIND: ("rewind 0", "to take its edits back"),
