@@ -115,11 +115,6 @@ SCRIPTS = {
                 commit="Quote fields in the CSV export\n\n"
                 "A comma in a product's name shifted the columns after it.",
             ),
-            Attempt(
-                "No other module writes CSV. The new test guards against recurrence.",
-                _CSV_FIX,
-                "I will look for other code that joins fields by hand.",
-            ),
         ),
     ),
     "login-500": Script(
