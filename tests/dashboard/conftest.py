@@ -6,6 +6,7 @@ import pytest
 from textual._compositor import Compositor
 from textual._context import active_app
 
+from wrought_tui.dashboard.app import Dashboard
 from wrought_tui.dashboard.model.feed import feed
 
 
@@ -17,6 +18,7 @@ async def wait_for_empty_queues(*_):
             node for screen in app.screen_stack for node in screen.walk_children(with_self=True)
         )
         is_busy = any(node.message_queue_size for node in (app, *nodes))
+        is_busy |= isinstance(app, Dashboard) and bool(app.type_ahead.waiting)
         quiet_rounds = 0 if is_busy else quiet_rounds + 1
         if is_busy:
             await asyncio.sleep(0.001)

@@ -56,12 +56,16 @@ class Driver:
         return screen_text(self.app)
 
     async def type(self, text):
-        """Send the text to the focused field in one burst, which costs one frame."""
+        """Send the text to the focused field in one burst."""
         field = self.app.focused
-        for character in text:
-            self.app.post_message(Key(character, character))
+        self.send_burst(*text)
         await until(lambda: field.value.endswith(text), text)
         await self.pilot.pause()
+
+    def send_burst(self, *keys):
+        """As a terminal does, with no wait between them."""
+        for key in keys:
+            self.app.post_message(Key(key, key if len(key) == 1 else None))
 
     async def sees(self, *texts):
         await until(

@@ -1,6 +1,10 @@
 """Real nights, cleared from the overview by keys alone."""
 
+import subprocess
+import threading
+
 from tests.dashboard.driving import until, watching
+from tests.dashboard.test_controls import escalate_with
 from tests.runner.night import Night, fix
 from tests.support import Project, wait_for
 from wrought_tui.demo.night.stage import stage_night
@@ -60,8 +64,9 @@ async def test_a_conflict_is_redone_and_another_task_is_discarded(tmp_path):
         await ui.is_told("cart: Not landed. It conflicts with HEAD in README.")
         await ui.sees("▸■ cart", "+ have it redone")
         await answer(ui, "+", "enter")
-        await ui.sees("▸✓ cart")
-        await answer(ui, "j", "X", "y")
+        await ui.sees("▸✓ cart", "2 ready")
+        await select(ui, "tax")
+        await answer(ui, "X", "y")
         await ui.sees("▸⊘ tax", "git branch tax")
     assert [task["state"] for task in night.tasks().values()] == ["resting", "discarded"]
 
@@ -76,11 +81,12 @@ async def test_a_landing_shows_its_step_and_outlives_the_dashboard(tmp_path):
     night.commit()
     gate.touch()
     async with watching(night.root, size=SMALL) as ui:
-        await answer(ui, "*", "y")
+        await answer(ui, "L", "y")
         await ui.sees("▸◐ cart", "Landing: running its tests")
         await ui.press("X")
         await ui.is_told("It is being landed")
-        await answer(ui, "j", "X", "y")
+        await select(ui, "tax")
+        await answer(ui, "X", "y")
         await ui.is_told("tax: Discarded.")
     gate.unlink()
     wait_for(lambda: night.task("cart")["state"] == "landed", "the landing")
@@ -102,3 +108,72 @@ async def test_a_task_with_no_loop_can_be_resumed_or_cancelled(tmp_path):
         await answer(ui, "g", "c", "y")
         await ui.sees("none needs you", "▸⊘ tax")
     await until(lambda: not night.workers())
+
+
+async def test_a_prompt_task_is_approved_at_the_redline(tmp_path):
+    night = Night(tmp_path / "shop")
+    script = f'if grep -q "Say good" "$turns/$n"; then {fix("cart")}; else echo "#" >> cart.py; fi'
+    night.add("cart", script, prompt="The total is off.", max_iterations=2)
+    night.run(code=1)
+    escalate_with("grep -q 'The total is off' && echo Say good.")
+    async with watching(night.root, size=SMALL, suggested_model="strong") as ui:
+        await ui.sees("REDLINE", "a review and approve")
+        await answer(ui, "a", "1", "2", "3", "a")
+        await ui.sees("PROVEN", "L land")
+    assert night.rested("cart", "passed")["loop"]["redline"] == "candidate"
+
+
+async def test_an_edited_task_is_not_ready_until_the_edit_is_undone_or_proven(tmp_path):
+    night = Night(tmp_path / "shop")
+    night.add("cart", setup="date > made-by-setup")
+    night.add("tax")
+    night.run()
+    worktree = night.worktree("cart")
+    worktree.write(".env", "NO_CHECKPOINT=holds this\n")
+    worktree.write("made-by-setup", "Again.\n")
+    async with watching(night.root, size=SMALL) as ui:
+        for name, text in (("cart.py", 'value = "bad"\n'), ("README", "Mine.\n")):
+            await ui.sees("2 ready")
+            before = (worktree.root / name).read_text()
+            worktree.write(name, text)
+            await ui.sees("≠ cart", "1 ready", f"changed since: {name}.")
+            worktree.write(name, before)
+        await ui.sees("2 ready")
+        worktree.write("new.py", "")
+        await ui.sees("▸≠ cart", "changed since: new.py.")
+        assert [task.name for task in ui.main.board.ready_tasks] == ["tax"]
+        assert not night.task("cart")["ready"]
+        await ui.press("L")
+        await ui.is_told("changed since: new.py")
+        assert "wrought-tui rerun --loop cart" in night.cli("status")
+        night.cli("rerun", "--loop", "cart")
+        await ui.sees("▸✓ cart", "2 ready")
+    await until(lambda: not night.workers())
+
+
+async def test_git_never_runs_on_the_ui_thread(tmp_path, monkeypatch):
+    night = Night(tmp_path / "shop")
+    night.add("cart")
+    night.add("tax")
+    night.run()
+    night.git("switch", "-c", "release")
+    threads, start = set(), subprocess.Popen.__init__
+
+    def note_thread(self, command, **options):
+        threads.add((threading.current_thread(), " ".join(map(str, command))))
+        start(self, command, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", note_thread)
+    async with watching(night.root) as ui:
+        await ui.sees("cart.py")
+        for key, text in (("L", "Land cart on release?"), ("*", "On release in shop")):
+            await ui.press(key)
+            await ui.sees(text)
+            await answer(ui, "n")
+        await ui.press("J", *"12467")
+        for key in "Xyv?":
+            await ui.press(key)
+            await answer(ui, "escape")
+        await ui.settles()
+    assert threads
+    assert [command for thread, command in threads if thread is threading.main_thread()] == []

@@ -2,8 +2,6 @@
 
 import shutil
 
-from textual.events import Key
-
 from tests.dashboard import scenes
 from tests.dashboard.driving import until, watching
 from tests.dashboard.night_scene import NightScene, morning
@@ -142,18 +140,6 @@ async def test_with_no_match_the_keys_stay_with_the_list(tmp_path):
         await ui.sees("▸? csv-export")
 
 
-async def test_keys_that_come_with_enter_do_not_join_the_text(tmp_path):
-    scene = scenes.paused(tmp_path / "shop")
-    async with watching(scene.root, scenes.running(tmp_path / "api").root) as ui:
-        for opener, text in (("s", "note"), ("/", "api")):
-            await ui.press(opener)
-            for key in (*text, "enter", "p"):
-                ui.app.post_message(Key(key, key if len(key) == 1 else "\r"))
-            await until(lambda: ui.main.panes.focus_name == "Loops" and ui.app.screen is ui.main)
-        await ui.sees("Loops /api ")
-    assert scene.project.state["outbox"][-1]["text"].endswith("note")
-
-
 async def test_a_pass_that_was_sent_back_has_no_tick_and_a_refusal_names_the_keys(tmp_path):
     night = NightScene(tmp_path / "shop")
     doubted = scenes.gather_evidence(without_fix=scenes.make_run())
@@ -183,3 +169,12 @@ async def test_a_pass_says_why_it_is_not_ready_and_can_still_be_landed(tmp_path)
             await ui.press("escape")
             await ui.closes_dialogs()
             await ui.press("j")
+
+
+async def test_the_iterations_take_only_the_lines_that_they_need(tmp_path):
+    async with watching(morning(tmp_path / "shop").root, size=(140, 40)) as ui:
+        await ui.press("J", "1")
+        for _ in range(3):
+            table = ui.main.iterations
+            await until(lambda table=table: table.size.height == table.count + 1)
+            await ui.press("J")

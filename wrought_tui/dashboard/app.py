@@ -6,12 +6,14 @@ from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.events import Event, Key, Paste
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
 
 from wrought_tui.dashboard.alerts import NAME, Alerts, show_toast
 from wrought_tui.dashboard.input.context import DashboardOptions
 from wrought_tui.dashboard.input.keys import install_keys
+from wrought_tui.dashboard.input.type_ahead import TypeAhead
 from wrought_tui.dashboard.model.feed.feed import Feed
 from wrought_tui.dashboard.screen import MainScreen
 from wrought_tui.dashboard.terminal_input import FilteringDriver
@@ -47,6 +49,13 @@ class Dashboard(App[None]):
             projects, lambda: self.post_message(self.FilesChanged()), everywhere=everywhere
         )
         self._options = DashboardOptions(read_only, banner, suggested_model, clock)
+        self.type_ahead = TypeAhead(self, super().on_event)
+
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key | Paste) and not event.is_forwarded:
+            await self.type_ahead.take(event)
+        else:
+            await super().on_event(event)
 
     def run_or_raise(self) -> None:
         """Textual keeps a crash to itself, so the command would exit 0 and log nothing."""

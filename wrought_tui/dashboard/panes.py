@@ -15,10 +15,9 @@ from wrought_tui.dashboard.tabs.summary import build_preview
 from wrought_tui.dashboard.widgets.iterations import Iterations
 from wrought_tui.dashboard.widgets.loops import Loops
 from wrought_tui.dashboard.widgets.page import Page
-from wrought_tui.loop.fields import DEFAULT_BUDGET
 
 _WIDE, _VERY_WIDE = 120, 170
-_BORDERS, _TABLE_FRAME = 2, 3
+_BORDERS, _TABLE_FRAME, _HEADER_AND_FOOTER = 2, 3, 5
 _SHORTEST_PREVIEW, _ROOM_FOR_SUMMARY, _USUAL_PREVIEW = 4, 7, 12
 
 
@@ -132,17 +131,14 @@ class Panes(Container):
     def _arrange_around_loop(self, *, is_narrow: bool) -> None:
         (width, height), view = self.app.size, self.iterations.selection.view
         has_list = self.loops.several and not is_narrow
-        # Room for the whole budget, so that the panes don't move as runs arrive.
-        budget = view.loop.max_iterations + 1 if view and view.loop.active else 1
-        # One height for all loops, so that the panes don't move as the selection does.
-        rows = max(self.iterations.count, budget, DEFAULT_BUDGET + 1 if has_list else 0)
-        table = min(rows + _TABLE_FRAME, max(5, height * 3 // 8))
+        table = min(max(1, self.iterations.count) + _TABLE_FRAME, max(5, height * 3 // 8))
+        beside = height - _HEADER_AND_FOOTER
+        self._about.styles.max_height = max(beside * 2 // 5, beside - self.loops.count - _BORDERS)
         is_bare = self.is_zoomed or self.in_review or (view is None and not has_list)
         classes = {
             "-bare": is_bare,
             "-wide": not (is_bare or is_narrow),
             "-very-wide": width >= _VERY_WIDE,
-            "-several": has_list,
             "-loopless": view is None,
         }
         self._set_layout(*(name for name, holds in classes.items() if holds))

@@ -1,6 +1,7 @@
 """Gathers a loop's runs, and what is known about its test."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from wrought_tui.text import join_names, pluralize
 from wrought_tui.views.status import LoopView
 
 _RUNS_READ = 20
+FAILING = "Failing"
 TEST_CHECKS = (
     "The assertion is right, and not oversharp",
     "The test is not flaky or tied to this environment",
@@ -34,13 +36,13 @@ def run_of(view: LoopView, row: Iteration) -> Run | None:
     return capsules.read_run(view.capsules, row)
 
 
-def gather_evidence(view: LoopView) -> list[Fact]:
+def gather_evidence(view: LoopView, name_test: Callable[[str], str] = str) -> list[Fact]:
     """Return what the operator should weigh before an escalation."""
     loop = view.loop
     last, attempts = loop.last_run, loop.attempts
     if last is None:
         return []
-    failures = [f"{failure.name}: {failure.reason}" for failure in last.report.failures[:3]]
+    failures = [f"{name_test(test.name)}: {test.reason}" for test in last.report.failures[:3]]
     assertion = last.cause or "\n".join(failures) or last.report.excerpt[-600:] or last.verdict
     idle = [
         str(row.number)
@@ -51,9 +53,9 @@ def gather_evidence(view: LoopView) -> list[Fact]:
     ]
     unknown = "" if loop.trees else "unknown without git"
     return [
-        Fact("Failing", assertion),
+        Fact(FAILING, assertion),
         Fact("Agent's audit", loop.escalation.audit or "not given yet"),
-        _compare_with_baseline(view, last),
+        _compare_with_baseline(view, last, name_test),
         Fact(
             "Tests edited",
             join_names(loop.edited_tests) or unknown or "none",
@@ -68,7 +70,7 @@ def gather_evidence(view: LoopView) -> list[Fact]:
     ]
 
 
-def _compare_with_baseline(view: LoopView, last: Run) -> Fact:
+def _compare_with_baseline(view: LoopView, last: Run, name_test: Callable[[str], str]) -> Fact:
     loop = view.loop
     baseline = (last.step == "regression" and loop.regression_baseline) or loop.baseline
     if baseline is None:
@@ -88,7 +90,7 @@ def _compare_with_baseline(view: LoopView, last: Run) -> Fact:
             groups["failed in another way at the baseline"].append(failure.name)
     for name, number in _find_fixing_iterations(view, tests.fixed, baseline).items():
         groups[f"fixed in iteration {number}"].append(name)
-    lines = [f"{join_names(names, 3)}: {what}" for what, names in groups.items()]
+    lines = [f"{join_names([*map(name_test, names)], 3)}: {what}" for what, names in groups.items()]
     return Fact(
         "Baseline", "\n".join(lines) or f"failed {'the same' if same else 'in another'} way"
     )

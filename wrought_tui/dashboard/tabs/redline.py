@@ -6,6 +6,7 @@ from wrought_tui.dashboard.widgets.page import Block, heading, label_facts, para
 from wrought_tui.loop.phases import Phase, Redline, Status
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import capsules
+from wrought_tui.views.overview import shorten_test
 from wrought_tui.views.redline_evidence import gather_evidence
 from wrought_tui.views.status import LoopView
 
@@ -21,7 +22,7 @@ def build_evidence(view: LoopView) -> list[Block]:
     """List doubts about the test first, since a long failure can fill the page."""
     return [
         Block(prose(f"! {fact.text}", DOUBT) if fact.suspect else prose(fact.text), fact.label)
-        for fact in sorted(gather_evidence(view), key=lambda fact: not fact.suspect)
+        for fact in sorted(gather_evidence(view, shorten_test), key=lambda fact: not fact.suspect)
     ]
 
 

@@ -18,14 +18,11 @@ class Prompt(Horizontal):
         self.input = LineInput(placeholder=purpose, compact=True, id="search", max_length=200)
         super().__init__(Label("/"), self.input)
         self._search, self._back_to = search, back_to
-        self._is_submitted = False
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if not self._is_submitted:
-            self._search(event.value)
+        self._search(event.value)
 
     def on_input_submitted(self) -> None:
-        self._is_submitted = True
         self.screen.set_focus(self._back_to)
 
     def on_descendant_blur(self) -> None:

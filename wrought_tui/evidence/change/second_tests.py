@@ -9,11 +9,14 @@ from wrought_tui.evidence.change.definitions import find_title
 from wrought_tui.evidence.change.outline import read_outline, walk
 from wrought_tui.evidence.change.test_files import is_config, select_test_files
 
+_QUOTES = "\"'`"
+
 
 class Definition(NamedTuple):
     title: str
     line: int
     source: str
+    suites: tuple[str, ...] = ()
 
 
 def is_test_file(path: str, text: str) -> bool:
@@ -25,17 +28,28 @@ def is_test_file(path: str, text: str) -> bool:
 
 def list_tests(path: str, text: str) -> list[Definition]:
     outline = read_outline(path, text)
-    parts = (chain[-1] for chain in walk(outline)) if outline else ()
     return [
-        Definition(part.name, text.count("\n", 0, text.find(source)) + 1, source)
-        for part in parts
+        Definition(
+            part.name,
+            text.count("\n", 0, text.find(source)) + 1,
+            source,
+            tuple(suite.name for suite in suites),
+        )
+        for *suites, part in (walk(outline) if outline else ())
         if part.kind == "test" and (source := part.text.strip("\n"))
     ]
 
 
 def find_test(name: str, tests: list[Definition]) -> Definition | None:
+    """Of several with its title, choose the one whose classes or suites the name has."""
     title = find_title(name)
-    return next((test for test in tests if test.title.strip("\"'`") == title), None)
+
+    def count_named_suites(test: Definition) -> int:
+        suites = (re.escape(suite.strip(_QUOTES)) for suite in test.suites)
+        return sum(1 if re.search(rf"(?<!\w){suite}(?!\w)", name) else -1 for suite in suites)
+
+    namesakes = (test for test in tests if test.title.strip(_QUOTES) == title)
+    return max(namesakes, key=count_named_suites, default=None)
 
 
 def choose_path(path: str, is_taken: Callable[[str], bool]) -> str:

@@ -15,6 +15,7 @@ from textual.widgets import Button, Static
 from wrought_tui.dashboard.alerts import show_toast
 from wrought_tui.dashboard.input.context import ActionContext
 from wrought_tui.dashboard.input.navigation import SCROLLS, scroll
+from wrought_tui.dashboard.input.type_ahead import HOLDS_KEYS
 from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import KEY, line, shorten_home
 from wrought_tui.loop.messages.to_operator import describe_standing
@@ -131,7 +132,7 @@ class Dialog(ModalScreen[bool]):
             self._busy = True
             self.show_notice("")
             # The app owns the worker, so that a failure is shown even after the dialog closes.
-            self.app.run_worker(self._attempt(work, stay))
+            self.app.run_worker(self._attempt(work, stay), group="" if stay else HOLDS_KEYS)
 
     async def _attempt(self, work: Callable[[], object], stay: bool) -> None:
         try:

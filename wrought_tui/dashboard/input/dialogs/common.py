@@ -1,12 +1,15 @@
+import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import OptionList, Static
 
 from wrought_tui.dashboard.input.dialogs.base import Dialog, KeyButton, Work
+from wrought_tui.dashboard.input.type_ahead import HOLDS_KEYS
 from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import MUTED, fit, line, prose
 from wrought_tui.dashboard.widgets.line_input import LineInput
@@ -28,6 +31,22 @@ class Confirm(Dialog):
 
     def action_confirm(self) -> None:
         self.attempt(self._work)
+
+
+class LateConfirm(Confirm):
+    """Its text needs git, so a thread writes it."""
+
+    def __init__(self, title: str, view: LoopView | None, write: Callable[[], str], work: Work):
+        super().__init__(title, view, work=work)
+        self._write = write
+
+    def on_mount(self) -> None:
+        self.run_worker(self._show_text(), group=HOLDS_KEYS)
+
+    async def _show_text(self) -> None:
+        text = await asyncio.to_thread(self._write)
+        for page in self.query(Page):
+            page.show([Block(Content(strip_controls(text)))])
 
 
 class FormField(NamedTuple):
@@ -52,12 +71,11 @@ class Form(Dialog):
             yield LineInput(field.value, placeholder=one_line(field.placeholder), compact=True)
         yield from self.compose_buttons()
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.input.value = event.value
+    def on_input_submitted(self) -> None:
         self.action_submit()
 
     def action_submit(self) -> None:
-        self.attempt(partial(self._work, *(field.value for field in self.query(Input))))
+        self.attempt(partial(self._work, *(field.value for field in self.query(LineInput))))
 
 
 class Choice(NamedTuple):

@@ -3,20 +3,21 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from textwrap import dedent
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Checkbox, Input, Static
+from textual.widgets import Checkbox, Static
 
 from wrought_tui.dashboard.input.background import BackgroundCommand
 from wrought_tui.dashboard.input.context import ActionContext
 from wrought_tui.dashboard.input.dialogs.base import Dialog, KeyButton, add_toast
 from wrought_tui.dashboard.input.dialogs.common import Confirm, TextDialog
 from wrought_tui.dashboard.keymap import bind_keys, name_key
-from wrought_tui.dashboard.styles import GOOD, KEY, MUTED
+from wrought_tui.dashboard.styles import GOOD, KEY, MUTED, line, prose
 from wrought_tui.dashboard.tabs.redline import build_evidence
 from wrought_tui.dashboard.tabs.summary import build_excerpt
 from wrought_tui.dashboard.widgets.line_input import LineInput
@@ -27,7 +28,8 @@ from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.faults import explain_error
 from wrought_tui.text import join_names, strip_controls
 from wrought_tui.views.brief import DISCLOSURE, write_brief
-from wrought_tui.views.redline_evidence import TEST_CHECKS
+from wrought_tui.views.failing_sources import find_failing_sources
+from wrought_tui.views.redline_evidence import FAILING, TEST_CHECKS
 from wrought_tui.views.status import LoopView
 
 _Handler = Callable[[ActionContext], Dialog]
@@ -67,6 +69,7 @@ class RedlineDialog(Dialog):
         super().__init__("Redline", context.view)
         self._action_context, self._decline, self._fix_oracle = context, decline, fix_oracle
         self._evidence = Page()
+        self._sources: list[list[Block]] = []
         self._checks = [
             NumberedCheckbox(Content(claim), name=name_key(f"redline_tick_{number}"), compact=True)
             for number, claim in enumerate(TEST_CHECKS, 1)
@@ -77,6 +80,7 @@ class RedlineDialog(Dialog):
 
     def on_mount(self) -> None:
         self.update_loop(self.view)
+        self._find_sources()
 
     def compose_body(self) -> ComposeResult:
         yield self._evidence
@@ -92,15 +96,32 @@ class RedlineDialog(Dialog):
         before = self.view.loop
         super().update_loop(view)
         loop = self.view.loop
-        self._evidence.show(
-            paragraphs(build_evidence(self.view), build_excerpt(self.view, loop.last_run))
-        )
         if loop.status is before.status and loop.reason != before.reason:
             self.show_notice(loop.reason)
         if loop.attempts != before.attempts:
             # The ticks were given for another failure.
             for check in self._checks:
                 check.value = False
+            self._find_sources()
+        self._show_evidence()
+
+    def _find_sources(self) -> None:
+        async def find() -> None:
+            self._sources = await asyncio.to_thread(_build_sources, self.view)
+            self._show_evidence()
+
+        self._sources = []
+        self.run_worker(find, exclusive=True)  # type: ignore[arg-type]
+
+    def _show_evidence(self) -> None:
+        """The first test's source follows its failure, so that a small screen has both."""
+        facts, excerpt = (
+            build_evidence(self.view),
+            build_excerpt(self.view, self.view.loop.last_run),
+        )
+        place = next((n for n, fact in enumerate(facts, 1) if fact.label == FAILING), 0)
+        first, *others = self._sources or [[]]
+        self._evidence.show(paragraphs([*facts[:place], *first, *facts[place:]], *others, excerpt))
 
     @property
     def _all_checked(self) -> bool:
@@ -109,8 +130,7 @@ class RedlineDialog(Dialog):
     def on_checkbox_changed(self) -> None:
         self.set_class(self._all_checked, "-checked")
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._model.value = event.value
+    def on_input_submitted(self) -> None:
         self._leave_model()
 
     def _leave_model(self) -> None:
@@ -176,6 +196,13 @@ class RedlineDialog(Dialog):
 
     def _open_on_top(self, dialog: Dialog) -> None:
         self.app.push_screen(dialog, lambda done: self.close(done=True) if done else None)
+
+
+def _build_sources(view: LoopView) -> list[list[Block]]:
+    return [
+        [Block(line(f"{path}:{test.line}", MUTED)), Block(prose(dedent(test.source)))]
+        for path, test in find_failing_sources(view)
+    ]
 
 
 def run_in_background(view: LoopView, event: Approve | Rerun) -> None:
