@@ -28,7 +28,7 @@ _KEYS: dict[Verb, Hints] = {
     Verb.LAND: {"land": "land", "review": "review"},
     Verb.LAND_AGAIN: {"land": "land again"},
     Verb.REDO: {"extend": "have it redone"},
-    Verb.RERUN: {"show_diff": "review"},
+    Verb.RERUN: {"review": "review and rerun"},
     Verb.RESUME: {"pause": "resume"},
     Verb.RETRY: {"pause": "resume"},
     Verb.SEND_BACK: {"extend": "send back"},

@@ -1,5 +1,3 @@
-import asyncio
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,7 +7,6 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 
 from wrought_tui.dashboard.input.dialogs.base import Dialog, KeyButton, Work
-from wrought_tui.dashboard.input.type_ahead import HOLDS_KEYS
 from wrought_tui.dashboard.keymap import bind_keys, name_key
 from wrought_tui.dashboard.styles import MUTED, fit, line, prose
 from wrought_tui.dashboard.widgets.line_input import LineInput
@@ -31,22 +28,6 @@ class Confirm(Dialog):
 
     def action_confirm(self) -> None:
         self.attempt(self._work)
-
-
-class LateConfirm(Confirm):
-    """Its text needs git, so a thread writes it."""
-
-    def __init__(self, title: str, view: LoopView | None, write: Callable[[], str], work: Work):
-        super().__init__(title, view, work=work)
-        self._write = write
-
-    def on_mount(self) -> None:
-        self.run_worker(self._show_text(), group=HOLDS_KEYS)
-
-    async def _show_text(self) -> None:
-        text = await asyncio.to_thread(self._write)
-        for page in self.query(Page):
-            page.show([Block(Content(strip_controls(text)))])
 
 
 class FormField(NamedTuple):
