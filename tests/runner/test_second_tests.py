@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import wait_for
+from tests.support import FIXTURES, wait_for
 from wrought_tui.evidence.change.second_tests import choose_path
+from wrought_tui.store.second_tests import read_failures
+from wrought_tui.store.tasks import TaskFiles
 
 NARROW = "echo 'def total(n): return n * 10 if n < 3 else n' > price.py"
 RIGHT = "echo 'def total(n): return n * 10' > price.py"
@@ -154,3 +156,13 @@ def test_a_pause_halts_the_writer_and_costs_the_fixer_no_turn(night):
 def test_a_path_that_the_fix_uses_is_left_to_it(path, other):
     assert choose_path(path, {path}.__contains__) == other
     assert choose_path(path, {other}.__contains__) == path
+
+
+def test_the_files_of_0_3_open():
+    files = TaskFiles(FIXTURES / "second-tests-0.3")
+    task, failures = files.read(), read_failures(files.second_tests)
+    assert (task.writer.paths, bool(task.rehearsal.commit)) == (("test_second.py",), True)
+    assert [(failure.path, failure.line) for failure in failures] == [
+        ("test_second.py", 4),
+        ("test_second.py", 8),
+    ]

@@ -1,6 +1,9 @@
 """A grader judges the agent's work when it stops. Each kind of grading has one module here."""
 
-from collections.abc import Callable
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -10,10 +13,13 @@ from wrought_tui.clients.events import HookEvent
 from wrought_tui.loop.events import Event, RunFinished
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
+from wrought_tui.process.run import ProcessKilled
 from wrought_tui.process.supervisor import Command
 from wrought_tui.store import capsules
 from wrought_tui.store.transaction import LoopFile
-from wrought_tui.system.locks import RunLock
+from wrought_tui.system.locks import RunLock, take_lock
+
+_TICK = 0.1
 
 
 class Job(NamedTuple):
@@ -43,6 +49,20 @@ class Job(NamedTuple):
         assert self.loop.activity
         folder = self.capsules / (name or self.loop.activity.folder)
         return capsules.make_empty(capsules.confine(self.root, folder))
+
+    @contextmanager
+    def wait_for_lock(self, path: Path, seconds: float, *, shared: bool = False) -> Iterator[None]:
+        """A control can end the wait. After `seconds`, the block runs without the lock."""
+        end = time.monotonic() + seconds
+        while (fd := take_lock(path, _TICK, shared=shared)) is None and time.monotonic() < end:
+            self.tick()
+            if self.lock.revoked:
+                raise ProcessKilled
+        try:
+            yield
+        finally:
+            if fd is not None:
+                os.close(fd)
 
     def report(self, make_event: Callable[[int], Event]) -> object:
         return self.send(make_event(self.loop.activities))

@@ -1,20 +1,15 @@
 """Tasks with no loopback of their own may collide on a fixed port. The loser runs again, alone."""
 
-import os
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from wrought_tui.engine.grading import Job
-from wrought_tui.process.run import ProcessKilled
 from wrought_tui.store.run_log import RunLog
-from wrought_tui.system.locks import take_lock
 from wrought_tui.system.paths import state_folder
 
 _TAKEN = r"(?i)address already in use|EADDRINUSE|AddrInUse"
-_TICK = 0.1
 
 
 def run_undisturbed(job: Job, log: RunLog, run: Callable[[], int | None]) -> int | None:
@@ -40,21 +35,8 @@ def _shares_loopback(job: Job) -> bool:
 @contextmanager
 def _take_turn(job: Job, *, alone: bool) -> Iterator[None]:
     """One that waits to be alone holds the gate, so that no new run overtakes it."""
+    folder, patience = state_folder() / "slots", job.loop.timeout
     with ExitStack() as turn:
-        with _hold(job, "gate.lock", shared=False):
-            turn.enter_context(_hold(job, "tests.lock", shared=not alone))
+        with job.wait_for_lock(folder / "gate.lock", patience):
+            turn.enter_context(job.wait_for_lock(folder / "tests.lock", patience, shared=not alone))
         yield
-
-
-@contextmanager
-def _hold(job: Job, name: str, *, shared: bool) -> Iterator[None]:
-    path, end = state_folder() / "slots" / name, time.monotonic() + job.loop.timeout
-    while (fd := take_lock(path, _TICK, shared=shared)) is None and time.monotonic() < end:
-        job.tick()
-        if job.lock.revoked:
-            raise ProcessKilled
-    try:
-        yield
-    finally:
-        if fd is not None:
-            os.close(fd)

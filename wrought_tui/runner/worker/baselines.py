@@ -1,10 +1,8 @@
 """Tasks that begin alike share each run on their first commit, for the length of one `run`."""
 
 import json
-import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from wrought_tui.engine.confinement import is_confined
@@ -13,19 +11,16 @@ from wrought_tui.git.command import ask_git
 from wrought_tui.loop.chains import split_chain
 from wrought_tui.loop.record import LazyRecord
 from wrought_tui.loop.results import Run, Step
-from wrought_tui.process.run import ProcessKilled
 from wrought_tui.runner import by_products
 from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store.layout import digest
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
-from wrought_tui.system.locks import take_lock
 from wrought_tui.task.state import Task
 
 _FOLDER = ".baselines"
 _NAME_VARIABLE = "WROUGHT_TASK"
-_TICK = 0.1
 # In a run's time, for the reruns that may follow it. A maker that takes longer is suspended.
 _PATIENCE = 3
 
@@ -119,17 +114,6 @@ def _reads_its_name(task: Task) -> bool:
     return bool(ask_git(Path(task.worktree), *search))
 
 
-@contextmanager
-def _take_turn(path: Path, job: Job) -> Iterator[None]:
+def _take_turn(path: Path, job: Job) -> AbstractContextManager[None]:
     """Wait for the task that is making this run. If that is killed, its lock is free."""
-    end = time.monotonic() + job.loop.timeout * _PATIENCE
-    lock = path.with_name(f"{path.name}.lock")
-    while (fd := take_lock(lock, _TICK)) is None and time.monotonic() < end:
-        job.tick()
-        if job.lock.revoked:
-            raise ProcessKilled
-    try:
-        yield
-    finally:
-        if fd is not None:
-            os.close(fd)
+    return job.wait_for_lock(path.with_name(f"{path.name}.lock"), job.loop.timeout * _PATIENCE)

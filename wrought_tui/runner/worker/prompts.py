@@ -28,8 +28,9 @@ _ABOUT_ELSEWHERE = (
     "each as path:line, after a line `ELSEWHERE:`."
 )
 _ABOUT_COMMIT = (
-    "If the project keeps a changelog, add an entry as its others are written. End your message "
-    "with a line `COMMIT: subject`, an empty line, and a short body that says what was wrong and "
+    "If the project keeps a changelog, add an entry as its others are written. Last of all, "
+    "after any other lines that are asked for, write "
+    "a line `COMMIT: subject`, an empty line, and a short body that says what was wrong and "
     "why this mends it. That becomes the commit message, so write about the whole change, and not "
     "about your attempts or test runs. Add no trailers. A later one replaces an earlier one."
 )
