@@ -1,5 +1,6 @@
 """The review on the whole screen: reading, commenting, sending back and editing by hand."""
 
+import re
 import subprocess
 import threading
 
@@ -133,8 +134,8 @@ async def test_a_read_only_review_reads_well_and_runs_git_off_the_ui_thread(tmp_
         await ui.press("enter")
         await ui.sees("PROVEN", "Round a total's halves up", "invoice.py:31", "+    return round(")
         await ui.settles()
-        change = rows(ui)[ui.main.detail.diff.stream.file_rows[0] :]
-        assert len(list(filter(None, change))) >= 20
+        numbered = re.findall(r"(?m)^┃[ ▸] *\d+ [-+ ]", ui.text)
+        assert len(numbered) >= 20, ui.text
         assert style_of(ui, "round").bgcolor != style_of(ui, "+").bgcolor
         await ui.press("G")
         await ui.sees("40 generated lines")

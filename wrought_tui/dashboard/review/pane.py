@@ -72,5 +72,5 @@ class Review(Container):
         files.display = files.count > (0 if beside else 1)
         side = min(max(_LEAST_SIDE, files.natural_width + 1), width - _ROOM_FOR_DIFF, width // 3)
         files.styles.width = side if beside else "1fr"
-        most = max(2, height // (8 if self.diff.in_review else 4))
+        most = max(2, height // (12 if self.diff.in_review else 4))
         files.styles.height = "1fr" if beside else min(files.count, most) + 1

@@ -28,6 +28,8 @@ class Stream:
         comments: Sequence[Comment] = (),
         unfolded: Collection[str] = (),
         width: int = 64,
+        *,
+        spaced: bool = True,
     ) -> None:
         self.files = reading.files
         self.rows: list[Row] = []
@@ -44,6 +46,8 @@ class Stream:
         for comment in comments:
             self._place_comment(comment, reading.tree)
         for file in self.files:
+            if spaced and self.rows:
+                self.rows.append(Row(Kind.REMARK))
             self._add_file(file)
 
     def find_file(self, row: int) -> int:
@@ -81,8 +85,6 @@ class Stream:
             self.rows += rows
 
     def _add_file(self, file: FileDiff) -> None:
-        if self.rows:
-            self.rows.append(Row(Kind.REMARK))
         start, below = len(self.rows), self._below.get(file.path, {})
         self.file_rows.append(start)
         rows = [Row(Kind.FILE, file.title, label="tests" if file.is_test else "code "), *file.rows]

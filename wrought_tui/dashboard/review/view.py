@@ -186,7 +186,15 @@ class DiffView(StreamView):
     def _lay_out(self) -> None:
         self._notes, self._laid_out_for = self._list_notes(), self._room.width
         width = min(_WIDEST_NOTE, (self._room.width or self.app.size.width) - HEADING_GUTTER - 2)
-        stream = Stream(self.reading, self._notes, self._comments, self._unfolded, width)
+        # A review's notes take rows from the change, so only their headings part its files.
+        stream = Stream(
+            self.reading,
+            self._notes,
+            self._comments,
+            self._unfolded,
+            width,
+            spaced=not self.in_review,
+        )
         self.show_stream(stream, self._find_cursor_in(stream))
 
     def _find_cursor_in(self, stream: Stream) -> int:
