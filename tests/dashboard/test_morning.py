@@ -1,10 +1,12 @@
 """Real nights, cleared from the overview by keys alone."""
 
+import re
 import subprocess
 import threading
 
 from tests.dashboard.driving import until, watching
 from tests.dashboard.test_controls import escalate_with
+from tests.dashboard.test_reviewing import burst, go_to
 from tests.runner.night import Night, fix
 from tests.support import Project, wait_for
 from wrought_tui.demo.night.stage import stage_night
@@ -25,14 +27,47 @@ async def answer(ui, *keys):
     await ui.closes_dialogs()
 
 
-async def test_the_demos_morning_is_cleared_down_to_landed_commits():
+async def review(ui, name):
+    await select(ui, name)
+    await ui.press("enter")
+    await ui.sees(f"Review {name}", "@@")
+
+
+async def leave(ui, name):
+    """A decision opens the next task that needs a look."""
+    await until(lambda: f"Review {name}" not in ui.text)
+    await ui.press("escape")
+    await ui.sees("6 tasks")
+
+
+def list_changed_lines(ui):
+    return [line.rstrip() for line in re.findall(r"(?m)^┃[ ▸] *\d+ ([-+][^┃]*)", ui.text)]
+
+
+async def test_the_demos_morning_is_cleared_down_to_landed_commits(tmp_path, monkeypatch):
+    editor = tmp_path / "editor.sh"
+    editor.write_text('sed "${1#+}s/$/  # The last wins./" "$2" > "$0.new" && cat "$0.new" > "$2"')
+    monkeypatch.setenv("EDITOR", f"sh {editor}")
+    by_hand = "latest[order] = status  # The last wins."
     with stage_night(pace=0, until_morning=True) as root:
         async with watching(root, size=SMALL, suggested_model="scripted") as ui:
             await ui.sees("6 tasks", "3 need you", "3 ready")
-            await select(ui, "dedupe-rows")
-            await answer(ui, "L", "y")
-            await ui.is_told("dedupe-rows: Landed on main")
-            await ui.sees("▸↓ dedupe-rows", "1 landed")
+            await review(ui, "vat-rounding")
+            for line, remark in (("+ 50", "Why 50?"), ("tax(50, 5)", "That is 2.5 cents.")):
+                await go_to(ui, line)
+                await burst(ui, f"c{remark}", ["enter"])
+                await ui.sees(f"you ┃ {remark}")
+            await answer(ui, "S", "enter")
+            await ui.is_told("Sent to the agent: 2 comments.")
+            await leave(ui, "vat-rounding")
+
+            await review(ui, "dedupe-rows")
+            await go_to(ui, "latest[order]")
+            await ui.press("e")
+            await ui.is_told("Press r to grade")
+            await answer(ui, "r", "y")
+            await ui.sees(by_hand, "Review dedupe-rows · ✓ proven")
+            await ui.press("escape")
 
             await select(ui, "login-500")
             await ui.press("+")
@@ -42,12 +77,32 @@ async def test_the_demos_morning_is_cleared_down_to_landed_commits():
             await answer(ui, "a", "1", "2", "3", "a")
             await select(ui, "slow-search")
             await ui.press("p")
+            await ui.sees("none needs you", "6 ready")
 
-            await ui.sees("none needs you", "5 ready")
+            await review(ui, "vat-rounding")
+            await ui.sees("-    return int(cents")
+            await ui.press("d")
+            await ui.sees("since the last review", "# Review: That is")
+            await ui.settles()
+            assert list_changed_lines(ui) == [
+                "+    # Review: Why 50?",
+                "+        # Review: That is 2.5 cents.",
+            ]
+            await answer(ui, "L", "y")
+            await ui.is_told("vat-rounding: Landed on main")
+            await ui.sees("Review dedupe-rows", by_hand)
+            await answer(ui, "L", "y")
+            await ui.is_told("dedupe-rows: Landed on main")
+            await leave(ui, "dedupe-rows")
+
+            await ui.sees("2 landed", "4 ready")
             await answer(ui, "*", "y")
-            await ui.is_told("All 5 tasks have landed.")
+            await ui.is_told("All 4 tasks have landed.")
             await ui.sees("FINISHED", "↓ vat-rounding")
         shop = Project(root, git=False)
+        assert "# Review: Why 50?\n    return (cents" in shop.git("show", "HEAD:invoice.py")
+        assert "cents.\n        self.assertEqual(tax(50" in shop.git("show", "HEAD:test_invoice.py")
+        assert by_hand in shop.git("show", "HEAD:orders.py")
         assert shop.git("rev-list", "--count", "HEAD").strip() == "7"
         assert shop.git("status", "--porcelain") == shop.git("branch", "--list", "wrought/*") == ""
 

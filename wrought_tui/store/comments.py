@@ -15,7 +15,7 @@ from wrought_tui.text import one_line, pluralize, strip_controls
 
 MAX_COMMENTS = 200
 _LONGEST_QUOTED_LINE = 200
-_OPENING = "Review comments on your change. Deal with each. Quoted lines begin with `>`."
+OPENING = "Review comments on your change. Deal with each. Quoted lines begin with `>`."
 
 
 class Comment(LazyRecord):
@@ -85,7 +85,7 @@ def format_comments(comments: Sequence[Comment]) -> str:
 
 
 def _format(comments: Sequence[Comment], most_lines: int) -> str:
-    parts = [_OPENING]
+    parts = [OPENING]
     for comment in sorted(comments, key=lambda comment: (comment.path, comment.first)):
         quote = [f"> {line[:_LONGEST_QUOTED_LINE]}" for line in comment.lines[:most_lines]]
         quote += ["> …"] * (0 < most_lines < len(comment.lines))

@@ -11,10 +11,12 @@ import sys
 import time
 from pathlib import Path
 
+from wrought_tui.demo.night.remarks import Remark, add_remarks, read_remarks
 from wrought_tui.demo.night.shop import FILES, SECOND_TESTS
 from wrought_tui.demo.night.tasks import AUDIT, CANDIDATE, SCRIPTS
-from wrought_tui.demo.script import Script
+from wrought_tui.demo.script import Attempt, Script
 from wrought_tui.system.paths import STATE_FILE
+from wrought_tui.text import join_paragraphs, pluralize
 
 _STEP_SECONDS = 0.7
 _INPUT_TOKENS, _OUTPUT_TOKENS, _COST_USD = 14_200, 310, 0.047
@@ -28,16 +30,18 @@ class HeadlessAgent:
         self._script, self._conversation, self._pace = script, conversation, pace
         self._memory = Path.home() / f"conversation-{conversation}.json"
         self._turns, self._steps, self._has_candidate = 0, 0, False
+        self._remarks: list[Remark] = []
+        self._last_said = ""
         if self._memory.exists():
-            self._turns, self._steps, self._has_candidate = json.loads(self._memory.read_text())
+            saved = json.loads(self._memory.read_text())
+            self._turns, self._steps, self._has_candidate, self._last_said, remarks = saved
+            self._remarks = [Remark(*remark) for remark in remarks]
 
     def answer(self, prompt: str) -> None:
         self._print(type="system", subtype="init", model="scripted-agent")
         self._has_candidate |= CANDIDATE in prompt
         try:
-            if any(sign in prompt for sign in BRINGS_A_NOTE):
-                self._say("I have your note. A real agent would act on it, but I follow a script.")
-            message = self._work()
+            message = self._work(prompt)
             self._say(message)
         except KeyboardInterrupt:
             self._finish(subtype="error_during_execution", is_error=True)
@@ -45,11 +49,14 @@ class HeadlessAgent:
             self._turns += 1
             self._finish(subtype="success", is_error=False, result=message)
 
-    def _work(self) -> str:
+    def _work(self, prompt: str) -> str:
         if os.environ.get("WROUGHT_ROLE") == "tests":
             return self._write_second_tests()
+        remarks, has_note = read_remarks(prompt), any(sign in prompt for sign in BRINGS_A_NOTE)
+        if has_note and not remarks:
+            self._say("I have your note. A real agent would act on it, but I follow a script.")
         is_audit = json.loads(STATE_FILE.read_bytes())["status"] == "redline"
-        return AUDIT if is_audit else self._play()
+        return AUDIT if is_audit else self._play(remarks, has_note=has_note)
 
     def _write_second_tests(self) -> str:
         test = self._script.verifier.split()[-1]
@@ -60,23 +67,38 @@ class HeadlessAgent:
         self._reply(call, f"The file {path} has been created.")
         return f"{path} tests other cases of the problem, and what must not change."
 
-    def _play(self) -> str:
+    def _play(self, remarks: list[Remark], *, has_note: bool) -> str:
         attempt = self._script.choose_attempt(self._turns, has_candidate=self._has_candidate)
         test = f"{self._script.verifier.split()[-1]}.py"
         originals = {name: FILES[name] for name in (test.removeprefix("test_"), test)}
         for name in originals if self._turns == 0 else ():
             self._reply(self._call("Read", file_path=name), Path(name).read_text())
-        self._say(attempt.thinks)
-        if attempt.denied:
-            self._reply(self._call("Bash", command=attempt.denied), _DENIAL, is_error=True)
-        for path, text in attempt.list_changes(originals).items():
-            call = self._call("Edit", file_path=str(path))
-            path.write_text(text)
-            self._reply(call, f"The file {path} has been updated.")
+        if has_note and attempt.says == self._last_said:
+            # The script has nothing new, so the files stay, with any edits by hand.
+            files, message = {name: Path(name).read_text() for name in originals}, ""
+        else:
+            files, message = self._try(attempt, originals), attempt.says
+            message += f"\n\nCOMMIT: {attempt.commit}" if attempt.commit else ""
+        for name, text in add_remarks(files, remarks).items():
+            if (path := Path(name)).read_text() != text:
+                call = self._call("Edit", file_path=name)
+                path.write_text(text)
+                self._reply(call, f"The file {path} has been updated.")
+        self._remarks, self._last_said = self._remarks + remarks, attempt.says
         call = self._call("Bash", command=self._script.verifier)
         code, output = subprocess.getstatusoutput(self._script.verifier)
         self._reply(call, output, is_error=bool(code))
-        return f"{attempt.says}\n\nCOMMIT: {attempt.commit}" if attempt.commit else attempt.says
+        count = pluralize(len(remarks), "comment")
+        noted = f"I follow a script, so I only wrote your {count} into the code."
+        return join_paragraphs(noted if remarks else "", message) or "I have changed nothing."
+
+    def _try(self, attempt: Attempt, originals: dict[str, str]) -> dict[str, str]:
+        """Return the attempt's files, with the remarks of earlier reviews."""
+        self._say(attempt.thinks)
+        if attempt.denied:
+            self._reply(self._call("Bash", command=attempt.denied), _DENIAL, is_error=True)
+        files = {name: attempt.edit(text) for name, text in originals.items()}
+        return add_remarks(files, self._remarks)
 
     def _say(self, text: str) -> None:
         self._take_step({"type": "text", "text": text})
@@ -97,7 +119,8 @@ class HeadlessAgent:
 
     def _finish(self, **outcome: object) -> None:
         steps = self._steps
-        self._memory.write_text(json.dumps((self._turns, steps, self._has_candidate)))
+        memory = self._turns, steps, self._has_candidate, self._last_said, self._remarks
+        self._memory.write_text(json.dumps(memory))
         tokens = {"inputTokens": steps * _INPUT_TOKENS, "outputTokens": steps * _OUTPUT_TOKENS}
         usage = {"total_cost_usd": steps * _COST_USD, "modelUsage": {"scripted-agent": tokens}}
         self._print(type="result", **usage, **outcome)
