@@ -9,7 +9,16 @@ import tempfile
 from pathlib import Path
 
 import wrought_tui
-from tests.benchmarks import confinement, landing, overview, screens, stops, tasks, transcripts
+from tests.benchmarks import (
+    confinement,
+    landing,
+    overview,
+    review,
+    screens,
+    stops,
+    tasks,
+    transcripts,
+)
 from tests.benchmarks.peers import Peers
 from tests.support import BIN
 
@@ -30,6 +39,7 @@ GROUPS = {
     "live": screens.live,
     "overview": overview.hundred_tasks,
     "agents": overview.busy_agents,
+    "review": review.large_change,
     "transcript": transcripts.huge_transcript,
     "log": screens.huge_log,
 }
