@@ -64,8 +64,9 @@ async def morning(camera: Camera) -> None:
         while not camera.app.main.board.complete:
             await asyncio.sleep(0.1)
     await camera.shoot("overview", "j")
-    await camera.shoot("diff", "!")
-    await camera.shoot("agent", "J", "7", "z")
+    await camera.pilot.press("enter", "!", "c")
+    await camera.shoot("review", *"An outage would be a 401 too.", "enter", "g")
+    await camera.shoot("agent", "escape", "J", "7", "z")
 
 
 async def film(root: Path, script: Callable[[Camera], Awaitable[None]], banner: str) -> None:
