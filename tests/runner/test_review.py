@@ -111,3 +111,16 @@ def test_other_places_are_read_from_the_agents_message(summary, places):
 )
 def test_a_report_keeps_blocks_of_code(text, expected):
     assert format_prose(text) == expected
+
+
+@pytest.mark.parametrize("budget", [1, 2])
+def test_a_note_that_comes_while_a_pass_is_graded_is_not_lost(budget):
+    driver = Driver(task="vat", max_iterations=budget)
+    driver.stop()
+    driver.send(events.Steer("Rename it."))
+    driver.finish(passing())
+    if budget == 1:
+        assert "too late" in driver.loop.warnings[0]
+        driver.send(events.Extend(1))
+    assert driver.loop.awaits_turn
+    assert "Rename it." in "".join(message.text for message in driver.loop.delivery.messages)

@@ -46,7 +46,8 @@ def read_counts(night):
 
 def test_a_narrow_fix_is_shown_one_failure_and_is_mended(night):
     look = "cat price.py > $OUT/writers; git log --all -p >> $OUT/writers; echo x >> test_price.py"
-    add_price(night, NARROW, f"{LOOK}; {RIGHT}", writer=look)
+    look += "; grep -r n $TMPDIR >> $OUT/writers"
+    add_price(night, f"{NARROW}; cp price.py $TMPDIR", f"{LOOK}; {RIGHT}", writer=look)
     assert "3 second tests" in night.run()
     assert "n * 10" not in (night.outside / "writers").read_text()
     assert (night.outside / "seen").read_text() == ""
@@ -166,3 +167,21 @@ def test_the_files_of_0_3_open():
         ("test_second.py", 4),
         ("test_second.py", 8),
     ]
+
+
+def test_an_edit_of_the_operators_while_they_run_stays(night):
+    once = (
+        f"os.path.exists('{night.outside}/once') or os.system('touch {night.outside}/once NOTES')"
+    )
+    add_price(night, RIGHT, tests=f"import os\n{once}\nopen('junk', 'w')\n{SECOND}")
+    night.run(code=1)
+    root = night.worktree("vat").root
+    assert ((root / "NOTES").exists(), (root / "junk").exists()) == (True, False)
+
+
+def test_a_fix_by_hand_calls_no_writer_and_says_so(night):
+    add_price(night, "true", max_iterations=1)
+    night.run(code=1)
+    night.worktree("vat").write("price.py", "def total(n): return n * 10\n")
+    assert "no second tests" in night.cli("rerun", "--loop", "vat")
+    assert night.prompts("vat.tests") == []

@@ -13,6 +13,7 @@ MAX_BRIEF = 9000
 
 CARRY_ON = "wrought-tui: the loop goes on. Finish your attempt, then stop to have it checked."
 HALTED = "wrought-tui: the loop was cancelled. Do no more work on it."
+NOTE_AFTER_PASS = "wrought-tui: your fix passed, but a note has come. Act on it, and stop again."
 EDITED_BY_HAND = "wrought-tui: files were edited by hand, so read them again. Mend this, and stop."
 BRIEF_AGAIN = (
     "wrought-tui: answer the Redline brief given earlier in this conversation with one "

@@ -12,6 +12,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.text import one_line, pluralize, to_sentence
 
 PAUSED = "Paused by the operator."
+UNHEARD_NOTE = "A note came too late for the agent. `extend 1` sends it."
 UNTRUSTED = "The state file may have come with a clone or an archive."
 RUNNING_CHECK = {
     "second_tests": "second tests are written without sight of the fix, and run",

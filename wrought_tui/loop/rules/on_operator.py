@@ -163,7 +163,8 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
 
 def send_pass_back(loop: Loop, event: events.Extend, now: str) -> RuleResult:
     is_unproven = loop.proof is Proof.UNPROVEN
-    if not (is_unproven or (event.note and loop.has_verifier)):
+    has_note = event.note or loop.delivery.holds("steer")
+    if not (is_unproven or (has_note and loop.has_verifier)):
         raise UserError(to_operator.explain_illegal_move(loop, event))
     explain = to_agent.explain_send_back if is_unproven else to_agent.ask_for_revision
     text = explain(loop, event.iterations)
@@ -179,10 +180,11 @@ def regrade(loop: Loop, event: events.Regrade, now: str) -> RuleResult:
 
 
 def _reopen_for_grading(loop: Loop) -> Loop:
+    outdated = (*loop.doubts, to_operator.UNHEARD_NOTE)
     has_passed = loop.phase is Phase.PASSED and loop.last_run
     return set_working(
         drop_expectations(loop),
-        warnings=tuple(warning for warning in loop.warnings if warning not in loop.doubts),
+        warnings=tuple(warning for warning in loop.warnings if warning not in outdated),
         reviewed_tree=loop.last_run.tree if has_passed and loop.last_run else loop.reviewed_tree,
         last_run=None,
         rewound=False,

@@ -103,6 +103,8 @@ def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleRes
     if run.passed and loop.preset.generalizes and not (loop.generalized or unshown or loop.task):
         loop = loop.replace(generalized=True).with_delivery(expected_reply="generalize")
         return _send_back(loop, to_agent.ask_to_generalize(loop))
+    if run.passed and loop.task and loop.budget_left and loop.delivery.holds("steer"):
+        return _send_back(loop.replace(last_run=None), to_agent.NOTE_AFTER_PASS)
     if run.passed:
         return pass_loop(loop, run, now)
     if event.marker_gone:
@@ -137,6 +139,9 @@ def pass_loop(loop: Loop, run: Run, now: str) -> RuleResult:
         loop = loop.replace(proof=run.proof.outcome, doubts=doubts).with_warnings(*doubts)
     elif loop.has_verifier:
         loop = loop.with_warnings(*doubt_history(loop))
+    if loop.task:  # Its agent gives no closing note, and a note for it waits.
+        unheard = [to_operator.UNHEARD_NOTE] * loop.delivery.holds("steer")
+        return loop.with_warnings(*unheard), Answer()
     loop = loop.with_delivery(expected_reply="closing")
     loop, answer = block_stop(loop, to_agent.wording_for(loop).ask_to_report_pass(loop, run))
     return loop, AnnouncePass(answer)

@@ -1,7 +1,7 @@
 """What differs when a task's worker drives the loop, in place of hooks."""
 
 from wrought_tui.loop import events
-from wrought_tui.loop.effects import AnnouncePass, Answer, Effect, RuleResult
+from wrought_tui.loop.effects import Answer, Effect, RuleResult
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.rules.helpers import queue_message, set_working
 from wrought_tui.loop.state import Loop
@@ -9,8 +9,6 @@ from wrought_tui.loop.state import Loop
 
 def keep_for_worker(loop: Loop, effect: Effect) -> RuleResult:
     """Store the feedback with the result that caused it, so that no kill can lose it."""
-    if isinstance(effect, AnnouncePass):
-        return loop.with_delivery(expected_reply=None, messages=()), Answer()
     if isinstance(effect, Answer) and effect.to_agent and loop.awaits_turn:
         return queue_message(loop, "task", effect.to_agent), Answer()
     return loop, effect

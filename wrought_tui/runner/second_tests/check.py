@@ -33,8 +33,10 @@ def examine_pass(files: TaskFiles, take_turn: TakeTurn, job: Job, run: Run) -> R
     task, proof = files.read(), run.proof
     if not (task.spec.second_tests and task.launched and proof and _has_known_runner(job, run)):
         return run
-    if task.writer.stage != "done" and (job.loop.by_hand or not proof.shows_fix):
-        return run  # No agent is wanted, or it goes back for a test or needs the operator anyway.
+    if task.writer.stage != "done" and not proof.shows_fix:
+        return run  # It goes back for a test, or needs the operator anyway.
+    if task.writer.stage != "done" and job.loop.by_hand:
+        return add_second_tests(run, SecondTests(), "an edit by hand calls no writer")
     job.report(partial(StepBegan, step="second_tests", checks=proof.checks))
     try:
         writer = task.writer if task.writer.stage == "done" else _write(files, take_turn, job)

@@ -2,7 +2,6 @@
 
 import os
 import stat
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,11 +26,12 @@ _RERUNS = 3
 _MIN_SECONDS = 30
 _PATIENCE = 10
 _MAX_SOURCE = 2000
-# Pytest's cache would keep their names where the fixer can read them.
-_OWN_CACHE = (
-    """second_cache=$(mktemp -d); trap 'rm -rf "$second_cache"' EXIT\n"""
-    'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS -o cache_dir=$second_cache"\n'
-)
+# A runner's cache would keep their names or their source where the fixer can read them.
+_OWN_CACHE = """second_cache=$(mktemp -d); trap 'rm -rf "$second_cache"' EXIT\n"""
+_CACHE_SETTINGS = {
+    "pytest": 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS -o cache_dir=$second_cache"\n',
+    **dict.fromkeys(("jest", "vitest", "npm test"), 'export TMPDIR="$second_cache"\n'),
+}
 
 
 class Findings(NamedTuple):
@@ -52,11 +52,16 @@ class Trial:
 
     def run(self, paths: tuple[str, ...]) -> Findings:
         (self._folder / capsules.LOG).unlink(missing_ok=True)
-        try:
-            with RunLog(self._folder / capsules.LOG) as log:
-                found = [self._try_file(path, log) for path in paths]
-        finally:
-            self._clear_away()
+        with RunLog(self._folder / capsules.LOG) as log:
+            found = [self._try_file(path, log) for path in paths]
+            if first := self._clear_away():
+                # What they don't write a second time was the operator's edit.
+                try:
+                    for path in paths:
+                        self._try_file(path, log)
+                finally:
+                    again = self._clear_away()
+                    self._replace({path: first[path] for path in first.keys() - again.keys()})
         keys = ("passed", "failed", "failed_before", "set_aside")
         totals = {key: sum(getattr(one.counts, key) for one in found) for key in keys}
         failures = [failure for one in found for failure in one.failures]
@@ -102,7 +107,8 @@ class Trial:
         script = select_files(loop.verifier_command, [place]) or "exit 127"
         if name_runner(script) == "go test":  # It runs whole packages.
             script = select_tests(script, [test.title for test in tests]) or script
-        script = _OWN_CACHE * (name_runner(script) == "pytest") + script
+        if setting := _CACHE_SETTINGS.get(name_runner(script)):
+            script = _OWN_CACHE + setting + script
         return self._job._replace(loop=loop.replace(verifier_command=script))
 
     def _run(self, job: Job, log: RunLog, side: str, plan: swap.Plan) -> Run:
@@ -115,22 +121,25 @@ class Trial:
     def _compare(self, old: str, new: str) -> Change:
         return Change(self._job.root, self._files.checkpoints, old, new)
 
-    def _clear_away(self) -> None:
-        """What they wrote, such as a snapshot or a report, would give them away, and not land."""
+    def _clear_away(self) -> swap.Plan:
+        """Undo and return what was written meanwhile. A snapshot or report would give them away."""
         root, tree = self._job.root, self._files.take_snapshot()
         for report in list_reports(root, self._job.loop) - self._change.statuses.keys():
             (root / report).unlink(missing_ok=True)
         if tree == self._files.tree:
-            return
+            return {}
         written = self._compare(self._files.tree, tree)
-        for path in written.statuses:  # It may be the operator's edit.
-            with suppress(OSError):
-                if state := swap.read_state(root, path):
-                    write_atomically(self._folder / "left" / path, state.data, mode=0o600)
-        with swap.replace_files(
-            root, written.plan_undo(written.statuses), self._folder / "undo.json"
-        ):
-            pass
+        states = {path: swap.read_state(root, path) for path in written.statuses}
+        for path, state in states.items():
+            if state:  # A kill must not lose an edit of the operator's.
+                write_atomically(self._folder / "left" / path, state.data, mode=0o600)
+        self._replace(written.plan_undo(states))
+        return states
+
+    def _replace(self, plan: swap.Plan) -> None:
+        if plan:
+            with swap.replace_files(self._job.root, plan, self._folder / "undo.json"):
+                pass
 
 
 def _is_collected(run: Run) -> bool:

@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -66,12 +66,18 @@ class Turn:
                 lock.path.unlink()
 
         self._driver.write_files()
-        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+        with (
+            tempfile.TemporaryFile() as stdin,
+            tempfile.TemporaryFile() as stderr,
+            self._open_temp() as temp,
+        ):
             stdin.write(f"{prompt}\n".encode(errors="replace"))
             stdin.seek(0)
             lock.acquire()
             try:
-                exit_code = run_command(self._build_command(stdin, stderr), lock, self._feed, tick)
+                exit_code = run_command(
+                    self._build_command(stdin, stderr, temp), lock, self._feed, tick
+                )
                 self._feed(b"\n" if self._line else b"")
                 stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_READ))
                 return self._driver.judge(exit_code or 0, stderr.read().decode(errors="replace"))
@@ -84,10 +90,20 @@ class Turn:
                 self._record(self._driver.flush())
                 self._files.change(self._account)
 
-    def _build_command(self, stdin: IO[bytes], stderr: IO[bytes]) -> Command:
+    def _open_temp(self) -> AbstractContextManager[str]:
+        """The task's own temporary folder may hold a copy of the fix."""
+        if not self._is_writer:
+            return nullcontext("")
+        beside = os.path.dirname(os.environ["TMPDIR"])
+        return tempfile.TemporaryDirectory(
+            prefix="wrought-", dir=beside, ignore_cleanup_errors=True
+        )
+
+    def _build_command(self, stdin: IO[bytes], stderr: IO[bytes], temp: str) -> Command:
         model = self._task.launch.model
         environ = withhold_secrets(dict(os.environ), self._driver, self._task.spec.allow.secrets)
         environ = put_own_code_first(environ, find_top(self._root), self._task.python_folders)
+        environ |= {"TMPDIR": temp} if temp else {}
         environ |= self._driver.build_variables() | {AGENT_VARIABLE: str(self._files.folder)}
         environ["WROUGHT_ROLE"] = "tests" if self._is_writer else "fix"
         return Command(
