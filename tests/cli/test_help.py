@@ -31,4 +31,4 @@ def test_every_command_in_the_package_is_in_exactly_one_group(project):
 
 def test_a_narrow_terminal_wraps_the_summaries_and_cuts_none():
     text = cli.get_help(click.Context(cli, terminal_width=50))
-    assert "run the verifier three times to expose a flaky test." in " ".join(text.split())
+    assert "as it stands, or at Redline expose a flaky test." in " ".join(text.split())

@@ -77,10 +77,17 @@ def test_a_dry_run_shows_both_baselines_and_the_known_failures(night):
 
 def test_unconfined_tasks_have_their_own_temporary_folders(night):
     for name in "ab":
-        verifier = f'test "$(cat $TMPDIR/db)" = {name} && {check(name)}'
+        verifier = f"grep -q {name} $TMPDIR/db && {check(name)}"
         agent = f"echo $TMPDIR > $OUT/{name}; {fix(name)}"
-        night.add(name, agent, verifier=verifier, setup=f"echo {name} >> $TMPDIR/db")
-    night.run()
+        night.add(
+            name,
+            agent,
+            verifier=verifier,
+            setup=f"grep -sq {name} $TMPDIR/db || echo {name} >> $TMPDIR/db",
+        )
+    night.script("b", "echo $TMPDIR > $OUT/b")  # A rehearsal would run a's setup in b's folder.
+    night.entries["b"]["max_iterations"] = 1
+    night.run(code=1)
     folders = [Path((night.outside / name).read_text().strip()) for name in "ab"]
     assert [(folder / "db").read_text() for folder in folders] == ["a\n", "b\n"]
     night.cli("land", "--discard", "a")

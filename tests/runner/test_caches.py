@@ -13,7 +13,7 @@ def test_a_repeat_bypasses_caches_wherever_the_module_lies(night):
     )
     night.add("vat", verifier=f"api/gradlew test; {check('vat')}", repeat=2)
     night.run(env={"GOFLAGS": "-short"})
-    assert runs.read_text().splitlines()[-2:] == ["-short -count=1|true|--rerun-tasks test"] * 2
+    assert runs.read_text().splitlines().count("-short -count=1|true|--rerun-tasks test") == 2
 
 
 @pytest.mark.parametrize("command", ["cd gradle && make", "sh gradle/t.sh", "gradle test --rerun"])

@@ -239,3 +239,10 @@ def test_an_interrupt_after_the_fast_forward_is_not_called_a_failure(night):
     head = night.git("rev-parse", "HEAD")
     night.cli("land")
     assert (night.git("rev-parse", "HEAD"), night.task("b")["state"]) == (head, "landed")
+
+
+def test_one_command_that_goes_by_the_tasks_name_guards_each_task(night):
+    verifier = "grep -q good $WROUGHT_TASK.py && ! test -e not-$WROUGHT_TASK"
+    night.add("a", verifier=verifier)
+    night.add("b", f"touch not-a; {fix('b')}", verifier=verifier, max_iterations=1)
+    assert "It breaks a" in night.run(code=1)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from typing import Literal
 from wrought_tui.clients.registry import VERIFIER_VARIABLE
 from wrought_tui.engine.confinement import confine_for_task, find_top, is_confined
 from wrought_tui.errors import UserError
+from wrought_tui.git.command import ask_git
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.runner import by_products
@@ -26,6 +28,7 @@ from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import one_line
 
 Script = Literal["setup", "teardown"]
+NAME_VARIABLE = "WROUGHT_TASK"
 FIRST_PORT = 21000
 _ACTIVE_ENVIRONMENT = (
     *("VIRTUAL_ENV", "CONDA_PREFIX", "POETRY_ACTIVE", "PIPENV_ACTIVE", "HATCH_ENV_ACTIVE"),
@@ -41,7 +44,7 @@ def enter_task(files: TaskFiles) -> Iterator[None]:
     files.update(slot=slot)
     secrets = {name: os.environ[name] for name in task.launch.secrets if name in os.environ}
     own = {
-        "WROUGHT_TASK": task.name,
+        NAME_VARIABLE: task.name,
         "WROUGHT_SLOT": str(slot),
         "WROUGHT_PORT": str(FIRST_PORT + slot * PORTS_PER_SLOT),
     }
@@ -57,6 +60,17 @@ def enter_task(files: TaskFiles) -> Iterator[None]:
             yield
     finally:
         os.close(lock)
+
+
+def reads_its_name(task: Task) -> bool:
+    """With the task's name, one command can run other tests for each task."""
+    texts = task.spec.model_dump_json(include={"setup", "verifier", "regression"})
+    return NAME_VARIABLE in texts or _is_name_in_files(task.project, task.base)
+
+
+@cache
+def _is_name_in_files(project: str, commit: str) -> bool:
+    return bool(ask_git(Path(project), "grep", "-IlF", NAME_VARIABLE, commit, "--", ":/", ":!*.md"))
 
 
 def _take_slot(last: int) -> tuple[int, int]:

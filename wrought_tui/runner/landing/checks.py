@@ -16,6 +16,7 @@ from wrought_tui.loop.messages.parts import format_output
 from wrought_tui.loop.results import Run, Step
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled
+from wrought_tui.runner.commands import reads_its_name
 from wrought_tui.runner.landing.folder import LandingFolder
 from wrought_tui.runner.landing.refusals import Rejected
 from wrought_tui.runner.landing.results import Result
@@ -33,6 +34,7 @@ class Checks:
         self, loop: Loop, place: LandingFolder, on_run: Callable[[], None] = lambda: None
     ) -> None:
         self._on_run = on_run
+        self._name = place.task.name * reads_its_name(place.task)
         self._place = place
         self._task = place.task
         self._loop = loop.replace(regression_baseline=None, ignore_known_failures=True, repeat=1)
@@ -83,7 +85,8 @@ class Checks:
         return run.replace(report=run.report.replace(failures=new))
 
     def _find_result(self, loop: Loop, step: Step, commit: str) -> Result:
-        return Result(self._task, loop, step, queries.find_tree(Path(self._task.project), commit))
+        tree = queries.find_tree(Path(self._task.project), commit)
+        return Result(self._task, loop, step, tree, self._name)
 
     def _run(self, loop: Loop, step: Step, commit: str, name: str) -> Run:
         folder = capsules.confine(locate_project(self._task), self._folder / name)

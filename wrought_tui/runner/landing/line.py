@@ -18,6 +18,7 @@ from wrought_tui.interop.tracker import record_pass
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import folder
+from wrought_tui.runner.commands import NAME_VARIABLE, reads_its_name
 from wrought_tui.runner.landing import finish, publish
 from wrought_tui.runner.landing import folder as landing_folder
 from wrought_tui.runner.landing.change import isolate_change
@@ -28,6 +29,7 @@ from wrought_tui.runner.landing.folder import LandingFolder
 from wrought_tui.runner.landing.merge import list_altered_tests, merge_change
 from wrought_tui.runner.landing.refusals import Delayed, Rejected, to_event
 from wrought_tui.store.tasks import TaskFiles, find_land_lock, find_tasks_folder
+from wrought_tui.system.environment import replace_environment
 from wrought_tui.system.locks import take_lock
 from wrought_tui.task import events, reasons
 from wrought_tui.task.messages import STEPS
@@ -226,8 +228,10 @@ class Line:
         # Verifiers that need the same `setup` and rights share one run of it.
         groups: dict[object, list[tuple[TaskView, int]]] = {}
         for found, index in others:
-            spec = found.task.spec
-            groups.setdefault((spec.setup, spec.teardown, spec.allow), []).append((found, index))
+            spec, name = found.task.spec, found.name * reads_its_name(found.task)
+            groups.setdefault((spec.setup, spec.teardown, spec.allow, name), []).append(
+                (found, index)
+            )
         for members in groups.values():
             try:
                 blame = self._check_group(members)
@@ -242,9 +246,12 @@ class Line:
     def _check_group(self, members: list[tuple[TaskView, int]]) -> tuple[int, Exception] | None:
         """A landed task has no folders any more, so the last one lends its own."""
         host, model = self.entries[-1], members[0][0].task
-        needs = {key: getattr(model.spec, key) for key in ("setup", "teardown", "allow")}
-        task = host.found.task.replace(spec=host.found.task.spec.replace(**needs))
-        with finish.own_task(host.found.files), self._open_folder(host.found.files, task) as place:
+        task = host.found.task.replace(spec=model.spec, base=model.base)
+        with (
+            finish.own_task(host.found.files),
+            replace_environment({**os.environ, NAME_VARIABLE: model.name}),
+            self._open_folder(host.found.files, task) as place,
+        ):
             checks = Checks(host.loop, place)
             blames = (self._blame(checks, found.loop, at) for found, at in members if found.loop)
             return next(filter(None, blames), None)

@@ -25,8 +25,9 @@ def _locate(project: Path) -> Path:
 class Result:
     """Losing one costs only a run, so a damaged one reads as none."""
 
-    def __init__(self, task: Task, loop: Loop, step: Step, tree: str) -> None:
-        key = "\0".join((tree, step, loop.command_of(step), loop.junit, task.spec.setup))
+    def __init__(self, task: Task, loop: Loop, step: Step, tree: str, name: str) -> None:
+        """`name` is that of the task, if its commands go by it."""
+        key = "\0".join((tree, step, loop.command_of(step), loop.junit, task.spec.setup, name))
         self._path = _locate(Path(task.project)) / digest(key.encode(errors="replace"))
 
     def read(self) -> Run | None:

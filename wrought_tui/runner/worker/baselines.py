@@ -7,11 +7,10 @@ from pathlib import Path
 
 from wrought_tui.engine.confinement import is_confined
 from wrought_tui.engine.grading import Job
-from wrought_tui.git.command import ask_git
 from wrought_tui.loop.chains import split_chain
 from wrought_tui.loop.record import LazyRecord
 from wrought_tui.loop.results import Run, Step
-from wrought_tui.runner import by_products
+from wrought_tui.runner import by_products, commands
 from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store.layout import digest
 from wrought_tui.store.run_log import RunLog
@@ -20,7 +19,6 @@ from wrought_tui.system.files import write_atomically
 from wrought_tui.task.state import Task
 
 _FOLDER = ".baselines"
-_NAME_VARIABLE = "WROUGHT_TASK"
 # In a run's time, for the reruns that may follow it. A maker that takes longer is suspended.
 _PATIENCE = 3
 
@@ -39,7 +37,7 @@ def forget_baselines(tasks_folder: Path) -> None:
 class SharedBaselines:
     def __init__(self, files: TaskFiles, task: Task) -> None:
         self._files, self._task = files, task
-        self._own_name = task.name * _reads_its_name(task)
+        self._own_name = task.name * commands.reads_its_name(task)
         self.written: set[str] = set()
 
     def take(self, job: Job, log: RunLog, step: Step, make: Callable[[], Run]) -> Run:
@@ -104,14 +102,6 @@ class SharedBaselines:
     @property
     def _top(self) -> str:
         return json.dumps(self._task.worktree)[1:-1]
-
-
-def _reads_its_name(task: Task) -> bool:
-    """With the task's name, one command can run other tests for each task."""
-    if _NAME_VARIABLE in task.spec.model_dump_json(include={"setup", "verifier", "regression"}):
-        return True
-    search = ("grep", "-IlF", _NAME_VARIABLE, "--", ":!*.md")
-    return bool(ask_git(Path(task.worktree), *search))
 
 
 def _take_turn(path: Path, job: Job) -> AbstractContextManager[None]:
