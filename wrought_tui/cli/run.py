@@ -111,7 +111,7 @@ def run(
     """Leave tasks to agents, each in a worktree of its own.
 
     A FILE is a TOML list of tasks, or a Markdown report, which is one task. Run it again to resume.
-    It exits 0 only if every task passed, or was discarded, and none needs you.
+    It exits 0 only if every task is ready, has landed or was discarded.
     """
     require_operator()
     project, config = find_checkout(project), read_config()
