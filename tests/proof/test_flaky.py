@@ -106,6 +106,8 @@ def read_result(project):
 
 
 def test_a_flaky_test_sinks_no_fix_and_is_named(project):
+    project.write(".gitignore", "*.db\n")
+    project.write("mine.db", "Each run on old files keeps a copy of this.")
     open_shop(project, "PF" * 20)
     fix_with_a_test(project)
     project.stop()

@@ -21,6 +21,9 @@ def find_copies(root: Path) -> Path:
 @contextmanager
 def guard(root: Path, paths: Iterable[str]) -> Iterator[None]:
     """Copy these files, the smallest first. After the block, keep the copies of changed ones."""
+    if find_copies(root).exists():  # A rerun lies within a check, which has made them.
+        yield
+        return
     stamps = {path: stamp for path in paths if (stamp := _read_stamp(root / path))}
     draft, room, too_big = find_copies(root).with_suffix(".draft"), MAX_BYTES, []
     shutil.rmtree(draft, ignore_errors=True)
