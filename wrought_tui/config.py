@@ -18,6 +18,7 @@ class Config(Record):
     proof: bool = True
     client: str = ""
     agent: str = ""
+    acp: str = ""
     model: str = ""
     agent_args: list[str] = []  # noqa: RUF012
     confine: bool = True

@@ -74,6 +74,7 @@ def _parse_until(ctx: click.Context, _: click.Parameter, text: str) -> float:
 @click.option(
     "--agent", metavar="CMD", help="Shell text for any other agent. The task is on stdin."
 )
+@click.option("--acp", metavar="CMD", help="An agent that speaks the Agent Client Protocol.")
 @click.option("--model", metavar="NAME", default="", help="The agent's model.")
 @click.option(
     "--agent-arg", "agent_args", metavar="ARG", multiple=True, help="Pass this to the agent."
@@ -150,10 +151,11 @@ def run(
 
 
 def _read_launch(paths: tuple[Path, ...], flags: dict[str, Any]) -> Launch:
-    if flags["client"] and flags["agent"]:
-        raise click.UsageError("Give either --client or --agent.")
-    if flags["agent"] is not None and not flags["agent"].strip():
-        raise click.UsageError("--agent is empty. Give the command that runs the agent.")
+    agents = [name for name in ("client", "agent", "acp") if flags[name] is not None]
+    if len(agents) > 1:
+        raise click.UsageError(f"Give either --{agents[0]} or --{agents[1]}.")
+    if agents and not flags[agents[0]].strip():
+        raise click.UsageError(f"--{agents[0]} is empty. Give the command that runs the agent.")
     if flags["model"].startswith("-") or not math.isfinite(flags["max_cost"] or 0):
         raise click.UsageError("--model takes a name, and --max-cost a number.")
     given = {name: flags[name] for name in Launch.model_fields if flags.get(name) is not None}
@@ -207,8 +209,7 @@ def _announce(project: Path, tasks: list[Task], launch: Launch) -> None:
     count, end = pluralize(len(tasks), "task"), format_clock(launch.deadline)
     say(f"{count} in {project}, {launch.jobs} at a time, until {end}{cost}.")
     if any(not task.imported for task in tasks):
-        who = CLIENTS[launch.client].title if launch.client else "Your --agent command"
-        say(f"{who} runs {launching.preview_driver(launch, tasks[0], folder).describe_mode()}.")
+        say(launching.describe_agent(launch, tasks[0], folder))
     _announce_confinement(tasks, launch)
     if programs := launching.find_idle_venv(project):
         say(f"No virtual environment is active, so {programs} comes first on PATH.")

@@ -77,8 +77,9 @@ class Launch(LazyRecord):
     """The settings of the `run` that last took up a task."""
 
     client: str = ""
-    """Empty if `agent` is given."""
+    """Only one of these three is set."""
     agent: str = ""
+    acp: str = ""
     model: str = ""
     agent_args: tuple[str, ...] = ()
     jobs: int = 1

@@ -110,3 +110,8 @@ def preview_driver(launch: Launch, task: Task, scratch: Path) -> Driver:
     commands = task.spec.verifier, preview_regression(task)
     request = TurnRequest(launch, commands, scratch, project=Path(task.project))
     return find_driver(launch.client)(request)
+
+
+def describe_agent(launch: Launch, task: Task, scratch: Path) -> str:
+    who = CLIENTS[launch.client].title if launch.client else "Your --agent command"
+    return f"{who} runs {preview_driver(launch, task, scratch).describe_mode()}."

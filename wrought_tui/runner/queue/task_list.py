@@ -20,7 +20,7 @@ from wrought_tui.text import join_names, one_line
 
 MAX_TASKS = 500
 MAX_FILE_BYTES = 1_000_000
-_NOT_IN_A_LIST = ("agent", "agent_arg", "agent_args", "client", "model", "permissions")
+_NOT_IN_A_LIST = ("acp", "agent", "agent_arg", "agent_args", "client", "model", "permissions")
 
 
 class _Kind(NamedTuple):
