@@ -13,7 +13,8 @@ from wrought_tui.clients.client import last_line
 from wrought_tui.clients.fields import Fields, parse_object
 from wrought_tui.task.spec import Launch, Usage
 
-Ending = Literal["done", "limit", "login", "budget", "crash"]
+Ending = Literal["done", "limit", "login", "billing", "budget", "full", "crash"]
+"""A client's own cap on a turn's steps is "done". A conversation that can't grow is "full"."""
 SWITCHED_ON = ("1", "true", "yes", "on")
 
 _LIMIT = r"(?i)usage limit|hit your limit|rate.?limit|quota|\b429\b|too many requests"
