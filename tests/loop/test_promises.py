@@ -73,6 +73,7 @@ def random_event(rng, loop):
         (0.5, e.FixOracle("Mend it.")),
         (0.5, e.Rewound("the start", "tree")),
         (0.3, e.HandOver(rng.choice([None, "B"]))),
+        (0.3, e.Revise("", rng.choice(["", "Reworded."]), rng.choice([None, 1, 5]))),
         (0.3, e.Decline()),
         (0.3, e.Cancel()),
         (0.5, e.Accept()),
@@ -123,7 +124,7 @@ def check_the_budget(before, event, after):
         assert before.budget_left or before.generalizing or before.by_hand
     if after.max_iterations != before.max_iterations:
         candidate = (before.redline, after.redline) == (Redline.GENERATING, Redline.CANDIDATE)
-        assert candidate or isinstance(event, e.Extend | e.FixOracle)
+        assert candidate or isinstance(event, e.Extend | e.FixOracle | e.Revise)
 
 
 def check_one_redline(before, event, after):
@@ -136,7 +137,7 @@ def check_one_redline(before, event, after):
 def check_endings_last(before, event, after):
     if not before.active and after.status is not before.status:
         assert before.status is not Status.CANCELLED
-        assert isinstance(event, e.Extend | e.Regrade)
+        assert isinstance(event, e.Extend | e.Regrade | e.Revise)
         assert before.proof in (None, "unproven") or isinstance(event, e.Regrade) or event.note
     if not after.active:
         assert after.activity is None

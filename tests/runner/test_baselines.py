@@ -8,7 +8,7 @@ import pytest
 from tests.runner.night import check, fix
 from tests.support import wait_for
 from wrought_tui.loop import results
-from wrought_tui.runner.worker.missing_setup import suggest_setup
+from wrought_tui.runner.missing_setup import suggest_setup
 
 OLD_FAILURE = "def test_old():\n    assert False\n"
 

@@ -69,13 +69,6 @@ def test_two_reports_of_one_name_are_two_tasks(night):
     assert "vat/plan.md" in refusal
 
 
-def test_an_old_pass_does_not_answer_a_new_prompt(night):
-    night.add("vat", preset="test-fix", prompt="VAT is off.")
-    night.run()
-    night.entries["vat"]["prompt"] = "Refunds are off."
-    assert "No agent has done what the list now asks of vat" in night.run(code=1)
-
-
 def test_each_package_has_its_own_task_and_branch(night):
     for package in ("api", "web"):
         night.write(f"{package}/vat.py", "bad")

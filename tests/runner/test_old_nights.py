@@ -92,7 +92,7 @@ def test_status_says_what_it_said_then(tmp_path, home, release):
 
 def test_the_night_goes_on_and_each_fix_lands_once(old):
     start, before = old.git("rev-parse", "HEAD").strip(), old.tasks()
-    old.run(code=1)
+    assert "` changed" not in old.run(code=1)
     loop = old.tasks()["working"]["loop"]
     assert loop["loop_id"] == before["working"]["loop"]["loop_id"]
     assert [row["result"] for row in loop["history"]] == ["fail", "pass"]

@@ -4,16 +4,17 @@ from datetime import datetime
 
 import pytest
 
+from tests.support import Project
 from wrought_tui.errors import UserError
 from wrought_tui.runner.queue.launch import parse_until
-from wrought_tui.runner.queue.task_list import read_task_files
+from wrought_tui.runner.queue.task_list import TaskList
 
 TASK = '[tasks.vat]\nverifier = "pytest"\n'
 
 
-def read(tmp_path, text, name="night.toml", **defaults):
+def read(tmp_path, text, name="night.toml", issues=(), **defaults):
     (tmp_path / name).write_text(text)
-    return read_task_files(tmp_path, [tmp_path / name], defaults)
+    return TaskList(tmp_path, [tmp_path / name], defaults, issues).select()
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,8 @@ def read(tmp_path, text, name="night.toml", **defaults):
         (TASK + 'preset = "implement"', "needs its plan"),
         (TASK + 'report = "gone.md"', "`report` names gone.md, which is no file"),
         (TASK + 'report = "/etc/passwd"', "leads outside"),
+        *((TASK + f"issue = {n}", "an issue's number") for n in (0, "true", '"--web"', "[1]")),
+        (TASK + 'issue = 1\nreport = "night.toml"', "both `issue` and `report`"),
         ('agent = "rm -rf"\n' + TASK, "`agent` can't be set in a list"),
         (TASK + TASK.replace("vat", "VAT"), "task VAT is also in"),
         ('[tasks.v1.2]\nverifier = "x"', '[tasks."a.b"]'),
@@ -64,6 +67,72 @@ def test_a_report_is_one_task_with_a_harmless_name(tmp_path):
         "rca-fix",
         "-VAT is off; rm.md",
     )
+
+
+def test_reports_named_in_another_script_get_names_of_their_own(tmp_path):
+    names = [read(tmp_path, "# RCA\n", f"{n}.md", verifier="x")[0].name for n in ("税", "退款")]
+    assert len(set(names)) == 2
+    assert all(name.startswith("report-") for name in names)
+
+
+def test_a_folder_suggests_its_reports(tmp_path):
+    with pytest.raises(UserError, match=f"give {tmp_path}/\\*.md"):
+        TaskList(tmp_path, [tmp_path], {})
+
+
+@pytest.mark.parametrize(
+    ("text", "issues", "expected"),
+    [
+        ("issue = 7", [], {"issue-7": "7"}),
+        ('[tasks.vat]\nissue = " #7"', ["7", "8", "8"], {"vat": "7", "issue-8": "8"}),
+        ("", ["8"], {"issue-8": "8"}),
+        (
+            'issue = "github.com/a/b/issues/9#issuecomment-1"',
+            [],
+            {"issue-9": "https://github.com/a/b/issues/9"},
+        ),
+    ],
+)
+def test_an_issue_is_named_by_the_list_or_by_its_number(tmp_path, text, issues, expected):
+    specs = read(tmp_path, f'verifier = "check"\n{text}', issues=issues)
+    assert {spec.name: spec.issue.given for spec in specs} == expected
+    assert {(spec.verifier, spec.preset) for spec in specs} == {("check", "debug")}
+
+
+JEST = '{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}'
+
+
+@pytest.mark.parametrize(
+    ("files", "verifier", "setup"),
+    [
+        ({"conftest.py": ""}, "pytest -q", ""),
+        ({"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "uv run pytest -q", "uv sync"),
+        ({"package.json": JEST, "package-lock.json": ""}, "npm test", "npm ci"),
+        ({"package.json": "\ufeff" + JEST, "yarn.lock": ""}, "yarn test", "yarn install"),
+        ({"package.json": '{"scripts": {"test": "node --test"}}'}, "npm test", ""),
+        ({"go.mod": "", "package.json": '{"scripts": []}'}, "go test ./...", ""),
+        ({"Cargo.toml": "", "package.json": "{"}, "cargo test", ""),
+    ],
+)
+def test_the_projects_tests_are_the_default_verifier(tmp_path, files, verifier, setup):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    default, own = read(tmp_path, '[tasks.a]\n[tasks.b]\nsetup = "mine"')
+    assert (default.verifier, default.setup, own.setup) == (verifier, setup, "mine")
+
+
+def test_no_verifier_is_guessed_between_two_languages(tmp_path):
+    (tmp_path / "go.mod").touch()
+    (tmp_path / "package.json").write_text(JEST)
+    with pytest.raises(UserError, match=r"could be `npm test` or `go test \./\.\.\.`"):
+        read(tmp_path, "[tasks.a]")
+
+
+def test_a_list_for_a_subfolder_is_not_run_at_the_root(night):
+    night.write("api/check.sh", "exit 1\n")
+    night.add("vat", verifier="sh check.sh")
+    refusal = Project(night.root / "api", git=False).cli(*night.arguments(), code=1)
+    assert ("add `--project .`" in refusal, night.tasks()) == (True, {})
 
 
 @pytest.mark.parametrize(

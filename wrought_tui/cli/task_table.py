@@ -21,6 +21,7 @@ from wrought_tui.views.overview import (
 from wrought_tui.views.tasks import TaskView, read_task
 
 _REFRESH = 0.25
+_LONGEST_SILENCE = 5 * 60  # Some CI services end a job that prints nothing for ten minutes.
 _COLOURS = {"good": "green", "bad": "red", "doubt": "yellow", "busy": "blue", "checking": "cyan"}
 
 
@@ -77,11 +78,19 @@ def show_progress(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def _show_lines(watcher: TaskWatcher) -> Iterator[Callable[[], None]]:
+    last_line = time.monotonic()
+
+    def tell(text: str) -> None:
+        nonlocal last_line
+        last_line = time.monotonic()
+        say(f"{time.strftime('%H:%M:%S')} {text}")
+
     def update() -> None:
         for row, warnings in watcher.refresh():
-            moment = time.strftime("%H:%M:%S")
-            say(f"{moment} {row.name}: {row.standing.word}. {row.explain(with_word=False)}")
+            tell(f"{row.name}: {row.standing.word}. {row.explain(with_word=False)}")
             say("\n".join(warnings))
+        if time.monotonic() - last_line > _LONGEST_SILENCE:
+            tell(f"Still at work: {describe_totals([*watcher.rows.values()])}.")
 
     yield update
 

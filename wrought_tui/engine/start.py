@@ -73,6 +73,7 @@ class Request(NamedTuple):
     loop_id: str = ""
     branch: str = ""
     baseline: bool = True
+    title: str = ""
 
 
 def read_last_loop(root: Path) -> Loop | None:
@@ -178,7 +179,8 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
     preset = request.preset
     budget, timeout = choose_limits(root, request)
     document = root / request.subject if preset.documents else None
-    subject = request.subject if document else sanitize(request.subject, _MAX_SUBJECT)
+    subject = clean_subject(request)
+    title = sanitize(request.title or (document_title(document) if document else subject))
     finding, tracker = request.finding, ""
     if preset.grading.runs_commands and (document or finding):
         finding, tracker = find_finding(root, document, finding)
@@ -201,7 +203,7 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         ignore_known_failures=request.ignore_known_failures,
         started_at=now(),
         started_by="agent" if caller else "operator",
-        title=one_line(sanitize(document_title(document)) if document else subject, 120),
+        title=one_line(title, 120),
         subject=subject,
         environment={name: os.environ[name] for name in ENVIRONMENT_KEPT if name in os.environ},
     ).with_session(marker_pid=request.marker_pid)
@@ -211,6 +213,11 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         loop = loop.with_session(id=caller.session_id, client=caller.client, pid=caller.pid)
         loop = loop.with_session(tmux_pane=pane, transcript_path=transcript)
     return set_working(loop)
+
+
+def clean_subject(request: Request) -> str:
+    subject = request.subject
+    return subject if request.preset.documents else sanitize(subject, _MAX_SUBJECT)
 
 
 def choose_limits(root: Path, request: Request) -> tuple[int, float]:

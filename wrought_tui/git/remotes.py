@@ -1,10 +1,12 @@
 """Where a branch's work is pushed, and where it is meant to be merged."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from wrought_tui.errors import UserError
+from wrought_tui.git.as_user import User
 from wrought_tui.git.command import ask_git
 from wrought_tui.git.queries import current_branch
 
@@ -44,17 +46,29 @@ def find_repository(project: Path, remote: str, *, to_push: bool = False) -> Rep
     return next(filter(None, (parse_address(url or "") for url in urls)), None)
 
 
-def find_route(project: Path) -> Route:
+def name_for_gh(user: User, project: Path, repository: Repository) -> str:
+    """People with two accounts name the host by an alias from their ssh config."""
+    host = repository.host
+    if repository.is_ssh and host != "github.com":
+        with suppress(UserError):
+            found = re.search(r"(?m)^hostname (\S+)", user.run(project, "ssh", "-G", host))
+            host = found[1] if found else host
+    host = "github.com" if host == "ssh.github.com" else host
+    return f"{host}/{repository.owner}/{repository.name}"
+
+
+def find_route(project: Path) -> Route | None:
+    """Return None if there is no remote. On a detached HEAD, there is no base."""
+
     def read(key: str) -> str:
         return ask_git(project, "config", key) or ""
 
     def choose(*names: str) -> str:
         return next(name for name in names if name in remotes)
 
-    if not (branch := current_branch(project)):
-        raise UserError("--pr needs a branch to merge into. Check one out.")
     if not (remotes := (ask_git(project, "remote") or "").split()):
-        raise UserError("--pr needs a remote to push to. Add one with `git remote add`.")
+        return None
+    branch = current_branch(project)
     tracked = read(f"branch.{branch}.remote")
     # In a fork, a branch often tracks `upstream`, to which its owner can't push.
     own = "origin" if tracked == "upstream" else tracked

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from wrought_tui.loop.effects import Background, RedlineReply
-from wrought_tui.loop.fields import Activity, CancelledBy
+from wrought_tui.loop.fields import Activity, CancelledBy, Commands
 from wrought_tui.loop.proof import Check, CheckName
 from wrought_tui.loop.results import Run, Step
 from wrought_tui.loop.session import AgentMessage
@@ -197,6 +197,15 @@ class Regrade(NamedTuple):
     """A task's worktree is graded as it stands, with no agent and no budget."""
 
 
+class Revise(NamedTuple):
+    """A task's list has been edited. What is left out stays as it is."""
+
+    subject: str
+    note: str = ""
+    budget: int | None = None
+    commands: Commands | None = None
+
+
 class Rewound(NamedTuple):
     to: str
     """This names the checkpoint in words, such as "iteration 2"."""
@@ -225,6 +234,7 @@ Control = (
     | Steer
     | Extend
     | Regrade
+    | Revise
     | Rewound
     | HandOver
 )

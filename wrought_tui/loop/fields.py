@@ -176,6 +176,8 @@ class Progress(LazyRecord):
     """The operator asked for edits to tests, so they are not refused."""
     by_hand: bool = False
     """The next grading is of the operator's own edits."""
+    grading_owed: bool = False
+    """A task's commands have changed, so its files are graded before its agent is called."""
     session: Session = Session()
     delivery: Delivery = Delivery()
 

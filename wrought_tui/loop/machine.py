@@ -79,6 +79,7 @@ MOVES = (
     Move(e.Extend, (OFFERED, RERUNNING, EXHAUSTED), on_operator.reopen, (WORKING,)),
     Move(e.Extend, (PASSED,), on_operator.send_pass_back, (WORKING,)),
     Move(e.Regrade, (PAUSED, OFFERED, EXHAUSTED, PASSED), on_operator.regrade, (WORKING,)),
+    Move(e.Revise, (WORKING, PAUSED, OFFERED, EXHAUSTED, PASSED), on_operator.revise, (WORKING,)),
     Move(e.Accept, (PASSED,), on_operator.accept),
     Move(e.Dismiss, (EXHAUSTED,), on_operator.dismiss),
     Move(e.FixOracle, OPEN, on_operator.fix_oracle, (WORKING,)),

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from wrought_tui.loop.state import Loop
 from wrought_tui.task import reasons
+from wrought_tui.task.spec import TaskSpec
 from wrought_tui.task.state import Rehearsal, Task
 
 # From `run`.
@@ -16,6 +17,19 @@ class Relisted(NamedTuple):
     head: str
     loop: Loop | None
     has_worktree: bool
+
+
+class Edited(NamedTuple):
+    """The list has changed since its agent was launched. Its loop has taken that in."""
+
+    spec: TaskSpec
+    loop: Loop | None
+
+
+class Replaced(NamedTuple):
+    """The list has changed, and its loop can't go on."""
+
+    spec: TaskSpec
 
 
 class FoundCommits(NamedTuple):
@@ -133,7 +147,7 @@ class Misfit(NamedTuple):
     reason: reasons.Rejection
 
 
-RunEvent = Relisted | FoundCommits | FoundMerged | KeptWaiting
+RunEvent = Relisted | Edited | Replaced | FoundCommits | FoundMerged | KeptWaiting
 WorkerEvent = Started | Prepared | Held | Withdrawn | LoopRested | Faulted
 Control = CancelEarly | Wake | EditedByHand | Reworded | Redo | Discard | Land | Rehearse
 RehearsalEvent = Rehearsed | SentBack | Outdated

@@ -5,8 +5,8 @@ from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.proof import Proof
 from wrought_tui.loop.state import Loop
-from wrought_tui.task import events, messages, reasons
-from wrought_tui.task.state import Task, TaskState
+from wrought_tui.task import edits, events, messages, reasons
+from wrought_tui.task.state import Task
 from wrought_tui.text import join_paragraphs
 
 
@@ -60,11 +60,6 @@ def renew(task: Task, event: events.Relisted) -> Task:
 def take_launch(task: Task, event: events.Relisted) -> Task:
     launch = event.fresh.launch
     task = task if launch.client == task.launch.client else _change_client(task)
-    if task.launched:  # Any other takes the whole of the new spec, and a new baseline with it.
-        spec = event.fresh.spec
-        task = task.replace(
-            spec=task.spec.replace(allow=spec.allow, second_tests=spec.second_tests)
-        )
     return task.replace(launch=launch, calls_no_agent=False)
 
 
@@ -74,14 +69,39 @@ def _change_client(task: Task) -> Task:
 
 def take_up(task: Task, event: events.Relisted) -> Task:
     fresh, task = event.fresh, take_launch(task, event)
-    if task.state is TaskState.BLOCKED:
-        task = task.replace(spec=task.spec.replace(setup=fresh.spec.setup))
     if task.launched:
         return task
     if task.spec.assignment != fresh.spec.assignment:
         task = task.replace(imported="")
     task = task.forget_loop() if _is_outdated(task, event) else task
     return task.replace(spec=fresh.spec, created_at=fresh.created_at, position=fresh.position)
+
+
+def is_reopened(task: Task, event: events.Edited) -> bool:
+    return bool(event.loop and event.loop.phase is Phase.WORKING)
+
+
+def take_edits(task: Task, event: events.Edited) -> Task:
+    keys = edits.list_edits(task.spec, event.spec)
+    if any(key in keys for key in edits.PROBLEM_KEYS):
+        task = task.forget_writer()
+    outdated = {*keys, *["derive_regression"] * ("regression" in keys)}
+    return task.replace(
+        spec=event.spec,
+        overrides={key: value for key, value in task.overrides.items() if key not in outdated},
+        is_set_up=task.is_set_up and "setup" not in keys,
+    )
+
+
+def reopen(task: Task, event: events.Edited) -> Task:
+    return take_edits(task, event).replace(rehearsal=None, commit="", sent_back=False)
+
+
+def start_over(task: Task, event: events.Replaced) -> Task:
+    """Only what the earlier attempt has cost is carried over."""
+    blank = dict.fromkeys(("briefing", "opening", "imported", "proposed_message", "message"), "")
+    task = task.forget_loop().forget_writer().replace(**blank)
+    return task.replace(spec=event.spec, overrides={}, launched=False, renewed=True, merge=None)
 
 
 def import_commits(task: Task, event: events.FoundCommits) -> Task:
@@ -115,13 +135,13 @@ def _explain(reason: reasons.Reason | None) -> str:
 
 def _redo(task: Task, loop: Loop, iterations: int, briefing: str) -> Task:
     """Give it a new loop, which begins on top of the ready tasks before it, and knows why."""
-    spec = task.spec.replace(
-        max_iterations=iterations,
-        verifier=loop.verifier_command,
-        regression=loop.given_regression,
-        derive_regression=loop.regression_derived,
-    )
-    return task.forget_loop().replace(spec=spec, briefing=briefing, imported="")
+    overrides = {
+        "max_iterations": iterations,
+        "verifier": loop.verifier_command,
+        "regression": loop.given_regression,
+        "derive_regression": loop.regression_derived,
+    }
+    return task.forget_loop().replace(overrides=overrides, briefing=briefing, imported="")
 
 
 def note_rehearsal(task: Task, event: events.Rehearsed) -> Task:

@@ -76,6 +76,9 @@ class Task(LazyRecord):
     prefix: str = ""
     """The project's folder within the repository, with a final slash, or empty."""
     spec: TaskSpec
+    """As the list last had it."""
+    overrides: dict[str, Any] = Field(default_factory=dict)
+    """A redo takes these keys of the spec from the loop before it."""
     launch: Launch = Field(default_factory=Launch)
     created_at: str = ""
     position: int = 0
@@ -161,6 +164,11 @@ class Task(LazyRecord):
     def forget_conversation(self) -> Self:
         return self.replace(
             conversation="", usage=Usage(), earlier_usage=self.earlier_usage.add(self.usage)
+        )
+
+    def forget_writer(self) -> Self:
+        return self.replace(
+            writer=Writer(), earlier_usage=self.earlier_usage.add(self.writer.usage)
         )
 
     def forget_loop(self) -> Self:

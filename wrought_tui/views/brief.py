@@ -53,6 +53,8 @@ def write_brief(view: LoopView, *, room: int = 60_000) -> str:
 
 def _read_subject(view: LoopView) -> str:
     loop = view.loop
+    if view.task and view.task.spec.problem:
+        return view.task.spec.problem
     if not (loop.preset.documents and loop.subject):
         return loop.subject
     with suppress(UserError):

@@ -32,8 +32,17 @@ def write_commit_message(view: LoopView) -> str:
 
 def write_description(task: Task) -> str:
     """Return the subject and the body, without our trailers."""
-    edited = re.sub(r"(?im)^Wrought-[\w-]+:.*\n?", "", mask(strip_controls(task.message)))
-    return edited.strip() or _format_proposal(task) or _make_subject(task)
+    return join_paragraphs(*split_description(task))
+
+
+def split_description(task: Task) -> tuple[str, str]:
+    """Return its text, and the line that closes its issue. The operator's words stand alone."""
+    edited = re.sub(r"(?im)^Wrought-[\w-]+:.*\n?", "", mask(strip_controls(task.message))).strip()
+    text = edited or _format_proposal(task) or _make_subject(task)
+    if edited or not (issue := task.spec.issue):
+        return text, ""
+    text = re.sub(rf"\nRefs:? {re.escape(issue.reference)}\.?(?=\n|\Z)", "", text)
+    return text.strip(), f"Fixes {issue.reference}"
 
 
 def describe_proof(loop: Loop) -> str:
@@ -69,6 +78,8 @@ def _format_proposal(task: Task) -> str:
 
 def _make_subject(task: Task) -> str:
     words = re.sub(r"[-_]+", " ", task.name).strip()
+    if (issue := task.spec.issue) and re.fullmatch(r"issue \d+", words):
+        words = textwrap.shorten(clean_for(task, issue.title), WIDTH - 5, placeholder="…") or words
     recent = list_recent_subjects(Path(task.project))
     if 2 * sum(bool(re.match(_CONVENTIONAL, subject)) for subject in recent) > len(recent):
         return f"fix: {words.lower().removeprefix('fix ')}"

@@ -5,7 +5,7 @@ import re
 from wrought_tui.loop.messages.to_operator import CHECK_MARKS
 from wrought_tui.loop.proof import CHECK_TITLES
 from wrought_tui.text import CUT_MARK, join_paragraphs, strip_controls, to_sentence
-from wrought_tui.views.commit_message import clean_for, describe_proof, write_description
+from wrought_tui.views.commit_message import clean_for, describe_proof, split_description
 from wrought_tui.views.markdown import format_list, format_prose
 from wrought_tui.views.publishable import defuse_closing
 from wrought_tui.views.status import LoopView
@@ -32,12 +32,14 @@ def write_pull_request(view: LoopView, template: str = "") -> str:
     )
     if len(template.encode()) > LONGEST_BODY // 2:
         template = ""
-    whole = write_description(task).partition("\n")[2].strip()
+    description, closing = split_description(task)
+    whole = description.partition("\n")[2].strip()
     length = min(len(whole), LONGEST_BODY)
     while True:
         # Cut before it is quoted, so that no quoting is left open.
         text = whole if length == len(whole) else f"{whole[:length]}\n\n{CUT_MARK}"
-        body = fill_template(template, text if task.message else format_prose(text), proof)
+        text = join_paragraphs(text if task.message else format_prose(text), closing)
+        body = fill_template(template, text, proof)
         if len(body.encode()) <= LONGEST_BODY or not length:
             return body
         length = length * 9 // 10

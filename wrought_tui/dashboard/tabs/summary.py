@@ -78,8 +78,9 @@ def build_summary(
 def _describe_task(found: TaskView) -> list[Block]:
     """A task has no loop until its worktree is set up."""
     spec = found.task.spec
-    facts = {"Prompt": spec.prompt, "Report": spec.report, "Setup": spec.setup}
-    facts |= {"Verifier": spec.verifier, "Regression": spec.regression}
+    issue = f"{spec.issue.reference} {spec.issue.title}" if spec.issue else ""
+    facts = {"Prompt": spec.prompt, "Report": spec.report, "Issue": issue}
+    facts |= {"Setup": spec.setup, "Verifier": spec.verifier, "Regression": spec.regression}
     return paragraphs(
         [Block(prose(styles.shorten_home(mask(found.reason))), "Why")],
         [Block(prose(mask(text)), label) for label, text in facts.items() if text],

@@ -24,6 +24,10 @@ from wrought_tui.text import pluralize
 MAX_NOTE = 20_000
 _MAX_CORRECTION = 1500
 _PART = 4500
+_REVISED = (
+    *("timeout", "repeat", "test_globs", "junit"),
+    *("wants_proof", "ignore_known_failures", "verifier_is_suite"),
+)
 _CANCELLED = {
     "operator": "Cancelled by the operator.",
     "agent": "Cancelled by the agent.",
@@ -127,27 +131,11 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
     if verifier != loop.verifier_command:
         loop = loop.replace(verifier_is_suite=event.verifier_is_suite)
         regression = event.derived if is_derived else regression
-    known = None
-    if warnings and is_derived and not loop.can_prove:
-        # No new baseline can be taken, so only the check that has one is of use.
-        known = loop.regression_baseline if regression == loop.regression_command else None
-        regression = regression if known else ""
-    loop = loop.replace(
-        regression_derived=is_derived,
-        ignore_known_failures=loop.ignore_known_failures or bool(is_derived and regression),
-    )
     if warnings:
         if loop.phase is Phase.PAUSED and not loop.oracle_fixes:
             loop, _ = pop_messages(loop, "task")  # That feedback is about the old commands.
-        loop = loop.with_warnings(*warnings).replace(
-            verifier_command=verifier,
-            regression_command=regression,
-            # What the old commands found says nothing about the new ones.
-            baseline=None,
-            regression_baseline=known,
-            last_run=None,
-            baseline_owed=loop.can_prove,
-        )
+        loop = _change_commands(loop.with_warnings(*warnings), verifier, regression, is_derived)
+    loop = loop.replace(regression_derived=is_derived)
     # Leaving the phase voids a run under way, which grades with the faulty test.
     loop = set_working(
         add_budget(drop_expectations(loop), 1),
@@ -159,6 +147,47 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
     )
     tell = to_agent.announce_commands if warnings else to_agent.ask_to_mend_test
     return queue_message(loop, "task", tell(loop, note)), Answer()
+
+
+def _change_commands(loop: Loop, verifier: str, regression: str, is_derived: bool) -> Loop:
+    known = None
+    if not loop.can_prove:  # No new baseline can be taken, so only the old one is of use.
+        known = loop.regression_baseline if regression == loop.regression_command else None
+        regression = "" if is_derived and not known else regression
+    return loop.replace(
+        verifier_command=verifier,
+        regression_command=regression,
+        regression_derived=is_derived,
+        ignore_known_failures=loop.ignore_known_failures or bool(is_derived and regression),
+        # What the old commands found says nothing about the new ones.
+        baseline=None,
+        regression_baseline=known,
+        last_run=None,
+        baseline_owed=loop.can_prove,
+    )
+
+
+def revise(loop: Loop, event: events.Revise, now: str) -> RuleResult:
+    spent, new = loop.current_iteration, event.commands
+    is_open = loop.phase in (Phase.WORKING, Phase.PAUSED)
+    budget = max(event.budget or loop.max_iterations, spent + is_open)
+    loop = loop.replace(subject=event.subject, max_iterations=min(budget, loop.iteration_cap))
+    if not (new or event.note):
+        if is_open or loop.phase is Phase.PASSED or not (event.budget and loop.budget_left):
+            return loop, Answer()
+        loop = set_working(drop_expectations(loop), ended_at="", closing_note="")
+        return queue_message(loop, "task", to_agent.ask_to_retry(loop, budget - spent)), Answer()
+    # A pass would drop whatever the agent has yet to hear.
+    is_graded_first = not (event.note or loop.delivery.holds("task", "steer", "notice"))
+    # The edit brings one iteration for that grading, or for an agent that has none left.
+    loop = _reopen_for_grading(add_budget(loop, is_graded_first or not loop.budget_left))
+    loop = loop.replace(by_hand=False, grading_owed=is_graded_first, failed_starts=0)
+    if new:
+        loop = loop.replace(**{name: getattr(new, name) for name in _REVISED}, required_tests={})
+        commands = new.verifier_command, new.regression_command
+        loop = _change_commands(loop, *commands, new.regression_derived)
+        loop = queue_message(loop, "task", to_agent.announce_commands(loop, ""))
+    return _queue_note(loop, "task", event.note), Answer()
 
 
 def send_pass_back(loop: Loop, event: events.Extend, now: str) -> RuleResult:

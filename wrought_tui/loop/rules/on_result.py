@@ -75,7 +75,8 @@ def finish_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> Rul
 
 def finish_iteration(loop: Loop, event: events.RunFinished, now: str) -> RuleResult:
     run, before = event.run, loop
-    loop = loop.replace(settled_tree=event.settled_tree).with_warnings(*run.warnings)
+    loop = loop.replace(settled_tree=event.settled_tree, grading_owed=False)
+    loop = loop.with_warnings(*run.warnings)
     loop = loop.replace(generalize_note=(loop.task and run.elsewhere) or loop.generalize_note)
     if loop.by_hand:
         return _finish_by_hand(loop.replace(by_hand=False), run, now)

@@ -43,7 +43,7 @@ def await_run(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
 
 
 def grade_stop(loop: Loop, event: events.AgentStopped, now: str) -> RuleResult:
-    if loop.by_hand:
+    if loop.by_hand or loop.grading_owed:
         return _begin_grading(loop, now)
     if event.changes is None and (event.background or event.elsewhere or loop.generalizing):
         return loop, FindChanges()

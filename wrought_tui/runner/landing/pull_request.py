@@ -2,14 +2,13 @@
 
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.git.as_user import User
 from wrought_tui.git.command import ask_git, run_git, split_records
-from wrought_tui.git.remotes import Repository, find_repository, find_route
+from wrought_tui.git.remotes import find_repository, find_route, name_for_gh
 from wrought_tui.task.state import Task
 from wrought_tui.text import one_line, pluralize
 from wrought_tui.views.pull_request import write_pull_request
@@ -24,10 +23,14 @@ class PullRequests:
         if not shutil.which("gh"):
             raise UserError("--pr needs `gh`, GitHub's command line, on your PATH. Install it.")
         self._user, self._project = user, project
-        self._route = route = find_route(project)
+        if not (route := find_route(project)):
+            raise UserError("--pr needs a remote to push to. Add one with `git remote add`.")
+        if not route.base:
+            raise UserError("--pr needs a branch to merge into. Check one out.")
+        self._route = route
         base = find_repository(project, route.base_remote)
         head = find_repository(project, route.push_remote, to_push=True)
-        self._repository = [f"{self._find_host(base)}/{base.owner}/{base.name}"] if base else []
+        self._repository = [name_for_gh(user, project, base)] if base else []
         is_fork = base and head and base.owner.lower() != head.owner.lower()
         self._head_prefix = f"{head.owner}:" if head and is_fork else ""
 
@@ -75,15 +78,6 @@ class PullRequests:
 
     def _run(self, *argv: str, stdin: str = "") -> str:
         return self._user.run(self._project, *argv, stdin=stdin)
-
-    def _find_host(self, repository: Repository) -> str:
-        """People with two accounts name the host by an alias from their ssh config."""
-        host = repository.host
-        if repository.is_ssh and host != "github.com":
-            with suppress(UserError):
-                found = re.search(r"(?m)^hostname (\S+)", self._run("ssh", "-G", host))
-                host = found[1] if found else host
-        return "github.com" if host == "ssh.github.com" else host
 
     def _find_base_tip(self) -> str:
         """Return the newest commit of the base that is known here, or "" if there is no base."""

@@ -10,21 +10,28 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git
 from wrought_tui.loop.events import Regrade
+from wrought_tui.loop.state import Loop
 from wrought_tui.runner.branch import find_tip, list_edits
+from wrought_tui.runner.queue import revise
 from wrought_tui.runner.queue.results import find_result
-from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.store.tasks import TaskFiles, read_loop
 from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.task import events
 from wrought_tui.task.machine import Effect, step
 from wrought_tui.task.spec import Launch, TaskSpec
-from wrought_tui.task.state import BRANCH_PREFIX, Task
+from wrought_tui.task.state import BRANCH_PREFIX, Task, TaskState
 from wrought_tui.views.tasks import TaskView, read_task
+
+# In these states a task keeps its files, even if it never had an agent.
+_SETTLED = (TaskState.CANCELLED, TaskState.LANDING, TaskState.REJECTED)
 
 
 class Enqueued(NamedTuple):
     task: Task
     remark: str = ""
     effects: tuple[Effect, ...] = ()
+    is_behind: bool = False
+    """It has not taken the edits of its list."""
 
 
 def require_commit(project: Path) -> None:
@@ -48,13 +55,6 @@ def refuse_namesakes(project: Path, specs: list[TaskSpec]) -> None:
             )
 
 
-def is_for_other_work(found: TaskView, spec: TaskSpec) -> bool:
-    """The list now asks for something that the task's agent was never told."""
-    task, loop = found.task, found.loop
-    begun = task.spec.replace(verifier=loop.verifier_command) if loop else task.spec
-    return task.launched and spec.assignment not in (task.spec.assignment, begun.assignment)
-
-
 class Enqueuer:
     def __init__(self, project: Path, launch: Launch) -> None:
         self._project = project
@@ -75,6 +75,8 @@ class Enqueuer:
             created_at=self._created_at,
             position=position,
         )
+        if files.path.exists() and not self._launch.dry_run:
+            revise.halt_worker(files, spec)
         with files.locked():
             found = read_task(files) if os.path.exists(files.path) else None
             enqueued = self._take_up(found, fresh) if found else _take_result(fresh)
@@ -96,32 +98,42 @@ class Enqueuer:
 
     def _take_up(self, found: TaskView, fresh: Task) -> Enqueued:
         was = found.task
+        changed = revise.describe_edits(was, fresh.spec)
         if found.is_owned and not was.finished:
-            return Enqueued(was, "already at work.")
+            advice = changed and f" {changed}, so run this again when it rests."
+            return Enqueued(was, f"already at work.{advice}", is_behind=bool(changed))
         if not was.finished and self._is_merged(was):
             return Enqueued(was, f"skipped. HEAD already contains {was.branch}.")
-        if found.view and was.launched and _is_edited(found):
-            LoopFile(found.view.store).apply(found.view.loop.loop_id, Regrade())
-            task = step(
-                step(was, events.Relisted(fresh, self._head, found.loop, True))[0],
-                events.EditedByHand(),
-            )[0]
-            return Enqueued(task, "its worktree was edited, so it is graded again.")
-        task, effects = step(
-            was, events.Relisted(fresh, self._head, found.loop, found.has_worktree)
-        )
+        if (was.launched and not was.finished) or was.state in _SETTLED:
+            return self._go_on(found, fresh, changed)
+        task, effects = step(was, self._relist(found, fresh, found.loop))
         if task.finished:
             return Enqueued(task, f"skipped, since it was {task.state}.")
-        if not (task.launched or task.renewed):
+        if not task.renewed:
             return _take_result(task)._replace(effects=effects)
-        remark = ""
-        if was.finished:
-            remark = "its prompt has changed, so it is a new task."
-        elif is_for_other_work(found, fresh.spec):
-            remark = f"the list now asks for other work. Rename it, or land or discard {was.name}."
-        elif _list_commands(task.spec) != _list_commands(fresh.spec):
-            remark = "it keeps the commands that it began with. `fix-oracle` changes them."
+        remark = "it asks for other work now, so it is a new task." * was.finished
         return Enqueued(task, remark, effects)
+
+    def _go_on(self, found: TaskView, fresh: Task, changed: str) -> Enqueued:
+        task, remark, is_behind = found.task, "", False
+        if self._launch.dry_run:
+            remark = changed and f"{changed}, which a real run applies."
+        else:
+            try:
+                task, outcome = revise.apply_edits(found, fresh.spec)
+                remark = changed and f"{changed}{outcome and f', so {outcome}'}."
+            except UserError as problem:
+                remark, is_behind = f"{changed}, but that can't be applied. {problem}", True
+        loop = read_loop(task)
+        if found.view and loop and loop.proof and _is_edited(found):
+            loop = LoopFile(found.view.store).apply(loop.loop_id, Regrade()).loop
+            task = step(task, events.EditedByHand())[0]
+            remark = f"its worktree was edited, so it is graded again. {remark}".strip()
+        task, effects = step(task, self._relist(found, fresh, loop))
+        return Enqueued(task, remark, effects, is_behind)
+
+    def _relist(self, found: TaskView, fresh: Task, loop: Loop | None) -> events.Relisted:
+        return events.Relisted(fresh, self._head, loop, found.has_worktree)
 
     def _is_merged(self, task: Task) -> bool:
         if not (task.launched or task.imported):
@@ -151,10 +163,6 @@ def _take_result(task: Task) -> Enqueued:
             return Enqueued(task)
     after = step(task, event)[0]
     return Enqueued(after, remark if after != task else "")
-
-
-def _list_commands(spec: TaskSpec) -> dict[str, object]:
-    return spec.model_dump(exclude={"source", "prompt", "report_text", "max_iterations", "allow"})
 
 
 def _share_repository(*projects: Path) -> bool:

@@ -1,117 +1,131 @@
 """Reads task lists and reports, and finds every mistake before anything is launched."""
 
-import difflib
-import math
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from wrought_tui.config import parse_toml
 from wrought_tui.errors import UserError
 from wrought_tui.git.command import repository_top
-from wrought_tui.loop.fields import MAX_ITERATIONS, MAX_REPEATS
-from wrought_tui.loop.presets import PRESETS
+from wrought_tui.loop.presets import PRESETS, Preset
+from wrought_tui.runner.queue.default_verifier import TestCommand, list_test_commands
+from wrought_tui.runner.queue.issues import name_task, parse_issue
+from wrought_tui.runner.queue.list_keys import check_keys
 from wrought_tui.sandbox.allow import read_lists_allow
+from wrought_tui.store.layout import digest
 from wrought_tui.system.files import decode, read_limited
-from wrought_tui.task.spec import NAME_PATTERN, Allow, TaskSpec
+from wrought_tui.task.spec import NAME_PATTERN, Allow, Issue, TaskSpec
 from wrought_tui.text import join_names, one_line
 
 MAX_TASKS = 500
 MAX_FILE_BYTES = 1_000_000
-_NOT_IN_A_LIST = ("acp", "agent", "agent_arg", "agent_args", "client", "model", "permissions")
+_ISSUE_FLAG = "--issue"
+Keys = dict[str, Any]
 
 
-class _Kind(NamedTuple):
-    accepts: Callable[[Any], bool]
-    wanted: str
+class TaskList:
+    """The tasks of one `run`. Their issues are not yet fetched."""
 
+    def __init__(
+        self, project: Path, paths: Iterable[Path], defaults: Keys, issues: Sequence[str] = ()
+    ) -> None:
+        self._project = project
+        self._specs: dict[str, TaskSpec] = {}
+        self.default: TestCommand | None = None
+        """The project's own test command, if a task has taken it."""
+        tops = [self._read_file(path, defaults, bool(issues)) for path in dict.fromkeys(paths)]
+        top = next(filter(None, tops), defaults)
+        shared = {key: value for key, value in top.items() if key not in ("report", "issue")}
+        for issue in issues:
+            if not any(spec.issue and spec.issue.given == issue for spec in self._specs.values()):
+                self._add(None, name_task(issue), shared | {"issue": issue})
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and "\0" not in value
-
-
-def _count_up_to(most: int) -> _Kind:
-    return _Kind(lambda n: type(n) is int and 1 <= n <= most, f"a whole number from 1 to {most}")
-
-
-_TEXT = _Kind(_is_text, "text in quotes")
-_SWITCH = _Kind(lambda value: isinstance(value, bool), "true or false, with no quotes")
-_KEYS = {
-    **dict.fromkeys(("prompt", "report", "verifier", "regression", "setup", "teardown"), _TEXT),
-    "preset": _Kind(lambda name: name in tuple(PRESETS), f"one of {', '.join(PRESETS)}"),
-    "max_iterations": _count_up_to(MAX_ITERATIONS),
-    "timeout": _Kind(
-        lambda n: type(n) in (int, float) and 0 < n < math.inf, "a number of seconds, such as 300"
-    ),
-    "repeat": _count_up_to(MAX_REPEATS),
-    "tests": _Kind(
-        lambda globs: all(map(_is_text, globs if isinstance(globs, list) else [globs])),
-        'a list of globs, such as ["spec/**"]',
-    ),
-    "junit": _TEXT,
-    **dict.fromkeys(("proof", "second_tests"), _SWITCH),
-    "allow": _Kind(lambda value: isinstance(value, dict), "a table, such as { ports = [5432] }"),
-}
-
-
-def read_task_files(
-    project: Path, paths: Iterable[Path], defaults: dict[str, Any]
-) -> list[TaskSpec]:
-    specs: dict[str, tuple[Path, TaskSpec]] = {}
-    for path in dict.fromkeys(paths):
-        for spec in _read_file(project, path, defaults):
-            # On macOS, names that differ only in case would share a branch and a folder.
-            if earlier := specs.get(spec.name.lower()):
-                raise UserError(f"{path}: task {spec.name} is also in {earlier[0]}. Rename one.")
-            specs[spec.name.lower()] = path, spec
-    if len(specs) > MAX_TASKS:
-        raise UserError(f"{path} brings the tasks to over {MAX_TASKS}. Run them in parts.")
-    return [spec for _, spec in specs.values()]
-
-
-def select_tasks(specs: list[TaskSpec], names: Iterable[str]) -> list[TaskSpec]:
-    wanted, known = set(names), [spec.name for spec in specs]
-    if unknown := sorted(wanted.difference(known)):
-        raise UserError(
-            f"There is no task {one_line(unknown[0])}. Choose from {join_names(known, 20)}."
-        )
-    return [spec for spec in specs if spec.name in wanted or not wanted]
-
-
-def _read_file(project: Path, path: Path, defaults: dict[str, Any]) -> list[TaskSpec]:
-    if path.suffix.lower() in (".md", ".markdown"):
-        name = re.sub(r"[^A-Za-z0-9_-]+", "-", path.stem)[:60].strip("-_")
-        return [
-            _build_spec(
-                project, path, name or path.stem, defaults | {"report": str(path.absolute())}
+    def select(self, names: Iterable[str] = ()) -> list[TaskSpec]:
+        wanted, known = set(names), [spec.name for spec in self._specs.values()]
+        if unknown := sorted(wanted.difference(known)):
+            raise UserError(
+                f"There is no task {one_line(unknown[0])}. Choose from {join_names(known, 20)}."
             )
-        ]
-    document = parse_toml(_read_text(path), path)
-    tasks = document.pop("tasks", None)
-    if not (isinstance(tasks, dict) and tasks):
-        raise UserError(
-            f"{path} has no tasks. Begin each with a line such as [tasks.vat-rounding]."
-        )
-    _check_keys(document, f"{path}")
-    defaults = _widen(project, defaults, document, f"{path}")
-    specs = []
-    for name, own in tasks.items():
-        where = f"{path}: task {one_line(name, 80)}"
-        if not isinstance(own, dict):
-            raise UserError(f"{where} is no table. Put its keys under a line [tasks.NAME].")
-        _check_keys(own, where)
-        specs.append(_build_spec(project, path, name, _widen(project, defaults, own, where)))
-    return specs
+        return [spec for spec in self._specs.values() if spec.name in wanted or not wanted]
+
+    def _read_file(self, path: Path, defaults: Keys, may_be_empty: bool) -> Keys:
+        """Add the file's tasks. Return the keys at the top of a list, with their defaults."""
+        if os.path.isdir(path):
+            raise UserError(f"{path} is a folder. To run the reports in it, give {path}/*.md.")
+        if path.suffix.lower() in (".md", ".markdown"):
+            self._add(path, _name_report(path), defaults | {"report": str(path.absolute())})
+            return {}
+        document = parse_toml(_read_text(path), path)
+        tasks = document.pop("tasks", {})
+        if not (isinstance(tasks, dict) and (tasks or may_be_empty or "issue" in document)):
+            raise UserError(
+                f"{path} has no tasks. Begin each with a line such as [tasks.vat-rounding]."
+            )
+        top = self._join_keys(defaults, document, f"{path}")
+        if "issue" in top and not tasks:
+            tasks = {name_task(parse_issue(top["issue"])): {}}
+        for name, own in tasks.items():
+            where = f"{path}: task {one_line(name, 80)}"
+            if not isinstance(own, dict):
+                raise UserError(f"{where} is no table. Put its keys under a line [tasks.NAME].")
+            self._add(path, name, self._join_keys(top, own, where))
+        return top
+
+    def _join_keys(self, outer: Keys, inner: Keys, where: str) -> Keys:
+        """An inner key replaces the outer one, but `allow` adds to it."""
+        check_keys(inner, where)
+        checkout = self._checkout if "allow" in inner else self._project
+        allow = read_lists_allow(inner.get("allow", {}), where, checkout)
+        return outer | inner | {"allow": outer.get("allow", Allow()).add(allow)}
+
+    @cached_property
+    def _checkout(self) -> Path:
+        return repository_top(self._project) or self._project
+
+    def _add(self, path: Path | None, name: str, given: Keys) -> None:
+        where = f"{path or _ISSUE_FLAG}: task {one_line(name, 80)}"
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise UserError(
+                f"{where}: the name can't be a branch's. Use up to 60 letters, digits, - and _, "
+                "beginning with a letter or a digit."
+            )
+        # On macOS, names that differ only in case would share a branch and a folder.
+        if earlier := self._specs.get(name.lower()):
+            raise UserError(f"{where} is also in {earlier.source}. Rename one.")
+        if len(self._specs) == MAX_TASKS:
+            raise UserError(f"{where} brings the tasks to over {MAX_TASKS}. Run them in parts.")
+        fields = {key: v.strip() if isinstance(v, str) else v for key, v in given.items()}
+        preset = _choose_preset(fields, where)
+        fields["derive_regression"] = "regression" not in fields
+        if not preset.grading.runs_commands:
+            fields |= {"verifier": "", "regression": "", "derive_regression": False}
+        elif not fields.get("verifier"):
+            self.default = self.default or _choose_default(self._project, where)
+            fields = {"setup": self.default.setup} | fields | {"verifier": self.default.verifier}
+        if path and (report := fields.get("report")):
+            fallback = f"{preset.documents}/{name}.md"
+            fields |= _read_report(self._project, path, report, fallback, where)
+        if "issue" in fields:
+            fields["issue"] = Issue(given=parse_issue(fields["issue"]))
+        if isinstance(fields.get("tests"), str):
+            fields["tests"] = [fields["tests"]]
+        fields |= {"name": name, "source": self._name_source(path), "preset": preset.name}
+        self._specs[name.lower()] = TaskSpec.model_validate(fields)
+
+    def _name_source(self, path: Path | None) -> str:
+        if not path:
+            return _ISSUE_FLAG
+        source = os.path.relpath(path.resolve(), self._project)
+        return one_line(str(path.resolve()) if source.startswith("..") else source, 1000)
 
 
-def _widen(
-    project: Path, outer: dict[str, Any], inner: dict[str, Any], where: str
-) -> dict[str, Any]:
-    """An inner key replaces the outer one, but `allow` adds to it."""
-    allow = read_lists_allow(inner.get("allow", {}), where, repository_top(project) or project)
-    return outer | inner | {"allow": outer.get("allow", Allow()).add(allow)}
+def _name_report(path: Path) -> str:
+    """A name in another script has no letter that a task's name may hold."""
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", path.stem)[:60].strip("-_")
+    return name or f"report-{digest(os.fsencode(path.stem))[:6]}"
 
 
 def _read_text(path: Path) -> str:
@@ -123,65 +137,32 @@ def _read_text(path: Path) -> str:
     return decode(data, path)
 
 
-def _check_keys(table: dict[str, Any], where: str) -> None:
-    for key, value in table.items():
-        shown = one_line(key, 60)
-        if key.replace("-", "_") in _NOT_IN_A_LIST:
-            raise UserError(
-                f"{where}: `{shown}` can't be set in a list. Give the agent, its model and its "
-                "permissions on the command line, or in your config."
-            )
-        if key in ("confine", "unconfined"):
-            raise UserError(
-                f"{where}: `{key}` can't be set in a list. Widen confinement with `allow`, or "
-                "turn it off with --unconfined or in your config."
-            )
-        if key not in _KEYS:
-            close = difflib.get_close_matches(key.lower(), _KEYS, n=1)
-            remedy = f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(_KEYS)}."
-            if isinstance(value, dict):
-                remedy = 'Write a task as [tasks.NAME], and a name with a dot as [tasks."a.b"].'
-            raise UserError(f"{where}: unknown key `{shown}`. {remedy}")
-        if not _KEYS[key].accepts(value):
-            found = one_line(repr(value), 40)
-            raise UserError(f"{where}: `{key}` is {found}. Make it {_KEYS[key].wanted}.")
-
-
-def _build_spec(project: Path, path: Path, name: str, given: dict[str, Any]) -> TaskSpec:
-    where = f"{path}: task {one_line(name, 80)}"
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise UserError(
-            f"{where}: the name can't be a branch's. Use up to 60 letters, digits, - and _, "
-            "beginning with a letter or a digit."
-        )
-    fields = {key: v.strip() if isinstance(v, str) else v for key, v in given.items()}
-    prompt, report = fields.get("prompt"), fields.get("report")
+def _choose_preset(fields: Keys, where: str) -> Preset:
+    report = fields.get("report")
+    words = next((key for key in ("prompt", "issue") if fields.get(key)), "")
     preset = PRESETS[
-        fields.get("preset") or ("rca-fix" if report else "debug" if prompt else "test-fix")
+        fields.get("preset") or ("rca-fix" if report else "debug" if words else "test-fix")
     ]
-    if prompt and report:
-        raise UserError(f"{where} has both `prompt` and `report`. Keep one.")
+    if words and report:
+        raise UserError(f"{where} has both `{words}` and `report`. Keep one.")
     if preset.documents and not report:
         raise UserError(f'{where}: {preset.name} needs its {preset.subject}. Add report = "PATH".')
     if report and not preset.documents:
         raise UserError(f"{where}: {preset.name} takes a `prompt`, not a `report`. Change one.")
-    if preset.subject and not (prompt or report):
+    if preset.subject and not (words or report):
         raise UserError(f'{where}: {preset.name} needs a {preset.subject}. Add prompt = "...".')
-    fields["derive_regression"] = "regression" not in fields
-    if not preset.grading.runs_commands:
-        fields |= {"verifier": "", "regression": "", "derive_regression": False}
-    elif not fields.get("verifier"):
-        raise UserError(
-            f'{where} has no `verifier`. Give the command that runs its tests, as verifier = "..." '
-            "in a list or with --verifier."
-        )
-    if report:
-        fields |= _read_report(project, path, report, f"{preset.documents}/{name}.md", where)
-    if isinstance(fields.get("tests"), str):
-        fields["tests"] = [fields["tests"]]
-    source = os.path.relpath(path.resolve(), project)
-    source = one_line(str(path.resolve()) if source.startswith("..") else source, 1000)
-    return TaskSpec.model_validate(fields | {"name": name, "source": source, "preset": preset.name})
+    return preset
+
+
+def _choose_default(project: Path, where: str) -> TestCommand:
+    if len(found := list_test_commands(project)) == 1:
+        return found[0]
+    choices = " or ".join(f"`{command.verifier}`" for command in found)
+    why = f"the project's tests could be {choices}" if found else "the project has no plain one"
+    raise UserError(
+        f"{where} has no `verifier`, and {why}. Give the command that runs its tests, as "
+        'verifier = "..." in a list or with --verifier.'
+    )
 
 
 def _read_report(

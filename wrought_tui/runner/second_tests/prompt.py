@@ -7,7 +7,7 @@ from wrought_tui.task.state import Task
 from wrought_tui.text import clip, join_paragraphs, one_line
 
 GO_ON = "Go on, and finish the test file."
-_MAX_PROBLEM = 20_000
+_MAX_PROBLEM = 25_000
 _JOB = """\
 Write tests for the problem below. Do not fix it. Someone else is fixing it, and you won't see \
 their change. Your tests will be run on it, to catch a fix that is too narrow, that only hides \
@@ -36,7 +36,7 @@ unattended, so ask nothing, stay in this folder, and don't commit."""
 
 
 def write_prompt(task: Task, loop: Loop) -> str:
-    statement = task.spec.report_text or task.spec.prompt
+    statement = task.spec.problem
     before = loop.baseline if loop.baseline and not loop.lacks_test else None
     output = parts.format_output(before) if before and not before.passed else ""
     return mask(

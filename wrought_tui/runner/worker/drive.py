@@ -78,7 +78,7 @@ class TaskLoop:
     def drive(self) -> None:
         prompts = Prompts.load(self._files, self._task, self.read_loop())
         while (loop := self.read_loop()).awaits_turn:
-            if loop.by_hand:
+            if loop.by_hand or loop.grading_owed:
                 prompts = prompts.replace(last_message=None).save(self._files)
                 self._stop("")
             elif prompts.last_message is not None and not _has_news(loop):

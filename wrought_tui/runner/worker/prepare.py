@@ -10,21 +10,20 @@ from wrought_tui.git import clones, queries, worktrees
 from wrought_tui.install.foreign_code import plan_mend
 from wrought_tui.loop.events import Cancel
 from wrought_tui.loop.phases import Phase
-from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner import branch, by_products, commands, folder
+from wrought_tui.runner.missing_setup import suggest_setup
+from wrought_tui.runner.request import build_request
 from wrought_tui.runner.worker import redo
 from wrought_tui.runner.worker.baselines import SharedBaselines
 from wrought_tui.runner.worker.comparison import compare_baselines
-from wrought_tui.runner.worker.missing_setup import suggest_setup
 from wrought_tui.store.environment import save_environment
 from wrought_tui.store.layout import Store
 from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.task.events import Started
 from wrought_tui.task.reasons import Blockage, Busy, Fault, NeedsSetup
-from wrought_tui.task.spec import TaskSpec
 from wrought_tui.task.state import Task, TaskState
 from wrought_tui.text import one_line, to_sentence
 
@@ -72,24 +71,6 @@ def _check_out_afresh(files: TaskFiles) -> None:
     if not task.imported:
         branch.delete(task)
     files.update(base=base, upon=upon, checked_out=True)
-
-
-def build_request(spec: TaskSpec) -> start.Request:
-    return start.Request(
-        PRESETS[spec.preset],
-        spec.report or spec.prompt,
-        spec.verifier,
-        None if spec.derive_regression else spec.regression,
-        max_iterations=spec.max_iterations,
-        timeout=spec.timeout,
-        proof=spec.proof,
-        repeat=spec.repeat,
-        test_globs=spec.tests,
-        junit=spec.junit,
-        ignore_known_failures=bool(spec.regression) and spec.baseline,
-        task=spec.name,
-        baseline=spec.baseline,
-    )
 
 
 def _take_baseline(files: TaskFiles) -> None:
@@ -177,5 +158,6 @@ def _open_loop(task: Task, loop_file: LoopFile) -> Loop:
     for store in (Store(root), *Store.investigations(root)):
         if (earlier := LoopFile(store).read()) and earlier.active:
             LoopFile(store).apply(earlier.loop_id, Cancel())
-    request = build_request(task.spec)._replace(loop_id=task.loop_id, branch=task.branch)
+    request = build_request(task.spec.replace(**task.overrides))
+    request = request._replace(loop_id=task.loop_id, branch=task.branch)
     return start.start_loop(root, request, None)[1]

@@ -39,8 +39,7 @@ def suggest_setup(root: Path, top: Path, command: str, run: Run) -> str:
     output = "\n".join((run.cause, run.report.excerpt, *(f.reason for f in run.report.failures)))
     folders = [folder for folder in (root, *root.parents) if folder.is_relative_to(top)]
     if re.search(_RUNS_NODE, command) and _lacks_node_modules(folders, output):
-        found = (line for name, line in _NODE_INSTALLS.items() if _holds(folders, name))
-        return next(found, "npm install")
+        return choose_node_install(folders)
     if tool := re.search(rf"\b({'|'.join(_PYTHON_INSTALLS)}) run\b", command):
         return _PYTHON_INSTALLS[tool[1]] if re.search(_LACKS_PYTHON_PACKAGE, output) else ""
     venv = re.search(r"(?<![\w/.-])(?:\./)?(\.?venv)/bin/", command)
@@ -50,6 +49,11 @@ def suggest_setup(root: Path, top: Path, command: str, run: Run) -> str:
         return _PYTHON_INSTALLS["uv"]
     wanted = " ".join(_list_requirements(root, command))
     return f"python3 -m venv {venv[1]}" + (wanted and f" && {venv[1]}/bin/pip install {wanted}")
+
+
+def choose_node_install(folders: list[Path]) -> str:
+    found = (line for name, line in _NODE_INSTALLS.items() if _holds(folders, name))
+    return next(found, "npm install")
 
 
 def _holds(folders: list[Path], name: str) -> bool:
