@@ -2,11 +2,13 @@
 
 import os
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from tests.dashboard import scenes
 from tests.dashboard.scenes import EMPTY, NOW, ROUNDS, SHIPPING, Scene, gather_evidence
 from tests.support import Project
 from wrought_tui.clients.agent_events import AgentEvent
+from wrought_tui.git.head import read_head
 from wrought_tui.loop import events
 from wrought_tui.store import capsules
 from wrought_tui.store.agent_log import AgentLog
@@ -65,8 +67,8 @@ class NightScene:
         scene.attempt("Guard the empty basket.", ROUNDS)
         scene.attempt("Round halves up.", found=gather_evidence(), whole_change=lines)
         if ready:
-            loop = scene.loop
-            done = Rehearsal(loop_id=loop.loop_id, tree=loop.settled_tree, parent="a", commit="b")
+            loop, head = scene.loop, read_head(Path(self.files(name).read().project))
+            done = Rehearsal(loop_id=loop.loop_id, tree=loop.settled_tree, parent=head, commit="b")
             self.files(name).update(rehearsal=done)
         return scene
 

@@ -84,17 +84,25 @@ def test_a_hook_that_nothing_passes_costs_no_turn(night, name, script, words):
     assert (words in said, "--pr" in said, len(night.prompts("vat"))) == (True, True, 1), said
 
 
-def test_a_hook_that_hangs_is_ended(night, monkeypatch):
+def test_a_hook_that_hangs_is_ended_and_waited_out_once(night, monkeypatch):
     night.add("vat")
     night.run()
     add_hook(night, "pre-commit", "echo thinking; sleep 600")
-    monkeypatch.setattr(hooks, "_LEAST_SECONDS", 2)
+    limits, run_command = [], hooks.run_command
+
+    def run_briefly(command, *rest):
+        limits.append(command.timeout)
+        return run_command(command._replace(timeout=0.5), *rest)
+
+    monkeypatch.setattr(hooks, "run_command", run_briefly)
     files = TaskFiles.named(night.root, "vat")
     with LandingFolder(files, files.read(), "main") as place:
         place.check_out(night.git("rev-parse", "HEAD").strip())
-        with pytest.raises(Rejected) as caught:
-            make_commit(User(), place, "Wait", is_rehearsal=True)
-    assert caught.value.reason.why == "hangs"
+        for _ in range(2):
+            with pytest.raises(Rejected) as caught:
+                make_commit(User(), place, "Wait", is_rehearsal=True)
+            assert caught.value.reason.why == "hangs"
+    assert limits == [600, 15]
 
 
 def test_packages_are_lent_to_hooks_but_not_to_tests(night):

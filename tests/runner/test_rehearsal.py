@@ -1,13 +1,16 @@
 """A task is ready only if it lands, and landing pays only for what has changed since."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.runner.night import check, fix
 from tests.support import wait_for
+from wrought_tui.dashboard.model.feed.tasks import TaskReader
 from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.views.overview import Group
 
 PYTEST = "pytest -q -p no:cacheprovider"
 ADD_WORD = 'echo "$(cat shared) $WROUGHT_TASK" > shared'
@@ -64,6 +67,48 @@ def test_with_head_moved_the_earlier_verifiers_run_once_at_the_end(night):
     take_runs(night)
     night.cli("land")
     assert take_runs(night) == ["a", "b", "c", "a", "b"]
+
+
+def test_a_commit_of_the_users_ends_readiness_and_a_landing_does_not(night):
+    add_counted(night, "a", "b", "c")
+    night.run()
+    night.cli("land", "b")
+    assert list_ready(night) == ["a", "c"]
+    night.write("a.py", 'value = "mine"\n')
+    night.commit()
+    assert list_ready(night) == []
+    assert "HEAD has moved since its rehearsal" in night.cli("status")
+    night.cli("land", "a", code=1)
+    night.run(code=1)
+    assert list_ready(night) == ["c"]
+
+
+def test_a_commit_during_the_rehearsal_has_it_repeated(night):
+    commit = (
+        f"mkdir {night.outside}/once && cd {night.root} && echo 1 > a.py && git commit -am Mine"
+    )
+    night.add("a", verifier=f"case $PWD in */.landing) ({commit});; esac; {check('a')}")
+    night.run()
+    assert "conflicts" in night.prompts("a")[-1]
+    night.cli("land")
+
+
+def test_the_dashboard_asks_git_only_when_head_has_moved(night, monkeypatch):
+    night.add("a")
+    night.run()
+    reader = TaskReader(night.root)
+    for _ in range(2):
+        reader.refresh()
+    with monkeypatch.context() as patch:
+        patch.delattr(subprocess, "Popen")
+        assert (reader.refresh(), reader.entries[0].row.group) == (False, Group.READY)
+    move_head(night)
+    assert (reader.refresh(), reader.entries[0].row.group) == (True, Group.PASSED)
+    night.git("checkout", "-q", "-b", "other", "HEAD~1")
+    assert (reader.refresh(), reader.entries[0].row.group) == (True, Group.READY)
+    move_head(night)
+    night.git("pack-refs", "--all")
+    assert (reader.refresh(), reader.entries[0].row.group) == (True, Group.PASSED)
 
 
 def test_rivals_are_redone_one_upon_the_other_and_all_land(night):

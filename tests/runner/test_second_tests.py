@@ -44,6 +44,18 @@ def read_counts(night):
     return tuple(night.task("vat")["loop"]["second_tests"].values())
 
 
+def kill_when_there(night):
+    run = night.spawn_run()
+    wait_for((night.outside / "there").exists)
+    run.kill()
+    run.communicate()
+    found = night.workers()
+    for worker in [process for process in found if process.parent() not in found]:
+        worker.kill()
+    wait_for(lambda: not night.workers())
+    night.write("../go", "")
+
+
 def test_a_narrow_fix_is_shown_one_failure_and_is_mended(night):
     look = "cat price.py > $OUT/writers; git log --all -p >> $OUT/writers; echo x >> test_price.py"
     look += "; grep -r n $TMPDIR >> $OUT/writers"
@@ -91,7 +103,7 @@ def test_the_pass_stands_with_no_second_tests(night, keys, words):
 
 
 def test_a_flaky_one_is_set_aside_and_what_they_write_is_cleared_away(night):
-    coin = f"(f := open('{night.outside}/coin', 'a')).write('x') and f.tell() % 2"
+    coin = f"(f := open('{night.outside}/coin', 'a')).write('x') and f.tell() > 1"
     tests = f"{SECOND}def test_coin():\n    open('junk', 'w').write('x')\n    assert {coin}\n"
     add_price(night, f"{RIGHT}; echo 'def test_mine(): pass' > test_second.py", tests=tests)
     night.run()
@@ -117,17 +129,10 @@ def test_a_kill_leaves_none_behind_and_never_pays_twice(night, moment):
         add_price(night, RIGHT, writer=f"cp $OUT/second.txt test_second.py; {hang}")
     else:
         command = hang.replace("$OUT", str(night.outside))
-        add_price(night, RIGHT, tests=f"import os\nos.system('{command}')\n{SECOND}")
-    run = night.spawn_run()
-    wait_for((night.outside / "there").exists)
-    run.kill()
-    run.communicate()
-    found = night.workers()
-    for worker in [process for process in found if process.parent() not in found]:
-        worker.kill()
-    wait_for(lambda: not night.workers())
+        tests = f"import os\nos.system('cp test_second.py test_second.snap; {command}')\n{SECOND}"
+        add_price(night, RIGHT, tests=tests)
+    kill_when_there(night)
     assert not list(night.worktree("vat").root.glob("test_second*"))
-    night.write("../go", "")
     night.run()
     turns = [len(night.prompts(name)) for name in ("vat", "vat.tests")]
     assert (turns, read_counts(night)) == ([1, 1], (3, 0, 2, 0))
@@ -169,14 +174,41 @@ def test_the_files_of_0_3_open():
     ]
 
 
-def test_an_edit_of_the_operators_while_they_run_stays(night):
-    once = (
-        f"os.path.exists('{night.outside}/once') or os.system('touch {night.outside}/once NOTES')"
-    )
-    add_price(night, RIGHT, tests=f"import os\n{once}\nopen('junk', 'w')\n{SECOND}")
+def test_every_edit_of_the_operators_while_they_run_stays(night):
+    root = TaskFiles.named(night.root, "vat").worktree
+    edit = f"echo x >> {root}/NOTES; echo x >> {night.outside}/edits; touch junk"
+    add_price(night, RIGHT, tests=f"import os\nos.system('{edit}')\n{SECOND}")
     night.run(code=1)
-    root = night.worktree("vat").root
-    assert ((root / "NOTES").exists(), (root / "junk").exists()) == (True, False)
+    assert (root / "NOTES").read_text() == (night.outside / "edits").read_text() == "x\nx\n"
+    assert not (root / "junk").exists()
+
+
+def test_each_folder_has_its_setup_and_the_services_take_turns(night):
+    night.write("ready.py", "import pathlib\nassert pathlib.Path('.venv/made').exists()\n")
+    service, log = night.outside / "service", night.outside / "log"
+    setup = f"mkdir {service} && mkdir -p .venv && touch .venv/made"
+    check = f"python ready.py && test -d {service} && echo $WROUGHT_ROLE >> {log}"
+    add_price(
+        night,
+        *(f"{check}; {script}" for script in (NARROW, RIGHT)),
+        tests=f"import ready\n{SECOND}",
+        writer=check,
+        setup=setup,
+        teardown=f"rmdir {service}",
+    )
+    night.run()
+    assert (log.read_text().split(), read_counts(night)) == (["fix", "tests", "fix"], (3, 0, 2, 0))
+    assert not service.exists()
+
+
+def test_a_service_of_a_killed_worker_makes_way(night):
+    service = night.outside / "service"
+    hang = f"touch {night.outside}/there; test -e {night.outside}/go || sleep 600"
+    keys = {"setup": f"mkdir {service}", "teardown": f"rmdir {service}"}
+    add_price(night, RIGHT, tests=f"import os\nos.system('{hang}')\n{SECOND}", **keys)
+    kill_when_there(night)
+    night.run()
+    assert (read_counts(night), service.exists()) == ((3, 0, 2, 0), False)
 
 
 def test_a_fix_by_hand_calls_no_writer_and_says_so(night):

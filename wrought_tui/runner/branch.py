@@ -60,30 +60,29 @@ def move(task: Task, commit: str) -> None:
 
 
 def split_work(files: TaskFiles, task: Task, loop: Loop, tree: str) -> tuple[set[str], set[str]]:
-    """Split the paths that changed between checkpoint 0 and `tree` into work and by-products."""
+    """Return the work between checkpoint 0 and `tree`, and the paths that are only by-products."""
     root = locate_project(task)
     checkpoints = Checkpoints.open(root)
     if not (checkpoints and loop.start_tree and tree):
         raise UserError(f"Git has no checkpoints of {root}. Check that `git status` works there.")
     changed = set(checkpoints.list_changed_paths(loop.start_tree, tree))
-    written = {path.removeprefix(task.prefix) for path in by_products.read(files)}
+    recorded = {path.removeprefix(task.prefix) for path in by_products.read(files)}
+    written = set(recorded)
     if loop.phase is Phase.PASSED and loop.last_run and loop.last_run.tree:
         during_tests = checkpoints.list_changed_paths(loop.last_run.tree, loop.settled_tree)
         written |= {path for path, status in during_tests.items() if status == "A"}
     if written := changed & (written | list_reports(root, loop)):
         listing = ask_git(root, "ls-tree", "-rz", "--name-only", task.base) or ""
         written -= set(listing.split("\0"))
-    return changed - written, written
+    return changed - written, written | (recorded - changed)
 
 
-def list_edits(files: TaskFiles, task: Task, loop: Loop) -> list[str]:
-    """Return the files that have changed since the pass, other than what commands wrote."""
+def list_edits(task: Task, loop: Loop, written: set[str]) -> list[str]:
+    """Return the files that have changed since the pass, less the by-products of `split_work`."""
     present = LoopCheckpoints(locate_project(task), loop)
-    work, written = split_work(files, task, loop, loop.settled_tree)
-    written |= {path.removeprefix(task.prefix) for path in by_products.read(files)} - work
-    tree = present.tree
     assert present.checkpoints
-    return sorted(present.checkpoints.list_changed_paths(loop.settled_tree, tree).keys() - written)
+    changed = present.checkpoints.list_changed_paths(loop.settled_tree, present.tree)
+    return sorted(changed.keys() - written)
 
 
 def commit_work(files: TaskFiles, task: Task, loop: Loop) -> None:

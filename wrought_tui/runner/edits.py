@@ -7,7 +7,6 @@ from wrought_tui.engine.checkpointing import find_edits_to_fix, list_reports
 from wrought_tui.git import work_files
 from wrought_tui.git.checkpoints import Checkpoints
 from wrought_tui.git.checkpoints.trees import file_size
-from wrought_tui.runner import by_products
 from wrought_tui.runner.branch import split_work
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.views.status import LoopView
@@ -20,7 +19,6 @@ def find_edits(view: LoopView) -> list[str]:
         return find_edits_to_fix(root, loop)
     files = TaskFiles.of_worktree(root)
     work, written = split_work(files, task, loop, loop.settled_tree)
-    written |= {path.removeprefix(task.prefix) for path in by_products.read(files)} - work
     written |= {loop.tracker_path, *list_reports(root, loop)}
     suspects = work.union(_list_uncommitted(root, Path(task.worktree))) - written
     checkpoints = Checkpoints.open(root)

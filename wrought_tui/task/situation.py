@@ -27,6 +27,8 @@ class Situation:
     has_worktree: bool = True
     has_line: bool = False
     """A rehearsal or `land` is alive, and will get to it if it waits its turn."""
+    has_head_moved: bool = False
+    """Its rehearsal was on another commit, so it may no longer merge or pass."""
     is_edited: bool = False
     """Its worktree has changed since its pass. Few readers pay git to learn that."""
 
@@ -81,6 +83,10 @@ class Situation:
 
     @property
     def is_ready(self) -> bool:
+        return self.is_rehearsed and not self.has_head_moved
+
+    @property
+    def is_rehearsed(self) -> bool:
         """It has landed in a rehearsal, or has no change to land."""
         loop, rehearsal = self.loop, self.task.rehearsal
         if not (loop and self.may_land):

@@ -42,6 +42,8 @@ class Rehearsal(LazyRecord):
     """The loop's verified files."""
     parent: str
     commit: str
+    head: str = ""
+    """It holds while this is HEAD: where its line began, or where `land` has put others of it."""
 
     def is_of(self, loop: Loop) -> bool:
         return (self.loop_id, self.tree) == (loop.loop_id, loop.settled_tree)

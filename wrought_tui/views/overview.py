@@ -120,7 +120,8 @@ def summarize_task(found: TaskView) -> Row:
     if found.own_reason:
         row = row._replace(why=found.own_reason, sums_up_pass=False)
     elif found.may_land and not found.is_ready:
-        row = row._replace(why=" · ".join(filter(None, (row.why, "not rehearsed"))))
+        lack = "HEAD has moved since its rehearsal" if found.is_rehearsed else "not rehearsed"
+        row = row._replace(why=" · ".join(filter(None, (row.why, lack))))
     elif found.denials:
         row = row._replace(why=f"{row.why.rstrip('.')} · {found.denials}")
     why = one_line(mask(row.why), 400)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from wrought_tui.errors import UserError
+from wrought_tui.git.head import read_head
 from wrought_tui.loop.messages.next_steps import describe_steps
 from wrought_tui.loop.phases import Phase
 from wrought_tui.store import capsules
@@ -90,7 +91,9 @@ def read_task(files: TaskFiles) -> TaskView:
     else:
         view = read_view(locate_loop(task)) if task.loop_id else None
         view = view if view and view.current else None
-    found = replace(found, loop=view.loop if view else None)
+    done = None if task.finished else task.rehearsal
+    has_moved = bool(done and (done.head or done.parent) != read_head(Path(task.project)))
+    found = replace(found, loop=view.loop if view else None, has_head_moved=has_moved)
     return TaskView(**vars(found), files=files, view=view)
 
 

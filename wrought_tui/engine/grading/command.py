@@ -167,7 +167,7 @@ def retake_baseline(job: Job, files: LoopCheckpoints, tree: str, folder: Path) -
         change = Change(job.root, files.checkpoints, find_old_tree(job.root, job.loop), tree)
         plan = change.plan_start(job.loop)
         finished = run_on_old_files(
-            job.root, lambda: take_baseline(job, capsules.make_empty(folder), plan)
+            job.root, plan, lambda: take_baseline(job, capsules.make_empty(folder), plan)
         )
     except (UserError, OSError) as error:
         files.warnings.append(f"No new baseline was taken: {describe_error(error)}")

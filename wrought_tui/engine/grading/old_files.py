@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from wrought_tui.git import work_files
-from wrought_tui.system.swap import ignored
+from wrought_tui.system.swap import Plan, drop_bytecode, ignored
 from wrought_tui.system.swap.journal import restore_earlier
 from wrought_tui.system.swap.kept import list_kept_files
 
@@ -20,7 +20,15 @@ _BUILD_FOLDERS = (
 _BUILT = (".o", ".a", ".so", ".class", ".pyc", ".tsbuildinfo", ".egg-info")
 
 
-def run_on_old_files(root: Path, run: Callable[[], _Result]) -> _Result:
+def run_on_old_files(root: Path, plan: Plan, run: Callable[[], _Result]) -> _Result:
+    """`run` swaps the files by this plan, if there is one."""
+    try:
+        return _run_guarded(root, run) if plan else run()
+    finally:
+        drop_bytecode(root, plan)
+
+
+def _run_guarded(root: Path, run: Callable[[], _Result]) -> _Result:
     """If a swapped file changes, run again. What changes in the same way again was no save."""
     known = len(list_kept_files(root))
     with ignored.guard(root, islice(_list_ignored_data(root), _MAX_IGNORED_FILES)):

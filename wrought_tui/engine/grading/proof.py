@@ -228,7 +228,7 @@ class Prover:
             folder = capsules.make_empty(self._folder / name_folder(name, number))
             return run_check(job, folder, name, plan, witnesses)
 
-        return run_on_old_files(job.root, run) if plan else run()
+        return run_on_old_files(job.root, plan, run)
 
     def _note_obstacle(self, text: str) -> None:
         self._found = self._found._replace(obstacles=(*self._found.obstacles, mask(text)))

@@ -137,10 +137,7 @@ class Reruns:
                 log.say(f"## A rerun, with{'' if plan == self._plan else 'out'} the change\n")
                 return run_step(job, log, step, plan)
 
-        try:
-            return run_on_old_files(job.root, run) if plan else run()
-        finally:
-            swap.drop_bytecode(job.root, plan)
+        return run_on_old_files(job.root, plan, run)
 
     @cached_property
     def _old_plan(self) -> swap.Plan | None:

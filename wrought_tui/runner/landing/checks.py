@@ -1,30 +1,40 @@
 """The tests of a commit that is about to land, since green plus green can be red."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from wrought_tui.engine.confinement import confine_for_task
 from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.steps import excuse_flaky_step, run_one_step
 from wrought_tui.errors import UserError
 from wrought_tui.git import queries
+from wrought_tui.git.command import ask_git
 from wrought_tui.loop.compare import names_every_failure
 from wrought_tui.loop.guards.output import judge
 from wrought_tui.loop.messages.parts import format_output
-from wrought_tui.loop.results import Run, Step
+from wrought_tui.loop.results import Run, Step, TestReport
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled
+from wrought_tui.runner.branch import ASSIGNMENT_TRAILER
 from wrought_tui.runner.commands import reads_its_name
 from wrought_tui.runner.landing.folder import LandingFolder
 from wrought_tui.runner.landing.refusals import Rejected
-from wrought_tui.runner.landing.results import Result
 from wrought_tui.store import capsules
-from wrought_tui.store.tasks import locate_loop, locate_project
+from wrought_tui.store.layout import digest
+from wrought_tui.store.tasks import find_tasks_folder, locate_loop, locate_project
+from wrought_tui.system.files import write_atomically
 from wrought_tui.system.masking import mask
 from wrought_tui.task import reasons
 from wrought_tui.task.messages import describe_refusal
+from wrought_tui.task.state import Task
+from wrought_tui.views.tasks import TaskView, read_tasks
+
+_MARKS = f"--format=%H%n%(trailers:key=Wrought-Task,key={ASSIGNMENT_TRAILER},valueonly)"
 
 
 class Checks:
@@ -84,7 +94,7 @@ class Checks:
         new = tuple(failure for failure in run.report.failures if failure.name not in excused)
         return run.replace(report=run.report.replace(failures=new))
 
-    def _find_result(self, loop: Loop, step: Step, commit: str) -> Result:
+    def _find_result(self, loop: Loop, step: Step, commit: str) -> "Result":
         tree = queries.find_tree(Path(self._task.project), commit)
         return Result(self._task, loop, step, tree, self._name)
 
@@ -127,3 +137,56 @@ def describe_failure(run: Run, broken: Loop | None = None) -> reasons.TestsFail:
         broken_task=broken.task if broken else "",
         command=mask(broken.verifier_command) if broken else "",
     )
+
+
+def forget_results(project: Path) -> None:
+    shutil.rmtree(_locate_results(project), ignore_errors=True)
+
+
+def _locate_results(project: Path) -> Path:
+    return find_tasks_folder(project) / ".passed"
+
+
+class Result:
+    """A command has passed on a tree, and is not run there again. A damaged one reads as none."""
+
+    def __init__(self, task: Task, loop: Loop, step: Step, tree: str, name: str) -> None:
+        """`name` is that of the task, if its commands go by it."""
+        key = "\0".join((tree, step, loop.command_of(step), loop.junit, task.spec.setup, name))
+        self._path = _locate_results(Path(task.project)) / digest(key.encode(errors="replace"))
+
+    def read(self) -> Run | None:
+        """Return it as a baseline, which fails if known failures were set aside."""
+        with suppress(OSError, ValidationError):
+            return Run.model_validate_json(self._path.read_bytes())
+        return None
+
+    def write(self, run: Run) -> None:
+        known = tuple(f.replace(reason="") for f in run.report.failures if f.name not in run.flaky)
+        report = TestReport(failures=known, ran=run.report.ran)
+        kept = Run(outcome="fail" if known else "pass", step=run.step, report=report)
+        write_atomically(self._path, kept.model_dump_json().encode(), sync=False)
+
+
+def list_landed_since(project: Path, tasks: Iterable[Task]) -> list[TaskView]:
+    """Find the other tasks that HEAD has gained since these began.
+
+    The trailers survive a rebase, a squashed pull request and a merge by hand.
+    """
+    tasks = list(tasks)
+    marks = {
+        line.strip()
+        for base in {task.base for task in tasks}
+        for line in (
+            ask_git(project, "log", "--no-show-signature", _MARKS, f"{base}..HEAD") or ""
+        ).split("\n")
+    } - {""}
+    names = {task.name for task in tasks}
+    return [
+        found
+        for found in (read_tasks(project, []) if marks else ())
+        if found.name not in names
+        and found.loop
+        and found.loop.has_verifier
+        and not marks.isdisjoint((found.task.commit, found.name, found.task.spec.assignment))
+    ]

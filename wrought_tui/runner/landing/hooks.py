@@ -3,8 +3,11 @@
 import os
 import re
 import tempfile
+import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -27,8 +30,32 @@ from wrought_tui.text import clip, strip_controls
 
 _MOST_TRIES = 4
 _LEAST_SECONDS = 600
+_LEAST_SECONDS_AFTER_HANG = 15
+_PATIENCE = 10
 _MOST_OUTPUT = 6000
 _COMMON_MESSAGE = "fix: correct a fault"
+
+
+@dataclass
+class _Pace:
+    """A hang is waited out once. It may be one change's doing, so the others still get a try."""
+
+    has_hung: bool = False
+    longest: float = 0
+
+    def shorten(self, limit: float) -> float:
+        enough = max(_LEAST_SECONDS_AFTER_HANG, _PATIENCE * self.longest)
+        return min(limit, enough) if self.has_hung else limit
+
+    def note(self, exit_code: int | None, seconds: float) -> None:
+        if exit_code is None:
+            self.has_hung = True
+        else:
+            self.longest = max(self.longest, seconds)
+
+
+# One `run` or `land` is one process, however many lines it builds.
+_paces: defaultdict[Path, _Pace] = defaultdict(_Pace)
 
 
 class Hooks:
@@ -104,7 +131,8 @@ class Hooks:
         inherited = {k: v for k, v in os.environ.items() if k not in LOCATION_VARIABLES}
         environ = inherited | NO_EDITOR | self._identity | variables
         # A hook may run the tests, so it has at least as long as they do.
-        limit = max(self._task.spec.timeout or 0, _LEAST_SECONDS)
+        pace, began = _paces[self._folder], time.monotonic()
+        limit = pace.shorten(max(self._task.spec.timeout or 0, _LEAST_SECONDS))
         with tempfile.TemporaryFile() as stdin, RunLog(self._log, append=True) as log:
             stdin.write(text.encode(errors="replace"))
             stdin.seek(0)
@@ -120,6 +148,7 @@ class Hooks:
                 raise UserError("Its commit hooks were stopped.") from None
             finally:
                 lock.release()
+            pace.note(exit_code, time.monotonic() - began)
             log.flush()
             return exit_code, strip_controls(log.output()).strip()
 

@@ -1,7 +1,7 @@
 """Takes a line of tested commits to the checkout's branch, or each to a pull request."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from wrought_tui.engine import tasks
@@ -10,13 +10,14 @@ from wrought_tui.git import queries
 from wrought_tui.git.as_user import User
 from wrought_tui.runner import commands
 from wrought_tui.runner.landing import finish, publish
+from wrought_tui.runner.landing.checks import forget_results
 from wrought_tui.runner.landing.line import Entry, Line, Purpose, Refusal
 from wrought_tui.runner.landing.pull_request import PullRequests
 from wrought_tui.runner.landing.refusals import to_event
-from wrought_tui.runner.landing.results import forget_results
+from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
 from wrought_tui.task import events, reasons
 from wrought_tui.task.messages import describe_reason, describe_refusal
-from wrought_tui.task.state import TaskState
+from wrought_tui.task.state import Task, TaskState
 from wrought_tui.views.tasks import TaskView, explain_unlandable, read_task, read_tasks
 
 
@@ -78,7 +79,7 @@ class Lander:
 
     def _land_together(self, group: Sequence[TaskView]) -> None:
         purpose: Purpose = "pull request" if self._pulls else "branch"
-        line = Line(self._project, purpose, self._refuse, self._on_step)
+        line = Line(self._project, purpose, self._on_step)
         try:
             publish.require_calm_checkout(self._project)
             if self._pulls:
@@ -87,7 +88,8 @@ class Lander:
             for found in group:
                 self._refuse(found, to_event(found.files, error))
             return
-        line.build(group)
+        for found, refusal in line.build(group):
+            self._refuse(found, refusal)
         try:
             with ExitStack() as locks:
                 for entry in line.entries:
@@ -108,7 +110,21 @@ class Lander:
                 entry.found.files.update(commit=entry.commit, pushed=pushed)
         if line.tip != line.head and not self._pulls:
             publish.fast_forward(self._user, self._project, line.head, line.target, line.tip)
+            if all(entry.found.is_ready for entry in line.entries):
+                self._keep_ready(line)
         return [self._conclude(line, entry) for entry in line.entries]
+
+    def _keep_ready(self, line: Line) -> None:
+        """The others were rehearsed together with those that have just landed."""
+
+        def follow(task: Task) -> Task:
+            if not (done := task.rehearsal) or done.head != line.head:
+                return task
+            return task.replace(rehearsal=done.replace(head=line.tip))
+
+        for files in TaskFiles.list_in(find_tasks_folder(self._project)):
+            with suppress(UserError):
+                files.change(follow)
 
     def _conclude(self, line: Line, entry: Entry) -> reasons.Outcome:
         if entry.commit == entry.parent:

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 
 from wrought_tui.engine import tasks
 from wrought_tui.errors import UserError
-from wrought_tui.git import queries, worktrees
+from wrought_tui.git import merging, queries, worktrees
 from wrought_tui.git.as_user import User
-from wrought_tui.git.command import ask_git, run_git, split_records
+from wrought_tui.git.command import ask_git, run_git
 from wrought_tui.interop.tracker import record_pass
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
@@ -21,12 +21,10 @@ from wrought_tui.runner import folder
 from wrought_tui.runner.commands import NAME_VARIABLE, reads_its_name
 from wrought_tui.runner.landing import finish, publish
 from wrought_tui.runner.landing import folder as landing_folder
-from wrought_tui.runner.landing.change import isolate_change
-from wrought_tui.runner.landing.checks import Checks, describe_failure
+from wrought_tui.runner.landing.checks import Checks, describe_failure, list_landed_since
 from wrought_tui.runner.landing.commit import make_commit
-from wrought_tui.runner.landing.earlier import list_landed_since
 from wrought_tui.runner.landing.folder import LandingFolder
-from wrought_tui.runner.landing.merge import list_altered_tests, merge_change
+from wrought_tui.runner.landing.merge import isolate_change, list_altered_tests, merge_change
 from wrought_tui.runner.landing.refusals import Delayed, Rejected, to_event
 from wrought_tui.store.tasks import TaskFiles, find_land_lock, find_tasks_folder
 from wrought_tui.system.environment import replace_environment
@@ -79,13 +77,11 @@ class Line:
         self,
         project: Path,
         purpose: Purpose,
-        on_refusal: Callable[[TaskView, Refusal], None],
         on_step: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """The caller has taken its turn. `on_refusal` gets each task that stays out."""
+        """The caller has taken its turn."""
         self._project = project
         self._purpose = purpose
-        self._on_refusal = on_refusal
         self._on_step = on_step
         self._user = User()
         self._last_setup = ""
@@ -99,7 +95,8 @@ class Line:
     def tip(self) -> str:
         return self.entries[-1].commit if self.entries else self.head
 
-    def build(self, candidates: Sequence[TaskView]) -> None:
+    def build(self, candidates: Sequence[TaskView]) -> list[tuple[TaskView, Refusal]]:
+        """Return the tasks that stay out."""
         for found in candidates:
             with suppress(UserError, OSError):  # It is said at the task's turn.
                 self._queue(found)
@@ -115,13 +112,8 @@ class Line:
                 break
             start = names.index(self.entries[index].found.name) + 1
             del self.entries[index:]
-        for found in candidates:
-            if refusal := self._refusals.get(found.name):
-                self._on_refusal(read_task(found.files), refusal)
-
-    def list_changed(self, entry: Entry) -> list[str]:
-        options = ("-r", "-z", "--name-only", "--no-renames", "--no-relative")
-        return split_records(run_git(self._project, "diff", *options, entry.parent, entry.commit))
+        refused = [found for found in candidates if found.name in self._refusals]
+        return [(read_task(found.files), self._refusals[found.name]) for found in refused]
 
     def _queue(self, found: TaskView) -> None:
         if worktrees.is_linked(Path(found.task.worktree)):
@@ -198,14 +190,17 @@ class Line:
         present = {entry.found.name for entry in self.entries}
         # Only one that was ready is known to fit once the other has landed.
         is_misfit = isinstance(error.reason, reasons.Conflict | reasons.TestsFail)
-        may_wait = is_misfit and seen.is_ready and self._purpose != "rehearsal"
+        may_wait = is_misfit and seen.is_rehearsed and self._purpose != "rehearsal"
         for name in seen.task.upon if may_wait else ():
             with suppress(UserError):
                 if name not in present and read_task(TaskFiles.named(self._project, name)).may_land:
                     return Delayed(reasons.WaitsFor(task=name, why="landing"))
         if isinstance(reason := error.reason, reasons.Conflict):
             others = [
-                e.found.name for e in self.entries if {*reason.paths} & {*self.list_changed(e)}
+                entry.found.name
+                for entry in self.entries
+                if {*reason.paths}
+                & {*merging.list_changes(self._project, entry.parent, entry.commit)}
             ]
             return Rejected(reason.replace(tasks=tuple(others)))
         return error

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.git import queries, worktrees
+from wrought_tui.git import merging, queries, worktrees
 from wrought_tui.git.as_user import User
-from wrought_tui.git.command import ask_git, repository_top, run_git, split_records
+from wrought_tui.git.command import ask_git, repository_top
 from wrought_tui.text import join_names
 
 _UNDER_WAY = {
@@ -33,8 +33,7 @@ def require_calm_checkout(project: Path) -> None:
 def require_clear_way(project: Path, change: str) -> None:
     """Refuse if the change touches a file with uncommitted work, or one that git doesn't track."""
     top = repository_top(project) or project
-    options = ("-r", "-z", "--no-commit-id", "--name-only", "--no-renames")
-    paths = set(split_records(run_git(top, "diff-tree", *options, change)))
+    paths = set(merging.list_changes(top, f"{change}^", change))
     untracked = {path for path in paths if os.path.isfile(top / path)} - queries.tracked_files(top)
     if found := sorted(untracked | paths.intersection(worktrees.list_uncommitted(top))):
         names = join_names(found)

@@ -20,15 +20,16 @@ def rehearse(
     """Return the tasks that have gone back to their agents. They are queued, with no worker."""
     with take_turn(project):
         candidates = [found for found in read_tasks(project, []) if _is_candidate(found)]
-        refusals: list[tuple[TaskView, Refusal]] = []
-        line = Line(
-            project, "rehearsal", lambda *refusal: refusals.append(refusal), lambda _: on_tick()
-        )
+        line = Line(project, "rehearsal", lambda _: on_tick())
         try:
-            line.build(candidates)
+            refusals = line.build(candidates)
             for found, loop, parent, commit in line.entries:
                 rehearsal = Rehearsal(
-                    loop_id=loop.loop_id, tree=loop.settled_tree, parent=parent, commit=commit
+                    loop_id=loop.loop_id,
+                    tree=loop.settled_tree,
+                    parent=parent,
+                    commit=commit,
+                    head=line.head,
                 )
                 tasks.send(found.files, events.Rehearsed(rehearsal))
             return _settle(refusals, sends_back=sends_back)

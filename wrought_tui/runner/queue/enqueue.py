@@ -11,7 +11,7 @@ from wrought_tui.git import queries, worktrees
 from wrought_tui.git.command import ask_git
 from wrought_tui.loop.events import Regrade
 from wrought_tui.loop.state import Loop
-from wrought_tui.runner.branch import find_tip, list_edits
+from wrought_tui.runner.branch import find_tip, list_edits, split_work
 from wrought_tui.runner.queue import revise
 from wrought_tui.runner.queue.results import find_result
 from wrought_tui.store.tasks import TaskFiles, read_loop
@@ -149,7 +149,8 @@ def _is_edited(found: TaskView) -> bool:
     ):
         return False
     with suppress(UserError, OSError):
-        return bool(list_edits(found.files, task, loop))
+        _, written = split_work(found.files, task, loop, loop.settled_tree)
+        return bool(list_edits(task, loop, written))
     return False
 
 

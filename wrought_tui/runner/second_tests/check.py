@@ -38,13 +38,21 @@ def examine_pass(files: TaskFiles, take_turn: TakeTurn, job: Job, run: Run) -> R
     if task.writer.stage != "done" and job.loop.by_hand:
         return add_second_tests(run, SecondTests(), "an edit by hand calls no writer")
     job.report(partial(StepBegan, step="second_tests", checks=proof.checks))
+    place, writer = WritersFolder(files, task), task.writer
     try:
-        writer = task.writer if task.writer.stage == "done" else _write(files, take_turn, job)
+        if is_first := writer.stage != "done":
+            writer = _write(files, place, take_turn, job)
         if not writer.paths:
             return add_second_tests(run, SecondTests(), writer.fault)
-        counts, failures = Trial(job, run, files.second_tests).run(writer.paths)
+        if is_first:
+            place.reset()
+        else:
+            place.create()
+        counts, failures = Trial(files, place, job, run).run(writer.paths)
     except (UserError, OSError) as error:
         return add_second_tests(run, SecondTests(), mask(describe_error(error)).rstrip("."))
+    finally:
+        place.close()
     write_failures(files.second_tests, failures)
     run = add_second_tests(run, counts)
     moment = f"{job.loop.loop_id} {job.loop.next_index}"  # A kill may lose this grading.
@@ -62,26 +70,24 @@ def _has_known_runner(job: Job, run: Run) -> bool:
     return bool(runner) and (runner != "npm test" or not printed.isdisjoint(_SCRIPTS))
 
 
-def _write(files: TaskFiles, take_turn: TakeTurn, job: Job) -> Writer:
+def _write(files: TaskFiles, place: WritersFolder, take_turn: TakeTurn, job: Job) -> Writer:
     task = files.read()
-    writer, place = task.writer, WritersFolder(files, task)
+    writer = task.writer
     if writer.stage == "unbegun":
         remove_tree(files.second_tests)
         place.create()
     # After a kill, a conversation goes on. Any other agent would have to be paid for again.
     if writer.stage != "launched" or writer.conversation:
         prompt = GO_ON if writer.conversation else write_prompt(task, job.loop)
+        place.set_up()  # If that fails, it can still write them.
         _update(files, stage="launched")
         if (outcome := take_turn(job, place.root, prompt)) is None:
             _update(files, stage="halted")
             raise ProcessKilled
         if outcome.ending != "done":
-            place.remove()
             return _update(files, stage="done", fault="their writer crashed")
     paths = place.collect(job.loop.verifier_command)
-    writer = _update(files, stage="done", paths=paths, fault="" if paths else "none were written")
-    place.remove()
-    return writer
+    return _update(files, stage="done", paths=paths, fault="" if paths else "none were written")
 
 
 def _update(files: TaskFiles, **changes: object) -> Writer:

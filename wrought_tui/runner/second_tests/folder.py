@@ -1,4 +1,7 @@
-"""The writer's own folder, which holds the starting code and no trace of the fix."""
+"""The second tests' own folder. They are written and run there, and never enter the worktree.
+
+While the writer works, it holds the starting code and no trace of the fix.
+"""
 
 import os
 from contextlib import suppress
@@ -6,7 +9,7 @@ from pathlib import Path
 
 from wrought_tui.evidence.change.second_tests import is_test_file
 from wrought_tui.evidence.selection import select_files
-from wrought_tui.git import clones, task_trees
+from wrought_tui.git import clones, task_trees, worktrees
 from wrought_tui.git.command import ask_git, locate_own_git
 from wrought_tui.runner import by_products, commands, folder
 from wrought_tui.sandbox.private import remove_tree
@@ -26,14 +29,34 @@ class WritersFolder:
         self._files, self._task = files, task
         self.top = locate_writers_top(task)
         self.root = self.top / task.prefix
+        self._owes_teardown = locate_own_git(self.top).with_name("set-up")
 
     def create(self) -> None:
         self.remove()
         folder.fill(self._files, self._task, self.top, self._task.base)
         clones.create(self.top, "tests")
-        # With a teardown it starts services, and those of the fixer's folder are running.
-        if not self._task.spec.teardown:
-            commands.run_script(self._files, self._task, "setup", self.root)
+
+    def reset(self) -> None:
+        """Undo the writer's work. Only dependency and build folders stay."""
+        self._tear_down()
+        worktrees.remove_loose(self.top)
+        folder.fill(self._files, self._task, self.top, self._task.base)
+
+    def set_up(self) -> str:
+        """Return what went wrong, or "". The fixer's services make way, since they share ports."""
+        if not self._task.spec.setup:
+            return ""
+        self._tear_down()
+        self._files.add_warning(commands.tear_down(self._files))
+        self._owes_teardown.touch()
+        return commands.run_script(self._files, self._task, "setup", self.root)
+
+    def close(self) -> None:
+        """Only a writer that has yet to finish keeps its files."""
+        if self._files.read().writer.stage == "done":
+            self.remove()
+        else:
+            self._tear_down()
 
     def collect(self, verifier: str) -> tuple[str, ...]:
         """Keep its new test files, and return their paths."""
@@ -57,10 +80,16 @@ class WritersFolder:
 
     def remove(self) -> None:
         """Nobody's work lies there."""
+        self._tear_down()
         if os.path.lexists(self.top):
             end_services(self.top)
         for path in (self.top, locate_own_git(self.top).parent):
             remove_tree(path)
+
+    def _tear_down(self) -> None:
+        if self._owes_teardown.exists():
+            commands.run_script(self._files, self._task, "teardown", self.root)
+            self._owes_teardown.unlink()
 
     def _read(self, path: str) -> bytes:
         """A link could lead to a file that the writer itself may not read."""

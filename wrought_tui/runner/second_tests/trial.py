@@ -1,35 +1,36 @@
-"""Runs the second tests on the old and the new code. They lie in the worktree only meanwhile."""
+"""Runs the second tests on the old and the new code, in their own folder."""
 
 import os
 import stat
-from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.engine.checkpointing import LoopCheckpoints, find_old_tree, list_reports
+from wrought_tui.engine.checkpointing import LoopCheckpoints
 from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.change import Change
-from wrought_tui.engine.grading.old_files import run_on_old_files
 from wrought_tui.engine.grading.step import run_step
+from wrought_tui.errors import UserError
 from wrought_tui.evidence.change.definitions import find_title
 from wrought_tui.evidence.change.second_tests import Definition, choose_path, find_test, list_tests
 from wrought_tui.evidence.selection import name_runner, select_files, select_tests
 from wrought_tui.loop.proof import SecondTests
 from wrought_tui.loop.results import Run
+from wrought_tui.runner.branch import split_work
+from wrought_tui.runner.second_tests.folder import WritersFolder
 from wrought_tui.store import capsules
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.store.second_tests import FILES, Failure
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system import swap
-from wrought_tui.system.files import write_atomically
 from wrought_tui.system.masking import sanitize
 
 _RERUNS = 3
 _MIN_SECONDS = 30
 _PATIENCE = 10
 _MAX_SOURCE = 2000
-# A runner's cache would keep their names or their source where the fixer can read them.
+# A runner would keep their names or their source in the temporary folder, which the fixer shares.
 _OWN_CACHE = """second_cache=$(mktemp -d); trap 'rm -rf "$second_cache"' EXIT\n"""
 _CACHE_SETTINGS = {
-    "pytest": 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS -o cache_dir=$second_cache"\n',
+    "pytest": 'export PYTEST_DEBUG_TEMPROOT="$second_cache"\n',
     **dict.fromkeys(("jest", "vitest", "npm test"), 'export TMPDIR="$second_cache"\n'),
 }
 
@@ -40,43 +41,42 @@ class Findings(NamedTuple):
 
 
 class Trial:
-    def __init__(self, job: Job, passed: Run, folder: Path) -> None:
-        seconds = passed.verifier_seconds or passed.seconds or 0
-        limit = min(job.loop.timeout, max(_MIN_SECONDS, round(_PATIENCE * seconds)))
+    def __init__(self, files: TaskFiles, place: WritersFolder, job: Job, passed: Run) -> None:
+        """`place` holds the starting code. The worktree is not touched."""
+        loop = job.loop
         self._job = job._replace(
-            loop=job.loop.replace(required_tests={}, timeout=limit), bypass_caches=True
+            root=place.root, loop=loop.replace(required_tests={}), bypass_caches=True
         )
-        self._folder = folder
-        self._files = LoopCheckpoints(job.root, job.loop)
-        self._change = self._compare(find_old_tree(job.root, job.loop), self._files.tree)
+        self._place, self._folder = place, files.second_tests
+        work, _ = split_work(files, files.read(), loop, passed.tree)
+        checkpoints = LoopCheckpoints(job.root, loop).checkpoints
+        self._fix = Change(job.root, checkpoints, passed.tree, loop.start_tree).plan_undo(work)
 
     def run(self, paths: tuple[str, ...]) -> Findings:
+        before = swap.overwrite(self._place.root, self._fix)
+        # A new script that a command names stays.
+        start = {p: old for p, old in before.items() if old or p not in self._job.loop.commands}
+        if fault := self._place.set_up():
+            raise UserError(fault)
         (self._folder / capsules.LOG).unlink(missing_ok=True)
         with RunLog(self._folder / capsules.LOG) as log:
-            found = [self._try_file(path, log) for path in paths]
-            if first := self._clear_away():
-                # What they don't write a second time was the operator's edit.
-                try:
-                    for path in paths:
-                        self._try_file(path, log)
-                finally:
-                    again = self._clear_away()
-                    self._replace({path: first[path] for path in first.keys() - again.keys()})
+            found = [self._try_file(path, start, log) for path in paths]
         keys = ("passed", "failed", "failed_before", "set_aside")
         totals = {key: sum(getattr(one.counts, key) for one in found) for key in keys}
         failures = [failure for one in found for failure in one.failures]
         return Findings(SecondTests.model_validate(totals), failures)
 
-    def _try_file(self, path: str, log: RunLog) -> Findings:
+    def _try_file(self, path: str, start: swap.Plan, log: RunLog) -> Findings:
         data = (self._folder / FILES / path).read_bytes()
         tests = list_tests(path, data.decode(errors="replace"))
-        place = choose_path(
-            path, lambda p: p in self._change.statuses or os.path.lexists(self._job.root / p)
-        )
+        place = choose_path(path, lambda p: p in self._fix or os.path.lexists(self._job.root / p))
         job = self._select(place, tests)
         plan = {place: swap.FileState(stat.S_IFREG | 0o644, data)}
-        old = self._run(job, log, "without", {**self._change.plan_start(job.loop), **plan})
-        new = self._run(job, log, "with", plan)
+        new = self._run(job, log, "with", plan)  # It may have to build everything first.
+        seconds = 0 if new.outcome == "timeout" else new.seconds or 0
+        limit = min(job.loop.timeout, max(_MIN_SECONDS, round(_PATIENCE * seconds)))
+        job = job._replace(loop=job.loop.replace(timeout=limit))
+        old = self._run(job, log, "without", {**start, **plan})
         total = new.report.ran or len(tests) or 1
         if new.outcome == "timeout" and old.outcome != "timeout":
             return Findings(
@@ -113,33 +113,10 @@ class Trial:
 
     def _run(self, job: Job, log: RunLog, side: str, plan: swap.Plan) -> Run:
         log.say(f"## Second tests, {side} the fix\n")
-        try:
-            return run_on_old_files(job.root, lambda: run_step(job, log, "verifier", plan))
-        finally:
-            swap.drop_bytecode(job.root, plan)
-
-    def _compare(self, old: str, new: str) -> Change:
-        return Change(self._job.root, self._files.checkpoints, old, new)
-
-    def _clear_away(self) -> swap.Plan:
-        """Undo and return what was written meanwhile. A snapshot or report would give them away."""
-        root, tree = self._job.root, self._files.take_snapshot()
-        for report in list_reports(root, self._job.loop) - self._change.statuses.keys():
-            (root / report).unlink(missing_ok=True)
-        if tree == self._files.tree:
-            return {}
-        written = self._compare(self._files.tree, tree)
-        states = {path: swap.read_state(root, path) for path in written.statuses}
-        for path, state in states.items():
-            if state:  # A kill must not lose an edit of the operator's.
-                write_atomically(self._folder / "left" / path, state.data, mode=0o600)
-        self._replace(written.plan_undo(states))
-        return states
-
-    def _replace(self, plan: swap.Plan) -> None:
-        if plan:
-            with swap.replace_files(self._job.root, plan, self._folder / "undo.json"):
-                pass
+        before = swap.overwrite(job.root, plan)
+        run = run_step(job, log, "verifier")
+        swap.overwrite(job.root, before)
+        return run
 
 
 def _is_collected(run: Run) -> bool:

@@ -18,7 +18,14 @@ from wrought_tui.runner import branch, commands, folder
 from wrought_tui.runner.strays import end_strays
 from wrought_tui.runner.worker.drive import TaskLoop
 from wrought_tui.runner.worker.prepare import Blocked, prepare
-from wrought_tui.store.tasks import TaskFiles, find_run_lock, locate_loop, locate_project, read_loop
+from wrought_tui.store.tasks import (
+    TaskFiles,
+    find_run_lock,
+    locate_loop,
+    locate_project,
+    locate_writers_top,
+    read_loop,
+)
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system import swap
 from wrought_tui.system.faults import explain_error
@@ -78,6 +85,10 @@ def _work(files: TaskFiles) -> None:
     task = files.read()
     if task.launched:
         end_strays(files)
+    if os.path.lexists(locate_writers_top(task)):  # A kill may have left its services running.
+        from wrought_tui.runner.second_tests.folder import WritersFolder
+
+        WritersFolder(files, task).close()
     folder.restore(files)
     if task.checked_out:
         swap.recover(locate_project(task))

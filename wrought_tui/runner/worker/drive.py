@@ -16,7 +16,7 @@ from wrought_tui.loop import events
 from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.results import Run
 from wrought_tui.loop.state import Loop
-from wrought_tui.runner import by_products
+from wrought_tui.runner import by_products, commands
 from wrought_tui.runner.queue import caps
 from wrought_tui.runner.worker.launcher import POLL, Launcher, is_conversation_lost
 from wrought_tui.runner.worker.prompts import Prompts
@@ -114,6 +114,9 @@ class TaskLoop:
         stopped = events.AgentStopped(sender, text)
         with by_products.watch(self._files, self._task):
             answer_event(self._loop_file, self._task.loop_id, stopped, event, self._examine_pass)
+        # Its services may have made way for those of the second tests.
+        if commands.needs_setup(self._files) and self.read_loop().awaits_turn:
+            commands.set_up(self._files)
 
     def _examine_pass(self, job: Job, run: Run) -> Run:
         from wrought_tui.runner.second_tests.check import examine_pass  # Most stops are no pass.

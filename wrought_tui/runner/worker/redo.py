@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from wrought_tui.git import queries
-from wrought_tui.git.command import ask_git, join_records, run_git, split_records
+from wrought_tui.git import merging, queries
+from wrought_tui.git.command import ask_git, join_records, run_git
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.task.state import Task
 from wrought_tui.text import clip, join_paragraphs
@@ -56,7 +56,7 @@ def carry_change(files: TaskFiles) -> None:
     if not (task.merge and task.prepared and task.carries):
         return
     top, (before, after) = Path(task.worktree), (task.merge.before, task.merge.after)
-    paths = split_records(run_git(top, "diff", "--name-only", "-z", "--no-renames", before, after))
+    paths = list(merging.list_changes(top, before, after))
     options = ("--worktree", f"--source={after}", "--pathspec-from-file=-", "--pathspec-file-nul")
     if paths:
         run_git(top, "--literal-pathspecs", "restore", *options, stdin=join_records(paths))

@@ -29,7 +29,7 @@ from wrought_tui.system.swap.journal import (
     write_journal,
 )
 from wrought_tui.system.swap.kept import list_kept_files, take_kept_files
-from wrought_tui.system.swap.plans import FileState, Plan, drop_bytecode, read_state
+from wrought_tui.system.swap.plans import FileState, Plan, drop_bytecode, overwrite, read_state
 
 __all__ = [
     "MAX_FILES",
@@ -38,6 +38,7 @@ __all__ = [
     "drop_bytecode",
     "index_lock",
     "list_kept_files",
+    "overwrite",
     "put_back",
     "read_state",
     "replace_files",

@@ -140,6 +140,15 @@ def apply_plan(
     return ""
 
 
+def overwrite(root: Path, plan: Plan) -> Plan:
+    """Change a folder that holds nobody's work, with no journal. Return the plan that undoes it."""
+    plan = complete_plan(root, plan)
+    present = {path: read_state(root, path) for path in plan}
+    if path := apply_plan(root, plan, present, {}, sync=False):
+        raise UserError(f"{path} has just changed")
+    return present
+
+
 def _holds(expected: FileState | None, file: Path) -> bool:
     found = read_state(file.parent, file.name)
     return bool(found and expected and found.digest == expected.digest)

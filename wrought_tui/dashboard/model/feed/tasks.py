@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wrought_tui.dashboard.model.feed.board import LoopEntry, identify_task
 from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector
+from wrought_tui.git.head import list_head_files
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder, locate_loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.locks import is_locked
@@ -20,6 +21,7 @@ class TaskReader:
         self.entries: tuple[LoopEntry, ...] = ()
         self._root, self._folder = root, find_tasks_folder(root)
         self._any_record = ChangeDetector(self._folder)
+        self._head = ChangeDetector()
         self._tasks: dict[TaskFiles, _WatchedTask] = {}
         self._run_is_alive = False
 
@@ -39,12 +41,19 @@ class TaskReader:
             self._tasks = {f: before.get(f) or _WatchedTask(self._root, f) for f in listed}
         changed = before.keys() != self._tasks.keys()
         run_changed = bool(self._tasks) and self._has_run_changed()
+        is_rehearsed = any(task.is_rehearsed for task in self._tasks.values())
+        head_moved = is_rehearsed and self._has_head_moved()
         for task in self._tasks.values():
             if records_changed or not task.is_filed_away:
-                changed |= task.refresh(run_changed=run_changed)
+                changed |= task.refresh(run_changed=run_changed, head_moved=head_moved)
         if changed:
             self.entries = tuple(task.entry for task in self._tasks.values())
         return changed
+
+    def _has_head_moved(self) -> bool:
+        if moved := self._head.has_changed():  # It may be on another branch now.
+            self._head.watch(*list_head_files(self._root))
+        return moved
 
     def _has_run_changed(self) -> bool:
         was_alive = self._run_is_alive
@@ -63,12 +72,16 @@ class _WatchedTask:
     def is_filed_away(self) -> bool:
         return bool(self.entry.task and self.entry.task.task.finished)
 
-    def refresh(self, *, run_changed: bool) -> bool:
+    @property
+    def is_rehearsed(self) -> bool:
+        return bool(self.entry.task and self.entry.task.task.rehearsal and not self.is_filed_away)
+
+    def refresh(self, *, run_changed: bool, head_moved: bool) -> bool:
         before, found = self.entry, self.entry.task
         is_waiting = run_changed and found and found.task.state is TaskState.QUEUED
         # No file change tells that a process has died, or that a task is readable again.
         is_due = is_waiting or self._doubted_until or not found or _has_died(found)
-        if not (self._detector.has_changed() or is_due):
+        if not (self._detector.has_changed() or is_due or (head_moved and self.is_rehearsed)):
             return False
         try:
             found = read_task(self._files)
