@@ -27,13 +27,43 @@ echo $EPOCHREALTIME >> "$STAMPS"
 THREE_TURNS = "sleep {seconds}; echo 'price = 2' >> module0.py"
 LINE = "The agent says a line of ordinary length while it works, 64 B.."
 AFTER_THREE = "test $(grep -c 2 module0.py) = 3"
+# In bash, so that the rows show our cost and not an agent's start.
+SPEAKS_ACP = """
+while read -r line; do
+  [[ $line =~ \\"id\\":\\ ([0-9]+) ]] && id=${BASH_REMATCH[1]}
+  case $line in
+    *'"initialize"'*) result='{"protocolVersion":1,"agentCapabilities":{"loadSession":true}}' ;;
+    *'"session/prompt"'*) { WORK; } </dev/null; result='{"stopReason":"end_turn"}' ;;
+    *) result='{"sessionId":"s"}' ;;
+  esac
+  echo '{"jsonrpc":"2.0","id":'$id',"result":'$result'}'
+done
+"""
+UPDATE = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": f"{LINE}\n"}}
+CHUNK = {
+    "jsonrpc": "2.0",
+    "method": "session/update",
+    "params": {"sessionId": "s", "update": UPDATE},
+}
 
 
-def start_run(folder, count, agent, verifier, *flags, env=None):
+def for_both_kinds(group):
+    """Gives a group's rows under `--agent`, and again under `--acp`."""
+
+    def measure(folder, peers):
+        yield from group(folder, peers, acp=False)
+        rows = group(folder.with_name(f"{folder.name}-acp"), peers, acp=True)
+        yield from (row._replace(what=f"{row.what} (`--acp`)") for row in rows)
+
+    return measure
+
+
+def start_run(folder, count, agent, verifier, *flags, env=None, acp=False):
     project = stops.shop(folder)
     names = "".join(f"[tasks.task-{number}]\n" for number in range(count))
     tasks = project.write("../night.toml", f"verifier = {json.dumps(verifier)}\n{names}")
-    argv = [BIN / "wrought-tui", "run", tasks, "--agent", agent, *map(str, flags)]
+    chosen = ("--acp", SPEAKS_ACP.replace("WORK", agent)) if acp else ("--agent", agent)
+    argv = [BIN / "wrought-tui", "run", tasks, *chosen, *map(str, flags)]
     return subprocess.Popen(argv, cwd=project.root, env=env, stdout=subprocess.DEVNULL)
 
 
@@ -44,7 +74,8 @@ def read_gap(stamps):
     return statistics.median(b - a for a, b in list(pairwise(times))[1::2]) * 1000
 
 
-def between_turns(folder, peers):
+@for_both_kinds
+def between_turns(folder, peers, acp):
     folder.mkdir()
     agent, stamps = folder / "agent", folder / "stamps"
     agent.write_text(STAMPING)
@@ -52,7 +83,9 @@ def between_turns(folder, peers):
     env = os.environ | {"STAMPS": str(stamps)}
 
     def ours():
-        start_run(folder, 1, str(agent), "false", "--max-iterations", TURNS, env=env).wait()
+        start_run(
+            folder, 1, str(agent), "false", "--max-iterations", TURNS, env=env, acp=acp
+        ).wait()
         return read_gap(stamps)
 
     def wroughts(path):
@@ -68,13 +101,16 @@ def between_turns(folder, peers):
         yield Row(what, took["ours"], "ms", 1 if jq.startswith("jq-1.8") else None, took[jq])
 
 
-def queue(folder, peers):
+@for_both_kinds
+def queue(folder, peers, acp):
     peak = 0
 
     def time_run(count, jobs, seconds):
         nonlocal peak
         began = time.perf_counter()
-        run = start_run(folder, count, THREE_TURNS.format(seconds=seconds), AFTER_THREE, "-j", jobs)
+        run = start_run(
+            folder, count, THREE_TURNS.format(seconds=seconds), AFTER_THREE, "-j", jobs, acp=acp
+        )
         scheduler = psutil.Process(run.pid)
         while run.poll() is None:
             with suppress(psutil.Error):
@@ -104,12 +140,15 @@ def shared_baseline(folder, peers):
     yield Row("Baselines of the suite, for 10 tasks from one commit", len(set(ids)), "runs", 1)
 
 
-def agent_output(folder, peers):
+@for_both_kinds
+def agent_output(folder, peers, acp):
     """An agent that prints 40 MB, beyond one that prints nothing."""
 
     def measure(megabytes):
-        loud = f"yes '{LINE}' | head -c {megabytes}000000; echo 'price = 2' > module0.py"
-        run = start_run(folder, 1, loud, "grep -q 2 module0.py")
+        line = json.dumps(CHUNK) if acp else LINE
+        lines = megabytes * 1_000_000 // (len(line) + 1)
+        loud = f"yes '{line}' | head -n {lines}; echo 'price = 2' > module0.py"
+        run = start_run(folder, 1, loud, "grep -q 2 module0.py", acp=acp)
         seconds = 0
         while run.poll() is None:
             with suppress(psutil.Error):

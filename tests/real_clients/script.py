@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.real_clients.model import Turn
-from tests.real_clients.vendors import SET_UP
+from tests.real_clients.vendors import HEADLESS
 
-on_every_client = pytest.mark.parametrize("client", SET_UP)
+on_every_client = pytest.mark.parametrize("client", HEADLESS)
 
 # Codex runs commands in a login shell, which forgets the PATH that it was given.
 PROGRAM = shlex.quote(str(Path(sys.executable).with_name("wrought-tui")))

@@ -73,4 +73,26 @@ def gemini(home, project, url):
     return {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": url}
 
 
-SET_UP = {"claude": claude, "codex": codex, "gemini": gemini}
+def opencode(home, project, url):
+    # It reports a cost only for a model whose limits it knows.
+    model = {"cost": {"input": 3, "output": 15}, "limit": {"context": 200_000, "output": 8000}}
+    models = {"usual": model, "chosen": model}
+    options = {"baseURL": f"{url}/v1", "apiKey": "{env:MOCK_KEY}"}
+    config = {
+        "provider": {"mock": {"npm": "@ai-sdk/anthropic", "options": options, "models": models}},
+        "enabled_providers": ["mock"],
+        "model": "mock/usual",
+        "autoupdate": False,
+        "share": "disabled",
+    }
+    write(home / ".config/opencode/opencode.json", config)
+    # It installs its plugin library here, unless that seems to be done.
+    (home / ".config/opencode/node_modules").mkdir()
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    write(home / ".config/opencode/package-lock.json", lock)
+    off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    switches = {f"OPENCODE_DISABLE_{name}": "1" for name in off}
+    return {"MOCK_KEY": DUMMY_KEY, "OPENCODE_PURE": "1", "npm_config_offline": "true", **switches}
+
+
+SET_UP = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": opencode}

@@ -57,7 +57,7 @@ class Night(Project):
 
     def arguments(self, *flags):
         path = self.write("../night.toml", tomlkit.dumps(self.defaults | {"tasks": self.entries}))
-        agent = () if "--client" in flags else ("--agent", f"sh {self.agent}")
+        agent = () if {"--client", "--acp"} & {*flags} else ("--agent", f"sh {self.agent}")
         return ["run", path, *agent, *([] if self.confined else ["--unconfined"]), *flags]
 
     def run(self, *flags, code=0, env=None):

@@ -19,9 +19,7 @@ class CommandDriver(Driver):
     _key_lines: tuple[str, ...] = ()
 
     def build_argv(self) -> list[str]:
-        launch = self.request.launch
-        script = " ".join([launch.agent, *map(shlex.quote, launch.agent_args)])
-        return [shutil.which("bash") or "/bin/bash", "-c", script]
+        return build_shell_argv(self.request.launch.agent, self.request.launch.agent_args)
 
     def read_lines(self, data: bytes) -> Iterator[AgentEvent]:
         lines = data.decode(errors="replace")
@@ -46,6 +44,11 @@ class CommandDriver(Driver):
             why = f": {last_line(said, exit_code)}" if said else ""
             return Outcome("crash", f"exit {exit_code}{why}")
         return Outcome("done", self._output.strip())
+
+
+def build_shell_argv(command: str, arguments: tuple[str, ...]) -> list[str]:
+    script = " ".join([command, *map(shlex.quote, arguments)])
+    return [shutil.which("bash") or "/bin/bash", "-c", script]
 
 
 DRIVER = CommandDriver

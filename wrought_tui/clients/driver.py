@@ -2,9 +2,11 @@
 
 import os
 import re
+import tempfile
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
@@ -13,7 +15,7 @@ from wrought_tui.clients.client import last_line
 from wrought_tui.clients.fields import Fields, parse_object
 from wrought_tui.task.spec import Launch, Usage
 
-Ending = Literal["done", "limit", "login", "billing", "budget", "full", "crash"]
+Ending = Literal["done", "limit", "login", "billing", "budget", "full", "lost", "crash"]
 """A client's own cap on a turn's steps is "done". A conversation that can't grow is "full"."""
 SWITCHED_ON = ("1", "true", "yes", "on")
 
@@ -123,6 +125,24 @@ class Driver(ABC):
     def write_files(self) -> None:
         """Write what the command reads, into the scratch folder."""
         self.caches.mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def open_stdin(self, prompt: str, folder: Path, worktree: Path) -> Iterator[int]:
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(f"{prompt}\n".encode(errors="replace"))
+            stdin.seek(0)
+            yield stdin.fileno()
+
+    def must_end(self, *, is_stopped: bool) -> bool:
+        """Asked ten times a second: must the agent's process be ended now?"""
+        return is_stopped
+
+    def add_usage(self, before: Usage) -> Usage:
+        """Return what the conversation has used, with this turn."""
+        usage = self.usage or Usage()
+        if self.usage_is_cumulative:  # A launch that fails at once may report nothing spent.
+            return max(usage, before, key=lambda u: (u.cost_usd or 0, u.input_tokens))
+        return before.add(usage)
 
     @staticmethod  # noqa: B027
     def remove_litter(project: Path) -> None:

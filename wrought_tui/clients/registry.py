@@ -10,6 +10,7 @@ from wrought_tui.errors import UserError
 
 if TYPE_CHECKING:
     from wrought_tui.clients.driver import Driver
+    from wrought_tui.task.spec import Launch
 
 _FOLDERS = ("claude", "codex", "gemini")
 
@@ -28,6 +29,10 @@ def find_driver(client: str) -> "type[Driver]":
     """With no client, return the driver of `--agent CMD`. Imported here, as no stop needs one."""
     module = f"{client}.headless" if client else "command"
     return cast("type[Driver]", import_module(f"{__package__}.{module}").DRIVER)
+
+
+def choose_driver(launch: "Launch") -> "type[Driver]":
+    return find_driver("acp" if launch.acp else launch.client)
 
 
 def parse_event(payload: Fields, environ: Environ, client: str | None = None) -> HookEvent | None:

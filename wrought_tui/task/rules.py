@@ -59,7 +59,8 @@ def renew(task: Task, event: events.Relisted) -> Task:
 
 def take_launch(task: Task, event: events.Relisted) -> Task:
     launch = event.fresh.launch
-    task = task if launch.client == task.launch.client else _change_client(task)
+    if (launch.client, launch.acp) != (task.launch.client, task.launch.acp):
+        task = _change_client(task)
     return task.replace(launch=launch, calls_no_agent=False)
 
 

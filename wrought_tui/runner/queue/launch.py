@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
+import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from wrought_tui import sandbox
+from wrought_tui.clients.command import build_shell_argv
 from wrought_tui.clients.driver import Driver, TurnRequest
-from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT, find_driver
+from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT, choose_driver, find_driver
 from wrought_tui.config import Config, config_path
 from wrought_tui.engine.grading.regression import derive_regression
 from wrought_tui.errors import UserError
@@ -43,15 +45,25 @@ def parse_until(text: str, now: datetime) -> float:
 
 def complete_launch(given: Launch, config: Config, project: Path) -> Launch:
     """Fill in what the flags leave open from the config, and keep the present variables."""
-    client, agent = (given.client, given.agent)
-    if not (client or agent):
-        client, agent = (
-            ("", config.agent) if config.agent else (config.client or DEFAULT_CLIENT, "")
-        )
+    client, agent, acp = given.client, given.agent, given.acp
+    configured = (
+        "" if config.agent or config.acp else config.client or DEFAULT_CLIENT,
+        config.agent,
+        config.acp,
+    )
+    if not (client or agent or acp):
+        if config.agent and config.acp:
+            raise UserError(f"{config_path()}: set either `agent` or `acp`.")
+        client, agent, acp = configured
     if client and client not in CLIENTS:
         raise UserError(f"{config_path()}: `client` must be one of {', '.join(CLIENTS)}.")
     # A model or a flag in the config means nothing to another agent.
-    is_configured = agent == config.agent and (agent or client == (config.client or DEFAULT_CLIENT))
+    is_configured = (client, agent, acp) == configured
+    if given.max_cost is not None and acp:
+        raise UserError(
+            "An ACP agent takes no budget, and need not report its cost, so --max-cost can't hold. "
+            "Use --until."
+        )
     if given.max_cost is not None and not find_driver(client).reports_cost:
         who = CLIENTS[client].title if client else "An agent that --agent names"
         raise UserError(f"{who} reports no cost, so --max-cost can't hold. Use --until.")
@@ -62,6 +74,7 @@ def complete_launch(given: Launch, config: Config, project: Path) -> Launch:
     return given.replace(
         client=client,
         agent=agent,
+        acp=acp,
         confine=given.confine and config.confine,
         model=given.model or (config.model if is_configured else ""),
         agent_args=given.agent_args or (tuple(config.agent_args) if is_configured else ()),
@@ -84,6 +97,13 @@ def _is_text(value: str) -> bool:
 
 
 def require_client(launch: Launch) -> None:
+    # The shell is asked, since the first word may be its own, such as `cd`.
+    if program := re.match(r"\s*([\w.+-]+)(?:\s|$)", launch.acp):
+        lookup = build_shell_argv("command -v --", (program[1],))
+        if subprocess.run(
+            lookup, env=os.environ | launch.variables, capture_output=True
+        ).returncode:
+            raise UserError(f"`{program[1]}` is not on your PATH. Install it, or correct --acp.")
     if launch.client and not shutil.which(launch.client):
         raise UserError(
             f"`{launch.client}` is not on your PATH. Install {CLIENTS[launch.client].title}, or "
@@ -109,9 +129,10 @@ def preview_regression(task: Task) -> str:
 def preview_driver(launch: Launch, task: Task, scratch: Path) -> Driver:
     commands = task.spec.verifier, preview_regression(task)
     request = TurnRequest(launch, commands, scratch, project=Path(task.project))
-    return find_driver(launch.client)(request)
+    return choose_driver(launch)(request)
 
 
 def describe_agent(launch: Launch, task: Task, scratch: Path) -> str:
-    who = CLIENTS[launch.client].title if launch.client else "Your --agent command"
+    other = "Your ACP agent" if launch.acp else "Your --agent command"
+    who = CLIENTS[launch.client].title if launch.client else other
     return f"{who} runs {preview_driver(launch, task, scratch).describe_mode()}."

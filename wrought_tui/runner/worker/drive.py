@@ -163,7 +163,9 @@ class TaskLoop:
             message = sanitize(self._take_proposal(loop, outcome.text))
             # An agent with no conversation would not know what it has tried.
             echo = (
-                () if driver.streams or not message else (f"You replied:\n{clip(message, 1500)}",)
+                ()
+                if driver.conversation or not message
+                else (f"You replied:\n{clip(message, 1500)}",)
             )
             texts = prompts.texts + echo
             return prompts.replace(texts=texts, heard=len(texts), last_message=message)

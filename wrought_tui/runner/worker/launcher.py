@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from wrought_tui.clients.driver import Driver, Outcome, TurnRequest
-from wrought_tui.clients.registry import find_driver
+from wrought_tui.clients.registry import choose_driver
 from wrought_tui.engine.tasks import send
 from wrought_tui.loop.state import Loop
 from wrought_tui.runner.queue import caps
@@ -54,7 +54,7 @@ class Launcher:
         request = TurnRequest(
             task.launch, scripts, self._files.folder, conversation, budget, project
         )
-        return find_driver(task.launch.client)(request)
+        return choose_driver(task.launch)(request)
 
     def note_cap(self, outcome: Outcome) -> bool:
         """Return whether a limit ended the turn. If so, the next round waits or pauses."""
@@ -70,4 +70,5 @@ class Launcher:
 
 
 def is_conversation_lost(outcome: Outcome) -> bool:
-    return outcome.ending == "crash" and bool(re.search(_NO_CONVERSATION, outcome.text))
+    is_said = outcome.ending == "crash" and bool(re.search(_NO_CONVERSATION, outcome.text))
+    return is_said or outcome.ending == "lost"

@@ -20,7 +20,6 @@ from wrought_tui.store.agent_log import AgentLog
 from wrought_tui.store.environment import put_own_code_first
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system.masking import MAX_MESSAGE, mask
-from wrought_tui.task.spec import Usage
 from wrought_tui.task.state import Task
 from wrought_tui.text import one_line
 
@@ -52,6 +51,7 @@ class Turn:
         self.has_answered = False
         """The model has called a tool, so it has the prompt."""
         self._last_event_at = time.monotonic()
+        self._is_stopped = False
 
     @property
     def is_silent(self) -> bool:
@@ -62,17 +62,17 @@ class Turn:
         lock = self._files.process_lock
 
         def tick() -> None:
-            if not lock.revoked and must_stop():
-                lock.path.unlink()
+            if not lock.revoked:
+                self._is_stopped = self._is_stopped or must_stop()
+                if self._driver.must_end(is_stopped=self._is_stopped):
+                    lock.path.unlink()
 
         self._driver.write_files()
         with (
-            tempfile.TemporaryFile() as stdin,
+            self._driver.open_stdin(prompt, self._root, find_top(self._root)) as stdin,
             tempfile.TemporaryFile() as stderr,
             self._open_temp() as temp,
         ):
-            stdin.write(f"{prompt}\n".encode(errors="replace"))
-            stdin.seek(0)
             lock.acquire()
             try:
                 exit_code = run_command(
@@ -80,9 +80,12 @@ class Turn:
                 )
                 self._feed(b"\n" if self._line else b"")
                 stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_READ))
-                return self._driver.judge(exit_code or 0, stderr.read().decode(errors="replace"))
+                outcome = self._driver.judge(exit_code or 0, stderr.read().decode(errors="replace"))
+                return None if self._is_stopped and outcome.ending == "crash" else outcome
             except ProcessKilled:
                 end_strays(self._files)
+                if lock.revoked and self._driver.outcome and not self._is_stopped:
+                    return self._driver.judge(0, "")  # Its turn was over, but it lingered.
                 return None if lock.revoked else Outcome("crash", "it was killed")
             finally:
                 lock.release()
@@ -99,7 +102,7 @@ class Turn:
             prefix="wrought-", dir=beside, ignore_cleanup_errors=True
         )
 
-    def _build_command(self, stdin: IO[bytes], stderr: IO[bytes], temp: str) -> Command:
+    def _build_command(self, stdin: int, stderr: IO[bytes], temp: str) -> Command:
         model = self._task.launch.model
         environ = withhold_secrets(dict(os.environ), self._driver, self._task.spec.allow.secrets)
         environ = put_own_code_first(environ, find_top(self._root), self._task.python_folders)
@@ -111,13 +114,14 @@ class Turn:
             self._root,
             environ | ({"WROUGHT_MODEL": model} if model else {}),
             float("inf"),
-            stdin.fileno(),
+            stdin,
             stderr.fileno(),
             is_agent=True,
         )
 
     def _feed(self, chunk: bytes) -> None:
-        self._last_event_at = time.monotonic()
+        if not self._is_stopped:  # Its answer to a cancel is no sign of life.
+            self._last_event_at = time.monotonic()
         lines, newline, rest = chunk.rpartition(b"\n")
         if newline:
             if self._is_overlong:
@@ -154,15 +158,7 @@ class Turn:
             self._log.add(events)
 
     def _account(self, task: Task) -> Task:
-        usage, before = (
-            self._driver.usage or Usage(),
-            (task.writer if self._is_writer else task).usage,
-        )
-        if self._driver.usage_is_cumulative:
-            # A launch that fails at once may report nothing spent.
-            usage = max(usage, before, key=lambda u: (u.cost_usd or 0, u.input_tokens))
-        else:
-            usage = before.add(usage)
+        usage = self._driver.add_usage((task.writer if self._is_writer else task).usage)
         return self._set(task, usage=usage).replace(
             reserved_usd=0,
             denials=task.denials + len(self._denials),

@@ -1,0 +1,1 @@
+"""`--acp CMD`: any agent that speaks the Agent Client Protocol."""
