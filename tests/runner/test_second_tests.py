@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import FIXTURES, wait_for
+from wrought_tui import sandbox
 from wrought_tui.evidence.change.second_tests import choose_path
 from wrought_tui.store.second_tests import read_failures
 from wrought_tui.store.tasks import TaskFiles
@@ -217,3 +218,23 @@ def test_a_fix_by_hand_calls_no_writer_and_says_so(night):
     night.worktree("vat").write("price.py", "def total(n): return n * 10\n")
     assert "no second tests" in night.cli("rerun", "--loop", "vat")
     assert night.prompts("vat.tests") == []
+
+
+@pytest.mark.skipif(bool(sandbox.find_fault()), reason="needs a working sandbox")
+def test_confined_ones_import_their_own_folders_code_through_an_editable_install(night):
+    night.confined = True
+    link = "echo $PWD/src > $(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')"
+    tests = "import unittest, price\nclass T(unittest.TestCase):\n"
+    tests += "    def test_total(self): assert price.total({0}) == {0}0\n"
+    night.write(".gitignore", "__pycache__/\n.venv/\n")
+    night.write("src/price.py", "def total(n): return n\n")
+    night.write("test_price.py", tests.format(2))
+    night.add(
+        "vat",
+        f"cd src; {RIGHT}",
+        verifier=".venv/bin/python -m unittest test_price.py",
+        setup=f"python -m venv --without-pip .venv && {link}/shop.pth",
+    )
+    night.script("vat.tests", f"cp {night.write('../second.txt', tests.format(7))} test_second.py")
+    night.run()
+    assert read_counts(night) == (1, 0, 1, 0)
