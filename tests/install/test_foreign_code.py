@@ -7,7 +7,7 @@ import pytest
 
 from tests.install.test_worktrees import add_worktree
 from tests.support import Project
-from wrought_tui.install.foreign_code import find_foreign_code
+from wrought_tui.install.foreign_code import warn_of_foreign_code
 
 
 @pytest.fixture
@@ -43,10 +43,10 @@ def test_an_editable_install_is_foreign_only_in_the_other_checkout(
     project, worktree, name, content
 ):
     (make_venv(project) / name).write_text(content.replace("ROOT", str(project.root)))
-    [warning] = find_foreign_code(worktree.root, "python -m pytest", activate(project))
+    [warning] = warn_of_foreign_code(worktree.root, activate(project), "python -m pytest")
     assert name in warning
     assert "pip install -e ." in warning
-    assert find_foreign_code(project.root, "python -m pytest", activate(project)) == []
+    assert warn_of_foreign_code(project.root, activate(project), "python -m pytest") == []
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_an_editable_install_is_foreign_only_in_the_other_checkout(
 def test_the_command_chooses_the_environment(project, worktree, command, warnings):
     for checkout in (project, worktree):
         (make_venv(checkout) / "shop.pth").write_text(f"{checkout.root}/src")
-    assert len(find_foreign_code(worktree.root, command, activate(project))) == warnings
+    assert len(warn_of_foreign_code(worktree.root, activate(project), command)) == warnings
 
 
 def test_other_repositories_and_untracked_folders_are_not_foreign(project, worktree, tmp_path):
@@ -74,7 +74,7 @@ def test_other_repositories_and_untracked_folders_are_not_foreign(project, workt
     library.commit()
     site = make_venv(project)
     (site / "other.pth").write_text(f"{library.root}\n.\nmissing\n\0\nimport os\n")
-    assert find_foreign_code(worktree.root, "python -m pytest", activate(project)) == []
+    assert warn_of_foreign_code(worktree.root, activate(project), "python -m pytest") == []
 
 
 def test_pythonpath_is_named_at_start_in_a_second_clone(project, worktree, tmp_path):
@@ -89,9 +89,9 @@ def test_shared_node_modules_are_foreign_only_with_a_workspace(project, worktree
     project.write("node_modules/.pnpm/left/index.js", "")
     link(modules / "left", ".pnpm/left")
     link(worktree.root / "node_modules", modules)
-    assert find_foreign_code(worktree.root, "npm test", {}) == []
+    assert warn_of_foreign_code(worktree.root, {}, "npm test") == []
     link(modules / "@shop/core", "../../src/shop")
-    [warning] = find_foreign_code(worktree.root, "npm test", {})
+    [warning] = warn_of_foreign_code(worktree.root, {}, "npm test")
     assert warning.startswith(f"{worktree.root}/node_modules points to {project.root}/src/shop")
 
 
@@ -99,10 +99,10 @@ def test_a_worktree_inside_the_main_checkout_meets_its_node_modules(project, wor
     link(project.root / "node_modules/shop", "../src/shop")
     inner = project.root / ".claude/worktrees/inner"
     project.git("worktree", "add", "-q", inner)
-    [warning] = find_foreign_code(inner, "npm test", {})
+    [warning] = warn_of_foreign_code(inner, {}, "npm test")
     assert "npm install" in warning
     link(inner / "node_modules/shop", "../src/shop")
-    assert find_foreign_code(inner, "npm test", {}) == []
+    assert warn_of_foreign_code(inner, {}, "npm test") == []
 
 
 def test_python_dash_m_finds_a_top_level_package_here_first(project):
@@ -110,8 +110,8 @@ def test_python_dash_m_finds_a_top_level_package_here_first(project):
     worktree = add_worktree(project)
     finder = make_venv(project) / "__editable___shop_1_finder.py"
     finder.write_text(f"MAPPING = {{'shop': '{project.root}/shop'}}")
-    assert find_foreign_code(worktree.root, "python -m pytest", activate(project)) == []
-    assert find_foreign_code(worktree.root, "python tests/run.py", activate(project)) != []
+    assert warn_of_foreign_code(worktree.root, activate(project), "python -m pytest") == []
+    assert warn_of_foreign_code(worktree.root, activate(project), "python tests/run.py") != []
 
 
 @pytest.mark.parametrize(
@@ -129,4 +129,4 @@ def test_a_manager_may_keep_to_the_active_environment(
     for checkout in (project, worktree):
         (make_venv(checkout) / "shop.pth").write_text(f"{checkout.root}/src")
     environ = dict.fromkeys(variables, f"{project.root}/.venv")
-    assert len(find_foreign_code(worktree.root, command, environ)) == warnings
+    assert len(warn_of_foreign_code(worktree.root, environ, command)) == warnings

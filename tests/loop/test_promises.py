@@ -73,7 +73,7 @@ def random_event(rng, loop):
         (0.5, e.FixOracle("Mend it.")),
         (0.5, e.Rewound("the start", "tree")),
         (0.3, e.HandOver(rng.choice([None, "B"]))),
-        (0.3, e.Revise("", rng.choice(["", "Reworded."]), rng.choice([None, 1, 5]))),
+        (0.3, e.Revise("", "", rng.choice(["", "Reworded."]), rng.choice([None, 1, 5]))),
         (0.3, e.Decline()),
         (0.3, e.Cancel()),
         (0.5, e.Accept()),

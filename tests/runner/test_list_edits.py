@@ -76,7 +76,7 @@ def test_a_new_prompt_and_new_instructions_reach_the_agent(night):
     assert "`prompt`, `instructions` changed, so its agent is told." in night.run()
     night.run()
     first, second = night.prompts("vat")
-    assert "Use tabs." in first
+    assert ("Use tabs." in first, night.task("vat")["loop"]["title"]) == (True, "Refunds are off.")
     assert second.index("Use tabs.") < second.index("Refunds are off.") < second.index("spaces.")
 
 

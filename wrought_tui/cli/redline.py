@@ -57,8 +57,9 @@ def approve(
         )
     if not (model or manual):
         such_as = f" (such as {client.suggested_model})" if client.suggested_model else ""
-        otherwise = "Your command gets it as WROUGHT_MODEL." if script else "Or use --manual."
-        missing.append(f"Name the model with --model NAME{such_as}. {otherwise}")
+        by_hand = "" if view.task else "Or use --manual."
+        otherwise = "Your command gets it as WROUGHT_MODEL." if script else by_hand
+        missing.append(f"Name the model with --model NAME{such_as}. {otherwise}".strip())
     has_command = manual or script or read_config().escalation_command
     if not (has_command or redline.build_default_pass(view.loop, model or "")):
         missing.append(redline.explain_no_default_pass())

@@ -63,8 +63,10 @@ def _show_baselines(found: TaskView) -> None:
     lines = [to_sentence(describe_baseline(run)) for run in runs]
     if loop.known_failures:
         lines.append(f"Known failures, ignored: {join_names(loop.known_failures, 20)}.")
-    if not loop.regression_command:
+    if loop.runs_only_verifiers_tests:
         lines.append("No regression check: only the verifier's tests will run.")
+    if len(lines) == 1:  # Its row says as much.
+        return
     say(f"\n{found.name}, before any fix")
     say("\n".join(f"  {one_line(line, 2000)}" for line in lines))
 

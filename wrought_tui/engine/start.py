@@ -180,7 +180,6 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
     budget, timeout = choose_limits(root, request)
     document = root / request.subject if preset.documents else None
     subject = clean_subject(request)
-    title = sanitize(request.title or (document_title(document) if document else subject))
     finding, tracker = request.finding, ""
     if preset.grading.runs_commands and (document or finding):
         finding, tracker = find_finding(root, document, finding)
@@ -203,7 +202,7 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         ignore_known_failures=request.ignore_known_failures,
         started_at=now(),
         started_by="agent" if caller else "operator",
-        title=one_line(title, 120),
+        title=choose_title(root, request),
         subject=subject,
         environment={name: os.environ[name] for name in ENVIRONMENT_KEPT if name in os.environ},
     ).with_session(marker_pid=request.marker_pid)
@@ -218,6 +217,12 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
 def clean_subject(request: Request) -> str:
     subject = request.subject
     return subject if request.preset.documents else sanitize(subject, _MAX_SUBJECT)
+
+
+def choose_title(root: Path, request: Request) -> str:
+    is_document = request.preset.documents
+    own = document_title(root / request.subject) if is_document else request.subject
+    return one_line(sanitize(request.title or own), 120)
 
 
 def choose_limits(root: Path, request: Request) -> tuple[int, float]:

@@ -29,13 +29,10 @@ def list_differences(top: Path, prefix: str, tree: str) -> list[str]:
     """Return the files that differ from the tree, other than ours and those that git ignores."""
     with scratch_index(_find_index(top)) as variables:
         run_git(top, "read-tree", "--reset", tree, variables=variables)
-        return _list_changed(top, prefix, variables)
-
-
-def _list_changed(top: Path, prefix: str, variables: dict[str, str]) -> list[str]:
+        files = work_files.list_files(top, variables)
     return [
         path
-        for path, listed in work_files.list_files(top, variables).items()
+        for path, listed in files.items()
         if listed.differs and not work_files.is_never_work(path.removeprefix(prefix))
     ]
 

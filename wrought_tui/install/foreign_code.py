@@ -59,17 +59,12 @@ def plan_mend(root: Path, *commands: str) -> Mend:
     return Mend(tuple(dict.fromkeys(folders)), tuple(faults.values()))
 
 
-def warn_of_foreign_code(root: Path, environ: Mapping[str, str], *commands: str) -> tuple[str, ...]:
-    """Return the warnings for these commands, each once. An empty command has none."""
-    found = (find_foreign_code(root, command, environ) for command in commands if command)
-    return tuple(dict.fromkeys(warning for warnings in found for warning in warnings))
-
-
-def find_foreign_code(root: Path, command: str, environ: Mapping[str, str]) -> list[str]:
+def warn_of_foreign_code(root: Path, environ: Mapping[str, str], *commands: str) -> list[str]:
     """Return a warning, with its remedy, for each link into another checkout of this repository."""
     warnings: dict[str, str] = {}
-    for link, target, _ in _list_foreign(root, command, environ):
-        warnings.setdefault(link.source, _describe(link, target))
+    for command in filter(None, commands):
+        for link, target, _ in _list_foreign(root, command, environ):
+            warnings.setdefault(link.source, _describe(link, target))
     return list(warnings.values())
 
 

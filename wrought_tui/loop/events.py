@@ -201,6 +201,7 @@ class Revise(NamedTuple):
     """A task's list has been edited. What is left out stays as it is."""
 
     subject: str
+    title: str
     note: str = ""
     budget: int | None = None
     commands: Commands | None = None

@@ -140,9 +140,13 @@ class Commands(LazyRecord):
         return "" if self.regression_derived else self.regression_command
 
     @property
+    def runs_only_verifiers_tests(self) -> bool:
+        return not (self.regression_command or self.verifier_is_suite)
+
+    @property
     def lacks_regression(self) -> bool:
         """The rest of the suite goes unchecked, and nobody chose that."""
-        return self.regression_derived and not (self.regression_command or self.verifier_is_suite)
+        return self.regression_derived and self.runs_only_verifiers_tests
 
     @property
     def longest_run(self) -> float:

@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wrought_tui.errors import UserError
-from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store.layout import digest
 from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system.files import remove_tree
 
 
 @contextmanager

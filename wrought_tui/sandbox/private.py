@@ -66,16 +66,3 @@ def _open_parent(top: Path, name: str) -> Iterator[int]:
         yield folder
     finally:
         os.close(folder)
-
-
-def remove_tree(path: Path) -> None:
-    """Remove a file, a link or a folder, even with read-only folders in it, as Go makes them."""
-    if os.path.islink(path) or not os.path.isdir(path):
-        path.unlink(missing_ok=True)
-        return
-    for parent, folders, _ in os.walk(path):
-        for folder in (os.path.join(parent, name) for name in folders):
-            with suppress(OSError):
-                if not os.path.islink(folder):
-                    os.chmod(folder, 0o700)
-    shutil.rmtree(path, ignore_errors=True)

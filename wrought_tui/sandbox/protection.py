@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wrought_tui.sandbox import services
 from wrought_tui.sandbox.policy import Policy, Rules, is_below
-from wrought_tui.sandbox.private import remove_tree
+from wrought_tui.system.files import remove_tree
 
 
 class Protection(NamedTuple):

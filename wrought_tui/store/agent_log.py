@@ -1,6 +1,5 @@
 """The agent's log holds a task's agent events as JSON lines, masked, in the order they came."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
@@ -13,6 +12,7 @@ from wrought_tui.clients.transcripts import build_conversation, read_entries
 from wrought_tui.loop.citations import Conversation
 from wrought_tui.store.run_log import MAX_LOG_BYTES
 from wrought_tui.store.transaction import now
+from wrought_tui.system.files import open_no_link
 from wrought_tui.system.masking import MAX_MESSAGE, build_masker
 from wrought_tui.text import clip, one_line, strip_controls
 
@@ -30,7 +30,7 @@ class AgentLog:
             return
         # Opened each time, since the agent may have cleaned its worktree meanwhile.
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with open(self._path, "ab", opener=_open_no_link) as file:
+        with open(self._path, "ab", opener=open_no_link) as file:
             if file.tell() < MAX_LOG_BYTES:
                 file.write(self._encode(events))
                 if file.tell() >= MAX_LOG_BYTES:
@@ -57,10 +57,6 @@ class AgentLog:
             if change(joined := "\n".join(texts)) != joined:
                 texts = list(map(change, texts))
         return texts
-
-
-def _open_no_link(name: str, flags: int) -> int:
-    return os.open(name, flags | os.O_NOFOLLOW, 0o666)
 
 
 def parse_entry(entry: Fields) -> list[AgentEvent]:

@@ -7,6 +7,7 @@ from typing import BinaryIO, Self
 
 from wrought_tui.errors import UserError
 from wrought_tui.loop.results import Step
+from wrought_tui.system.files import open_no_link
 from wrought_tui.system.masking import build_masker
 
 MAX_LOG_BYTES = 100_000_000
@@ -22,7 +23,7 @@ _VERDICT = "\nVerdict: "
 class RunLog:
     def __init__(self, path: Path, *, is_diff: bool = False, append: bool = False) -> None:
         self.path = path
-        self._file = open(path, "a+b" if append else "x+b", buffering=0, opener=_open_no_link)  # noqa: SIM115
+        self._file = open(path, "a+b" if append else "x+b", buffering=0, opener=open_no_link)  # noqa: SIM115
         self._masker = build_masker(for_diff=is_diff)
         self._size = self._file.tell()
         self._output_start = 0
@@ -82,10 +83,6 @@ class RunLog:
                 data = data[self._file.write(data) :]
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.path)) from None
-
-
-def _open_no_link(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NOFOLLOW, 0o666)
 
 
 def _read_both_ends(fd: int, start: int, end: int) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,11 @@ class BadFile(UserError):
 def open_without_waiting(path: Path) -> BinaryIO:
     """Open the file for reading, without hanging if a pipe is in its place."""
     return open(path, "rb", opener=lambda name, how: os.open(name, how | os.O_NONBLOCK))
+
+
+def open_no_link(name: str, flags: int) -> int:
+    """An opener for a log in a folder where an agent could have put a link."""
+    return os.open(name, flags | os.O_NOFOLLOW, 0o666)
 
 
 def read_limited(path: Path) -> bytes | None:
@@ -121,3 +127,16 @@ def sync_folder(folder: Path) -> None:
         os.fsync(fd)
     finally:
         os.close(fd)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a file, a link or a folder, even with read-only folders in it, as Go makes them."""
+    if os.path.islink(path) or not os.path.isdir(path):
+        path.unlink(missing_ok=True)
+        return
+    for parent, folders, _ in os.walk(path):
+        for folder in (os.path.join(parent, name) for name in folders):
+            with suppress(OSError):
+                if not os.path.islink(folder):
+                    os.chmod(folder, 0o700)
+    shutil.rmtree(path, ignore_errors=True)

@@ -31,7 +31,8 @@ _LONGEST_TITLE = 72
 
 def choose_title(view: LoopView) -> str:
     loop = view.loop
-    title = loop.title if loop.preset.documents else loop.subject.strip().partition("\n")[0]
+    has_title = loop.preset.documents or (view.task and view.task.spec.issue)
+    title = loop.title if has_title else loop.subject.strip().partition("\n")[0]
     name = loop.finding_id if loop.task or loop.preset.documents else ""
     failing = loop.baseline.report.failing if loop.baseline else ()
     title = title or (f"Fix {shorten_test(failing[0])}" if failing else "")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from wrought_tui.evidence.change.syntax import parse
+from wrought_tui.evidence.change.syntax import descend, parse
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -73,7 +73,7 @@ def _name_function(node: "SgNode") -> str:
 
 
 def _list_facts(root: "SgNode") -> Iterator[tuple[_Fact, "SgNode"]]:
-    for node in _walk(root):
+    for node in descend(root):
         kind = node.kind()
         if kind in ("raise_statement", "throw_statement"):
             yield ("raises", ""), node
@@ -81,7 +81,7 @@ def _list_facts(root: "SgNode") -> Iterator[tuple[_Fact, "SgNode"]]:
             yield ("handles", ""), node
         elif kind in _BRANCHES and "return" in node.text():
             test = node.field("condition") or node.field("value") or node.field("pattern")
-            for part in _walk(test) if test and "sys.version_info" not in test.text() else ():
+            for part in descend(test) if test and "sys.version_info" not in test.text() else ():
                 if part.kind() in _NUMBERS and part.text() not in ("0", "1", "2"):
                     yield ("number", part.text()), node
                 elif part.kind() in _STRINGS and len(part.text()) > 3:
@@ -96,10 +96,3 @@ def _list_facts(root: "SgNode") -> Iterator[tuple[_Fact, "SgNode"]]:
             ]
             code = "\n".join(step for step in steps if not step.startswith('"""'))
             yield ("constant" if re.fullmatch(_CONSTANT, code) else "computes", name.text()), node
-
-
-def _walk(root: "SgNode") -> Iterator["SgNode"]:
-    stack = [root]
-    while stack:
-        yield (node := stack.pop())
-        stack += reversed(node.named_children())

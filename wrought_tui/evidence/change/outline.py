@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from wrought_tui.evidence.change.syntax import parse
+from wrought_tui.evidence.change.syntax import descend, parse
 from wrought_tui.evidence.change.test_files import select_test_files
 
 if TYPE_CHECKING:
@@ -222,7 +222,7 @@ class _Reader:
                 only = Part("import", block.text(), f"\t{block.text()}{eol}")
                 body = Body(f"import ({eol}", [only], f"){eol}")
             return part._replace(name="import", body=body)
-        lists = (n for n in _descend(node) if n.kind() in ("named_imports", "use_list"))
+        lists = (n for n in descend(node) if n.kind() in ("named_imports", "use_list"))
         holder = next(lists, None)
         names = holder.named_children() if holder else []
         if node.kind() == "import_from_statement":
@@ -241,13 +241,6 @@ class _Reader:
         return part._replace(body=Body(left + before, parts, after + right, ", "))
 
 
-def _descend(node: "SgNode") -> Iterator["SgNode"]:
-    pending = [node]
-    while pending:
-        yield (found := pending.pop())
-        pending += found.named_children()[::-1]
-
-
 def _find_name(node: "SgNode") -> str:
     inner = next(iter(node.named_children()), node)
     name = node.field("name") or inner.field("name")
@@ -261,7 +254,7 @@ def _find_name(node: "SgNode") -> str:
 
 
 def _find_title(statement: "SgNode") -> "SgNode | None":
-    call = next((n for n in _descend(statement) if n.kind() == "call_expression"), None)
+    call = next((n for n in descend(statement) if n.kind() == "call_expression"), None)
     arguments = call and call.field("arguments")
     title = next(iter(arguments.named_children()), None) if arguments else None
     return title if title and title.kind() in ("string", "template_string") else None
@@ -271,7 +264,7 @@ def _find_table(node: "SgNode") -> "SgNode | None":
     """Return the list whose rows are each a case of this test."""
     if not re.search(r"parametrize\(|\.each\(|struct ?\{|\[\]\w*(?i:test|case)", node.text()):
         return None
-    for found in _descend(node):
+    for found in descend(node):
         holder = found.parent()
         if not holder or _first_line(found) + 1 == _end_line(found):
             continue

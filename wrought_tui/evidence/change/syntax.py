@@ -1,5 +1,6 @@
 """Syntax trees of source files."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from posixpath import splitext
 from typing import TYPE_CHECKING
@@ -34,3 +35,10 @@ def parse(path: str, text: str) -> "SgNode | None":
 
     root = SgRoot(text, grammar).root()
     return None if root.find(kind="ERROR") else root
+
+
+def descend(root: "SgNode") -> Iterator["SgNode"]:
+    stack = [root]
+    while stack:
+        yield (node := stack.pop())
+        stack += reversed(node.named_children())

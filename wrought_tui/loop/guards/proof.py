@@ -280,5 +280,5 @@ def _list_facts(
         yield f"Flaky, and set aside: {join_names(run.flaky)}."
     if found.tests:
         yield f"Tests were edited or added: {join_names(found.tests)}."
-    if not (loop.regression_command or loop.verifier_is_suite):
+    if loop.runs_only_verifiers_tests:
         yield "Only the verifier's tests ran."

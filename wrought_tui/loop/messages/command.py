@@ -88,7 +88,7 @@ def ask_to_report_pass(loop: Loop, run: Run) -> str:
     evidence = [parts.format_commands(loop), f"Result: {run.verifier_line or result}"]
     if run.step == "regression":
         evidence.append(f"Regression result: {result}")
-    elif loop.preset.asks_regression:
+    elif loop.preset.asks_regression and loop.runs_only_verifiers_tests:
         evidence.append("No regression check ran.")
     if run.known_failures:
         evidence.append(

@@ -44,7 +44,7 @@ def describe_pass(loop: Loop, run: Run) -> str:
     after = f"after {pluralize(loop.current_iteration, 'iteration')}"
     if run.proof and run.proof.all_doubts:
         return f"Unproven {after}. {(*run.proof.doubts, 'The change needs a review.')[0]}"
-    no_regression = loop.preset.asks_regression and not loop.regression_command
+    no_regression = loop.preset.asks_regression and loop.runs_only_verifiers_tests
     verified = "Proven" if run.proof else loop.preset.grading.verified
     return f"{verified} {after}.{' No regression check ran.' if no_regression else ''}"
 
@@ -165,13 +165,20 @@ def format_proof(run: Run) -> str:
 def advise_on_baseline(loop: Loop) -> Iterator[str]:
     """Yield what the baseline shows to be wrong with the loop's commands."""
     for run in filter(None, (loop.baseline, loop.regression_baseline)):
-        mend = f"`wrought-tui fix-oracle --{run.step} CMD`"
+        mend = (
+            f"`{run.step}` in the list"
+            if loop.task
+            else f"`wrought-tui fix-oracle --{run.step} CMD`"
+        )
+        longer = (
+            "raise `timeout`" if loop.task else "cancel and start again with a longer --timeout"
+        )
         if run.outcome == "cannot_start":
             yield f"{run.verdict}. Install what is missing, or correct the command with {mend}."
         elif run.outcome == "timeout":
             yield (
                 f"{run.verdict}, as each iteration may. Unless hanging is the bug, narrow it with "
-                f"{mend}, or cancel and start again with a longer --timeout."
+                f"{mend}, or {longer}."
             )
         elif run.step == "verifier" and run.outcome == "fail" and run.report.says_nothing:
             yield (

@@ -171,7 +171,8 @@ def revise(loop: Loop, event: events.Revise, now: str) -> RuleResult:
     spent, new = loop.current_iteration, event.commands
     is_open = loop.phase in (Phase.WORKING, Phase.PAUSED)
     budget = max(event.budget or loop.max_iterations, spent + is_open)
-    loop = loop.replace(subject=event.subject, max_iterations=min(budget, loop.iteration_cap))
+    loop = loop.replace(subject=event.subject, title=event.title)
+    loop = loop.replace(max_iterations=min(budget, loop.iteration_cap))
     if not (new or event.note):
         if is_open or loop.phase is Phase.PASSED or not (event.budget and loop.budget_left):
             return loop, Answer()

@@ -13,12 +13,12 @@ from wrought_tui.runner import branch, commands, folder
 from wrought_tui.runner.retire import retire
 from wrought_tui.runner.second_tests.folder import WritersFolder
 from wrought_tui.runner.strays import end_strays
-from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import investigations_folder
 from wrought_tui.store.second_tests import SECOND_TESTS
 from wrought_tui.store.tasks import TaskFiles, locate_project
 from wrought_tui.system import swap
+from wrought_tui.system.files import remove_tree
 from wrought_tui.system.locks import take_lock
 from wrought_tui.system.paths import project_state_folder
 from wrought_tui.task import events, reasons

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from wrought_tui.sandbox.private import remove_tree
+from wrought_tui.system.files import remove_tree
 
 MESSAGE_HOOKS = ("prepare-commit-msg", "commit-msg")
 GATES = ("pre-commit", *MESSAGE_HOOKS)

@@ -88,6 +88,7 @@ def _build_revision(task: Task, loop: Loop, spec: TaskSpec, keys: list[str]) -> 
     fits = bool(request.preset.documents) == bool(loop.preset.documents) and not spec.report
     return Revise(
         start.clean_subject(request) if fits else loop.subject,
+        start.choose_title(Path(task.project), request),
         sanitize(edits.write_note(task.spec, spec, keys), _MAX_NOTE),
         budget if "max_iterations" in keys else None,
         commands,

@@ -16,10 +16,10 @@ from wrought_tui.process.run import ProcessKilled
 from wrought_tui.runner.second_tests.folder import WritersFolder
 from wrought_tui.runner.second_tests.prompt import GO_ON, write_prompt
 from wrought_tui.runner.second_tests.trial import Trial
-from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store.second_tests import write_failures
 from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.faults import describe_error
+from wrought_tui.system.files import remove_tree
 from wrought_tui.system.masking import mask
 from wrought_tui.task.state import Writer
 

@@ -12,12 +12,11 @@ from wrought_tui.evidence.selection import select_files
 from wrought_tui.git import clones, task_trees, worktrees
 from wrought_tui.git.command import ask_git, locate_own_git
 from wrought_tui.runner import by_products, commands, folder
-from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.sandbox.services import end_services
 from wrought_tui.store.second_tests import FILES
 from wrought_tui.store.tasks import TaskFiles, locate_writers_top
 from wrought_tui.system import swap
-from wrought_tui.system.files import write_atomically
+from wrought_tui.system.files import remove_tree, write_atomically
 from wrought_tui.task.state import Task
 
 _MOST_FILES = 5

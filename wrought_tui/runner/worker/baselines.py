@@ -11,11 +11,10 @@ from wrought_tui.loop.chains import split_chain
 from wrought_tui.loop.record import LazyRecord
 from wrought_tui.loop.results import Run, Step
 from wrought_tui.runner import by_products, commands
-from wrought_tui.sandbox.private import remove_tree
 from wrought_tui.store.layout import digest
 from wrought_tui.store.run_log import RunLog
 from wrought_tui.store.tasks import TaskFiles
-from wrought_tui.system.files import write_atomically
+from wrought_tui.system.files import remove_tree, write_atomically
 from wrought_tui.task.state import Task
 
 _FOLDER = ".baselines"
