@@ -79,13 +79,14 @@ def test_a_bug_goes_through_a_failure_a_steer_and_second_tests_to_a_proven_pass(
     steps = read_steps(night)
     words = [said for kind, said in steps if kind == "words"]
     assert words == ["First try.", "The total is mended.", "Now for any number."]
-    assert task["loop"]["history"][0]["summary"] == "First try."
+    assert "Now for any number." in night.rig.operator("report --loop vat").stdout
     assert steps.count(("call", VERIFIER)) == 1
     assert task["tokens"]["output"] > 0
     if night.rig.client == "opencode":
         assert [kind for kind, _ in steps[1:3]] == ["call", "failure"]
         assert {request["model"] for request in model.requests} == {"chosen"}
-        assert task["loop"]["cost_usd"] == pytest.approx(11 * (100 * 3 + 20 * 15) / 1e6)
+        # Of 11 requests, it leaves out the one whose tool call was cancelled.
+        assert task["loop"]["cost_usd"] == pytest.approx(10 * (100 * 3 + 20 * 15) / 1e6)
 
 
 def test_other_requests_are_denied_and_counted(night):
