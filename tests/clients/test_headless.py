@@ -56,7 +56,17 @@ def play(stream, lines=None):
         ("gemini-edit-and-denials", 0, "done", "Changed add."),
         ("gemini-resume", 0, "done", "Second try."),
         ("gemini-quota", 173, "limit", "[API Error: You have exhausted your daily quota"),
-        ("gemini-turn-limit", 53, "crash", "Reached max session turns"),
+        ("claude-turn-limit", 1, "done", "Looking."),
+        ("gemini-turn-limit", 53, "done", ""),
+        ("claude-context-full", 1, "full", "Prompt is too long"),
+        ("codex-context-full", 1, "full", "Codex ran out of room"),
+        ("gemini-context-full", 144, "full", "[API Error: The input token count"),
+        ("gemini-overflow", 0, "full", "it ended with no reply"),
+        ("claude-no-credit", 1, "billing", "Credit balance is too low"),
+        ("claude-402", 1, "billing", "API Error: 402"),
+        ("codex-no-credit", 1, "billing", "Quota exceeded"),
+        ("gemini-no-billing", 147, "billing", "[API Error: This API method requires billing"),
+        ("gemini-no-credit", 173, "billing", "[API Error: Your prepayment credits"),
     ],
 )
 def test_a_turn_is_judged_by_its_last_event(stream, code, ending, words):
@@ -222,6 +232,10 @@ def test_no_default_command_bypasses_permissions(
     [
         ("claude", "--permission-mode=plan", "acceptEdits"),
         ("codex", "--sandbox=read-only", "workspace-write"),
+        ("codex", "-sread-only", "workspace-write"),
+        ("codex", "--config=sandbox_mode=read-only", "workspace-write"),
+        ("codex", "--approve-for-me", "workspace-write"),
+        ("codex", "--approve-for-me", 'approval_policy="never"'),
         ("gemini", "--approval-mode=plan", "auto_edit"),
     ],
 )

@@ -24,6 +24,8 @@ class Turn:
     status: int = 200
     resets_at: int = 0
     """The reply is a usage limit, which ends at this time."""
+    raw: tuple[int, object] | None = None
+    """The status and the body to send as they are."""
     first: Callable[[], object] | None = None
     """Runs while the client waits for this reply, which is when an operator can get in."""
 
@@ -84,6 +86,8 @@ class Handler(BaseHTTPRequestHandler):
         turn, number = self.server.answer(request)
         if turn.first:
             turn.first()
+        if turn.raw:
+            return self.send(*turn.raw)
         if turn.resets_at:
             return self.send(429, *wire.usage_limit(self.path, turn.resets_at))
         if turn.status != 200:

@@ -5,6 +5,7 @@ import os
 import pytest
 
 CLAUDE = """#!/bin/sh
+[ "$1" != --version ] || exit
 cat > /dev/null
 while [ "$1" != --max-budget-usd ]; do shift; done
 echo "$2" > "$HOME/budget-$WROUGHT_TASK"

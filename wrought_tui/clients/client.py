@@ -28,6 +28,10 @@ TAKES_CONTEXT = (EventKind.PROMPT, EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL)
 MAX_FALSE_STARTS = 1000
 """Each failed parse scans the whole output to find a line number, so their number is capped."""
 _OBJECT_START = re.compile(r'\{\s*"')
+_NO_CAUSE = (
+    r"(?i)\s|\W*$|\d+ \||(?:usage|hint|tip|note|help|caused by):|node\.js v\d|\(?did you mean"
+    r"|(?:for more|try|run|see|use|type)\b.*(?:help|\s-h)\b|npm err.*complete log"
+)
 
 
 def session_id(text: str) -> str | None:
@@ -35,9 +39,17 @@ def session_id(text: str) -> str | None:
     return None if text.strip() in ("", "null") else text.strip()
 
 
-def last_line(output: str, exit_code: int) -> str:
+def find_cause(output: str, exit_code: int) -> str:
+    """Return the last line of a failed program that is no hint, help text or stack frame."""
     lines = output.strip().splitlines()
-    return one_line(lines[-1]) if lines else f"it printed nothing and exited {exit_code}"
+    if not lines:
+        return f"it printed nothing and exited {exit_code}"
+    usage = next((n for n, line in enumerate(lines) if line.lower().startswith("usage:")), 0)
+    # A complaint comes before the help, or else after it.
+    if usage and not re.search(r"(?i)\berror:", lines[-1]):
+        lines = lines[:usage]
+    telling = (line for line in reversed(lines) if not re.match(_NO_CAUSE, line))
+    return one_line(next(telling, lines[-1]))
 
 
 def find_objects(output: str) -> Iterator[Fields]:
@@ -146,7 +158,7 @@ class Client(ABC):
 
     def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
         if exit_code:
-            return RedlineReply(unreachable=last_line(stdout, exit_code))
+            return RedlineReply(unreachable=find_cause(stdout, exit_code))
         reply = stdout.strip()
         return RedlineReply(text=reply, no_answer="" if reply else "the reply was empty")
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 
 from wrought_tui.clients.agent_events import AgentEvent
-from wrought_tui.clients.client import last_line
+from wrought_tui.clients.client import find_cause
 from wrought_tui.clients.driver import Driver, Outcome
 from wrought_tui.system.masking import MAX_MESSAGE
 
@@ -41,7 +41,7 @@ class CommandDriver(Driver):
     def judge(self, exit_code: int, stderr: str) -> Outcome:
         if exit_code:
             said = (stderr or self._output).strip()
-            why = f": {last_line(said, exit_code)}" if said else ""
+            why = f": {find_cause(said, exit_code)}" if said else ""
             return Outcome("crash", f"exit {exit_code}{why}")
         return Outcome("done", self._output.strip())
 

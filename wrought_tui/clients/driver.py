@@ -11,18 +11,26 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 from wrought_tui.clients.agent_events import AgentEvent
-from wrought_tui.clients.client import last_line
+from wrought_tui.clients.client import find_cause
 from wrought_tui.clients.fields import Fields, parse_object
 from wrought_tui.task.spec import Launch, Usage
 
 Ending = Literal["done", "limit", "login", "billing", "budget", "full", "lost", "crash"]
 """A client's own cap on a turn's steps is "done". A conversation that can't grow is "full"."""
+CAP_NOTE = AgentEvent("note", "The client's own cap on steps has ended the turn.")
 SWITCHED_ON = ("1", "true", "yes", "on")
 
+# Not "billing" alone: Gemini says "check your plan and billing details" at any rate limit.
+_BILLING = (
+    r"(?i)credit balance|out of credits|credits are depleted|insufficient.(?:quota|credit|funds)"
+    r"|quota exceeded\. check|spend(?:ing)? cap|requires billing|billing.(?:account|error)"
+    r"|payment required|(?:status|error):? 402\b"
+)
+_FULL = r"(?i)prompt is too long|context.(?:window|length|limit)|input token count.*exceeds"
 _LIMIT = r"(?i)usage limit|hit your limit|rate.?limit|quota|\b429\b|too many requests"
 _LOGIN = (
     r"(?i)\b40[13]\b|unauthori[sz]ed|authenticat|\blog ?in\b|logged in|api.?key|auth method"
-    r"|credit balance|missing environment variable"
+    r"|missing environment variable"
 )
 _CACHES = {
     "UV_CACHE_DIR": ".cache/uv",
@@ -62,6 +70,7 @@ class Driver(ABC):
     """What the agent may do, unless the user says otherwise."""
     streams: ClassVar[bool] = True
     """The client prints events as it works, and can resume a conversation."""
+    oldest_version: ClassVar[tuple[int, ...]] = ()
     reports_cost: ClassVar[bool] = False
     usage_is_cumulative: ClassVar[bool] = True
     permission_flags: ClassVar[tuple[str, ...]] = ()
@@ -163,10 +172,14 @@ class Driver(ABC):
             return self.outcome
         if not exit_code:
             return Outcome("crash", "it exited without finishing its turn")
-        return classify_failure(last_line(stderr, exit_code))
+        return classify_failure(find_cause(stderr, exit_code))
 
 
 def classify_failure(cause: str, resets_at: float | None = None) -> Outcome:
+    if re.search(_BILLING, cause) and not resets_at:
+        return Outcome("billing", cause)
+    if re.search(_FULL, cause):
+        return Outcome("full", cause)
     if re.search(_LIMIT, cause):
         return Outcome("limit", cause, resets_at)
     return Outcome("login" if re.search(_LOGIN, cause) else "crash", cause)

@@ -5,7 +5,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from wrought_tui.clients.client import Client, last_line
+from wrought_tui.clients.client import Client, find_cause
 from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT
 from wrought_tui.config import config_path, read_config
 from wrought_tui.engine.checkpointing import LoopCheckpoints
@@ -124,7 +124,7 @@ def _ask(
     elif client:
         reply = client.read_escalation(f"{text}\n{complaint}", exit_code)
     elif exit_code:
-        why = last_line(f"{text}\n{complaint}", exit_code)
+        why = find_cause(f"{text}\n{complaint}", exit_code)
         reply = RedlineReply(unreachable=f"the command failed (exit {exit_code}): {why}")
     else:
         reply = RedlineReply(text)

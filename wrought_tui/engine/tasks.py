@@ -42,7 +42,7 @@ def carry_out(files: TaskFiles, task: Task, effects: Iterable[Effect]) -> None:
         match effect:
             case Effect.START_WORKER:
                 if task.state is TaskState.QUEUED:
-                    Queue(files.folder.parent).update(login_error="")
+                    Queue(files.folder.parent).update(login_error="", billing_error="")
                 start_worker(files)
             case Effect.LIFT_CAP:
                 if (loop := read_loop(task)) and loop.paused_by_cap:

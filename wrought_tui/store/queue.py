@@ -17,7 +17,8 @@ class QueueState(LazyRecord):
     """No agent is launched before this time, because of a usage limit."""
     limits_in_a_row: int = 0
     login_error: str = ""
-    """No agent is launched until the operator has acted."""
+    billing_error: str = ""
+    """After either error, no agent is launched until the operator has acted."""
     next_start: float = 0
 
 

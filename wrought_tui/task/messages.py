@@ -50,7 +50,9 @@ def describe_reason(task: Task, loop: Loop | None = None) -> str:
             return to_sentence(STEPS[step])
         case r.DryRun():
             return _describe_dry_run(loop)
-        case r.RunInterrupted() | r.OutOfTime() | r.OutOfMoney() | r.UsageLimit() | r.LoginFailed():
+        case r.RunInterrupted() | r.OutOfTime() | r.OutOfMoney() | r.UsageLimit():
+            return describe_pause(reason)
+        case r.LoginFailed() | r.BillingFailed():
             return describe_pause(reason)
         case r.AgentCrashed(message=message):
             return f"The agent crashed, and is tried again: {message}."
@@ -91,6 +93,8 @@ def describe_pause(reason: r.Cap | r.RunInterrupted) -> str:
             return f"Usage limit, goes on at {format_clock(until)}."
         case r.LoginFailed(message=message):
             return f"The agent can't log in: {message}."
+        case r.BillingFailed(message=message):
+            return f"Billing error: {message}. Add credit to the agent's account first."
 
 
 def describe_refusal(reason: r.Rejection | r.Delay) -> str:

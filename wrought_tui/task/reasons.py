@@ -65,6 +65,11 @@ class LoginFailed(LazyRecord):
     message: str
 
 
+class BillingFailed(LazyRecord):
+    kind: Literal["billing failed"] = "billing failed"
+    message: str
+
+
 # Blocked: `setup`, git or the baseline failed in its worker.
 
 
@@ -184,7 +189,7 @@ class Remark(LazyRecord):
     output: str = ""
 
 
-Cap = OutOfTime | OutOfMoney | UsageLimit | LoginFailed
+Cap = OutOfTime | OutOfMoney | UsageLimit | LoginFailed | BillingFailed
 Blockage = Fault | NeedsAllow | NeedsSetup
 Rejection = Conflict | TestsFail | HookRefused | HookBlocked | AltersTests
 Delay = Obstacle | WaitsFor

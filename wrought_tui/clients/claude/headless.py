@@ -14,7 +14,14 @@ from wrought_tui.clients.allow_list import list_prefixes
 from wrought_tui.clients.claude.hooks import CLIENT
 from wrought_tui.clients.claude.sandbox import SANDBOX, has_sandbox, merge, take_settings
 from wrought_tui.clients.claude.transcript import read_message
-from wrought_tui.clients.driver import SWITCHED_ON, Driver, Outcome, classify_failure
+from wrought_tui.clients.driver import (
+    CAP_NOTE,
+    SWITCHED_ON,
+    Driver,
+    Ending,
+    Outcome,
+    classify_failure,
+)
 from wrought_tui.clients.fields import Fields, count, join_strings, parse_object, table, text
 from wrought_tui.system.files import read_foreign_text, write_atomically
 from wrought_tui.task.spec import Usage
@@ -30,13 +37,16 @@ _CLOUDS = {
     "VERTEX": ("GOOGLE_", "GCLOUD_", "CLOUDSDK_"),
     "FOUNDRY": ("AZURE_",),
 }
+_ENDINGS: dict[int, Ending] = {401: "login", 402: "billing", 403: "login", 429: "limit"}
 _INPUT_KINDS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 class ClaudeDriver(Driver):
+    oldest_version = (2, 1, 277)  # Before it, a resumed conversation's cost began again at 0.
     reports_cost = True
     permission_flags = ("--permission-mode", "--dangerously-skip-permissions")
     _resets_at: float | None = None
+    _last_words = ""
 
     def build_argv(self) -> list[str]:
         argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", *self.name_session()]
@@ -126,11 +136,14 @@ class ClaudeDriver(Driver):
                 if limit.get("status") == "rejected":
                     self._resets_at = count(limit, "resetsAt") or None
             case "result", _:
-                self._read_result(event)
+                yield from self._read_result(event)
             case _:
-                yield from read_message(event)
+                for step in read_message(event):
+                    if step.kind == "words" and not event.get("parent_tool_use_id"):
+                        self._last_words = step.text
+                    yield step
 
-    def _read_result(self, event: Fields) -> None:
+    def _read_result(self, event: Fields) -> Iterator[AgentEvent]:
         models = [m for m in table(event, "modelUsage").values() if isinstance(m, dict)]
         cost = event.get("total_cost_usd")
         self.usage = Usage(
@@ -139,17 +152,18 @@ class ClaudeDriver(Driver):
             cost_usd=cost if isinstance(cost, int | float) and 0 <= cost < 1e9 else None,
         )
         said = text(event, "result") or join_strings(event.get("errors"))
-        status = event.get("api_error_status")
+        status = count(event, "api_error_status")
         if event.get("is_error") is False:
             self.outcome = Outcome("done", text(event, "result"))
+        elif event.get("subtype") == "error_max_turns":
+            self.outcome = Outcome("done", self._last_words)
+            yield CAP_NOTE
         elif event.get("terminal_reason") == "budget_exhausted":
             self.outcome = Outcome("budget", said)
-        elif status == 429:
-            self.outcome = Outcome("limit", said, self._resets_at)
-        elif status in (401, 403):
-            self.outcome = Outcome("login", said)
         else:
             self.outcome = classify_failure(said, self._resets_at)
+            if self.outcome.ending != "billing" and status in _ENDINGS:
+                self.outcome = Outcome(_ENDINGS[status], said, self._resets_at)
 
 
 DRIVER = ClaudeDriver

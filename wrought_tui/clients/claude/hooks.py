@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from wrought_tui.clients.claude import transcript
 from wrought_tui.clients.claude.registration import ClaudeSetup
-from wrought_tui.clients.client import Client, Environ, find_objects, last_line, session_id
+from wrought_tui.clients.client import Client, Environ, find_cause, find_objects, session_id
 from wrought_tui.clients.events import Caller, EventKind, HookEvent, HookOutput
 from wrought_tui.clients.fields import Fields, count, join_strings, rows, table, text
 from wrought_tui.loop.effects import Answer, Background, RedlineReply
@@ -110,7 +110,7 @@ class ClaudeCode(Client):
     def read_escalation(self, stdout: str, exit_code: int) -> RedlineReply:
         results = [found for found in find_objects(stdout) if found.get("type") == "result"]
         if not results:
-            return RedlineReply(unreachable=last_line(stdout, exit_code))
+            return RedlineReply(unreachable=find_cause(stdout, exit_code))
         result = results[-1]
         cost = result.get("total_cost_usd")
         reply = RedlineReply(

@@ -16,24 +16,35 @@ from wrought_tui.task.spec import Usage
 
 _SYSTEM_CONFIG = Path("/etc/codex/config.toml")
 _OUR_SANDBOX = "workspace-write"
+_AUTOMATIC_REVIEW = ("--approve-for-me", "--not-so-yolo")
+_OTHER_SPELLINGS = r"-s[a-z]|(?:-c=?|--config=)?sandbox_mode\s*="
 _SHELL_WRAPPER = r"""(?s)\S*sh -l?c (['"]?)(.*)\1"""
 
 
 class CodexDriver(Driver):
     own_mode = "in its workspace-write sandbox"
+    oldest_version = (0, 113, 0)  # `default_permissions`
     permission_flags = (
+        *_AUTOMATIC_REVIEW,
         *("--sandbox", "-s", "--full-auto", "--yolo"),
         "--dangerously-bypass-approvals-and-sandbox",
     )
     _last_words = ""
 
+    @property
+    def has_users_mode(self) -> bool:
+        words = self.request.launch.agent_args
+        return super().has_users_mode or any(re.match(_OTHER_SPELLINGS, word) for word in words)
+
     def build_argv(self) -> list[str]:
         conversation = self.request.conversation
+        has_reviewer = any(flag in self.users_arguments for flag in _AUTOMATIC_REVIEW)
         return [
             *("codex", "exec", "--json"),
             *(() if self.has_users_mode else self._choose_sandbox()),
+            *(() if has_reviewer else ("-c", 'approval_policy="never"')),
             # A login shell would lose the virtual environment.
-            *("-c", 'approval_policy="never"', "-c", "allow_login_shell=false"),
+            *("-c", "allow_login_shell=false"),
             *self.users_arguments,
             *(("resume", conversation) if conversation else ()),
             "-",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from wrought_tui.clients.client import Client, Environ, find_objects, last_line, session_id
+from wrought_tui.clients.client import Client, Environ, find_cause, find_objects, session_id
 from wrought_tui.clients.codex import transcript
 from wrought_tui.clients.events import Caller, EventKind, HookEvent
 from wrought_tui.clients.fields import Fields, table, text
@@ -113,7 +113,7 @@ class Codex(Client):
                 error = text(event, "message") or text(table(event, "error"), "message")
             completed |= event.get("type") == "turn.completed"
         if exit_code or not completed:
-            return RedlineReply(unreachable=one_line(error) or last_line(stdout, exit_code))
+            return RedlineReply(unreachable=one_line(error) or find_cause(stdout, exit_code))
         return super().read_escalation(reply, 0)
 
     def confines_commands(self, transcript_path: str, environ: Environ) -> bool:

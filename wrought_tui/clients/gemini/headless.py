@@ -8,7 +8,14 @@ from collections.abc import Iterator
 
 from wrought_tui.clients.agent_events import AgentEvent, read_call
 from wrought_tui.clients.allow_list import list_prefixes
-from wrought_tui.clients.driver import SWITCHED_ON, Driver, Ending, Outcome, classify_failure
+from wrought_tui.clients.driver import (
+    CAP_NOTE,
+    SWITCHED_ON,
+    Driver,
+    Ending,
+    Outcome,
+    classify_failure,
+)
 from wrought_tui.clients.fields import (
     Fields,
     count,
@@ -29,15 +36,22 @@ _CLOUD_LOGINS = ("vertex-ai", "compute-default-credentials", "cloud-shell")
 _DELAY = r"retryDelayMs: (\d+)"
 
 # It exits with a failed request's HTTP status, which its message may leave out. 41 is its own code.
-_ENDINGS: dict[int, Ending] = {41: "login", 401 % 256: "login", 429 % 256: "limit"}
+_ENDINGS: dict[int, Ending] = {
+    41: "login",
+    401 % 256: "login",
+    402 % 256: "billing",
+    429 % 256: "limit",
+}
 
 
 class GeminiDriver(Driver):
     own_mode = "in auto_edit mode, and may run only the task's tests"
+    oldest_version = (0, 41, 0)  # `--session-id`
     usage_is_cumulative = False
     permission_flags = ("--approval-mode", "--yolo", "-y")
     _words = ""
     _last_words = ""
+    _has_called = False
 
     def build_argv(self) -> list[str]:
         policy = self.request.scratch / _POLICY
@@ -88,6 +102,7 @@ class GeminiDriver(Driver):
         if kind == "init":
             self.conversation = text(event, "session_id")
         elif kind == "tool_use":
+            self._has_called = True
             yield read_call(text(event, "tool_name"), table(event, "parameters"), call_id)
         elif kind == "tool_result":
             result = AgentEvent("result", text(event, "output"), call_id=call_id)
@@ -102,7 +117,9 @@ class GeminiDriver(Driver):
             self.usage = Usage(
                 input_tokens=count(used, "input_tokens"), output_tokens=count(used, "output_tokens")
             )
-            done = event.get("status") == "success"
+            if is_capped := error.get("type") == "FatalTurnLimitedError":
+                yield CAP_NOTE
+            done = is_capped or event.get("status") == "success"
             self.outcome = (
                 Outcome("done", self._last_words)
                 if done
@@ -116,6 +133,9 @@ class GeminiDriver(Driver):
             yield AgentEvent("words", self._last_words)
 
     def judge(self, exit_code: int, stderr: str) -> Outcome:
+        if not exit_code and self.conversation and not (self._has_called or self._last_words):
+            # When it foresees an overflow, it sends no request and reports success.
+            return Outcome("full", "it ended with no reply, as it does when a request is too long")
         outcome, delay = super().judge(exit_code, stderr), re.search(_DELAY, stderr)
         if outcome.ending == "crash":
             outcome = outcome._replace(ending=_ENDINGS.get(exit_code, "crash"))

@@ -24,6 +24,8 @@ def find_cap(tasks_folder: Path, launch: Launch) -> reasons.Cap | None:
         return reasons.OutOfTime(deadline=launch.deadline)
     if queue.login_error:
         return reasons.LoginFailed(message=queue.login_error)
+    if queue.billing_error:
+        return reasons.BillingFailed(message=queue.billing_error)
     if queue.held_until >= launch.deadline:
         return reasons.UsageLimit(until=queue.held_until, outlasts_run=True)
     if launch.max_cost is not None:

@@ -11,6 +11,7 @@ from wrought_tui import sandbox
 from wrought_tui.clients.command import build_shell_argv
 from wrought_tui.clients.driver import Driver, TurnRequest
 from wrought_tui.clients.registry import CLIENTS, DEFAULT_CLIENT, choose_driver, find_driver
+from wrought_tui.clients.versions import require_version
 from wrought_tui.config import Config, config_path
 from wrought_tui.engine.grading.regression import derive_regression
 from wrought_tui.errors import UserError
@@ -109,6 +110,7 @@ def require_client(launch: Launch) -> None:
             f"`{launch.client}` is not on your PATH. Install {CLIENTS[launch.client].title}, or "
             "choose another agent with --client or --agent."
         )
+    require_version(launch.client)
 
 
 def require_sandbox(launch: Launch) -> None:

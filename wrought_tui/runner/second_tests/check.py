@@ -85,7 +85,8 @@ def _write(files: TaskFiles, place: WritersFolder, take_turn: TakeTurn, job: Job
             _update(files, stage="halted")
             raise ProcessKilled
         if outcome.ending != "done":
-            return _update(files, stage="done", fault="their writer crashed")
+            how = "ran out of context" if outcome.ending == "full" else "crashed"
+            return _update(files, stage="done", fault=f"their writer {how}")
     paths = place.collect(job.loop.verifier_command)
     return _update(files, stage="done", paths=paths, fault="" if paths else "none were written")
 

@@ -33,6 +33,10 @@ from wrought_tui.text import clip, one_line
 
 RETRY_WAITS = (1, 4, 15)
 _MOST_STOPS_WITH_NO_AGENT = 3
+_AFTER_FULL = (
+    "An earlier conversation on this task ran out of room. Its edits are still in the files, so "
+    "look at them first."
+)
 
 
 class TaskLoop:
@@ -173,6 +177,10 @@ class TaskLoop:
             outcome = outcome._replace(text=one_line(sanitize(outcome.text), 160).rstrip("."))
             with suppress(OSError):
                 log.add([AgentEvent("note", f"The turn failed: {outcome.text}.")])
+            if outcome.ending == "full":
+                return self._leave_conversation(
+                    prompts, outcome, was_new=not task.conversation, has_worked=turn.has_answered
+                )
             self._handle_failure(
                 outcome, was_resumed=bool(task.conversation) and not turn.has_answered
             )
@@ -187,6 +195,21 @@ class TaskLoop:
             return reply
         self._launcher.task = self._files.update(proposed_message=sanitize(proposal))
         return rest or proposal
+
+    def _leave_conversation(
+        self, prompts: Prompts, outcome: Outcome, *, was_new: bool, has_worked: bool
+    ) -> Prompts:
+        """Leave a full conversation. The next gets the task and all feedback."""
+        self._launcher.task = self._files.change(Task.forget_conversation)
+        if was_new and not has_worked:
+            self.withhold_turn(
+                f"Even a new conversation is too long for the model: {outcome.text}. "
+                "Shorten the prompt, or choose another --model."
+            )
+            return prompts
+        texts = prompts.texts + (_AFTER_FULL,) * (_AFTER_FULL not in prompts.texts)
+        # A turn that fills a conversation by itself is graded, so that the budget bounds them.
+        return prompts.replace(texts=texts, heard=len(texts), last_message="" if was_new else None)
 
     def _handle_failure(self, outcome: Outcome, *, was_resumed: bool) -> None:
         if self._launcher.note_cap(outcome):

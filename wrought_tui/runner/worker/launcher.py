@@ -58,12 +58,13 @@ class Launcher:
 
     def note_cap(self, outcome: Outcome) -> bool:
         """Return whether a limit ended the turn. If so, the next round waits or pauses."""
+        queue, cause = Queue(self._queue_folder), one_line(sanitize(outcome.text), 160).rstrip(".")
         if outcome.ending == "limit":
             caps.hold_for_limit(self._queue_folder, outcome.resets_at)
         elif outcome.ending == "login":
-            Queue(self._queue_folder).update(
-                login_error=one_line(sanitize(outcome.text), 160).rstrip(".")
-            )
+            queue.update(login_error=cause or "it gave no reason")
+        elif outcome.ending == "billing":
+            queue.update(billing_error=cause or "it gave no reason")
         else:  # If it has spent its share, the next round finds what is left.
             return outcome.ending == "budget" and self.task.launch.max_cost is not None
         return True

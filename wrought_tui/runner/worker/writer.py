@@ -46,9 +46,12 @@ def take_writers_turn(
         launcher.task = files.read()
         if outcome is None:
             return None if is_halted() else Outcome("crash", "it sent nothing for 30 minutes")
-        if task.writer.conversation and not turn.has_answered and is_conversation_lost(outcome):
-            # A client names a conversation before it saves any of it.
+        # A client names a conversation before it saves any of it.
+        is_lost = not turn.has_answered and is_conversation_lost(outcome)
+        if task.writer.conversation and (is_lost or outcome.ending == "full"):
             launcher.task, prompt = files.change(_forget_conversation), write_prompt(task, loop)
+        elif outcome.ending == "full" and turn.has_answered:
+            return Outcome("done")  # Another conversation would fill up the same way.
         elif not launcher.note_cap(outcome):
             return outcome
     return None
