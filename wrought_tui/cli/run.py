@@ -21,7 +21,6 @@ from wrought_tui.config import Config, read_config
 from wrought_tui.engine.controls import require_operator
 from wrought_tui.engine.start import choose_limits, keep_out_of_git
 from wrought_tui.errors import UserError
-from wrought_tui.git import worktrees
 from wrought_tui.loop.fields import MAX_ITERATIONS
 from wrought_tui.process.run import interrupt_on_signals
 from wrought_tui.runner.night import work_through
@@ -29,6 +28,7 @@ from wrought_tui.runner.queue import launch as launching
 from wrought_tui.runner.queue.default_verifier import list_test_commands
 from wrought_tui.runner.queue.enqueue import (
     Enqueuer,
+    needs_agent,
     refuse_namesakes,
     require_commit,
 )
@@ -43,7 +43,7 @@ from wrought_tui.store.queue import Queue, QueueState
 from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder
 from wrought_tui.system.locks import is_locked, take_lock
 from wrought_tui.task.spec import Launch, TaskSpec
-from wrought_tui.task.state import BRANCH_PREFIX, TaskState
+from wrought_tui.task.state import TaskState
 from wrought_tui.text import join_names
 from wrought_tui.views.tasks import find_checkout, read_task
 
@@ -223,9 +223,7 @@ def _check_limits(project: Path, specs: list[TaskSpec]) -> None:
 
 def _enqueue(project: Path, specs: list[TaskSpec], launch: Launch) -> list[str]:
     """Return the names of the tasks that could not take their edits."""
-    # A task whose branch has commits needs no client.
-    new = (spec for spec in specs if not TaskFiles.named(project, spec.name).path.exists())
-    if any(not worktrees.list_branch_tips(project, BRANCH_PREFIX + spec.name) for spec in new):
+    if any(needs_agent(project, spec) for spec in specs):
         launching.require_client(launch)
     keep_out_of_git(project)
     caches.remember_project(project)

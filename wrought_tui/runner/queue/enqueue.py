@@ -55,6 +55,19 @@ def refuse_namesakes(project: Path, specs: list[TaskSpec]) -> None:
             )
 
 
+def needs_agent(project: Path, spec: TaskSpec) -> bool:
+    """A task that rests needs none, nor does one whose branch has commits."""
+    files = TaskFiles.named(project, spec.name)
+    if not files.path.exists():
+        return not worktrees.list_branch_tips(project, BRANCH_PREFIX + spec.name)
+    task = files.read()
+    loop = None if task.finished else read_loop(task)
+    goes_on = not loop or loop.awaits_turn or loop.paused_by_cap
+    return not (task.finished or task.imported) and (
+        goes_on or bool(revise.describe_edits(task, spec))
+    )
+
+
 class Enqueuer:
     def __init__(self, project: Path, launch: Launch) -> None:
         self._project = project
