@@ -81,17 +81,16 @@ class AcpDriver(Driver):
 
     def read_lines(self, data: bytes) -> Iterator[AgentEvent]:
         session = self.session
-        for line in data.split(b"\n"):
+        for line in data.decode(errors="replace").split("\n"):
             if (message := parse_object(line)).get("jsonrpc") == "2.0":
                 yield from session.read_message(message)
             elif line.strip() and not (self.outcome or session.outcome):
-                said = line.decode(errors="replace")
                 self._banner_lines += 1
                 # A wrapper may greet us. Later, the line may be an answer that we wait for.
                 if session.is_prompted or self._banner_lines > _MOST_BANNER_LINES:
-                    self._end(Outcome("crash", f"it wrote something other than ACP: {said}"))
+                    self._end(Outcome("crash", f"it wrote something other than ACP: {line}"))
                 else:
-                    yield AgentEvent("note", said)
+                    yield AgentEvent("note", line)
         self.conversation = session.conversation
         if session.outcome and not self.outcome:
             self._end(session.outcome)
