@@ -111,7 +111,7 @@ JEST = '{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}'
         ({"package.json": "\ufeff" + JEST, "yarn.lock": ""}, "yarn test", "yarn install"),
         ({"package.json": '{"scripts": {"test": "node --test"}}'}, "npm test", ""),
         ({"go.mod": "", "package.json": '{"scripts": []}'}, "go test ./...", ""),
-        ({"Cargo.toml": "", "package.json": "{"}, "cargo test", ""),
+        ({"Cargo.toml": "", "package.json": "{"}, "cargo test --no-fail-fast", ""),
     ],
 )
 def test_the_projects_tests_are_the_default_verifier(tmp_path, files, verifier, setup):

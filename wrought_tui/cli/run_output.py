@@ -61,8 +61,8 @@ def _show_baselines(found: TaskView) -> None:
         return
     runs = filter(None, (loop.baseline, loop.regression_baseline))
     lines = [to_sentence(describe_baseline(run)) for run in runs]
-    if loop.known_failures:
-        lines.append(f"Known failures, ignored: {join_names(loop.known_failures, 20)}.")
+    if known := [*dict.fromkeys(loop.excused_tests + loop.known_failures)]:
+        lines.append(f"Known failures, ignored: {join_names(known, 20)}.")
     if loop.runs_only_verifiers_tests:
         lines.append("No regression check: only the verifier's tests will run.")
     if len(lines) == 1:  # Its row says as much.

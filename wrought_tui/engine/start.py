@@ -74,6 +74,7 @@ class Request(NamedTuple):
     branch: str = ""
     baseline: bool = True
     title: str = ""
+    verifier_derived: bool = False
 
 
 def read_last_loop(root: Path) -> Loop | None:
@@ -192,6 +193,7 @@ def _build_loop(root: Path, request: Request, caller: Caller | None) -> Loop:
         branch=request.branch,
         tracker_path=tracker,
         verifier_command=request.verifier,
+        verifier_derived=request.verifier_derived,
         max_iterations=budget,
         timeout=timeout,
         wait=request.wait,

@@ -108,6 +108,8 @@ class Commands(LazyRecord):
     """How it is graded."""
 
     verifier_command: str = ""
+    verifier_derived: bool = False
+    """None was given, so it is the project's suite, which may have other problems than this one."""
     regression_command: str = ""
     regression_derived: bool = False
     """None was given, so the regression check, if there is one, comes from the verifier."""
@@ -234,6 +236,10 @@ class Evidence(LazyRecord):
         """These tests failed in the regression check before the agent changed anything."""
         run = self.regression_baseline
         return run.report.failing if run and names_every_failure(run) else ()
+
+    @property
+    def excused_tests(self) -> tuple[str, ...]:
+        return self.baseline.excused if self.baseline else ()
 
     @property
     def second_tests(self) -> SecondTests | None:

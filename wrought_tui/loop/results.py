@@ -135,6 +135,8 @@ class Run(Record):
     """These tests both passed and failed on the same files."""
     known_failures: int = 0
     """This many failures of the regression check were there before, and are set aside."""
+    excused: tuple[str, ...] = ()
+    """These tests of a default verifier fail as before. `report` leaves them out."""
     cause: str = ""
     """The cause says why the run is no pass, where the exit code doesn't tell."""
     too_few_tests: bool = False

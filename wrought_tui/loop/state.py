@@ -13,7 +13,7 @@ from wrought_tui.loop.phases import (
     fit_redline,
 )
 from wrought_tui.loop.proof import Proof
-from wrought_tui.loop.results import Iteration, RequiredTests, Step
+from wrought_tui.loop.results import Iteration, RequiredTests, Run, Step
 from wrought_tui.text import one_line
 
 MAX_WARNINGS = 50
@@ -76,6 +76,12 @@ class Loop(Subject, Commands, Progress, Evidence, Ending):
         lines = (one_line(warning, 600) for warning in warnings)
         return self.replace(warnings=tuple(dict.fromkeys((*self.warnings, *lines)))[-MAX_WARNINGS:])
 
+    def excusing_only(self, run: Run | None) -> Self:
+        """Stop excusing the tests that this pass has mended, so that they can show the fix."""
+        if not (self.baseline and run and self.excused_tests):
+            return self
+        return self.replace(baseline=self.baseline.replace(excused=run.excused))
+
     @property
     def can_prove(self) -> bool:
         return self.wants_proof and bool(self.start_tree or self.start_commit)
@@ -84,7 +90,7 @@ class Loop(Subject, Commands, Progress, Evidence, Ending):
     def lacks_test(self) -> bool:
         """No test showed the problem at the baseline, so the agent has to write one."""
         run = self.baseline
-        green = run and (run.exit_code == 0 or run.found_no_tests)
+        green = run and (run.exit_code == 0 or run.excused or run.found_no_tests)
         return bool(green and self.preset.asks_for_test and self.can_prove)
 
     @property

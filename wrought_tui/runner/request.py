@@ -18,6 +18,7 @@ def build_request(spec: TaskSpec) -> Request:
         test_globs=spec.tests,
         junit=spec.junit,
         ignore_known_failures=bool(spec.regression) and spec.baseline,
+        verifier_derived=spec.verifier_derived,
         task=spec.name,
         baseline=spec.baseline,
         title=spec.issue.title if spec.issue else "",

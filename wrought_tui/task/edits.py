@@ -32,6 +32,8 @@ def _read_key(spec: TaskSpec, key: str) -> object:
             return spec.report_text.split()
         case "issue":
             return spec.issue and (spec.issue.reference, spec.issue.quote)
+        case "verifier":
+            return spec.verifier, spec.verifier_derived
         case "regression":
             return spec.regression or spec.derive_regression
     return getattr(spec, key)

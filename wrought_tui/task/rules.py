@@ -9,6 +9,8 @@ from wrought_tui.task import edits, events, messages, reasons
 from wrought_tui.task.state import Task
 from wrought_tui.text import join_paragraphs
 
+_SAYS_IF_DERIVED = {"verifier": "verifier_derived", "regression": "derive_regression"}
+
 
 def is_landable(loop: Loop | None) -> bool:
     has_passed = loop and loop.phase is Phase.PASSED
@@ -86,7 +88,7 @@ def take_edits(task: Task, event: events.Edited) -> Task:
     keys = edits.list_edits(task.spec, event.spec)
     if any(key in keys for key in edits.PROBLEM_KEYS):
         task = task.forget_writer()
-    outdated = {*keys, *["derive_regression"] * ("regression" in keys)}
+    outdated = {*keys, *(_SAYS_IF_DERIVED.get(key) for key in keys)}
     return task.replace(
         spec=event.spec,
         overrides={key: value for key, value in task.overrides.items() if key not in outdated},
@@ -139,6 +141,7 @@ def _redo(task: Task, loop: Loop, iterations: int, briefing: str) -> Task:
     overrides = {
         "max_iterations": iterations,
         "verifier": loop.verifier_command,
+        "verifier_derived": loop.verifier_derived,
         "regression": loop.given_regression,
         "derive_regression": loop.regression_derived,
     }

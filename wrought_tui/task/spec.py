@@ -69,6 +69,7 @@ class TaskSpec(LazyRecord):
     issue: Issue | None = None
     instructions: str = ""
     verifier: str = ""
+    verifier_derived: bool = False
     regression: str = ""
     derive_regression: bool | None = None
     """The list gave none, not even an empty one. Earlier releases derived none, and don't say."""

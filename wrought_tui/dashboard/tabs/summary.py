@@ -164,9 +164,11 @@ def _list_failures(run: Run, has_excerpt: bool) -> Iterator[Block]:
     if run.verifier_line:
         yield Block(line(f"✓ {run.verifier_line}", GOOD), "Verifier")
     if run.passed and run.exit_code:
-        old = f"{pluralize(run.known_failures, 'test')} failed before the change too"
-        old = old if run.known_failures else f"{pluralize(len(run.flaky), 'flaky test')} set aside"
-        yield Block(join_with_dots(line("✓ No new failure", GOOD), line(old, MUTED)), "Regression")
+        known = run.known_failures or len(run.excused)
+        old = f"{pluralize(known, 'test')} failed before the change too"
+        old = old if known else f"{pluralize(len(run.flaky), 'flaky test')} set aside"
+        verdict = join_with_dots(line("✓ No new failure", GOOD), line(old, MUTED))
+        yield Block(verdict, run.step.title())
         return
     if report.result_line not in shown:
         yield Block(line(report.result_line), "Regression" if run.verifier_line else " ")

@@ -168,7 +168,8 @@ class Prover:
                 return None
         from wrought_tui.engine.grading.reruns import Reruns
 
-        reruns = Reruns(self._job, self._folder / name_folder("without_fix"), shown_by, {})
+        job = self._job._replace(loop=loop.excusing_only(self._run))
+        reruns = Reruns(job, self._folder / name_folder("without_fix"), shown_by, {})
         return reruns.weigh(tallies, self._old_code, known)
 
     def _adds_secret(self, change: Change, path: str) -> bool:
@@ -214,7 +215,7 @@ class Prover:
     def _run_check(
         self, name: CheckName, plan: swap.Plan, number: int = 1, timeout: float = 0
     ) -> Run:
-        loop, without = self._job.loop, self._found.without_fix
+        loop, without = self._job.loop.excusing_only(self._run), self._found.without_fix
         job = self._job._replace(
             bypass_caches=name == "repeat", loop=loop.replace(timeout=timeout or loop.timeout)
         )
@@ -222,7 +223,8 @@ class Prover:
         job.report(partial(StepBegan, step=name, checks=done))
         witnesses = flaky.list_failing(without) if without else ()
         if name == "original_tests" and loop.baseline:
-            witnesses = tuple({*witnesses} & {*flaky.list_failing(loop.baseline)})
+            failed_before = {*flaky.list_failing(loop.baseline), *self._job.loop.excused_tests}
+            witnesses = tuple({*witnesses} & failed_before)
 
         def run() -> Run:
             folder = capsules.make_empty(self._folder / name_folder(name, number))

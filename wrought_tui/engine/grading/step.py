@@ -74,6 +74,7 @@ def run_step(job: Job, log: RunLog, step: Step, plan: swap.Plan = NO_SWAP) -> Ru
     if exit_code and commands.fails_fast(script):
         report = report.replace(stopped_early=True)
     run = judge(loop, step, exit_code, report)
+    report = run.report
     if report.junit_fault:
         run = run.replace(warnings=(to_sentence(report.junit_fault),))
     if report.lists_every_test:

@@ -114,6 +114,7 @@ def _run_regression(job: Job, log: RunLog, verified: Run, plan: swap.Plan = NO_S
         verifier_line=verified.report.result_line or "exit 0",
         verifier_ran=verified.report.ran,
         verifier_seconds=verified.seconds,
+        excused=verified.excused,
         flaky=tuple(dict.fromkeys(verified.flaky + run.flaky)),
     )
 

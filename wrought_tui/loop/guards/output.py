@@ -1,6 +1,6 @@
 """One run, judged by its exit code and what it printed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from wrought_tui.loop import commands
@@ -34,7 +34,9 @@ def judge(
         return run.replace(outcome="cannot_start", cause=report.missing_runner.rstrip("."))
     if exit_code and _fails_only_as_before(loop, run, flaky):
         return run.replace(outcome="pass", known_failures=len({*report.failing} - {*flaky}))
-    if exit_code:
+    if step == "verifier" and exit_code:
+        run = excuse_failures(run, loop.excused_tests)
+    if exit_code and not run.passed:
         return run
     required = loop.required_in(step)
     if cause := _find_refusal(report, required, loop):
@@ -44,6 +46,16 @@ def judge(
     return run.replace(
         outcome="refused" if cause else "pass", cause=cause, too_few_tests=bool(cause)
     )
+
+
+def excuse_failures(run: Run, known: Collection[str]) -> Run:
+    """Take these failures out of the run, so that nothing later counts them as the task's."""
+    excused = tuple(name for name in run.report.failing if name in known)
+    if not (excused and names_every_failure(run)):
+        return run
+    rest = tuple(failure for failure in run.report.failures if failure.name not in known)
+    report = run.report.replace(failures=rest, failed=len(rest))
+    return run.replace(outcome="fail" if rest else "pass", report=report, excused=excused)
 
 
 def _fails_only_as_before(loop: Loop, run: Run, flaky: tuple[str, ...]) -> bool:

@@ -278,6 +278,8 @@ def _list_facts(
             yield "Without the fix, the verifier fails."
     if run.flaky:
         yield f"Flaky, and set aside: {join_names(run.flaky)}."
+    if run.excused:
+        yield f"Failing as before the change, and set aside: {join_names(run.excused)}."
     if found.tests:
         yield f"Tests were edited or added: {join_names(found.tests)}."
     if loop.runs_only_verifiers_tests:

@@ -92,6 +92,7 @@ def _describe_changes(before: Loop, loop: Loop, run: Run) -> str:
         "Newly broken" if seen_before else "Failing": tests.newly_broken,
         "Skipped, which is no fix": tests.skipped,
         "Removed, which is no fix": tests.missing,
+        "Failed before your change too, and set aside": run.excused,
         "Failed before, and this run doesn't say whether they pass now": tests.unknown,
     }
     return _format_groups(groups)

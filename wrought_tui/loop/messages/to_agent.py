@@ -43,7 +43,13 @@ def describe_baseline(loop: Loop, *, asks_for_test: bool = True) -> str:
     run = loop.baseline
     if run is None:
         return ""
-    if loop.lacks_test:
+    if run.excused:
+        text = (
+            f"Baseline: these tests fail before any change: {join_names(run.excused, 10)}. They "
+            "are set aside, so leave them alone. But if one shows this very problem, make it pass, "
+            "and you need write no other."
+        )
+    elif loop.lacks_test:
         state = "passes" if run.passed else "finds no tests"
         text = f"Baseline: the verifier {state} before any change."
         text += f" {command.WRITE_A_TEST}" * asks_for_test

@@ -26,7 +26,7 @@ _MAX_CORRECTION = 1500
 _PART = 4500
 _REVISED = (
     *("timeout", "repeat", "test_globs", "junit"),
-    *("wants_proof", "ignore_known_failures", "verifier_is_suite"),
+    *("wants_proof", "ignore_known_failures", "verifier_is_suite", "verifier_derived"),
 )
 _CANCELLED = {
     "operator": "Cancelled by the operator.",
@@ -129,7 +129,7 @@ def fix_oracle(loop: Loop, event: events.FixOracle, now: str) -> RuleResult:
         # That pass was the faulty test's word, so it no longer counts.
         loop = loop.replace(generalized=False, last_run=None)
     if verifier != loop.verifier_command:
-        loop = loop.replace(verifier_is_suite=event.verifier_is_suite)
+        loop = loop.replace(verifier_is_suite=event.verifier_is_suite, verifier_derived=False)
         regression = event.derived if is_derived else regression
     if warnings:
         if loop.phase is Phase.PAUSED and not loop.oracle_fixes:

@@ -5,7 +5,7 @@ from wrought_tui.loop import events
 from wrought_tui.loop.compare import explain_unknown_failures
 from wrought_tui.loop.effects import AnnouncePass, Answer, RuleResult
 from wrought_tui.loop.fields import MAX_ITERATIONS, Escalation
-from wrought_tui.loop.guards.output import doubt_history
+from wrought_tui.loop.guards.output import doubt_history, excuse_failures
 from wrought_tui.loop.messages import command, parts, to_agent, to_operator
 from wrought_tui.loop.phases import Phase, Redline
 from wrought_tui.loop.results import Run
@@ -51,10 +51,13 @@ def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult
 
 
 def note_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> RuleResult:
-    loop = _learn_tests(loop, event.run).replace(baseline_owed=False)
-    loop = loop.with_warnings(*event.run.warnings)
+    run = event.run
+    if loop.verifier_derived and loop.preset.asks_for_test and loop.can_prove:
+        run = excuse_failures(run, run.report.failing)
+    loop = _learn_tests(loop, run).with_warnings(*run.warnings)
     loop = loop.replace(
-        baseline=event.run,
+        baseline_owed=False,
+        baseline=run,
         regression_baseline=event.regression,
         regression_command=event.regression_command or loop.regression_command,
     )

@@ -63,6 +63,7 @@ class Checks:
         """Return the run of this or another task's verifier, if it fails."""
         keys = ("verifier_command", "junit", "timeout", "baseline")
         loop = self._loop.replace(**{key: getattr(other, key) for key in keys})
+        loop = loop.excusing_only(other.last_run)
         if (result := self._find_result(loop, "verifier", commit)).read():
             return None
         name = "verifier" if other.task == loop.task else f"verifier-of-{other.task}"
@@ -152,7 +153,9 @@ class Result:
 
     def __init__(self, task: Task, loop: Loop, step: Step, tree: str, name: str) -> None:
         """`name` is that of the task, if its commands go by it."""
-        key = "\0".join((tree, step, loop.command_of(step), loop.junit, task.spec.setup, name))
+        excused = loop.excused_tests if step == "verifier" else ()
+        causes = (tree, step, loop.command_of(step), loop.junit, task.spec.setup, name, *excused)
+        key = "\0".join(causes)
         self._path = _locate_results(Path(task.project)) / digest(key.encode(errors="replace"))
 
     def read(self) -> Run | None:

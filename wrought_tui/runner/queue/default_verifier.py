@@ -12,6 +12,8 @@ from wrought_tui.system.files import read_foreign_text
 
 _PYTEST_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt")
 _PYTEST_FILES = ("pytest.ini", "conftest.py", "test*/conftest.py", "test*/test_*.py", "test_*.py")
+# Cargo would stop at a known failure.
+_BY_MANIFEST = {"go.mod": "go test ./...", "Cargo.toml": "cargo test --no-fail-fast"}
 
 
 class TestCommand(NamedTuple):
@@ -23,7 +25,7 @@ class TestCommand(NamedTuple):
 def list_test_commands(project: Path) -> list[TestCommand]:
     """Return one for each language that has tests here. Only a single one is plain."""
     found = [_find_pytest(project), _find_script(project)]
-    for manifest, verifier in (("go.mod", "go test ./..."), ("Cargo.toml", "cargo test")):
+    for manifest, verifier in _BY_MANIFEST.items():
         found.append(TestCommand(verifier) if os.path.isfile(project / manifest) else None)
     return list(filter(None, found))
 

@@ -74,7 +74,6 @@ def _build_revision(task: Task, loop: Loop, spec: TaskSpec, keys: list[str]) -> 
         # What `fix-oracle` has set stays, unless that very key was edited.
         regression = None if loop.regression_derived else loop.regression_command
         commands = loop.replace(
-            verifier_command=request.verifier if "verifier" in keys else loop.verifier_command,
             timeout=timeout,
             repeat=request.repeat,
             test_globs=request.test_globs,
@@ -82,6 +81,10 @@ def _build_revision(task: Task, loop: Loop, spec: TaskSpec, keys: list[str]) -> 
             wants_proof=request.proof,
             ignore_known_failures=request.ignore_known_failures or loop.ignore_known_failures,
         )
+        if "verifier" in keys:
+            commands = commands.replace(
+                verifier_command=request.verifier, verifier_derived=request.verifier_derived
+            )
         regression = request.regression if "regression" in keys else regression
         commands = set_regression(locate_project(task), commands, regression)
     # The loop keeps its preset, which says whether its subject is a path or words.

@@ -104,7 +104,8 @@ class TaskList:
             fields |= {"verifier": "", "regression": "", "derive_regression": False}
         elif not fields.get("verifier"):
             self.default = self.default or _choose_default(self._project, where)
-            fields = {"setup": self.default.setup} | fields | {"verifier": self.default.verifier}
+            fields |= {"verifier": self.default.verifier, "verifier_derived": True}
+            fields.setdefault("setup", self.default.setup)
         if path and (report := fields.get("report")):
             fallback = f"{preset.documents}/{name}.md"
             fields |= _read_report(self._project, path, report, fallback, where)

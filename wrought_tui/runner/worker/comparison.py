@@ -12,7 +12,7 @@ from wrought_tui.engine.grading import Job
 from wrought_tui.engine.grading.steps import run_one_step
 from wrought_tui.errors import UserError
 from wrought_tui.git.command import repository_top
-from wrought_tui.loop.results import Run, Step
+from wrought_tui.loop.results import Run, Step, TestResult
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled
 from wrought_tui.runner.worker.baselines import SharedBaselines
@@ -42,7 +42,7 @@ def compare_baselines(
     if task.launched or mark.exists() or not is_confined(task):
         return None
     baselines: dict[Step, Run | None] = {
-        "verifier": loop.baseline,
+        "verifier": loop.baseline and _restore_excused(loop.baseline),
         "regression": loop.regression_baseline,
     }
     for step, baseline in baselines.items():
@@ -51,6 +51,14 @@ def compare_baselines(
         if reason := _Comparison(files, task, loop, step).find_need(baseline, shared):
             return reason
     return None
+
+
+def _restore_excused(run: Run) -> Run:
+    """A test that only the sandbox breaks would check nothing all night."""
+    if not run.excused:
+        return run
+    failures = tuple(TestResult(name=name) for name in run.excused)
+    return run.replace(outcome="fail", report=run.report.replace(failures=failures))
 
 
 def find_losses(confined: Run, free: Run) -> set[str]:
@@ -84,7 +92,7 @@ class _Comparison:
     def __init__(self, files: TaskFiles, task: Task, loop: Loop, step: Step) -> None:
         self._files, self._task, self._step = files, task, step
         self._folder = files.folder / "comparison"
-        loop = loop.replace(regression_baseline=None)
+        loop = loop.replace(baseline=None, regression_baseline=None)
         self._job = Job(
             locate_project(task), loop, files.process_lock, self._folder, lambda _: None
         )

@@ -124,7 +124,7 @@ def _list_red_baselines(loop: Loop) -> list[tuple[str, Run]]:
         (loop.verifier_command, loop.baseline),
         (loop.regression_command, loop.regression_baseline),
     )
-    return [(command, run) for command, run in pairs if command and run and not run.passed]
+    return [(command, run) for command, run in pairs if command and run and run.exit_code != 0]
 
 
 def _find_missing_setup(task: Task, loop: Loop) -> NeedsSetup | None:
