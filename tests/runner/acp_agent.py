@@ -9,9 +9,6 @@ import sys
 import uuid
 from pathlib import Path
 
-import wrought_tui.clients.acp.sdk  # noqa: F401  # It imports the SDK in half the time.
-
-# isort: split
 from acp import RequestError, run_agent, schema
 
 SCRIPT = Path(sys.argv[1])

@@ -66,6 +66,12 @@ def test_without_its_session_an_agent_gets_the_task_and_all_feedback(night, flag
     assert ("I tried." in second, read_calls(night)) == (bool(flags), calls)
 
 
+def test_no_tokens_for_a_first_step_is_a_full_context(night):
+    night.add("vat", "echo Half.; echo STOP max_tokens", "echo STOP max_tokens", fix("vat"))
+    night.run(*acp(night))
+    assert (read_calls(night), list_results(night)) == (["new", "load", "new"], ["fail", "pass"])
+
+
 def test_death_and_nonsense_are_crashes_that_cost_no_iteration(night):
     night.add("vat", "echo DIE", "echo NONSENSE", fix("vat"))
     night.run(*acp(night))

@@ -146,7 +146,7 @@ def test_two_issues_become_two_pull_requests_with_no_file_written(night, hub):
     quote = "> The vat is off\n>\n> It is low.\n>\n> $(touch pwned)"
     assert (quote in preview, quote in prompt, prompt.count("is off")) == (True, True, 1)
     hub.land()
-    assert [sent["title"] for sent in hub.opened] == ["Round up", "Fix The tax is off"]
+    assert [sent["title"] for sent in hub.opened] == ["Round up", "Fix the tax is off"]
     assert "\n\nIt was low.\n\nFixes #1\n\n" in hub.opened[0]["body"]
     message = night.git("-C", "../hub/acme/shop.git", "log", "-1", "--format=%B", "wrought/issue-2")
     assert "\n\nFixes #2\n\nWrought-Task: issue-2" in message

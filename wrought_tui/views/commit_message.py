@@ -80,6 +80,7 @@ def _make_subject(task: Task) -> str:
     words = re.sub(r"[-_]+", " ", task.name).strip()
     if (issue := task.spec.issue) and re.fullmatch(r"issue \d+", words):
         words = textwrap.shorten(clean_for(task, issue.title), WIDTH - 5, placeholder="…") or words
+        words = re.sub(r"^[A-Z](?=[a-z]* )", lambda first: first[0].lower(), words)
     recent = list_recent_subjects(Path(task.project))
     if 2 * sum(bool(re.match(_CONVENTIONAL, subject)) for subject in recent) > len(recent):
         return f"fix: {words.lower().removeprefix('fix ')}"

@@ -7,17 +7,11 @@ import json
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 
+from acp import AGENT_METHODS, CLIENT_METHODS, PROTOCOL_VERSION, RequestError, schema
 from pydantic import BaseModel
 
 from wrought_tui import __version__
 from wrought_tui.clients.acp.permissions import Rights
-from wrought_tui.clients.acp.sdk import (
-    AGENT_METHODS,
-    CLIENT_METHODS,
-    PROTOCOL_VERSION,
-    RequestError,
-    schema,
-)
 from wrought_tui.clients.acp.steps import Meter, Steps
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.driver import Ending, Outcome, TurnRequest, classify_failure
@@ -123,12 +117,12 @@ class Session:
             "prompt": [schema.TextContentBlock(type="text", text=prompt)],
         }
         ended = yield AGENT_METHODS["session_prompt"], said
-        self._meter.turn_tokens, self._stop_reason = (
-            table(ended, "usage"),
-            text(ended, "stopReason"),
-        )
+        self._meter.turn_tokens = table(ended, "usage")
+        self._stop_reason = text(ended, "stopReason")
         if self._is_cancelled:  # Whatever reason it gives, its work is unfinished.
             raise _Failed("crash", "it was cancelled")
+        if self._stop_reason == "max_tokens" and not self.steps.has_any:
+            raise _Failed("full", "it was out of tokens before its first step")
         # Some agents give up their turn at a denial.
         gave_up = self._stop_reason == "cancelled" and self.steps.has_denials
         if not (gave_up or self._stop_reason in ("end_turn", *_CUT_SHORT)):

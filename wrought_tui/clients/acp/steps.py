@@ -13,6 +13,7 @@ from wrought_tui.task.spec import Usage
 class Steps:
     def __init__(self) -> None:
         self.last_words = ""
+        self.has_any = False
         self.has_denials = False
         self._words = ""
         self._is_continued = False
@@ -23,6 +24,7 @@ class Steps:
 
     def read_update(self, update: Fields) -> Iterator[AgentEvent]:
         kind = update.get("sessionUpdate")
+        self.has_any |= kind in ("agent_message_chunk", "tool_call")
         if kind == "agent_message_chunk":
             if (message_id := update.get("messageId")) != self._message_id:
                 self._message_id = message_id
