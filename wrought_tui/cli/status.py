@@ -229,7 +229,7 @@ def _describe(view: LoopView, with_project: bool) -> str:
             for row in loop.attempts[-_ROWS_SHOWN:]
         ),
         *((f.label, f.text) for f in gather_evidence(view) if loop.status is Status.REDLINE),
-        ("Generalize", loop.generalize_note),
+        ("Elsewhere", loop.generalize_note),
         ("Closing note", loop.closing_note),
         *(
             (CHECK_TITLES[c.name], f"{to_operator.CHECK_MARKS[c.result]} {c.detail}")

@@ -89,6 +89,10 @@ class Subject(LazyRecord):
         return self.preset.grading.runs_commands
 
     @property
+    def has_redline(self) -> bool:
+        return self.preset.has_redline or bool(self.task and self.has_verifier)
+
+    @property
     def label(self) -> str:
         preset = "" if self.finding_id == self.preset.name else f"{self.preset.name}, "
         return one_line(f"{self.finding_id} ({preset}loop {self.loop_id})")

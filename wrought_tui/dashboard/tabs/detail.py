@@ -93,7 +93,7 @@ class Detail(Container):
                 return "An investigation changes no files, so it has no diffs."
             case "Diff" if not loop.trees:
                 return "This loop has no checkpoints, so it has no diffs. They need git."
-            case "Redline" if not loop.preset.has_redline:
+            case "Redline" if not loop.has_redline:
                 return f"The {loop.preset.name} preset has no Redline."
             case "Redline" if loop.redline is Redline.UNUSED:
                 return (

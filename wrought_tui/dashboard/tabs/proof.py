@@ -118,7 +118,7 @@ def _list_files(report: ProofReport) -> list[Block]:
 
     blocks = [Block(join(report.code), "Code"), Block(join(report.tests), "Tests")]
     if report.guessed:
-        hint = "A guessed file may be code. `start --tests '!PATH'` says so."
+        hint = "A guessed file may be code. `--tests '!PATH'` says so."
         blocks.append(Block(line(hint, MUTED), " "))
     return blocks
 

@@ -91,7 +91,7 @@ def _describe_ending(loop: Loop) -> list[Block]:
     # A task's own feedback always waits for its next turn, and would look like the operator's.
     is_news = not loop.task or loop.delivery.holds("steer")
     outbox = line(to_operator.describe_delivery(loop), MUTED) if is_news else None
-    notes = {"Closing note": prose(loop.closing_note), "Generalize": prose(loop.generalize_note)}
+    notes = {"Closing note": prose(loop.closing_note), "Elsewhere": prose(loop.generalize_note)}
     return label_facts(notes | {"Outbox": outbox})
 
 

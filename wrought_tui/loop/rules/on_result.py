@@ -193,7 +193,7 @@ def _spend_budget(before: Loop, loop: Loop, run: Run, now: str) -> RuleResult:
         loop = loop.with_warnings(to_operator.quote_call(run))
     failure = parts.describe_failure(before, loop, run)
     earlier = before.find_same_failure(run.report.signature)
-    available = (loop.preset.has_redline or loop.task) and loop.redline is Redline.UNUSED
+    available = loop.has_redline and loop.redline is Redline.UNUSED
     if not (earlier and available and loop.max_iterations < MAX_ITERATIONS):
         return exhaust(loop, spent, failure, now)
     times = sum(row.signature == earlier.signature for row in loop.history)
