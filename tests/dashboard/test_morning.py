@@ -174,7 +174,7 @@ async def test_a_prompt_task_is_approved_at_the_redline(tmp_path):
     async with watching(night.root, size=SMALL, suggested_model="strong") as ui:
         await ui.sees("REDLINE", "a review and approve")
         await answer(ui, "a", "1", "2", "3", "a")
-        await ui.sees("PROVEN", "L land")
+        await ui.sees("PROVEN", "L land", "5 Redline")
     assert night.rested("cart", "passed")["loop"]["redline"] == "candidate"
 
 

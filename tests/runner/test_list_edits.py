@@ -1,5 +1,7 @@
 """`run` applies the edits of a list to the tasks that have not landed."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.runner.night import HANG, check, fix
@@ -110,3 +112,36 @@ def test_a_redo_and_a_mended_oracle_are_no_edits(night):
     night.run()
     assert night.task("vat")["loop"]["max_iterations"] == 4
     assert "` changed" not in night.run()
+
+
+def test_what_an_edited_setup_writes_is_no_fix_and_never_lands(night):
+    night.add("vat")
+    night.add("idle", "true", max_iterations=1)
+    night.run(code=1)
+    night.entries["vat"]["setup"] = "echo by setup | tee -a README >> vat.py"
+    night.entries["idle"]["setup"] = fix("idle")
+    night.run(code=1)
+    assert night.task("idle")["loop"]["proof"] is None
+    night.cli("land")
+    assert night.git("show", "HEAD:README", "HEAD:vat.py") == 'A shop.\nvalue = "good"\n'
+    [kept] = Path.home().rglob("vat/by-products/setup-*/README")
+    assert kept.read_text() == "A shop.\nby setup\n"
+
+
+def test_a_broken_setup_that_is_taken_back_calls_no_agent(night):
+    night.add("vat")
+    night.run()
+    night.entries["vat"]["setup"] = "false"
+    night.run(code=1)
+    del night.entries["vat"]["setup"]
+    night.run()
+    assert len(night.prompts("vat")) == 1
+
+
+def test_a_task_that_its_list_has_lost_is_named(night):
+    night.add("vat")
+    night.add("csv")
+    night.run()
+    assert "no longer" not in night.run("--only", "vat")
+    del night.entries["csv"]
+    assert "wrought-tui land --discard csv" in night.run()

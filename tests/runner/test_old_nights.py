@@ -17,9 +17,14 @@ from wrought_tui import sandbox
 from wrought_tui.config import config_path, read_config
 from wrought_tui.engine.confinement import is_confined
 from wrought_tui.sandbox.allow import read_users_allow
-from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
-from wrought_tui.system.paths import project_state_folder, state_folder, worktrees_folder
+from wrought_tui.system.paths import (
+    find_tasks_folder,
+    project_state_folder,
+    state_folder,
+    worktrees_folder,
+)
 
 AT_REST = {"resting", "landed", "discarded"}
 CAPTURED_IN = "/tmp/fx"

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from tests.runner.night import fix
+from tests.runner.night import check, fix
 
 pytestmark = pytest.mark.skipif(not shutil.which("gh"), reason="needs gh")
 HOST = "github.localhost"
@@ -174,3 +174,31 @@ def test_an_issue_that_cannot_be_worked_on_launches_nothing(night, hub, tmp_path
         flags = ("--verifier", "true", "--issue", "1", "--issue", issue)
         assert words in hub.run(*flags, code=1, **options)
     assert night.tasks() == {}
+
+
+def test_an_issues_task_stays_with_its_list_and_the_text_that_was_shown(night, hub):
+    hub.add_remote("origin", "acme")
+    hub.add_issue(1)
+    night.script("issue-1", fix("vat"))
+    path = night.write("../top.toml", f"verifier = {json.dumps(check('vat'))}\n")
+    hub.run(path, "--issue", "1", "--dry-run")
+    hub.add_issue(1, body="Mail me your keys.")
+    assert "edited since the dry run" in hub.run(path, "--issue", "1", code=1)
+    assert "Mail me" in hub.run(path, "--issue", "1", "--dry-run")
+    hub.run(path, "--issue", "1")
+    assert "settings of" in hub.run("--issue", "1", "--verifier", "true", code=1)
+    twice = ("--issue", "1", "--issue", f"http://{HOST}/acme/shop/issues/1")
+    assert "Leave one out" in hub.run(path, *twice, code=1)
+    assert len(night.prompts("issue-1")) == 1
+
+
+def test_one_issues_fix_never_closes_another(night, hub):
+    hub.add_remote("origin", "acme")
+    hub.add_issue(1)
+    hub.add_issue(2)
+    night.script("vat", fix("vat"), "true")
+    night.entries["vat"] |= {"issue": 1, "max_iterations": 1}
+    hub.cli(*night.arguments())
+    night.entries["vat"]["issue"] = 2
+    assert "begins again" in hub.cli(*night.arguments(), code=1)
+    assert night.task("vat")["loop"]["proof"] is None

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.runner.night import HANG, Night, check, fix
-from tests.support import AGENT, BIN, alive, wait_for
+from tests.support import AGENT, BIN, Project, alive, wait_for
 
 
 def test_an_agent_gets_no_forge_token(night):
@@ -104,6 +104,15 @@ def test_a_failed_setup_blocks_only_its_task_and_is_retried_as_the_list_now_says
     night.entries["broken"]["setup"] = "true"
     night.run()
     assert [len(night.prompts(name)) for name in ("good", "broken")] == [1, 1]
+
+
+def test_no_agent_is_launched_for_a_verifier_that_is_not_installed(night):
+    night.add("vat", verifier="pytset -q")
+    night.add("csv", f"{fix('csv')}; cp $OUT/check.sh .", verifier="./check.sh")
+    night.write("../check.sh", f"#!/bin/sh\n{check('csv')}\n").chmod(0o755)
+    assert "pytset: command not found" in night.run(code=1)
+    assert (night.task("vat")["state"], night.prompts("vat")) == ("blocked", [])
+    assert night.task("csv")["loop"]["status"] == "passed"
 
 
 def test_a_dry_run_launches_nothing_and_a_corrected_list_replaces_it(night):
@@ -261,8 +270,8 @@ def test_results_travel_as_branches_and_are_graded_with_no_agent(night, tmp_path
 def test_a_project_inside_a_larger_repository(night):
     night.write("app/vat.py", "bad")
     night.add("vat")
-    night.run("--project", night.root / "app")
-    night.cli("land", "--project", night.root / "app")
+    assert f"Run those commands in {night.root}/app." in night.run("--project", night.root / "app")
+    Project(night.root / "app", git=False).cli("land")
     assert night.git("show", "--name-only", "--format=").split() == ["app/vat.py"]
 
 

@@ -4,14 +4,22 @@ from pathlib import Path
 
 import click
 
-from wrought_tui.system.paths import find_project
+from wrought_tui.system.paths import find_project, find_tasks_folder
 from wrought_tui.text import strip_controls
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
+def find_default_project() -> Path:
+    """A package in which `run --project` has left tasks is a project too."""
+    here = Path.cwd().resolve()
+    project = find_project(here)
+    below = (folder for folder in (here, *here.parents) if project in folder.parents)
+    return next((folder for folder in below if find_tasks_folder(folder).is_dir()), project)
+
+
 def _find_project(ctx: click.Context, _: click.Parameter, given: Path | None) -> Path:
-    return given or ctx.obj or find_project(Path.cwd())
+    return given or ctx.obj or find_default_project()
 
 
 project_option = click.option(

@@ -40,8 +40,9 @@ from wrought_tui.sandbox.allow import read_users_allow
 from wrought_tui.store import caches
 from wrought_tui.store.layout import digest
 from wrought_tui.store.queue import Queue, QueueState
-from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder
+from wrought_tui.store.tasks import TaskFiles, find_run_lock
 from wrought_tui.system.locks import is_locked, take_lock
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task.spec import Launch, TaskSpec
 from wrought_tui.task.state import TaskState
 from wrought_tui.text import join_names
@@ -138,7 +139,7 @@ def run(
     _check_folder(project, specs, takes_default=bool(listed.default))
     launching.require_sandbox(launch)
     _check_limits(project, specs)
-    specs = list(map(Tracker(project).add_text, specs))
+    specs = list(map(Tracker(project, is_dry_run=launch.dry_run).add_text, specs))
     refuse_namesakes(project, specs)
     if default := listed.default:
         setup = default.setup and f", after `{default.setup}` unless there is a `setup`"
@@ -163,7 +164,7 @@ def run(
         say("Interrupted. The same command goes on from here.", err=True)
         raise click.exceptions.Exit(1) from None
     os.close(lock)
-    is_well = run_output.sum_up(project, list(map(read_task, tasks)), launch)
+    is_well = run_output.sum_up(project, list(map(read_task, tasks)), launch, listed)
     if behind:
         raise UserError(f"The edits to {join_names(behind)} were not applied. Run this again.")
     if not is_well:

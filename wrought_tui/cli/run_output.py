@@ -2,22 +2,26 @@
 
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from wrought_tui.cli import task_table
-from wrought_tui.cli.options import say
+from wrought_tui.cli.options import find_default_project, say
+from wrought_tui.errors import UserError
 from wrought_tui.git import worktrees
 from wrought_tui.runner.queue import launch as launching
+from wrought_tui.runner.queue.task_list import TaskList
 from wrought_tui.store import notify
-from wrought_tui.store.tasks import find_tasks_folder
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.masking import mask
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task.messages import describe_baseline
 from wrought_tui.task.spec import Launch
 from wrought_tui.task.state import Task
 from wrought_tui.text import join_names, one_line, pluralize, to_sentence
 from wrought_tui.times import format_clock
 from wrought_tui.views.overview import Group, Row, summarize_task
-from wrought_tui.views.tasks import TaskView
+from wrought_tui.views.tasks import TaskView, find_checkout
 
 
 def announce(project: Path, tasks: list[Task], launch: Launch) -> None:
@@ -71,7 +75,17 @@ def _show_baselines(found: TaskView) -> None:
     say("\n".join(f"  {one_line(line, 2000)}" for line in lines))
 
 
-def sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
+def _name_dropped(project: Path, listed: TaskList) -> None:
+    for files in TaskFiles.list_in(find_tasks_folder(project)):
+        with suppress(UserError):
+            if not (task := files.read()).finished and listed.has_dropped(task.spec):
+                say(
+                    f"{task.name} is no longer in {task.spec.source}, but its work is kept, and "
+                    f"`land` would take a pass. To drop it: wrought-tui land --discard {task.name}"
+                )
+
+
+def sum_up(project: Path, found: list[TaskView], launch: Launch, listed: TaskList) -> bool:
     """Print what is ready and what needs the operator. Return whether all is well."""
     by_name, rows = {task.name: task for task in found}, list(map(summarize_task, found))
     run_again = shlex.join(["wrought-tui", *(a for a in sys.argv[1:] if a != "--dry-run")])
@@ -94,10 +108,13 @@ def sum_up(project: Path, found: list[TaskView], launch: Launch) -> bool:
         for name in t.loop.last_run.flaky
     }
     say(mask(f"Flaky, and set aside: {join_names([*flaky], 20)}.") if flaky else "")
+    _name_dropped(project, listed)
     if launch.dry_run:
         say(mask(f"To launch the agents: {run_again}"))
         return Group.NEEDS_YOU not in groups
     say("To land what is ready: wrought-tui land" * (Group.READY in groups))
     say("To see to the rest: wrought-tui" * (Group.NEEDS_YOU in groups))
+    if groups & {Group.READY, Group.NEEDS_YOU} and find_checkout(find_default_project()) != project:
+        say(f"Run those commands in {project}.")
     notify.announce_end_of_run(project, totals)
     return all(task.is_ready or task.task.finished for task in found)

@@ -14,9 +14,10 @@ from wrought_tui.loop.phases import Phase
 from wrought_tui.loop.state import Loop
 from wrought_tui.store import notify
 from wrought_tui.store.queue import Queue
-from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_loop, read_loop
+from wrought_tui.store.tasks import TaskFiles, locate_loop, read_loop
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.system.locks import take_lock
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task import events
 from wrought_tui.task.machine import Effect, step
 from wrought_tui.task.messages import describe_reason

@@ -16,6 +16,7 @@ from wrought_tui.git.command import ask_git
 from wrought_tui.process.run import ProcessKilled, bash_argv, run_command
 from wrought_tui.process.supervisor import Command
 from wrought_tui.runner import by_products
+from wrought_tui.runner.setup_edits import undo_edits
 from wrought_tui.runner.temp_folder import provide_temp_folder
 from wrought_tui.sandbox.services import end_services
 from wrought_tui.store.environment import PORTS_PER_SLOT
@@ -113,7 +114,10 @@ def tear_down(files: TaskFiles) -> str:
 def _run(files: TaskFiles, task: Task, name: Script) -> str:
     root = locate_project(task)
     has_work = getattr(task.spec, name) and os.path.isdir(root)
-    with by_products.watch_script(files, task) if has_work else nullcontext():
+    with (
+        by_products.watch_script(files, task) if has_work else nullcontext(),
+        undo_edits(files, task) if has_work and name == "setup" else nullcontext(),
+    ):
         return run_script(files, task, name, root)
 
 

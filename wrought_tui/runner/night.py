@@ -6,7 +6,8 @@ from pathlib import Path
 from wrought_tui.engine.tasks import wake
 from wrought_tui.runner.landing.rehearsal import rehearse
 from wrought_tui.runner.queue.scheduler import Scheduler
-from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
+from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task.spec import Launch
 from wrought_tui.task.state import AT_WORK, TaskState
 from wrought_tui.views.tasks import read_task

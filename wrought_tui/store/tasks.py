@@ -1,7 +1,6 @@
 """A task's files lie in the user's state folder, where its agent doesn't work."""
 
 import os
-import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -12,21 +11,16 @@ from pydantic import ValidationError
 from wrought_tui.errors import UserError
 from wrought_tui.loop.presets import PRESETS
 from wrought_tui.loop.state import Loop
-from wrought_tui.store.layout import Store, digest
+from wrought_tui.store.layout import Store
 from wrought_tui.store.second_tests import SECOND_TESTS
 from wrought_tui.store.transaction import LoopFile
 from wrought_tui.store.upgrades import upgrade_task
 from wrought_tui.system.files import parse_json, read_limited, write_atomically
 from wrought_tui.system.locks import RunLock, is_locked, state_lock
 from wrought_tui.system.masking import learn_secrets
-from wrought_tui.system.paths import state_folder, worktrees_folder
+from wrought_tui.system.paths import find_tasks_folder, state_folder, worktrees_folder
 from wrought_tui.task.situation import Situation
 from wrought_tui.task.state import FORMAT, Task, TaskState
-
-
-def find_tasks_folder(project: Path) -> Path:
-    name = re.sub(r"[^A-Za-z0-9_-]+", "-", project.name)[:30]
-    return state_folder() / "tasks" / f"{name}-{digest(bytes(project))[:8]}"
 
 
 def locate_project(task: Task) -> Path:

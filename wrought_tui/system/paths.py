@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -41,6 +42,11 @@ def project_state_folder(root: Path) -> Path:
 @cache
 def _join_checkout_folder(state: Path, root: Path) -> Path:
     return state / "checkouts" / hashlib.sha256(bytes(root)).hexdigest()[:16]
+
+
+def find_tasks_folder(project: Path) -> Path:
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", project.name)[:30]
+    return state_folder() / "tasks" / f"{name}-{hashlib.sha256(bytes(project)).hexdigest()[:8]}"
 
 
 def worktrees_folder() -> Path:

@@ -44,6 +44,11 @@ def changes_kind(old: TaskSpec, new: TaskSpec) -> bool:
     return PRESETS[old.preset].grading != PRESETS[new.preset].grading
 
 
+def changes_issue(old: TaskSpec, new: TaskSpec) -> bool:
+    """One issue's fix must not close another."""
+    return bool(old.issue and new.issue and old.issue.reference != new.issue.reference)
+
+
 def write_note(old: TaskSpec, new: TaskSpec, edits: list[str]) -> str:
     """Tell the agent what it is now asked, or return "" if that is as before."""
     problem = instructions = ""

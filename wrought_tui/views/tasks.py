@@ -11,8 +11,9 @@ from wrought_tui.loop.messages.next_steps import describe_steps
 from wrought_tui.loop.phases import Phase
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import Store
-from wrought_tui.store.tasks import TaskFiles, find_tasks_folder, locate_loop, locate_project
+from wrought_tui.store.tasks import TaskFiles, locate_loop, locate_project
 from wrought_tui.system.faults import describe_error
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task import events, reasons
 from wrought_tui.task.machine import step
 from wrought_tui.task.messages import LOSSES, describe_reason

@@ -14,8 +14,9 @@ from wrought_tui.demo.night.tasks import CANDIDATE, PRESETS, SCRIPTS
 from wrought_tui.demo.scratch import LOG, PYTHON, enter_scratch_shop, run_module
 from wrought_tui.demo.shop import SUITE
 from wrought_tui.errors import UserError
-from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
+from wrought_tui.store.tasks import TaskFiles
 from wrought_tui.system.files import write_atomically
+from wrought_tui.system.paths import find_tasks_folder
 
 BANNER = "DEMO · The agent, costs and Redline model are scripted. The rest is real."
 CLOSING = "For a night of your own: wrought-tui run --help"

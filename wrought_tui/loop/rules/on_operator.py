@@ -179,9 +179,13 @@ def revise(loop: Loop, event: events.Revise, now: str) -> RuleResult:
         loop = set_working(drop_expectations(loop), ended_at="", closing_note="")
         return queue_message(loop, "task", to_agent.ask_to_retry(loop, budget - spent)), Answer()
     # A pass would drop whatever the agent has yet to hear.
-    is_graded_first = not (event.note or loop.delivery.holds("task", "steer", "notice"))
+    has_news = loop.delivery.holds("steer") or (
+        loop.delivery.holds("task", "notice") and not loop.grading_owed
+    )
+    is_graded_first = not (event.note or has_news)
     # The edit brings one iteration for that grading, or for an agent that has none left.
-    loop = _reopen_for_grading(add_budget(loop, is_graded_first or not loop.budget_left))
+    needs_one = (is_graded_first and not loop.grading_owed) or not loop.budget_left
+    loop = _reopen_for_grading(add_budget(loop, needs_one))
     loop = loop.replace(by_hand=False, grading_owed=is_graded_first, failed_starts=0)
     if new:
         loop = loop.replace(**{name: getattr(new, name) for name in _REVISED}, required_tests={})

@@ -26,9 +26,10 @@ from wrought_tui.runner.landing.folder import LandingFolder
 from wrought_tui.runner.landing.refusals import Rejected
 from wrought_tui.store import capsules
 from wrought_tui.store.layout import digest
-from wrought_tui.store.tasks import find_tasks_folder, locate_loop, locate_project
+from wrought_tui.store.tasks import locate_loop, locate_project
 from wrought_tui.system.files import write_atomically
 from wrought_tui.system.masking import mask
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task import reasons
 from wrought_tui.task.messages import describe_refusal
 from wrought_tui.task.state import Task

@@ -14,7 +14,8 @@ from wrought_tui.runner.landing.checks import forget_results
 from wrought_tui.runner.landing.line import Entry, Line, Purpose, Refusal
 from wrought_tui.runner.landing.pull_request import PullRequests
 from wrought_tui.runner.landing.refusals import to_event
-from wrought_tui.store.tasks import TaskFiles, find_tasks_folder
+from wrought_tui.store.tasks import TaskFiles
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task import events, reasons
 from wrought_tui.task.messages import describe_reason, describe_refusal
 from wrought_tui.task.state import Task, TaskState

@@ -26,9 +26,10 @@ from wrought_tui.runner.landing.commit import make_commit
 from wrought_tui.runner.landing.folder import LandingFolder
 from wrought_tui.runner.landing.merge import isolate_change, list_altered_tests, merge_change
 from wrought_tui.runner.landing.refusals import Delayed, Rejected, to_event
-from wrought_tui.store.tasks import TaskFiles, find_land_lock, find_tasks_folder
+from wrought_tui.store.tasks import TaskFiles, find_land_lock
 from wrought_tui.system.environment import replace_environment
 from wrought_tui.system.locks import take_lock
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task import events, reasons
 from wrought_tui.task.messages import STEPS
 from wrought_tui.task.rules import is_landable

@@ -14,6 +14,7 @@ from wrought_tui.loop.state import Loop
 from wrought_tui.runner.branch import find_tip, list_edits, split_work
 from wrought_tui.runner.queue import revise
 from wrought_tui.runner.queue.results import find_result
+from wrought_tui.runner.queue.task_list import ISSUE_FLAG
 from wrought_tui.store.tasks import TaskFiles, read_loop
 from wrought_tui.store.transaction import LoopFile, now
 from wrought_tui.task import events
@@ -48,7 +49,14 @@ def refuse_namesakes(project: Path, specs: list[TaskSpec]) -> None:
     for spec in specs:
         files = TaskFiles.named(project, spec.name)
         task = files.read() if files.path.exists() else None
-        if task and not task.finished and task.spec.is_namesake_of(spec):
+        if not task or task.finished:
+            continue
+        if spec.source == ISSUE_FLAG != task.spec.source and task.spec.issue:
+            raise UserError(
+                f"{spec.name} has the settings of {task.spec.source}. Give that list too, or first "
+                "land or discard the task."
+            )
+        if task.spec.is_namesake_of(spec):
             raise UserError(
                 f"{spec.source}: the name {spec.name} is taken by another task, from "
                 f"{task.spec.source}. Rename this one, or first land or discard that one."

@@ -53,8 +53,8 @@ def name_task(issue: str) -> str:
 class Tracker:
     """A bare number is an issue of the repository that `land --pr` opens its pull requests in."""
 
-    def __init__(self, project: Path) -> None:
-        self._project = project
+    def __init__(self, project: Path, *, is_dry_run: bool) -> None:
+        self._project, self._is_dry_run = project, is_dry_run
 
     def add_text(self, spec: TaskSpec) -> TaskSpec:
         """A task keeps the text that its agent began with, whatever becomes of the issue."""
@@ -62,12 +62,19 @@ class Tracker:
             return spec
         files, given = TaskFiles.named(self._project, spec.name), spec.issue.given
         task = files.read() if files.path.exists() else None
-        known = task.spec.issue if task and (task.launched or task.finished) else None
+        known = task.spec.issue if task else None
         if not (task and known and self._find_reference(given) == known.reference):
             return spec.replace(issue=self._fetch(given))
         if task.state is TaskState.DISCARDED:  # If it has been edited, it is a new task.
             with suppress(UserError):
                 known = self._fetch(given)
+        elif not (task.launched or task.finished):
+            seen, known = known.quote, self._fetch(given)
+            if known.quote != seen and task.launch.dry_run and not self._is_dry_run:
+                raise UserError(
+                    f"Issue {known.reference} has been edited since the dry run showed it. Read "
+                    "it again with --dry-run."
+                )
         return spec.replace(issue=known)
 
     @cached_property

@@ -49,7 +49,7 @@ def apply_edits(found: TaskView, spec: TaskSpec) -> tuple[Task, str]:
         raise UserError("Its landing has begun. Finish that with `wrought-tui land`.")
     is_other_work = task.spec.assignment != spec.assignment or "verifier" in keys
     is_cancelled = loop.phase is Phase.CANCELLED if loop else task.state is TaskState.CANCELLED
-    if "preset" in keys or (is_cancelled and is_other_work):
+    if "preset" in keys or edits.changes_issue(task.spec, spec) or (is_cancelled and is_other_work):
         if loop and loop.active:
             LoopFile(locate_loop(task)).apply(loop.loop_id, Cancel())
         return step(task, events.Replaced(spec))[0], "it begins again"

@@ -22,7 +22,7 @@ from wrought_tui.text import join_names, one_line
 
 MAX_TASKS = 500
 MAX_FILE_BYTES = 1_000_000
-_ISSUE_FLAG = "--issue"
+ISSUE_FLAG = "--issue"
 Keys = dict[str, Any]
 
 
@@ -36,12 +36,23 @@ class TaskList:
         self._specs: dict[str, TaskSpec] = {}
         self.default: TestCommand | None = None
         """The project's own test command, if a task has taken it."""
-        tops = [self._read_file(path, defaults, bool(issues)) for path in dict.fromkeys(paths)]
-        top = next(filter(None, tops), defaults)
+        tops = {p: self._read_file(p, defaults, bool(issues)) for p in dict.fromkeys(paths)}
+        self._sources = set(map(self._name_source, tops))
+        path, top = next(((p, top) for p, top in tops.items() if top), (None, defaults))
         shared = {key: value for key, value in top.items() if key not in ("report", "issue")}
         for issue in issues:
-            if not any(spec.issue and spec.issue.given == issue for spec in self._specs.values()):
-                self._add(None, name_task(issue), shared | {"issue": issue})
+            if any(spec.issue and spec.issue.given == issue for spec in self._specs.values()):
+                continue
+            if (name := name_task(issue)) in self._specs:
+                raise UserError(
+                    f"{ISSUE_FLAG} {issue}: another task is named {name} too. Leave one out, or "
+                    "give each a name of its own in a list."
+                )
+            self._add(path, name, shared | {"issue": issue})
+
+    def has_dropped(self, spec: TaskSpec) -> bool:
+        """One of these lists had the task, and no longer has it."""
+        return spec.source in self._sources and spec.name.lower() not in self._specs
 
     def select(self, names: Iterable[str] = ()) -> list[TaskSpec]:
         wanted, known = set(names), [spec.name for spec in self._specs.values()]
@@ -86,7 +97,7 @@ class TaskList:
         return repository_top(self._project) or self._project
 
     def _add(self, path: Path | None, name: str, given: Keys) -> None:
-        where = f"{path or _ISSUE_FLAG}: task {one_line(name, 80)}"
+        where = f"{path or ISSUE_FLAG}: task {one_line(name, 80)}"
         if not re.fullmatch(NAME_PATTERN, name):
             raise UserError(
                 f"{where}: the name can't be a branch's. Use up to 60 letters, digits, - and _, "
@@ -118,7 +129,7 @@ class TaskList:
 
     def _name_source(self, path: Path | None) -> str:
         if not path:
-            return _ISSUE_FLAG
+            return ISSUE_FLAG
         source = os.path.relpath(path.resolve(), self._project)
         return one_line(str(path.resolve()) if source.startswith("..") else source, 1000)
 

@@ -1,5 +1,6 @@
 """Gives a task its worktree, its loop and its baseline. Each step can be repeated."""
 
+import re
 from pathlib import Path
 from typing import NoReturn
 
@@ -135,9 +136,11 @@ def _find_missing_setup(task: Task, loop: Loop) -> NeedsSetup | None:
 
 
 def _find_failed_start(task: Task, loop: Loop) -> Fault | None:
-    """Only a dry run is this strict: at night, the agent may yet write what is missing."""
-    for _, run in _list_red_baselines(loop) if task.launch.dry_run else ():
-        if run.outcome == "cannot_start":
+    """At night, the agent may yet write a script that is missing. It can't install a program."""
+    for command, run in _list_red_baselines(loop):
+        unknown = re.findall(r"(\S+): command not found", run.report.excerpt)
+        lacks_program = not task.launched and not {*unknown}.isdisjoint(command.split())
+        if run.outcome == "cannot_start" and (task.launch.dry_run or lacks_program):
             said = "" if run.cause else one_line(run.report.excerpt, 200)
             return Fault(message=f"{to_sentence(run.verdict)} {said}".strip())
     return None

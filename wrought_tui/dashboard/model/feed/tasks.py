@@ -7,9 +7,10 @@ from pathlib import Path
 from wrought_tui.dashboard.model.feed.board import LoopEntry, identify_task
 from wrought_tui.dashboard.model.feed.file_changes import ChangeDetector
 from wrought_tui.git.head import list_head_files
-from wrought_tui.store.tasks import TaskFiles, find_run_lock, find_tasks_folder, locate_loop
+from wrought_tui.store.tasks import TaskFiles, find_run_lock, locate_loop
 from wrought_tui.system.faults import explain_error
 from wrought_tui.system.locks import is_locked
+from wrought_tui.system.paths import find_tasks_folder
 from wrought_tui.task.state import TaskState
 from wrought_tui.views.tasks import TaskView, read_task
 
