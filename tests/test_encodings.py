@@ -11,12 +11,12 @@ from wrought_tui.install.settings import SettingsFile
 from wrought_tui.install.undo_record import SettingsEdit
 from wrought_tui.interop.documents import document_title, read_project_file
 from wrought_tui.interop.dot_wrought import read_dot_wrought
-from wrought_tui.runner.queue.task_list import read_task_files
+from wrought_tui.runner.queue.task_list import TaskList
 from wrought_tui.system.files import parse_json, write_atomically
 
 
 def read_task(path):
-    return read_task_files(path.parent, [path], {"verifier": "true"})[0]
+    return TaskList(path.parent, [path], {"verifier": "true"}).select()[0]
 
 
 TYPED = {

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from wrought_tui.clients.acp import headless
+from wrought_tui.clients.acp import headless, opencode
 from wrought_tui.clients.acp.permissions import Rights
 from wrought_tui.clients.acp.steps import Meter, Steps
 from wrought_tui.clients.driver import TurnRequest
@@ -117,7 +117,34 @@ def test_a_handshake_that_hangs_is_a_crash(tmp_path, monkeypatch):
     with driver.open_stdin("Go.", tmp_path, tmp_path) as stdin:
         assert driver.must_end(is_stopped=False)
         assert json.loads(os.read(stdin, 1000))["method"] == "initialize"
-    assert driver.judge(0, "")[:2] == ("crash", "it opened no session in 0 s")
+    hint = "it never answered in ACP, so check its flags"
+    assert driver.judge(0, "")[:2] == ("crash", f"{hint}: it opened no session in 0 s")
+
+
+@pytest.mark.parametrize(
+    "answer", [{"id": None, "error": {"message": "No"}}, {"id": 1, "error": "No"}]
+)
+def test_an_error_of_any_form_ends_the_turn(tmp_path, answer):
+    driver = headless.AcpDriver(TurnRequest(Launch(acp="agent"), (), tmp_path))
+    with driver.open_stdin("Go.", tmp_path, tmp_path):
+        list(driver.read_lines(json.dumps({"jsonrpc": "2.0", **answer}).encode()))
+    assert driver.outcome[:2] == ("crash", "No")
+
+
+@pytest.mark.parametrize(
+    ("permission", "rules"),
+    [
+        ("{}", [("*", "ask")]),
+        ('"allow"', [("*", "ask")]),
+        ('"deny"', [("*", "deny")]),
+        ('{"bash": {"*": "allow", "rm *": "deny",}, // Mine\n}', [("*", "ask"), ("rm *", "deny")]),
+        ('{"*": "deny", "bash": {"ls": "allow"}}', [("*", "deny"), ("ls", "allow")]),
+    ],
+)
+def test_opencode_asks_unless_a_rule_of_the_users_decides(tmp_path, permission, rules):
+    (tmp_path / "opencode.jsonc").write_text(f'{{"permission": {permission}}}')
+    given = json.loads(opencode.build_variables(tmp_path)["OPENCODE_PERMISSION"])
+    assert list(given["bash*"].items()) == rules
 
 
 def test_the_sdk_is_not_imported_before_a_turn():

@@ -11,6 +11,7 @@ from wrought_tui.store import caches
 from wrought_tui.store.tasks import find_land_lock
 from wrought_tui.system.locks import take_lock
 from wrought_tui.task.reasons import Busy, Conflict, Fault, Obstacle
+from wrought_tui.task.spec import Issue
 
 SMALL = (80, 24)
 
@@ -24,6 +25,14 @@ async def test_ten_tasks_fit_with_whole_names_and_the_latest_action(tmp_path):
         night.calls("slow-search", "Bash", "pytest -x")
         await ui.press(".")
         await ui.sees("running pytest -x", "old-prices")
+
+
+async def test_an_issues_task_shows_as_much_of_its_title_as_fits(tmp_path):
+    night = morning(tmp_path / "shop")
+    files, issue = night.files("pdf-margins"), Issue(given="3", title="[b]Too wide on A4 paper")
+    files.update(spec=files.read().spec.replace(issue=issue))
+    async with watching(night.root, size=SMALL) as ui:
+        await ui.sees("pdf-margins [b]Too wi…")
 
 
 async def test_the_selection_follows_its_task_and_only_a_need_rings(tmp_path):

@@ -99,3 +99,29 @@ def test_other_requests_are_denied_and_counted(night):
     assert not mark.exists()
     assert not Path(task["worktree"], "docs/capsules/note").exists()
     assert ("words", "I was refused.") in read_steps(night)
+
+
+def test_feedback_outlasts_a_turn_that_is_cancelled_while_the_model_thinks(night):
+    def steer():
+        night.rig.operator("steer --loop vat 'Look at the rounding.'")
+        wait_for(lambda: len(night.model.requests) > 3, lambda: read_steps(night))
+
+    night.model.will("First try.", shell(night, VERIFIER), Turn("Too late.", first=steer))
+    night.model.will(write(night, "price.py", RIGHT), "Mended.")
+    night.run("--no-second-tests", code=0)
+    assert "iteration 1/5" in night.model.heard(3)
+    assert "Look at the rounding." in night.model.heard(3)
+
+
+def test_opencode_keeps_the_users_denials_and_starts_no_subagent(night):
+    if night.rig.client != "opencode":
+        pytest.skip("only opencode gets rules from us")
+    rules = {"edit": {"*": "allow", "price.py": "deny"}}
+    night.rig.write("opencode.json", json.dumps({"$schema": "none", "permission": rules}))
+    night.rig.run("git", "add", ".")
+    night.rig.run("git", "commit", "-qm", "Keep the prices")
+    paths = ("price.py", "docs/capsules/note", "new.py")
+    night.model.will(*(write(night, path, RIGHT) for path in paths), "I was refused.")
+    night.run("--max-iterations", "1", code=1)
+    assert (night.changed("wrought/vat"), night.task()["denials"]) == (["new.py"], 1)
+    assert "task" not in [tool["name"] for tool in night.model.requests[0]["tools"]]

@@ -8,7 +8,7 @@ import pytest
 from wrought_tui.config import config_path, read_config
 from wrought_tui.errors import UserError
 from wrought_tui.loop.results import Run, TestReport, TestResult
-from wrought_tui.runner.queue.task_list import read_task_files
+from wrought_tui.runner.queue.task_list import TaskList
 from wrought_tui.runner.worker.comparison import find_losses, narrow
 from wrought_tui.sandbox import private, protection, seatbelt, toolchains
 from wrought_tui.sandbox.allow import read_users_allow
@@ -47,7 +47,7 @@ def test_a_bad_allow_in_a_list_names_its_key(tmp_path, home, line, complaint):
     path = tmp_path / "night.toml"
     path.write_text(f'[tasks.vat]\nverifier = "true"\n{line.replace("CHECKOUT", str(tmp_path))}')
     with pytest.raises(UserError, match=complaint):
-        read_task_files(tmp_path, [path], {})
+        TaskList(tmp_path, [path], {})
 
 
 def test_the_config_may_name_a_dot_folder(home):

@@ -94,7 +94,8 @@ def sum_up(project: Path, found: list[TaskView], launch: Launch, listed: TaskLis
         task = by_name[row.name]
         command = task.advice * task.needs_operator
         can_open = bool(task.task.conversation) or task.needs_operator
-        lines = {"Next": command, "Open": task.resume_command * can_open}
+        title = task.task.spec.issue.title if task.task.spec.issue else ""
+        lines = {"Issue": title, "Next": command, "Open": task.resume_command * can_open}
         return [f"{label}: {line}" for label, line in lines.items() if line]
 
     for task in found if launch.dry_run else ():

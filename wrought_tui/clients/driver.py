@@ -70,6 +70,8 @@ class Driver(ABC):
     """What the agent may do, unless the user says otherwise."""
     streams: ClassVar[bool] = True
     """The client prints events as it works, and can resume a conversation."""
+    keeps_cut_turns: ClassVar[bool] = True
+    """The conversation holds a turn that was cut off, once the model has answered in it."""
     oldest_version: ClassVar[tuple[int, ...]] = ()
     reports_cost: ClassVar[bool] = False
     usage_is_cumulative: ClassVar[bool] = True

@@ -28,13 +28,21 @@ class ToolVerb(NamedTuple):
 
 RUN, READ = ToolVerb("Run", "running"), ToolVerb("Read", "reading")
 _TOOLS = {
-    RUN: ("Bash", "Shell", "exec_command", "shell", "shell_command", "run_shell_command"),
-    READ: ("Read", "read_file", "read_many_files"),
-    ToolVerb("Edit", "editing"): ("Edit", "NotebookEdit", "replace"),
+    RUN: (
+        "Bash",
+        "Shell",
+        "exec_command",
+        "shell",
+        "shell_command",
+        "run_shell_command",
+        "execute",
+    ),
+    READ: ("Read", "read_file", "read_many_files", "read"),
+    ToolVerb("Edit", "editing"): ("Edit", "NotebookEdit", "replace", "edit"),
     ToolVerb("Write", "writing"): ("Write", "write_file"),
-    ToolVerb("Find", "searching for"): ("Grep", "Glob", "grep_search", "glob"),
+    ToolVerb("Find", "searching for"): ("Grep", "Glob", "grep_search", "glob", "search"),
     ToolVerb("List", "listing"): ("list_directory",),
-    ToolVerb("Fetch", "fetching"): ("WebFetch", "web_fetch"),
+    ToolVerb("Fetch", "fetching"): ("WebFetch", "web_fetch", "fetch"),
     ToolVerb("Web", "searching the web for"): ("WebSearch", "web_search", "google_web_search"),
     ToolVerb("Agent", "asking a subagent:"): ("Agent", "Task"),
 }

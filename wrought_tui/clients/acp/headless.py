@@ -1,7 +1,5 @@
 """Launches an ACP agent for one turn, and keeps time for it."""
 
-import json
-import os
 import socket
 import time
 from collections.abc import Iterator
@@ -9,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wrought_tui.clients.acp import opencode
 from wrought_tui.clients.acp.permissions import Rights
 from wrought_tui.clients.agent_events import AgentEvent
 from wrought_tui.clients.command import build_shell_argv
@@ -23,11 +22,6 @@ HANDSHAKE_SECONDS = 120
 _CANCEL_SECONDS = 3
 _EXIT_SECONDS = 2
 _MOST_BANNER_LINES = 50
-# Left alone, opencode asks for nothing. Once it asks, a denial would end its turn.
-_OPENCODE = {
-    "OPENCODE_PERMISSION": dict.fromkeys(("edit", "bash", "webfetch", "websearch"), "ask"),
-    "OPENCODE_CONFIG_CONTENT": {"experimental": {"continue_loop_on_deny": True}},
-}
 
 
 class AcpDriver(Driver):
@@ -35,6 +29,7 @@ class AcpDriver(Driver):
         "with your rights, and with no sandbox of ours. When it asks, it may only edit its "
         "worktree and run the task's tests. Its own settings decide what it does without asking"
     )
+    keeps_cut_turns = False  # Gemini CLI drops a cancelled turn, with its prompt.
     _session: "Session | None" = None
     _is_ending = False
     _banner_lines = 0
@@ -43,7 +38,7 @@ class AcpDriver(Driver):
         return build_shell_argv(self.request.launch.acp, self.request.launch.agent_args)
 
     def build_variables(self) -> dict[str, str]:
-        return {name: os.getenv(name) or json.dumps(value) for name, value in _OPENCODE.items()}
+        return opencode.build_variables(self.request.project)
 
     @contextmanager
     def open_stdin(self, prompt: str, folder: Path, worktree: Path) -> Iterator[int]:
@@ -101,7 +96,12 @@ class AcpDriver(Driver):
     def judge(self, exit_code: int, stderr: str) -> Outcome:
         if self.outcome and self.outcome.ending == "done":
             return Outcome("done", self.session.steps.last_words.strip())
-        return super().judge(exit_code, stderr)
+        outcome = super().judge(exit_code, stderr)
+        if outcome.ending != "crash" or self.session.is_greeted:
+            return outcome
+        return outcome._replace(
+            text=f"it never answered in ACP, so check its flags: {outcome.text}"
+        )
 
     def add_usage(self, before: Usage) -> Usage:
         return self.session.add_usage(before)

@@ -48,7 +48,7 @@ class Session:
         self.steps, self._meter = Steps(), Meter()
         self.conversation = ""
         """Stays empty if the agent could not take it up again."""
-        self.is_prompted = False
+        self.is_greeted = self.is_prompted = False
         self.outcome: Outcome | None = None
         self._id = ""
         self._is_cancelled = False
@@ -69,7 +69,7 @@ class Session:
                     yield from self.steps.read_update(update)
         elif method == CLIENT_METHODS["session_request_permission"]:
             yield from self._answer(message.get("id"), params)
-        elif method is None and message.get("id") == self._number and not self.outcome:
+        elif method is None and self._is_answer(message) and not self.outcome:
             self._advance(message)
             yield from self.steps.flush()
             if note := _CUT_SHORT.get(self._stop_reason):
@@ -90,6 +90,7 @@ class Session:
         us = schema.Implementation(name="wrought-tui", version=__version__)
         hello = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}, "clientInfo": us}
         agent = yield AGENT_METHODS["initialize"], hello
+        self.is_greeted = True
         if (version := agent.get("protocolVersion")) != PROTOCOL_VERSION:
             raise _Failed("crash", f"it speaks ACP version {version}, not {PROTOCOL_VERSION}")
         able = table(agent, "agentCapabilities")
@@ -143,9 +144,15 @@ class Session:
         else:
             raise _Failed("crash", "it offers no choice of model. Use --agent-arg, not --model")
 
+    def _is_answer(self, message: Fields) -> bool:
+        """An agent that can't read a request doesn't know its number."""
+        number = message.get("id")
+        return number == self._number or (number is None and bool(message.get("error")))
+
     def _advance(self, response: Fields) -> None:
         try:
-            if error := table(response, "error"):
+            if response.get("error"):
+                error = table(response, "error") or {"message": text(response, "error")}
                 code = error["code"] if isinstance(error.get("code"), int) else 0
                 raised = RequestError(code, text(error, "message"), error.get("data"))
                 self._call(*self._calls.throw(raised))

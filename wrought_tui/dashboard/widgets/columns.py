@@ -21,6 +21,7 @@ _RUN_COLOURS = {"✗": BAD, "◐": styles.VERIFYING, "…": MUTED} | {
 class Columns:
     def __init__(self, entries: list[LoopEntry], width: int) -> None:
         self.width = width
+        self._widest_name = width * 3 // 10 if width >= _ROOM_FOR_WHY else width
         self._is_wide = width >= _ROOM_FOR_FIGURES
         self._several_projects = len({entry.checkout for entry in entries}) > 1
         self._name_width = self._measure_names(entries)
@@ -39,7 +40,7 @@ class Columns:
         widths = sorted(name.cell_length for name in names) or [0]
         usual = min(widths[len(widths) // 2], self.width * 2 // 5)
         every = (*widths, *(name.cell_length for name in titled))
-        return max([usual, *(width for width in every if width <= self.width * 3 // 10)])
+        return max([usual, *(width for width in every if width <= self._widest_name)])
 
     def draw_titles(self) -> Content:
         titles = {title: Content.styled(title, MUTED) for title in self._figures}
@@ -70,6 +71,9 @@ class Columns:
         return name
 
     def _add_title(self, entry: LoopEntry, name: Content) -> Content:
+        if issue := entry.task and entry.task.task.spec.issue:  # Its name is only a number.
+            titled = Content.assemble(name, " ", line(issue.title, MUTED))
+            return titled.truncate(max(name.cell_length, self._widest_name), ellipsis=True)
         loop = None if entry.task else entry.view and entry.view.loop
         title = styles.split_name(loop)[1] if loop else ""
         return Content.assemble(name, " ", line(title, MUTED)) if title else name

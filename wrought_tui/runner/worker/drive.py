@@ -186,7 +186,8 @@ class TaskLoop:
             )
         elif turn.is_silent:
             self.withhold_turn("The agent sent nothing for 30 minutes.")
-        return prompts.replace(heard=len(prompts.texts)) if turn.has_answered else prompts
+        is_heard = turn.has_answered and driver.keeps_cut_turns
+        return prompts.replace(heard=len(prompts.texts)) if is_heard else prompts
 
     def _take_proposal(self, loop: Loop, reply: str) -> str:
         """Keep the reply's commit message before anything is clipped, and return the rest."""

@@ -17,7 +17,10 @@ from wrought_tui.task.events import Held
 from wrought_tui.text import one_line
 
 POLL = 0.1
-_NO_CONVERSATION = r"(?i)no (?:conversation|rollout|previous session)|invalid session|not found"
+_NO_CONVERSATION = (
+    r"(?i)no (?:conversation|rollout|previous session)|invalid session"
+    r"|(?:conversation|session|thread)\b.* not found"
+)
 
 
 class Launcher:
