@@ -35,6 +35,18 @@ async def test_an_issues_task_shows_as_much_of_its_title_as_fits(tmp_path):
         await ui.sees("pdf-margins [b]Too wi…")
 
 
+async def test_a_ready_task_shows_its_commits_subject_and_its_review_the_issue(tmp_path):
+    night = NightScene(tmp_path / "shop")
+    for name in ("vat", "csv"):
+        night.prove(name, proposed_message=f"Mend the {name}\n\nIt was low.")
+    issue = Issue(given="3", reference="#3", title="A cent off", body="On refunds.")
+    night.files("vat").change(lambda task: task.replace(spec=task.spec.replace(issue=issue)))
+    async with watching(night.root, size=(140, 30)) as ui:
+        await ui.sees("· Mend the vat ", "· Mend the csv ")
+        await ui.press("enter")
+        await ui.sees("Issue #3 A cent off", "On refunds.")
+
+
 async def test_the_selection_follows_its_task_and_only_a_need_rings(tmp_path):
     night = NightScene(tmp_path / "shop")
     first, second = (night.begin(name, working=True) for name in ("first", "second"))

@@ -213,3 +213,10 @@ def test_whole_screen(looks_as_it_did, home, width, height, theme):
     save_theme(theme)
     app = Dashboard([ready_task(home.resolve() / "shop")], clock=scenes.NOW.timestamp)
     assert looks_as_it_did(app, terminal_size=(width, height), run_before=comment)
+
+
+def test_the_code_comes_first_and_the_changelog_after_the_tests():
+    paths = ["CHANGES.rst", "a.lock", "tests/test_a.py", "z.py"]
+    patch = "".join(f"diff --git a/{path} b/{path}\n" for path in paths)
+    files = read_patch(patch.encode(), ProofReport())
+    assert [file.path for file in files] == ["z.py", "tests/test_a.py", "CHANGES.rst", "a.lock"]

@@ -61,7 +61,7 @@ def test_without_its_session_an_agent_gets_the_task_and_all_feedback(night, flag
     night.add("vat", "rm $OUT/session-*; echo I tried.", fix("vat"))
     night.run(*acp(night, *flags))
     first, second = night.prompts("vat")
-    assert second.startswith(first)
+    assert second.startswith(f"{first}\n\nThat is how this task began")
     assert "vat is wrong" in second.removeprefix(first)
     assert ("I tried." in second, read_calls(night)) == (bool(flags), calls)
 

@@ -25,6 +25,7 @@ from wrought_tui.system.paths import (
     state_folder,
     worktrees_folder,
 )
+from wrought_tui.views.commit_message import write_description
 
 AT_REST = {"resting", "landed", "discarded"}
 CAPTURED_IN = "/tmp/fx"
@@ -140,3 +141,9 @@ def test_a_night_of_0_3_goes_on_with_its_config_checkpoints_and_kept_files(tmp_p
     assert [name for name, task in old.tasks().items() if task["state"] != "landed"] == [
         *("discarded", "rejected", "unproven", "cancelled")
     ]
+
+
+def test_an_issues_task_of_0_3_opens_whole():
+    task = TaskFiles(FIXTURES / "issue-0.3").read()
+    assert (task.spec.verifier_derived, task.spec.issue.body[:9]) == (True, "Non-empty")
+    assert write_description(task).endswith("modified in place.\n\nFixes #7")

@@ -51,6 +51,8 @@ def list_review_notes(selection: Selection, reading: Reading) -> list[Note]:
         verdict = standing.word.upper()
     notes = [Note(_TONES.get(standing.tone, Kind.TEXT), standing.glyph, verdict, 2)]
     notes += [Note(Kind.DOUBT, "Doubt", doubt) for doubt in doubts]
+    if issue := view.task and view.task.spec.issue:
+        notes.append(Note(Kind.TEXT, "Issue", f"{issue.reference} {issue.title}\n{issue.body}", 2))
     paths = {file.path for file in reading.files}
     notes += [_describe_failure(failure, paths) for failure in reading.failures]
     notes.append(Note(Kind.TEXT, "Commit", re.sub(r"\n\n", "\n", reading.message, count=1), 4))

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from wrought_tui.dashboard.model.changes import select_tests
+from wrought_tui.evidence.change.outline import is_changelog
 from wrought_tui.loop.proof import ProofReport
 
 _HUNK = re.compile(r"@@ -(\d{1,9})\S* \+(\d{1,9})")
@@ -71,14 +72,14 @@ class FileDiff(NamedTuple):
 
 
 def read_patch(data: bytes, report: ProofReport) -> list[FileDiff]:
-    """Return the code first, then the tests, and last what is generated."""
+    """Return the code first, then the tests, then the changelog, and last what is generated."""
     text = reveal_controls(data.decode(errors="replace").replace("\r\n", "\n"))
     # Every line of a hunk begins with a sign, so no file's content can pose as a header.
     parts = re.split(r"(?m)^diff --git ", text)[1:]
     files = [_read_file(part.removesuffix("\n").split("\n")) for part in parts]
     tests = select_tests([file.path for file in files], report)
     files = [file._replace(is_test=file.path in tests) for file in files]
-    return sorted(files, key=lambda file: (file.is_generated, file.is_test))
+    return sorted(files, key=lambda f: (f.is_generated, is_changelog(f.path), f.is_test))
 
 
 def reveal_controls(text: str) -> str:

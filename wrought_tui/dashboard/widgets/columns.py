@@ -9,6 +9,7 @@ from wrought_tui.loop.proof import Proof
 from wrought_tui.system.masking import mask
 from wrought_tui.times import parse_time
 from wrought_tui.views.overview import MOST_RUNS_SHOWN, PROOF_STANDINGS, Group, Row, format_cost
+from wrought_tui.views.status import LoopView
 
 _ROOM_FOR_WHY = 56
 _ROOM_FOR_FIGURES = 112
@@ -60,7 +61,7 @@ class Columns:
         figures = self._join_figures(_draw_figures(entry.row, now))
         room = self.width - sum(cell.cell_length + 2 for cell in (*cells, figures))
         if self._is_wide and entry.row.group in (Group.READY, Group.PASSED) and entry.view:
-            latest = mask(entry.view.loop.attempts[-1].summary) if entry.view.loop.attempts else ""
+            latest = mask(_describe_fix(entry.view))
         left = Content("  ").join([*cells, self._draw_why(entry.row, latest, room)])
         return justify(left, figures, self.width)
 
@@ -97,6 +98,12 @@ class Columns:
             fit(cells[title], width, right=title != "runs")
             for title, width in self._figures.items()
         )
+
+
+def _describe_fix(view: LoopView) -> str:
+    """A commit's subject sums up the whole change, where a reply speaks of the last attempt."""
+    message = (view.task.message or view.task.proposed_message) if view.task else ""
+    return message.partition("\n")[0] or "".join(row.summary for row in view.loop.attempts[-1:])
 
 
 def _draw_figures(row: Row, now: float) -> dict[str, Content]:

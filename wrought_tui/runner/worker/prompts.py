@@ -23,6 +23,10 @@ _UNATTENDED = (
     "permission. Stay in this folder, and don't commit or push: that is done for you."
 )
 _SEE_BELOW = "(see “The task” below)"
+_SINCE = (
+    "That is how this task began, and the files hold the work so far. What was said since follows, "
+    "oldest first. Go on from the last of it."
+)
 _ABOUT_ELSEWHERE = (
     "If you see the same bug in other places that this task doesn't cover, leave them alone. Name "
     "each as path:line, after a line `ELSEWHERE:`."
@@ -67,7 +71,10 @@ class Prompts(Record):
         return self.replace(texts=self.texts + new, last_message=None)
 
     def compose(self, *, resumed: bool) -> str:
-        return join_paragraphs(*self.texts[self.heard if resumed else 0 :]) or to_agent.CARRY_ON
+        if resumed:
+            return join_paragraphs(*self.texts[self.heard :]) or to_agent.CARRY_ON
+        task, *later = self.texts
+        return join_paragraphs(task, _SINCE * bool(self.heard and later), *later)
 
 
 def _write_opening(task: Task, loop: Loop) -> str:
