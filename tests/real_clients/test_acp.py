@@ -7,7 +7,14 @@ import pytest
 
 from tests.real_clients.model import Turn
 from tests.real_clients.rig import wait_for
-from tests.real_clients.test_second_tests import COUNTS, NARROW, RIGHT, RUN_SECOND, SECOND, TEST
+from tests.real_clients.test_second_tests import (
+    COUNTS,
+    NARROW,
+    RIGHT,
+    RUN_SECOND,
+    SECOND,
+    add_price,
+)
 
 pytestmark = [pytest.mark.real_client, pytest.mark.parametrize("client", ["opencode", "gemini"])]
 
@@ -18,18 +25,8 @@ HANGING = "import os\nos.system('sleep 600')\n"
 
 @pytest.fixture(autouse=True)
 def _price(night):
-    rig = night.rig
-    rig.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
-    rig.write("price.py", "def total(n):\n    return n\n")
-    rig.write("test_price.py", "import price\n" + TEST.format("two", 2, 20))
-    rig.run("git", "add", ".")
-    rig.run("git", "commit", "-qm", "Add prices")
-    night.entries["vat"] = {
-        "verifier": VERIFIER,
-        "prompt": "An item costs 10.",
-        "preset": "test-fix",
-    }
-    command, model = AGENTS[rig.client]
+    add_price(night)
+    command, model = AGENTS[night.rig.client]
     night.flags = ["--acp", command, "--model", model]
 
 

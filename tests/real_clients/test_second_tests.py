@@ -21,6 +21,10 @@ RUN_SECOND = "pytest -q test_second.py"
 
 @pytest.fixture(autouse=True)
 def _price(night):
+    add_price(night)
+
+
+def add_price(night):
     rig = night.rig
     rig.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
     rig.write("price.py", "def total(n):\n    return n\n")

@@ -32,7 +32,7 @@ def test_fixes_land_beside_a_failure_that_is_not_theirs(night):
     add(night, "tax")
     preview = night.run("--dry-run")
     assert "ignored: test_pager.py::test_pager, test_tax.py::test_tax." in preview
-    night.run()
+    assert "1 old failure mended" in night.run()
     loops = {name: task["loop"] for name, task in night.tasks().items()}
     assert [row["result"] for row in loops["vat"]["history"]] == ["fail", "pass"]
     assert [loop["proof"] for loop in loops.values()] == ["proven", "proven"]
@@ -74,3 +74,28 @@ def test_a_verifier_that_is_given_must_pass_whole(night):
     assert night.task("vat")["loop"]["proof"] is None
     assert "`verifier` changed" in night.run("--max-iterations", "1")
     assert (night.task("vat")["loop"]["proof"], len(night.prompts("vat"))) == ("proven", 2)
+
+
+def test_an_old_failure_that_comes_and_goes_proves_nothing(night):
+    # By chance, it fails at the baseline and without the change, and passes with it twice.
+    runs = night.outside / "runs"
+    count = f"open('{runs}', 'a').write('x') and len(open('{runs}').read())"
+    night.write("test_luck.py", f"def test_luck():\n    assert ({count}) % 2 == 0\n")
+    add(night, "vat", "echo 'x = 1' >> vat.py")
+    night.run("--max-iterations", "1", code=1)
+    assert night.task("vat")["loop"]["proof"] != "proven"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "code"),
+    [
+        ("test_new.py", "def test_new():\n    assert 0\n", 0),
+        ("pager.py", "import vat\nvalue = 'good' if vat.value == 'bad' else ''\n", 1),
+    ],
+)
+def test_a_landing_sets_aside_what_fails_on_the_commit_before(night, path, text, code):
+    add(night, "vat", f"{fix('vat')}; {add_test('vat')}")
+    night.run()
+    night.write(path, text)
+    night.commit()
+    night.cli("land", code=code)

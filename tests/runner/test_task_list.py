@@ -1,5 +1,6 @@
 """A mistake in a list is named before anything is launched."""
 
+import json
 from datetime import datetime
 
 import pytest
@@ -161,3 +162,19 @@ def test_a_bad_flag_launches_nothing(night, flags, words, code):
     night.add("vat")
     assert words in night.run(*flags, code=code)
     assert night.tasks() == {}
+
+
+@pytest.mark.parametrize(
+    ("scripts", "may_excuse"),
+    [
+        ({"test": "NODE_ENV=test jest --ci"}, True),
+        ({"test": "node --test unit"}, True),
+        ({"test": "node --test unit && node --test integration"}, False),
+        ({"test": "jest --bail"}, False),
+        ({"test": "run-s test:jest lint"}, False),
+        ({"test": "vitest run", "posttest": "eslint ."}, False),
+    ],
+)
+def test_no_old_failure_is_set_aside_where_it_could_hide_a_step(tmp_path, scripts, may_excuse):
+    (tmp_path / "package.json").write_text(json.dumps({"scripts": scripts}))
+    assert read(tmp_path, "[tasks.a]")[0].verifier_derived == may_excuse

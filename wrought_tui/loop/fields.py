@@ -113,7 +113,7 @@ class Commands(LazyRecord):
 
     verifier_command: str = ""
     verifier_derived: bool = False
-    """None was given, so it is the project's suite, which may have other problems than this one."""
+    """It is the project's suite, by default, and runs to its end whichever tests fail."""
     regression_command: str = ""
     regression_derived: bool = False
     """None was given, so the regression check, if there is one, comes from the verifier."""
@@ -244,6 +244,11 @@ class Evidence(LazyRecord):
     @property
     def excused_tests(self) -> tuple[str, ...]:
         return self.baseline.excused if self.baseline else ()
+
+    @property
+    def mended_tests(self) -> set[str]:
+        """These were excused, and the last run no longer needs that."""
+        return {*self.excused_tests} - {*self.last_run.excused} if self.last_run else set()
 
     @property
     def second_tests(self) -> SecondTests | None:

@@ -201,6 +201,8 @@ class Run(Record):
             return self.cause or "the hypothesis is backed by checked citations"
         if self.proof and not self.passed:
             return f"the pass was refused: {self.cause}"
+        if self.passed and self.excused and self.step == "verifier":
+            return "the verifier passed, but for known failures"
         who = "the verifier" if self.step == "verifier" else "the regression check"
         return {
             "pass": "the verifier passed" if self.step == "verifier" else "both steps passed",

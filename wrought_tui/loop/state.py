@@ -1,5 +1,6 @@
 """A loop's state. `fields.py` lists what it holds, and `store/schema.py` maps that to files."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import ConfigDict, Field, ValidationInfo, model_validator
@@ -13,7 +14,7 @@ from wrought_tui.loop.phases import (
     fit_redline,
 )
 from wrought_tui.loop.proof import Proof
-from wrought_tui.loop.results import Iteration, RequiredTests, Run, Step
+from wrought_tui.loop.results import Iteration, RequiredTests, Step
 from wrought_tui.text import one_line
 
 MAX_WARNINGS = 50
@@ -76,11 +77,13 @@ class Loop(Subject, Commands, Progress, Evidence, Ending):
         lines = (one_line(warning, 600) for warning in warnings)
         return self.replace(warnings=tuple(dict.fromkeys((*self.warnings, *lines)))[-MAX_WARNINGS:])
 
-    def excusing_only(self, run: Run | None) -> Self:
-        """Stop excusing the tests that this pass has mended, so that they can show the fix."""
-        if not (self.baseline and run and self.excused_tests):
-            return self
-        return self.replace(baseline=self.baseline.replace(excused=run.excused))
+    def with_excused(self, names: Iterable[str]) -> Self:
+        """Have the verifier set these tests aside, in place of the baseline's."""
+        return self.replace(baseline=self.baseline and self.baseline.replace(excused=tuple(names)))
+
+    @property
+    def excuses_old_failures(self) -> bool:
+        return self.verifier_derived and self.preset.asks_for_test and self.can_prove
 
     @property
     def can_prove(self) -> bool:

@@ -171,8 +171,7 @@ def _describe_need(reason: r.NeedsAllow) -> str:
 
 
 def describe_baseline(run: Run) -> str:
-    verdict = f"{_WHO[run.step].lower()} passed" if run.passed else run.verdict
-    verdict += ", but for known failures" * bool(run.excused)
+    verdict = f"{_WHO[run.step].lower()} passed" if run.passed and not run.excused else run.verdict
     return ": ".join(filter(None, (verdict, run.report.result_line))).rstrip(".")
 
 

@@ -214,6 +214,8 @@ def _explain(view: LoopView) -> str:
         return view.edits
     if _sums_up_pass(loop):
         shown = "new test" if loop.lacks_test else _describe_progress(loop, 0)
+        if loop.mended_tests:
+            shown = f"{pluralize(len(loop.mended_tests), 'old failure')} mended"
         limit = "only the verifier's tests ran" if loop.lacks_regression else ""
         return " · ".join(filter(None, (shown, _count_second_tests(loop), limit)))
     is_undecided = loop.phase is Phase.OFFERED and not (

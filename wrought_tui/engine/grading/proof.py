@@ -54,7 +54,9 @@ class Prover:
         """With `may_retry`, a change to the files raises `FilesChanged`. Else it is a doubt."""
         self._may_retry = may_retry
         self._kept_before = len(swap.list_kept_files(job.root))
-        self._job = job
+        # An old failure that this pass has mended may show the fix.
+        self._job = job._replace(loop=job.loop.with_excused(run.excused))
+        self._old_failures = job.loop.excused_tests
         self._files = files
         self._folder = folder
         self._run = run
@@ -160,6 +162,9 @@ class Prover:
         known = {*self._run.flaky, *(name for row in loop.history for name in row.flaky)}
         tallies = {}
         for name in flaky.list_failing(shown_by):
+            if name in self._old_failures:
+                tallies[name] = flaky.Tally(failed=1)
+                continue
             earlier = flaky.tally_earlier(loop, name, tests_changed=edited)
             tallies[name] = tally = earlier.add(failed=not without.passed)
             if not (name in known or tally.passed) and (
@@ -168,9 +173,11 @@ class Prover:
                 return None
         from wrought_tui.engine.grading.reruns import Reruns
 
-        job = self._job._replace(loop=loop.excusing_only(self._run))
-        reruns = Reruns(job, self._folder / name_folder("without_fix"), shown_by, {})
-        return reruns.weigh(tallies, self._old_code, known)
+        reruns = Reruns(self._job, self._folder / name_folder("without_fix"), shown_by, {})
+        # Nobody said that an old failure is this task's, so it must be shown to be no chance.
+        odds = reruns.weigh(tallies, self._old_code, {*known, *self._old_failures})
+        is_steady = odds and odds.tells_apart and not (odds.old.passed or odds.name in known)
+        return None if is_steady and odds and odds.name in self._old_failures else odds
 
     def _adds_secret(self, change: Change, path: str) -> bool:
         values = () if self._files.is_private(path) else find_learned(change.read_new(path))
@@ -215,7 +222,7 @@ class Prover:
     def _run_check(
         self, name: CheckName, plan: swap.Plan, number: int = 1, timeout: float = 0
     ) -> Run:
-        loop, without = self._job.loop.excusing_only(self._run), self._found.without_fix
+        loop, without = self._job.loop, self._found.without_fix
         job = self._job._replace(
             bypass_caches=name == "repeat", loop=loop.replace(timeout=timeout or loop.timeout)
         )
@@ -223,7 +230,7 @@ class Prover:
         job.report(partial(StepBegan, step=name, checks=done))
         witnesses = flaky.list_failing(without) if without else ()
         if name == "original_tests" and loop.baseline:
-            failed_before = {*flaky.list_failing(loop.baseline), *self._job.loop.excused_tests}
+            failed_before = {*flaky.list_failing(loop.baseline), *self._old_failures}
             witnesses = tuple({*witnesses} & failed_before)
 
         def run() -> Run:

@@ -92,15 +92,14 @@ def _choose_step(new: Tally, old: Tally) -> Side | _Finding:
 def tally_earlier(loop: Loop, name: str, *, tests_changed: bool) -> Tally:
     """Count what the baseline, and the run that reproduced the bug, saw of a test."""
     runs = [run for run in (loop.baseline, loop.reproduction) if run]
-    failed = sum(name in (*list_failing(run), *run.excused) for run in runs)
+    failed = sum(name in list_failing(run) for run in runs)
     before = loop.baseline
     if not before:  # The agent's first tries stand in for it.
         tried = any(row.outcome == "fail" and row.step == "verifier" for row in loop.history)
         failed += tried and name in (loop.required_in("verifier").once_failing or (UNNAMED,))
     # After an edit to tests, it is no longer the same test that passed.
     is_alike = before and not tests_changed and (before.passed or names_every_failure(before))
-    passed = is_alike and before and name not in (*list_failing(before), *before.excused)
-    return Tally(failed, int(bool(passed)))
+    return Tally(failed, int(bool(is_alike and before and name not in list_failing(before))))
 
 
 def list_failing(run: Run) -> tuple[str, ...]:

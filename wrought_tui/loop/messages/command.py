@@ -21,7 +21,7 @@ def assign_task(loop: Loop) -> str:
     return join_paragraphs(
         parts.format_subject(loop),
         parts.format_commands(loop),
-        WRITE_A_TEST if loop.lacks_test and not loop.reproduction else "",
+        WRITE_A_TEST * (loop.lacks_test and not (loop.reproduction or loop.excused_tests)),
         "When you are done, stop, with a short summary of what you changed. The verifier then "
         f"runs by itself, and sends you back if it fails. You have {left}. {_NO_SHORTCUTS} "
         f"Claim no fix until it has passed. {_WAY_OUT}",

@@ -46,8 +46,8 @@ def describe_baseline(loop: Loop, *, asks_for_test: bool = True) -> str:
     if run.excused:
         text = (
             f"Baseline: these tests fail before any change: {join_names(run.excused, 10)}. They "
-            "are set aside, so leave them alone. But if one shows this very problem, make it pass, "
-            "and you need write no other."
+            "are set aside. If one shows this very problem, make it pass. Leave the others alone. "
+            "If none does, write a test that the verifier runs, and that fails without your change."
         )
     elif loop.lacks_test:
         state = "passes" if run.passed else "finds no tests"

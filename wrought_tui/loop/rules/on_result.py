@@ -52,7 +52,7 @@ def interrupt_run(loop: Loop, event: events.Interrupted, now: str) -> RuleResult
 
 def note_baseline(loop: Loop, event: events.BaselineFinished, now: str) -> RuleResult:
     run = event.run
-    if loop.verifier_derived and loop.preset.asks_for_test and loop.can_prove:
+    if loop.excuses_old_failures:
         run = excuse_failures(run, run.report.failing)
     loop = _learn_tests(loop, run).with_warnings(*run.warnings)
     loop = loop.replace(

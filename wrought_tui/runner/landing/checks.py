@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,9 +15,9 @@ from wrought_tui.errors import UserError
 from wrought_tui.git import queries
 from wrought_tui.git.command import ask_git
 from wrought_tui.loop.compare import names_every_failure
-from wrought_tui.loop.guards.output import judge
+from wrought_tui.loop.guards.output import excuse_failures, judge
 from wrought_tui.loop.messages.parts import format_output
-from wrought_tui.loop.results import Run, Step, TestReport
+from wrought_tui.loop.results import Run, Step, TestReport, TestResult
 from wrought_tui.loop.state import Loop
 from wrought_tui.process.run import ProcessKilled
 from wrought_tui.runner.branch import ASSIGNMENT_TRAILER
@@ -52,7 +52,7 @@ class Checks:
         self._folder = locate_loop(self._task).capsules(loop) / "landing"
 
     def require_own(self, parent: str, commit: str) -> None:
-        failed = self.try_verifier(self._loop, parent, commit)
+        failed = self.try_verifier(self._loop, parent, commit, parent)
         if not failed and self._loop.regression_command:
             failed = self._try_regression(parent, commit)
         if failed and failed.outcome == "cannot_start":
@@ -60,20 +60,37 @@ class Checks:
         if failed:
             raise Rejected(describe_failure(failed))
 
-    def try_verifier(self, other: Loop, parent: str, commit: str) -> Run | None:
-        """Return the run of this or another task's verifier, if it fails."""
+    def try_verifier(self, other: Loop, parent: str, commit: str, start: str) -> Run | None:
+        """Return the run of this or another task's verifier, if it fails.
+
+        A default verifier may fail as it does at `start`.
+        """
         keys = ("verifier_command", "junit", "timeout", "baseline")
-        loop = self._loop.replace(**{key: getattr(other, key) for key in keys})
-        loop = loop.excusing_only(other.last_run)
-        if (result := self._find_result(loop, "verifier", commit)).read():
+        loop = self._loop.replace(**{key: getattr(other, key) for key in keys}).with_excused(())
+        list_known = cache(partial(self._list_old_failures, loop, other, start))
+        kept = (result := self._find_result(loop, "verifier", commit)).read()
+        if kept and (kept.passed or {*kept.report.failing} <= list_known()):
             return None
         name = "verifier" if other.task == loop.task else f"verifier-of-{other.task}"
         run = self._run(loop, "verifier", commit, name)
+        if names_every_failure(run):
+            loop, run = loop.with_excused(list_known()), excuse_failures(run, list_known())
         run = self._excuse_flaky(loop, run, parent, commit, name, other)
         if not run.passed:
             return run
         result.write(run)
         return None
+
+    def _list_old_failures(self, loop: Loop, owner: Loop, start: str) -> set[str]:
+        if not (owner.excuses_old_failures and owner.baseline):
+            return set()
+        if not (before := (result := self._find_result(loop, "verifier", start)).read()):
+            before = self._run(loop, "verifier", start, "verifier-before")
+            if not (before.passed or names_every_failure(before)):
+                return set()
+            result.write(before)
+        own = {*owner.mended_tests, *owner.required_in("verifier").once_failing}
+        return {*before.report.failing} - own
 
     def _try_regression(self, parent: str, commit: str) -> Run | None:
         """Only what fails on the commit before is a known failure."""
@@ -154,9 +171,7 @@ class Result:
 
     def __init__(self, task: Task, loop: Loop, step: Step, tree: str, name: str) -> None:
         """`name` is that of the task, if its commands go by it."""
-        excused = loop.excused_tests if step == "verifier" else ()
-        causes = (tree, step, loop.command_of(step), loop.junit, task.spec.setup, name, *excused)
-        key = "\0".join(causes)
+        key = "\0".join((tree, step, loop.command_of(step), loop.junit, task.spec.setup, name))
         self._path = _locate_results(Path(task.project)) / digest(key.encode(errors="replace"))
 
     def read(self) -> Run | None:
@@ -167,6 +182,7 @@ class Result:
 
     def write(self, run: Run) -> None:
         known = tuple(f.replace(reason="") for f in run.report.failures if f.name not in run.flaky)
+        known += tuple(TestResult(name=name) for name in run.excused if run.step == "verifier")
         report = TestReport(failures=known, ran=run.report.ran)
         kept = Run(outcome="fail" if known else "pass", step=run.step, report=report)
         write_atomically(self._path, kept.model_dump_json().encode(), sync=False)

@@ -258,7 +258,7 @@ class Line:
         def fails_at(index: int) -> bool:
             parent, commit = self.entries[index][2:] if index >= 0 else (self.head, self.head)
             try:
-                failures[index] = checks.try_verifier(other, parent, commit)
+                failures[index] = checks.try_verifier(other, parent, commit, self.head)
             except UserError as error:  # Its `setup` may fail on HEAD too.
                 failures[index] = Run(outcome="cannot_start", cause=str(error).rstrip("."))
             return bool(failures[index])

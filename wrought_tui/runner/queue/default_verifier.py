@@ -7,11 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from wrought_tui.loop.commands import fails_fast
 from wrought_tui.runner.missing_setup import choose_node_install
 from wrought_tui.system.files import read_foreign_text
 
 _PYTEST_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt")
 _PYTEST_FILES = ("pytest.ini", "conftest.py", "test*/conftest.py", "test*/test_*.py", "test_*.py")
+_SCRIPT_RUNNER = r"(?<![\w:-])(?:jest|vitest|mocha|ava|node .*--test)(?!\S)"
 # Cargo would stop at a known failure.
 _BY_MANIFEST = {"go.mod": "go test ./...", "Cargo.toml": "cargo test --no-fail-fast"}
 
@@ -20,6 +22,8 @@ class TestCommand(NamedTuple):
     verifier: str
     setup: str = ""
     """What a new worktree needs before it can run that."""
+    runs_to_end: bool = True
+    """Only then can a failure be set aside, and hide no other."""
 
 
 def list_test_commands(project: Path) -> list[TestCommand]:
@@ -50,5 +54,12 @@ def _find_script(project: Path) -> TestCommand | None:
             tool = install.split()[0]
             # `bun test` is its own runner, and not the script.
             verifier = "bun run test" if tool == "bun" else f"{tool} test"
-            return TestCommand(verifier, install if needs_packages else "")
+            setup = install if needs_packages else ""
+            return TestCommand(verifier, setup, _is_one_runner(manifest["scripts"]))
     return None
+
+
+def _is_one_runner(scripts: dict[str, str]) -> bool:
+    script = scripts["test"]
+    has_steps = re.search(r"[&|;\n]", script) or {"pretest", "posttest"} & {*scripts}
+    return bool(re.search(_SCRIPT_RUNNER, script)) and not (has_steps or fails_fast(script))

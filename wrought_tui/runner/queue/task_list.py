@@ -115,7 +115,8 @@ class TaskList:
             fields |= {"verifier": "", "regression": "", "derive_regression": False}
         elif not fields.get("verifier"):
             self.default = self.default or _choose_default(self._project, where)
-            fields |= {"verifier": self.default.verifier, "verifier_derived": True}
+            fields["verifier"] = self.default.verifier
+            fields["verifier_derived"] = self.default.runs_to_end
             fields.setdefault("setup", self.default.setup)
         if path and (report := fields.get("report")):
             fallback = f"{preset.documents}/{name}.md"
