@@ -76,11 +76,27 @@ def test_a_verifier_that_is_given_must_pass_whole(night):
     assert (night.task("vat")["loop"]["proof"], len(night.prompts("vat"))) == ("proven", 2)
 
 
-def test_an_old_failure_that_comes_and_goes_proves_nothing(night):
-    # By chance, it fails at the baseline and without the change, and passes with it twice.
-    runs = night.outside / "runs"
-    count = f"open('{runs}', 'a').write('x') and len(open('{runs}').read())"
-    night.write("test_luck.py", f"def test_luck():\n    assert ({count}) % 2 == 0\n")
+LUCK = """\
+def test_luck():
+    side = "new" if "x = 1" in open("vat.py").read() else "old"
+    with open({log!r}, "a+") as log:
+        log.seek(0)
+        earlier = log.read().split()
+        print(side, file=log)
+    assert {passes}
+"""
+
+
+@pytest.mark.parametrize(
+    "passes",
+    [
+        pytest.param("len(earlier) % 2", id="in every other run"),
+        # It fails all through the baseline, and in the first run without the change.
+        pytest.param("side == 'new' or 'new old' in ' '.join(earlier)", id="only late"),
+    ],
+)
+def test_an_old_failure_that_comes_and_goes_proves_nothing(night, passes):
+    night.write("test_luck.py", LUCK.format(log=str(night.outside / "runs"), passes=passes))
     add(night, "vat", "echo 'x = 1' >> vat.py")
     night.run("--max-iterations", "1", code=1)
     assert night.task("vat")["loop"]["proof"] != "proven"
