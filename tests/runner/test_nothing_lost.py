@@ -249,8 +249,8 @@ def test_a_submodule_is_filled_from_the_checkout_with_no_fetch(night):
 def test_a_save_while_setup_runs_is_not_deleted(night, home):
     night.write(".gitignore", ".env\n")
     night.write(".worktreeinclude", ".env\n")
-    night.write("../shared.env", "A=1\n")
-    (night.root / ".env").symlink_to("../shared.env")
+    night.write("../common.env", "A=1\n")
+    (night.root / ".env").symlink_to("../common.env")
     night.add("vat", setup="grep A .env && echo Mine >> .env && echo Mine > notes.md")
     night.run()
     night.cli("land")

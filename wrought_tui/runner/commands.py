@@ -113,10 +113,11 @@ def tear_down(files: TaskFiles) -> str:
 
 def _run(files: TaskFiles, task: Task, name: Script) -> str:
     root = locate_project(task)
-    has_work = getattr(task.spec, name) and os.path.isdir(root)
+    if not (getattr(task.spec, name) and os.path.isdir(root)):
+        return run_script(files, task, name, root)
     with (
-        by_products.watch_script(files, task) if has_work else nullcontext(),
-        undo_edits(files, task) if has_work and name == "setup" else nullcontext(),
+        by_products.watch_script(files, task),
+        undo_edits(files, task) if name == "setup" else nullcontext(),
     ):
         return run_script(files, task, name, root)
 

@@ -24,7 +24,9 @@ def undo_edits(files: TaskFiles, task: Task) -> Iterator[None]:
     finally:
         after = trees.take_snapshot()
         edited = {*trees.list_tracked_edits(before, after)}
-        if paths := sorted(edited.intersection(trees.list_tracked_edits(loop.start_tree, after))):
+        if edited:
+            edited.intersection_update(trees.list_tracked_edits(loop.start_tree, after))
+        if paths := sorted(edited):
             from wrought_tui.engine.grading.change import Change  # Few setups need it.
 
             plan = Change(root, trees.checkpoints, before, after).plan_undo(paths)

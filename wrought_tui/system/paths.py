@@ -41,12 +41,16 @@ def project_state_folder(root: Path) -> Path:
 
 @cache
 def _join_checkout_folder(state: Path, root: Path) -> Path:
-    return state / "checkouts" / hashlib.sha256(bytes(root)).hexdigest()[:16]
+    return state / "checkouts" / _hash_path(root)[:16]
 
 
 def find_tasks_folder(project: Path) -> Path:
     name = re.sub(r"[^A-Za-z0-9_-]+", "-", project.name)[:30]
-    return state_folder() / "tasks" / f"{name}-{hashlib.sha256(bytes(project)).hexdigest()[:8]}"
+    return state_folder() / "tasks" / f"{name}-{_hash_path(project)[:8]}"
+
+
+def _hash_path(path: Path) -> str:
+    return hashlib.sha256(bytes(path)).hexdigest()
 
 
 def worktrees_folder() -> Path:

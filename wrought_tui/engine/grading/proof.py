@@ -176,8 +176,10 @@ class Prover:
         reruns = Reruns(self._job, self._folder / name_folder("without_fix"), shown_by, {})
         # Nobody said that an old failure is this task's, so it must be shown to be no chance.
         odds = reruns.weigh(tallies, self._old_code, {*known, *self._old_failures})
-        is_steady = odds and odds.tells_apart and not (odds.old.passed or odds.name in known)
-        return None if is_steady and odds and odds.name in self._old_failures else odds
+        if not odds or odds.name not in self._old_failures:
+            return odds
+        is_steady = odds.tells_apart and not (odds.old.passed or odds.name in known)
+        return None if is_steady else odds
 
     def _adds_secret(self, change: Change, path: str) -> bool:
         values = () if self._files.is_private(path) else find_learned(change.read_new(path))

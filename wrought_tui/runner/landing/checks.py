@@ -167,7 +167,7 @@ def _locate_results(project: Path) -> Path:
 
 
 class Result:
-    """A command has passed on a tree, and is not run there again. A damaged one reads as none."""
+    """What a command gave on a tree, to save running it again. A damaged one reads as none."""
 
     def __init__(self, task: Task, loop: Loop, step: Step, tree: str, name: str) -> None:
         """`name` is that of the task, if its commands go by it."""
